@@ -1,0 +1,10 @@
+# Writes OUTPUT, a C file that defines kernel_file() over every header in DIRECTORY.
+file(GLOB names RELATIVE ${DIRECTORY} ${DIRECTORY}/*.h)
+set(text "#include \"expr/emit.h\"\n\n#include <string.h>\n\n")
+string(APPEND text "const char *kernel_file(const char *name) {\n")
+foreach(name IN LISTS names)
+  file(READ ${DIRECTORY}/${name} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND text "    if (strcmp(name, \"${name}\") == 0)\n        return \"${bytes}\";\n")
+endforeach()
+file(WRITE ${OUTPUT} "${text}    return \"#error no such kernel file\\n\";\n}\n")

@@ -1,0 +1,36 @@
+# Copies files, given relative to the current directory, to share/assay/<folder> in the build tree
+# and in an installation.
+function(assay_add_data target folder)
+  set(copies)
+  foreach(file IN LISTS ARGN)
+    set(copy ${PROJECT_BINARY_DIR}/share/assay/${folder}/${file})
+    add_custom_command(OUTPUT ${copy} DEPENDS ${file}
+      COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${copy})
+    list(APPEND copies ${copy})
+    get_filename_component(parent ${folder}/${file} DIRECTORY)
+    install(FILES ${file} DESTINATION share/assay/${parent})
+  endforeach()
+  add_custom_target(${target} ALL DEPENDS ${copies})
+endfunction()
+
+# Tests keep compiled kernels in the build tree, not in the user's cache.
+set(ASSAY_TEST_ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
+
+# Builds tests/<name>.c with cmocka, linked to the remaining arguments.
+function(assay_add_c_test name)
+  add_executable(${name} tests/${name}.c)
+  target_link_libraries(${name} PRIVATE PkgConfig::CMOCKA m ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ASSAY_TEST_ENVIRONMENT}")
+endfunction()
+
+# Runs tests/<name>.py with pytest.
+function(assay_add_python_test name)
+  find_program(ASSAY_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+  add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND ${ASSAY_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
+            ${CMAKE_CURRENT_SOURCE_DIR}/tests/${name}.py)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1500 ENVIRONMENT
+    "${ASSAY_TEST_ENVIRONMENT};ASSAY_BUILD_DIR=${PROJECT_BINARY_DIR}")
+endfunction()

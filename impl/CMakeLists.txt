@@ -1,0 +1,49 @@
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.h)
+add_custom_command(OUTPUT kernel_files.c
+  DEPENDS ${kernels} ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake
+  COMMAND ${CMAKE_COMMAND} -DDIRECTORY=${CMAKE_CURRENT_SOURCE_DIR}/kernels -DOUTPUT=kernel_files.c
+          -P ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
+
+file(GLOB sources CONFIGURE_DEPENDS core/*.c expr/*.c ops/*.c backends/*.c backends/cpu/*.c)
+add_library(assay_library SHARED ${sources} ${CMAKE_CURRENT_BINARY_DIR}/kernel_files.c)
+set_target_properties(assay_library PROPERTIES
+  OUTPUT_NAME assay VERSION ${PROJECT_VERSION} SOVERSION 0 C_VISIBILITY_PRESET hidden)
+pkg_check_modules(OPENBLAS REQUIRED openblas) # only its header: the library loads at run time
+target_include_directories(assay_library PUBLIC include PRIVATE .)
+target_include_directories(assay_library SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIRS})
+target_link_libraries(assay_library PRIVATE OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
+
+if(ASSAY_CUDA)
+  find_program(ASSAY_NVCC nvcc)
+  get_filename_component(nvcc_directory "${ASSAY_NVCC}" DIRECTORY)
+  find_path(ASSAY_CUDA_INCLUDE_DIR nvrtc.h PATH_SUFFIXES include
+    HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH ${nvcc_directory}/.. /usr/local/cuda)
+endif()
+if(ASSAY_CUDA AND ASSAY_CUDA_INCLUDE_DIR)
+  message(STATUS "CUDA backend: ${ASSAY_CUDA_INCLUDE_DIR}")
+  set(ASSAY_HAVE_CUDA ON PARENT_SCOPE)
+  target_sources(assay_library PRIVATE
+    backends/cuda/cuda.c backends/cuda/driver.c backends/cuda/nvrtc.c backends/cuda/cublas.c)
+  target_include_directories(assay_library SYSTEM PRIVATE ${ASSAY_CUDA_INCLUDE_DIR})
+  target_compile_definitions(assay_library PRIVATE
+    ASSAY_CUDA_LIBRARY_DIR="${ASSAY_CUDA_INCLUDE_DIR}/../lib64")
+else()
+  message(STATUS "CUDA backend: left out")
+  target_sources(assay_library PRIVATE backends/cuda/omitted.c)
+endif()
+
+if(ASSAY_OPENCL)
+  pkg_check_modules(OPENCL IMPORTED_TARGET GLOBAL OpenCL)
+endif()
+if(ASSAY_OPENCL AND OPENCL_FOUND)
+  set(ASSAY_HAVE_OPENCL ON PARENT_SCOPE)
+  target_sources(assay_library PRIVATE backends/opencl/opencl.c backends/opencl/devices.c
+    backends/opencl/icd_files.c backends/opencl/errors.c backends/opencl/clblast.c)
+  target_link_libraries(assay_library PRIVATE PkgConfig::OPENCL)
+else()
+  message(STATUS "OpenCL backend: left out")
+  target_sources(assay_library PRIVATE backends/opencl/omitted.c)
+endif()
+
+install(TARGETS assay_library LIBRARY DESTINATION lib)
+install(DIRECTORY include/assay DESTINATION include)

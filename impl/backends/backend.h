@@ -1,0 +1,85 @@
+/* The device interface. A backend moves bytes, builds and launches kernels, and calls its BLAS.
+ * It knows no operation's name. Work runs in the order in which it was queued. */
+#ifndef ASSAY_BACKENDS_BACKEND_H
+#define ASSAY_BACKENDS_BACKEND_H
+
+#include "core/blob.h"
+
+#include <assay/assay.h>
+
+/* Every kernel is called "entry". It takes its buffers, then one struct of 64-bit words. */
+typedef struct {
+    int64_t groups;
+    int group_size;
+    int buffer_count;
+    void *const *buffers; /* entries may be NULL */
+    int word_count;
+    const int64_t *words;
+} kernel_launch;
+
+enum { MAX_KERNEL_BUFFERS = 16 };
+
+/* Offset and leading dimension count elements. */
+typedef struct {
+    void *memory;
+    int64_t offset, leading;
+    bool transposed;
+} blas_matrix;
+
+/* For backends whose memory is an address. */
+static inline void *blas_address(const blas_matrix *matrix, assay_dtype dtype) {
+    return (char *)matrix->memory + (size_t)matrix->offset * assay_dtype_size(dtype);
+}
+
+/* c = a b, row-major; a is m by k. No extent is 0, and all fit an int. */
+typedef struct {
+    assay_dtype dtype;
+    int64_t m, n, k;
+    blas_matrix a, b, c;
+} gemm_call;
+
+typedef struct {
+    const char *name;
+    const char *dialect; /* the file in kernels/ that starts every source */
+    bool serial_groups;  /* a group is one thread's loop, not a team of work items */
+
+    /* Reports through survey_add_device and survey_add_absence. */
+    void (*survey)(assay_survey *survey);
+    /* Fills the device's info (but for its id), state, build key and limit. After a failure `close` is
+     * called if there is a state. */
+    assay_status (*open)(assay_device *device, int index);
+    void (*close)(assay_device *device);
+
+    /* Memory is aligned to at least 128 bytes. Offsets here count bytes. */
+    assay_status (*allocate)(assay_device *device, size_t bytes, void **memory);
+    void (*release)(assay_device *device, void *memory);
+    assay_status (*upload)(assay_device *device, void *memory, const void *host, size_t bytes);
+    assay_status (*download)(assay_device *device, void *memory, size_t offset, void *host,
+                             size_t bytes);
+    assay_status (*copy)(assay_device *device, void *to, size_t to_offset, void *from,
+                         size_t from_offset, size_t bytes);
+
+    /* Also gives what `load` needs to make the same kernel again, or leaves `binary` empty. */
+    assay_status (*compile)(assay_device *device, const char *source, void **kernel, blob *binary);
+    assay_status (*load)(assay_device *device, const blob *binary, void **kernel);
+    void (*unload)(assay_device *device, void *kernel);
+    assay_status (*launch)(assay_device *device, void *kernel, const kernel_launch *launch);
+    assay_status (*finish)(assay_device *device);
+
+    assay_status (*timer_start)(assay_device *device);
+    assay_status (*timer_stop)(assay_device *device, double *seconds);
+    assay_status (*gemm)(assay_device *device, const gemm_call *call);
+} backend;
+
+extern const backend cpu_backend, cuda_backend, opencl_backend;
+
+void device_info_set_uuid(assay_device_info *info, const unsigned char bytes[16]);
+void device_info_set_pci(assay_device_info *info, unsigned domain, unsigned bus, unsigned slot,
+                         unsigned function);
+
+/* Numbers the device in order of arrival. */
+void survey_add_device(assay_survey *survey, const assay_device_info *info);
+void survey_add_absence(assay_survey *survey, bool broken, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif

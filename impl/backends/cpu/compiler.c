@@ -1,0 +1,167 @@
+/* Builds kernels with the system's C compiler, and loads them. */
+#include "backends/cpu/cpu.h"
+
+#include "core/disk_cache.h"
+#include "core/error.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MAX_COMMAND_WORDS = 24, NAME_ROOM = 32 };
+
+/* Never -ffast-math. The two -fno- flags change no value; they let loops with calls and
+ * comparisons vectorise. */
+static const char *const flags[] = {
+    "-std=gnu11", "-O3", "-march=native", "-ffp-contract=off", "-fno-math-errno",
+    "-fno-trapping-math", "-fPIC", "-shared", "-nostartfiles", "-pipe", "-w", NULL,
+};
+
+static bool have_libmvec;
+
+/* glibc has had the whole set on x86-64 since 2.35; older ones get scalar calls. */
+static void find_libmvec(void) {
+    void *library = dlopen("libmvec.so.1", RTLD_LAZY | RTLD_LOCAL);
+    have_libmvec = library && dlsym(library, "_ZGVdN8v_tanhf");
+}
+
+static bool libmvec_usable(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_libmvec);
+    return have_libmvec;
+}
+
+static const char *compiler_command(void) {
+    const char *chosen = getenv("ASSAY_CC");
+    return chosen && *chosen ? chosen : "cc";
+}
+
+/* Runs a command without a shell, and collects what it prints or why it did not start. */
+static bool run_command(const char *const *words, blob *output) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        blob_printf(output, "pipe: %s", strerror(errno));
+        return false;
+    }
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+    pid_t child;
+    int error = posix_spawnp(&child, words[0], &actions, NULL, (char *const *)words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    char piece[4096];
+    for (ssize_t size; (size = read(ends[0], piece, sizeof piece)) > 0 || (size < 0 && errno == EINTR);)
+        blob_append(output, piece, size > 0 ? (size_t)size : 0);
+    close(ends[0]);
+    if (error) {
+        blob_add_text(output, strerror(error));
+        return false;
+    }
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    return WIFEXITED(status) && WEXITSTATUS(status) == 0;
+}
+
+bool cpu_compiler_describe(assay_library_info *info, blob *build_key) {
+    blob output = {0};
+    bool works = run_command((const char *[]){compiler_command(), "--version", NULL}, &output);
+    const char *text = output.bytes ? output.bytes : "";
+    int line = (int)strcspn(text, "\n");
+    snprintf(info->name, sizeof info->name, "cc");
+    if (works)
+        snprintf(info->version, sizeof info->version, "%.*s", line, text);
+    else
+        snprintf(info->problem, sizeof info->problem,
+                 "the C compiler '%s' does not run (%.*s); install gcc or set ASSAY_CC",
+                 compiler_command(), line, text);
+    blob_free(&output);
+    for (const char *const *flag = flags; *flag; flag++)
+        blob_printf(build_key, " %s", *flag);
+    blob_printf(build_key, " libmvec=%d", libmvec_usable());
+    return works;
+}
+
+/* The cache comes first because /tmp is often mounted noexec. */
+static assay_status write_scratch(const void *bytes, size_t size, char path[PATH_MAX]) {
+    const char *temporary = getenv("TMPDIR");
+    if (!disk_cache_directory(path))
+        snprintf(path, PATH_MAX - NAME_ROOM, "%s", temporary && *temporary ? temporary : "/tmp");
+    snprintf(path + strlen(path), NAME_ROOM, "/scratch-XXXXXX");
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    bool written = descriptor >= 0 && write_all(descriptor, bytes, size);
+    if ((descriptor >= 0 && close(descriptor) != 0) || !written) {
+        int error = errno;
+        unlink(path);
+        return FAIL(ASSAY_ERROR_COMPILE, "cpu: cannot write %s: %s", path, strerror(error));
+    }
+    return ASSAY_OK;
+}
+
+static assay_status run_compiler(const char *input, const char *output) {
+    const char *words[MAX_COMMAND_WORDS] = {compiler_command(), "-x", "c", input, "-o", output};
+    int count = 6;
+    for (const char *const *flag = flags; *flag; flag++)
+        words[count++] = *flag;
+    if (libmvec_usable()) {
+        words[count++] = "-DHAVE_LIBMVEC";
+        words[count++] = "-lmvec";
+    }
+    words[count] = "-lm";
+    blob log = {0};
+    assay_status status = ASSAY_OK;
+    if (!run_command(words, &log))
+        status = FAIL(ASSAY_ERROR_COMPILE, "%s failed: %s", words[0], log.bytes ? log.bytes : "");
+    blob_free(&log);
+    return status;
+}
+
+assay_status cpu_compile(assay_device *device, const char *source, void **kernel, blob *binary) {
+    char input[PATH_MAX];
+    char output[PATH_MAX + 4];
+    assay_status status = write_scratch(source, strlen(source), input);
+    if (status != ASSAY_OK)
+        return status;
+    snprintf(output, sizeof output, "%s.so", input);
+    status = run_compiler(input, output);
+    if (status == ASSAY_OK && !blob_read_file(binary, output))
+        status = FAIL(ASSAY_ERROR_COMPILE, "cpu: cannot read %s: %s", output, strerror(errno));
+    unlink(input);
+    unlink(output);
+    return status != ASSAY_OK ? status : cpu_load(device, binary, kernel);
+}
+
+assay_status cpu_load(assay_device *device, const blob *binary, void **kernel) {
+    char path[PATH_MAX];
+    assay_status status = write_scratch(binary->bytes, binary->size, path);
+    if (status != ASSAY_OK)
+        return status;
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    unlink(path);
+    if (!library)
+        return FAIL(ASSAY_ERROR_COMPILE, "libc: dlopen failed: %s", dlerror());
+    void *entry = dlsym(library, "entry");
+    cpu_kernel *loaded = entry ? malloc(sizeof *loaded) : NULL;
+    if (!loaded) {
+        dlclose(library);
+        return entry ? fail_host_memory() : FAIL(ASSAY_ERROR_COMPILE, "cpu: the kernel has no entry");
+    }
+    loaded->library = library;
+    memcpy(&loaded->entry, &entry, sizeof entry);
+    *kernel = loaded;
+    return ASSAY_OK;
+}
+
+void cpu_unload(assay_device *device, void *kernel) {
+    dlclose(((cpu_kernel *)kernel)->library);
+    free(kernel);
+}

@@ -1,0 +1,166 @@
+/* The CPU: kernels are shared objects, and OpenMP threads share out their groups. */
+#include "backends/cpu/cpu.h"
+
+#include "core/error.h"
+
+#include <gnu/libc-version.h>
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 128, HUGE_PAGE = 2 << 20, COPY_PIECE = 256 << 10 };
+
+typedef struct {
+    struct timespec started;
+} cpu_state;
+
+/* The value of the first `field : value` line of /proc/cpuinfo. */
+static void cpuinfo_field(const blob *cpuinfo, const char *field, blob *value) {
+    const char *line = cpuinfo->bytes ? strstr(cpuinfo->bytes, field) : NULL;
+    const char *colon = line ? strstr(line, ": ") : NULL;
+    if (colon)
+        blob_append(value, colon + 2, strcspn(colon + 2, "\n"));
+}
+
+static int64_t last_level_cache(void) {
+    long level3 = sysconf(_SC_LEVEL3_CACHE_SIZE);
+    long level2 = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    return level3 > 0 ? level3 : level2 > 0 ? level2 : 0;
+}
+
+static bool describe(assay_device_info *info, blob *build_key) {
+    blob cpuinfo = {0};
+    blob model = {0};
+    struct utsname system = {0};
+    uname(&system);
+    blob_read_file(&cpuinfo, "/proc/cpuinfo");
+    cpuinfo_field(&cpuinfo, "model name", &model);
+    /* -march=native depends on these. */
+    cpuinfo_field(&cpuinfo, "\nflags", build_key);
+    cpuinfo_field(&cpuinfo, "\nFeatures", build_key);
+    snprintf(info->name, sizeof info->name, "%s", model.size ? model.bytes : system.machine);
+    snprintf(info->platform, sizeof info->platform, "%s", system.machine);
+    snprintf(info->driver, sizeof info->driver, "glibc %s", gnu_get_libc_version());
+    blob_free(&cpuinfo);
+    blob_free(&model);
+    info->fp64 = info->fp64_claim_coherent = true;
+    info->f32_subnormals = info->f32_rounded_divide_sqrt = true;
+    info->compute_units = omp_get_max_threads();
+    info->max_group_size = 1;
+    info->cache_bytes = last_level_cache();
+    info->memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    info->max_allocation_bytes = info->memory_bytes;
+    return cpu_compiler_describe(&info->compiler, build_key);
+}
+
+static void survey_cpu(assay_survey *survey) {
+    assay_device_info info = {0};
+    blob unused = {0};
+    if (describe(&info, &unused)) {
+        info.blas = *openblas_describe();
+        survey_add_device(survey, &info);
+    } else {
+        survey_add_absence(survey, false, "%s", info.compiler.problem);
+    }
+    blob_free(&unused);
+}
+
+static assay_status open_cpu(assay_device *device, int index) {
+    if (!describe(&device->info, &device->build_key))
+        return FAIL(ASSAY_ERROR_NO_DEVICE, "cpu: %s", device->info.compiler.problem);
+    device->max_parameter_bytes = INT32_MAX;
+    device->state = calloc(1, sizeof(cpu_state));
+    return device->state ? ASSAY_OK : fail_host_memory();
+}
+
+static void close_cpu(assay_device *device) {
+    free(device->state);
+}
+
+static assay_status allocate(assay_device *device, size_t bytes, void **memory) {
+    bool large = bytes >= (size_t)2 * HUGE_PAGE;
+    if (posix_memalign(memory, large ? HUGE_PAGE : ALIGNMENT, bytes) != 0)
+        return FAIL(ASSAY_ERROR_MEMORY, "libc: posix_memalign of %zu bytes failed", bytes);
+    if (large)
+        madvise(*memory, bytes, MADV_HUGEPAGE);
+    return ASSAY_OK;
+}
+
+static void release(assay_device *device, void *memory) {
+    free(memory);
+}
+
+static void copy_bytes(char *to, const char *from, size_t bytes) {
+#pragma omp parallel for schedule(static) if (bytes > COPY_PIECE)
+    for (size_t at = 0; at < bytes; at += COPY_PIECE)
+        memcpy(to + at, from + at, bytes - at < COPY_PIECE ? bytes - at : COPY_PIECE);
+}
+
+static assay_status upload(assay_device *device, void *memory, const void *host, size_t bytes) {
+    copy_bytes(memory, host, bytes);
+    return ASSAY_OK;
+}
+
+static assay_status download(assay_device *device, void *memory, size_t offset, void *host,
+                             size_t bytes) {
+    copy_bytes(host, (char *)memory + offset, bytes);
+    return ASSAY_OK;
+}
+
+static assay_status copy(assay_device *device, void *to, size_t to_offset, void *from,
+                         size_t from_offset, size_t bytes) {
+    copy_bytes((char *)to + to_offset, (char *)from + from_offset, bytes);
+    return ASSAY_OK;
+}
+
+static assay_status launch(assay_device *device, void *kernel, const kernel_launch *call) {
+    cpu_entry *entry = ((cpu_kernel *)kernel)->entry;
+#pragma omp parallel for schedule(static) if (call->groups > 1)
+    for (int64_t group = 0; group < call->groups; group++)
+        entry(call->buffers, call->words, group);
+    return ASSAY_OK;
+}
+
+static assay_status finish(assay_device *device) {
+    return ASSAY_OK;
+}
+
+static assay_status timer_start(assay_device *device) {
+    clock_gettime(CLOCK_MONOTONIC, &((cpu_state *)device->state)->started);
+    return ASSAY_OK;
+}
+
+static assay_status timer_stop(assay_device *device, double *seconds) {
+    const struct timespec *started = &((cpu_state *)device->state)->started;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    *seconds = (double)(now.tv_sec - started->tv_sec) + 1e-9 * (double)(now.tv_nsec - started->tv_nsec);
+    return ASSAY_OK;
+}
+
+const backend cpu_backend = {
+    .name = "cpu",
+    .dialect = "dialect_host.h",
+    .serial_groups = true,
+    .survey = survey_cpu,
+    .open = open_cpu,
+    .close = close_cpu,
+    .allocate = allocate,
+    .release = release,
+    .upload = upload,
+    .download = download,
+    .copy = copy,
+    .compile = cpu_compile,
+    .load = cpu_load,
+    .unload = cpu_unload,
+    .launch = launch,
+    .finish = finish,
+    .timer_start = timer_start,
+    .timer_stop = timer_stop,
+    .gemm = openblas_gemm,
+};

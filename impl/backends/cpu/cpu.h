@@ -1,0 +1,22 @@
+#ifndef ASSAY_BACKENDS_CPU_H
+#define ASSAY_BACKENDS_CPU_H
+
+#include "core/device.h"
+
+typedef void cpu_entry(void *const *buffers, const int64_t *words, int64_t group);
+
+typedef struct {
+    void *library;
+    cpu_entry *entry;
+} cpu_kernel;
+
+/* Asks the C compiler for its version. Adds what else decides its output to `build_key`. */
+bool cpu_compiler_describe(assay_library_info *info, blob *build_key);
+assay_status cpu_compile(assay_device *device, const char *source, void **kernel, blob *binary);
+assay_status cpu_load(assay_device *device, const blob *binary, void **kernel);
+void cpu_unload(assay_device *device, void *kernel);
+
+const assay_library_info *openblas_describe(void);
+assay_status openblas_gemm(assay_device *device, const gemm_call *call);
+
+#endif

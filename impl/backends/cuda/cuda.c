@@ -1,0 +1,209 @@
+/* A CUDA device: its primary context, and one stream. */
+#include "backends/cuda/cuda_backend.h"
+#include "backends/cuda/driver.h"
+#include "core/error.h"
+
+#include <stdlib.h>
+
+enum { MAX_PARAMETER_BYTES = 4096 };
+
+typedef struct {
+    CUmodule module;
+    CUfunction function;
+} cuda_kernel;
+
+static cuda_state *state_of(const assay_device *device) {
+    return device->state;
+}
+
+assay_status cuda_enter(const assay_device *device) {
+    return cuda_check(cuda.cuCtxSetCurrent(state_of(device)->context), "cuCtxSetCurrent");
+}
+
+static assay_status open_cuda(assay_device *device, int index) {
+    const assay_absence *absence = cuda_start();
+    if (absence)
+        return FAIL(absence->broken ? ASSAY_ERROR_DRIVER : ASSAY_ERROR_NO_DEVICE, "cuda:%d: %s",
+                    index, absence->reason);
+    cuda_state *state = calloc(1, sizeof *state);
+    if (!state)
+        return fail_host_memory();
+    device->state = state;
+    device->max_parameter_bytes = MAX_PARAMETER_BYTES;
+    nvrtc_describe_options(&device->build_key);
+    assay_status status = cuda_find_device(index, &state->handle);
+    if (status == ASSAY_OK)
+        status = cuda_describe(state->handle, &device->info, &state->architecture);
+    if (status == ASSAY_OK)
+        status = cuda_check(cuda.cuDevicePrimaryCtxRetain(&state->context, state->handle),
+                            "cuDevicePrimaryCtxRetain");
+    if (status == ASSAY_OK)
+        status = cuda_enter(device);
+    if (status == ASSAY_OK)
+        status = cuda_check(cuda.cuStreamCreate(&state->stream, CU_STREAM_NON_BLOCKING), "cuStreamCreate");
+    if (status == ASSAY_OK)
+        status = cuda_check(cuda.cuEventCreate(&state->started, CU_EVENT_DEFAULT), "cuEventCreate");
+    if (status == ASSAY_OK)
+        status = cuda_check(cuda.cuEventCreate(&state->stopped, CU_EVENT_DEFAULT), "cuEventCreate");
+    return status;
+}
+
+/* For clean-up, where an error has no one to go to and must not replace an earlier message. */
+static cuda_state *enter_and_wait(const assay_device *device) {
+    cuda_state *state = state_of(device);
+    cuda.cuCtxSetCurrent(state->context);
+    cuda.cuStreamSynchronize(state->stream);
+    return state;
+}
+
+static void close_cuda(assay_device *device) {
+    cuda_state *state = state_of(device);
+    if (state->context) {
+        enter_and_wait(device);
+        cublas_close(state);
+        if (state->started)
+            cuda.cuEventDestroy(state->started);
+        if (state->stopped)
+            cuda.cuEventDestroy(state->stopped);
+        if (state->stream)
+            cuda.cuStreamDestroy(state->stream);
+        cuda.cuDevicePrimaryCtxRelease(state->handle);
+    }
+    free(state);
+}
+
+static assay_status finish(assay_device *device) {
+    assay_status status = cuda_enter(device);
+    return status != ASSAY_OK ? status
+                              : cuda_check(cuda.cuStreamSynchronize(state_of(device)->stream),
+                                           "cuStreamSynchronize");
+}
+
+static assay_status allocate(assay_device *device, size_t bytes, void **memory) {
+    assay_status status = cuda_enter(device);
+    CUdeviceptr address = 0;
+    if (status == ASSAY_OK)
+        status = cuda_check(cuda.cuMemAlloc(&address, bytes), "cuMemAlloc");
+    *memory = (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr): never read here */
+    return status;
+}
+
+static void release(assay_device *device, void *memory) {
+    enter_and_wait(device);
+    cuda.cuMemFree((uintptr_t)memory);
+}
+
+static assay_status upload(assay_device *device, void *memory, const void *host, size_t bytes) {
+    assay_status status = cuda_enter(device);
+    if (status == ASSAY_OK)
+        status = cuda_check(cuda.cuMemcpyHtoDAsync((uintptr_t)memory, host, bytes, state_of(device)->stream),
+                            "cuMemcpyHtoDAsync");
+    return status != ASSAY_OK ? status : finish(device);
+}
+
+static assay_status download(assay_device *device, void *memory, size_t offset, void *host,
+                             size_t bytes) {
+    assay_status status = cuda_enter(device);
+    if (status == ASSAY_OK)
+        status = cuda_check(cuda.cuMemcpyDtoHAsync(host, (uintptr_t)memory + offset, bytes, state_of(device)->stream),
+                            "cuMemcpyDtoHAsync");
+    return status != ASSAY_OK ? status : finish(device);
+}
+
+static assay_status copy(assay_device *device, void *to, size_t to_offset, void *from,
+                         size_t from_offset, size_t bytes) {
+    assay_status status = cuda_enter(device);
+    if (status != ASSAY_OK)
+        return status;
+    return cuda_check(cuda.cuMemcpyDtoDAsync((uintptr_t)to + to_offset, (uintptr_t)from + from_offset,
+                                             bytes, state_of(device)->stream),
+                      "cuMemcpyDtoDAsync");
+}
+
+static void unload(assay_device *device, void *kernel) {
+    enter_and_wait(device);
+    if (((cuda_kernel *)kernel)->module)
+        cuda.cuModuleUnload(((cuda_kernel *)kernel)->module);
+    free(kernel);
+}
+
+static assay_status load(assay_device *device, const blob *binary, void **kernel) {
+    cuda_kernel *loaded = calloc(1, sizeof *loaded);
+    if (!loaded)
+        return fail_host_memory();
+    assay_status status = cuda_enter(device);
+    if (status == ASSAY_OK)
+        status = cuda_check(cuda.cuModuleLoadData(&loaded->module, binary->bytes), "cuModuleLoadData");
+    if (status == ASSAY_OK)
+        status = cuda_check(cuda.cuModuleGetFunction(&loaded->function, loaded->module, "entry"),
+                            "cuModuleGetFunction");
+    if (status == ASSAY_OK)
+        *kernel = loaded;
+    else
+        unload(device, loaded);
+    return status;
+}
+
+static assay_status compile(assay_device *device, const char *source, void **kernel, blob *binary) {
+    assay_status status = nvrtc_compile(source, state_of(device)->architecture, binary);
+    return status != ASSAY_OK ? status : load(device, binary, kernel);
+}
+
+static assay_status launch(assay_device *device, void *kernel, const kernel_launch *call) {
+    void *parameters[MAX_KERNEL_BUFFERS + 1];
+    for (int i = 0; i < call->buffer_count; i++)
+        parameters[i] = (void *)&call->buffers[i];
+    parameters[call->buffer_count] = (void *)call->words;
+    assay_status status = cuda_enter(device);
+    if (status != ASSAY_OK)
+        return status;
+    return cuda_check(cuda.cuLaunchKernel(((cuda_kernel *)kernel)->function, (unsigned)call->groups,
+                                          1, 1, (unsigned)call->group_size, 1, 1, 0,
+                                          state_of(device)->stream, parameters, NULL),
+                      "cuLaunchKernel");
+}
+
+static assay_status record(assay_device *device, CUevent event) {
+    assay_status status = cuda_enter(device);
+    return status != ASSAY_OK ? status
+                              : cuda_check(cuda.cuEventRecord(event, state_of(device)->stream), "cuEventRecord");
+}
+
+static assay_status timer_start(assay_device *device) {
+    return record(device, state_of(device)->started);
+}
+
+static assay_status timer_stop(assay_device *device, double *seconds) {
+    cuda_state *state = state_of(device);
+    float milliseconds = 0;
+    assay_status status = record(device, state->stopped);
+    if (status == ASSAY_OK)
+        status = finish(device);
+    if (status == ASSAY_OK)
+        status = cuda_check(cuda.cuEventElapsedTime(&milliseconds, state->started, state->stopped),
+                            "cuEventElapsedTime");
+    if (status == ASSAY_OK)
+        *seconds = 1e-3 * milliseconds;
+    return status;
+}
+
+const backend cuda_backend = {
+    .name = "cuda",
+    .dialect = "dialect_cuda.h",
+    .survey = cuda_survey,
+    .open = open_cuda,
+    .close = close_cuda,
+    .allocate = allocate,
+    .release = release,
+    .upload = upload,
+    .download = download,
+    .copy = copy,
+    .compile = compile,
+    .load = load,
+    .unload = unload,
+    .launch = launch,
+    .finish = finish,
+    .timer_start = timer_start,
+    .timer_stop = timer_stop,
+    .gemm = cublas_gemm,
+};

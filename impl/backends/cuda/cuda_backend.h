@@ -1,0 +1,33 @@
+#ifndef ASSAY_BACKENDS_CUDA_H
+#define ASSAY_BACKENDS_CUDA_H
+
+#include "core/device.h"
+
+#include <cuda.h>
+
+typedef struct {
+    CUdevice handle;
+    CUcontext context;
+    CUstream stream;
+    CUevent started, stopped;
+    int architecture; /* 90 for compute capability 9.0 */
+    void *cublas;     /* made on first use */
+} cuda_state;
+
+/* Makes the device's context this thread's current one. */
+assay_status cuda_enter(const assay_device *device);
+
+/* Given a library's files for CUDA 13, 12 and 11, skips those too new for the driver. */
+const char *const *cuda_newest_usable(const char *const *files);
+
+const assay_library_info *nvrtc_describe(void);
+/* Adds the compile options, less the architecture, to a build key. */
+void nvrtc_describe_options(blob *build_key);
+/* Gives a cubin, or PTX where this NVRTC does not know the architecture. */
+assay_status nvrtc_compile(const char *source, int architecture, blob *binary);
+
+const assay_library_info *cublas_describe(void);
+assay_status cublas_gemm(assay_device *device, const gemm_call *call);
+void cublas_close(cuda_state *state);
+
+#endif

@@ -1,0 +1,120 @@
+#include "backends/cuda/cuda_backend.h"
+#include "backends/loader.h"
+#include "core/error.h"
+
+#include <nvrtc.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+/* clang-format off */
+#define FUNCTIONS(X)                                                                               \
+    X(nvrtcVersion) X(nvrtcGetErrorString) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs)  \
+    X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram)                            \
+    X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog)                                                \
+    X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)
+/* clang-format on */
+
+enum { MAX_ARCHITECTURES = 128 };
+
+typedef struct {
+    FUNCTIONS(LIBRARY_POINTER)
+} function_table;
+
+/* Subnormals and correctly rounded division and square roots are NVRTC's defaults. */
+static const char no_contraction[] = "--fmad=false";
+
+static function_table api;
+static assay_library_info library;
+
+static void load(void) {
+    static const library_symbol symbols[] = {FUNCTIONS(LIBRARY_SYMBOL){NULL, 0}};
+    const library_recipe recipe = {
+        .name = "NVRTC",
+        .variable = "ASSAY_NVRTC",
+        .files = cuda_newest_usable((const char *const[]){"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", NULL}),
+        .directory = ASSAY_CUDA_LIBRARY_DIR,
+        .advice = "install a CUDA toolkit no newer than the driver, or set ASSAY_NVRTC",
+        .symbols = symbols};
+    if (!library_load(&recipe, &api, &library))
+        return;
+    int major = 0, minor = 0;
+    char release[48];
+    api.nvrtcVersion(&major, &minor);
+    library_file_version((void (*)(void))api.nvrtcVersion, release, sizeof release);
+    int length = snprintf(library.version, sizeof library.version, "%d.%d", major, minor);
+    /* The file's name also has the patch level. */
+    if (strncmp(release, library.version, (size_t)length) == 0)
+        snprintf(library.version, sizeof library.version, "%s", release);
+}
+
+const assay_library_info *nvrtc_describe(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    return &library;
+}
+
+void nvrtc_describe_options(blob *build_key) {
+    blob_add_text(build_key, no_contraction);
+}
+
+static assay_status check(nvrtcResult result, const char *call) {
+    if (result == NVRTC_SUCCESS)
+        return ASSAY_OK;
+    return FAIL(ASSAY_ERROR_COMPILE, "NVRTC: %s failed with %s", call, api.nvrtcGetErrorString(result));
+}
+
+/* The newest architecture that this NVRTC knows and the device can run, or 0. */
+static int nearest_architecture(int wanted) {
+    int known[MAX_ARCHITECTURES];
+    int count = 0;
+    int nearest = 0;
+    if (api.nvrtcGetNumSupportedArchs(&count) != NVRTC_SUCCESS || count > MAX_ARCHITECTURES ||
+        api.nvrtcGetSupportedArchs(known) != NVRTC_SUCCESS)
+        return 0;
+    for (int i = 0; i < count; i++)
+        if (known[i] <= wanted && known[i] > nearest)
+            nearest = known[i];
+    return nearest;
+}
+
+typedef nvrtcResult size_getter(nvrtcProgram, size_t *);
+typedef nvrtcResult bytes_getter(nvrtcProgram, char *);
+
+static nvrtcResult fetch(nvrtcProgram program, size_getter *get_size, bytes_getter *get, blob *to) {
+    size_t size = 0;
+    nvrtcResult result = get_size(program, &size);
+    char *bytes = blob_extend(to, size);
+    if (result == NVRTC_SUCCESS)
+        result = bytes ? get(program, bytes) : NVRTC_ERROR_OUT_OF_MEMORY;
+    return result;
+}
+
+assay_status nvrtc_compile(const char *source, int architecture, blob *binary) {
+    int nearest = nearest_architecture(architecture);
+    if (nearest == 0)
+        return FAIL(ASSAY_ERROR_UNSUPPORTED, "NVRTC %s cannot build for sm_%d; use an older toolkit",
+                    library.version, architecture);
+    bool native = nearest == architecture;
+    char target[48];
+    snprintf(target, sizeof target, "--gpu-architecture=%s_%d", native ? "sm" : "compute", nearest);
+    nvrtcProgram program;
+    assay_status status = check(api.nvrtcCreateProgram(&program, source, "kernel.cu", 0, NULL, NULL),
+                                "nvrtcCreateProgram");
+    if (status != ASSAY_OK)
+        return status;
+    const char *options[] = {target, no_contraction, "-w"};
+    status = check(api.nvrtcCompileProgram(program, 3, options), "nvrtcCompileProgram");
+    if (status != ASSAY_OK) {
+        blob log = {0};
+        if (fetch(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog, &log) == NVRTC_SUCCESS)
+            error_set("%s:\n%s", assay_last_error(), log.bytes);
+        blob_free(&log);
+    } else if (native) {
+        status = check(fetch(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN, binary), "nvrtcGetCUBIN");
+    } else {
+        status = check(fetch(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX, binary), "nvrtcGetPTX");
+    }
+    api.nvrtcDestroyProgram(&program);
+    return status;
+}

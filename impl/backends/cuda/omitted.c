@@ -1,0 +1,20 @@
+/* Takes the place of the backend in a build without it, to say so. */
+#include "backends/backend.h"
+#include "core/error.h"
+
+#include <dlfcn.h>
+
+static const char reason[] = "this build has no CUDA backend; install the CUDA toolkit and build again";
+
+static void survey_omitted(assay_survey *survey) {
+    if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL))
+        survey_add_absence(survey, true, "an NVIDIA driver is installed, but %s", reason);
+    else
+        survey_add_absence(survey, false, "no NVIDIA driver is installed, and %s", reason);
+}
+
+static assay_status open_omitted(assay_device *device, int index) {
+    return FAIL(ASSAY_ERROR_NO_DEVICE, "cuda:%d: %s", index, reason);
+}
+
+const backend cuda_backend = {.name = "cuda", .survey = survey_omitted, .open = open_omitted};

@@ -1,0 +1,33 @@
+/* Libraries that are loaded at run time, so that one binary runs with or without them. */
+#ifndef ASSAY_BACKENDS_LOADER_H
+#define ASSAY_BACKENDS_LOADER_H
+
+#include <assay/assay.h>
+
+typedef struct {
+    const char *name;
+    size_t offset; /* of the function pointer in the table to fill */
+} library_symbol;
+
+/* Rows for a file's table of functions, which it calls `function_table`. The types come from the
+ * vendor's header, and so do versioned names: cuMemAlloc is a macro for cuMemAlloc_v2. */
+#define LIBRARY_POINTER(function) __typeof__(function) *(function);
+#define LIBRARY_SYMBOL(function) {LIBRARY_QUOTE(function), offsetof(function_table, function)},
+#define LIBRARY_QUOTE(text) #text
+
+typedef struct {
+    const char *name;
+    const char *variable;     /* an environment variable that names another file, or NULL */
+    const char *const *files; /* tried in order; ends with NULL */
+    const char *directory;    /* searched after the system's, or NULL */
+    const char *advice;       /* how to get it */
+    const library_symbol *symbols; /* ends with a NULL name */
+} library_recipe;
+
+/* Fills `table` and the info's name, or else the info's problem. Libraries are never unloaded,
+ * since several leave threads or exit handlers behind. */
+bool library_load(const library_recipe *recipe, void *table, assay_library_info *info);
+/* What follows ".so." in the real name of the file that holds `function`, or "unknown". */
+void library_file_version(void (*function)(void), char *version, size_t size);
+
+#endif

@@ -1,0 +1,96 @@
+/* The ICD loader skips a driver in silence. This finds out which, and why. */
+#include "backends/opencl/opencl_backend.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef void *address_getter(const char *name);
+typedef cl_int platform_lister(cl_uint capacity, cl_platform_id *platforms, cl_uint *count);
+
+static const struct {
+    const char *vendor, *stem, *library, *icd_file;
+} vendors[] = {
+    {"NVIDIA", "libnvidia-opencl", "libnvidia-opencl.so.1", "nvidia.icd"},
+    {"AMD", "libamdocl64", "libamdocl64.so", "amdocl64.icd"},
+    {"AMD", "libamdocl64", "/opt/rocm/lib/libamdocl64.so", "amdocl64.icd"},
+    {"Intel", "libigdrcl", "/usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so", "intel.icd"},
+    {"PoCL", "libpocl", "libpocl.so.2", "pocl.icd"},
+};
+
+static bool is_icd_file(const char *name) {
+    size_t length = strlen(name);
+    return length > 4 && strcmp(name + length - 4, ".icd") == 0;
+}
+
+static bool offers_platform(void *library) {
+    void *symbol = dlsym(library, "clGetExtensionFunctionAddress");
+    address_getter *get_address;
+    memcpy(&get_address, &symbol, sizeof symbol);
+    symbol = get_address ? get_address("clIcdGetPlatformIDsKHR") : NULL;
+    platform_lister *list;
+    memcpy(&list, &symbol, sizeof symbol);
+    cl_uint count = 0;
+    return list && list(0, NULL, &count) == CL_SUCCESS && count > 0;
+}
+
+static void examine_icd_file(assay_survey *survey, const char *path, blob *registered) {
+    blob text = {0};
+    bool readable = blob_read_file(&text, path);
+    if (readable)
+        text.bytes[strcspn(text.bytes, "\r\n")] = '\0';
+    void *library = readable && text.bytes[0] ? dlopen(text.bytes, RTLD_LAZY | RTLD_LOCAL) : NULL;
+    if (!readable || !text.bytes[0])
+        survey_add_absence(survey, true, "%s is empty or cannot be read", path);
+    else if (!library)
+        survey_add_absence(survey, true, "%s names a driver that does not load: %s", path, dlerror());
+    else if (!offers_platform(library))
+        /* Intel's and AMD's drivers do this on any machine without their hardware. */
+        survey_add_absence(survey, strstr(text.bytes, "nvidia") && !getenv("CUDA_VISIBLE_DEVICES"),
+                           "%s names %s, which loads but offers no platform", path, text.bytes);
+    blob_printf(registered, "%s\n", readable ? text.bytes : "");
+    blob_free(&text);
+}
+
+static const char *vendors_path(void) {
+    const char *chosen = getenv("OCL_ICD_VENDORS");
+    if (!chosen || !*chosen)
+        chosen = getenv("OPENCL_VENDOR_PATH");
+    return chosen && *chosen ? chosen : "/etc/OpenCL/vendors";
+}
+
+void opencl_explain_missing_drivers(assay_survey *survey, bool any_platform) {
+    const char *folder = vendors_path();
+    const char *listed = getenv("OCL_ICD_FILENAMES");
+    blob registered = {0};
+    blob_printf(&registered, "%s\n", listed ? listed : "");
+    DIR *directory = opendir(folder);
+    for (struct dirent *entry; directory && (entry = readdir(directory));) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", folder, entry->d_name);
+        if (is_icd_file(entry->d_name))
+            examine_icd_file(survey, path, &registered);
+    }
+    if (directory)
+        closedir(directory);
+    /* The variable may also name one driver, and then the user wants no other. */
+    bool one_driver = !directory && (is_icd_file(folder) || strstr(folder, ".so"));
+    for (size_t i = 0; i < sizeof vendors / sizeof *vendors && !one_driver; i++) {
+        if (registered.failed || strstr(registered.bytes, vendors[i].stem) ||
+            !dlopen(vendors[i].library, RTLD_LAZY | RTLD_LOCAL))
+            continue;
+        blob_add_text(&registered, vendors[i].stem);
+        survey_add_absence(survey, false,
+                           "%s's OpenCL library is installed, but no ICD file names it. To add it: "
+                           "echo %s > %s/%s",
+                           vendors[i].vendor, vendors[i].library, folder, vendors[i].icd_file);
+    }
+    if (!any_platform)
+        survey_add_absence(survey, false,
+                           "%s leads to no OpenCL driver; install your card's, or pocl-opencl-icd "
+                           "for the CPU", folder);
+    blob_free(&registered);
+}

@@ -1,0 +1,204 @@
+/* An OpenCL 1.2 device: one context, and one in-order queue. */
+#include "backends/opencl/opencl_backend.h"
+#include "core/error.h"
+
+#include <stdlib.h>
+
+static opencl_state *state_of(const assay_device *device) {
+    return device->state;
+}
+
+static const char *build_options(const assay_device *device) {
+    return device->info.f32_rounded_divide_sqrt
+               ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
+               : "-cl-std=CL1.2 -w";
+}
+
+static assay_status open_opencl(assay_device *device, int index) {
+    opencl_state *state = calloc(1, sizeof *state);
+    if (!state)
+        return fail_host_memory();
+    device->state = state;
+    assay_status status = opencl_find_device(index, &state->handle, &device->info);
+    if (status != ASSAY_OK)
+        return status;
+    blob_add_text(&device->build_key, build_options(device));
+    size_t parameter_bytes = 0;
+    clGetDeviceInfo(state->handle, CL_DEVICE_MAX_PARAMETER_SIZE, sizeof parameter_bytes, &parameter_bytes, NULL);
+    device->max_parameter_bytes = parameter_bytes < INT32_MAX ? (int)parameter_bytes : INT32_MAX;
+    cl_int code;
+    state->context = clCreateContext(NULL, 1, &state->handle, NULL, NULL, &code);
+    if (code != CL_SUCCESS)
+        return opencl_check(code, "clCreateContext");
+    state->queue = clCreateCommandQueue(state->context, state->handle, CL_QUEUE_PROFILING_ENABLE, &code);
+    return opencl_check(code, "clCreateCommandQueue");
+}
+
+static void close_opencl(assay_device *device) {
+    opencl_state *state = state_of(device);
+    if (state->started)
+        clReleaseEvent(state->started);
+    if (state->queue) {
+        clFinish(state->queue);
+        clblast_close(state);
+        clReleaseCommandQueue(state->queue);
+    }
+    if (state->context)
+        clReleaseContext(state->context);
+    free(state);
+}
+
+static assay_status allocate(assay_device *device, size_t bytes, void **memory) {
+    cl_int code;
+    *memory = clCreateBuffer(state_of(device)->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
+    return opencl_check(code, "clCreateBuffer");
+}
+
+static void release(assay_device *device, void *memory) {
+    clReleaseMemObject(memory);
+}
+
+static assay_status upload(assay_device *device, void *memory, const void *host, size_t bytes) {
+    return opencl_check(clEnqueueWriteBuffer(state_of(device)->queue, memory, CL_TRUE, 0, bytes, host, 0, NULL, NULL),
+                        "clEnqueueWriteBuffer");
+}
+
+static assay_status download(assay_device *device, void *memory, size_t offset, void *host,
+                             size_t bytes) {
+    return opencl_check(clEnqueueReadBuffer(state_of(device)->queue, memory, CL_TRUE, offset, bytes, host, 0, NULL, NULL),
+                        "clEnqueueReadBuffer");
+}
+
+static assay_status copy(assay_device *device, void *to, size_t to_offset, void *from,
+                         size_t from_offset, size_t bytes) {
+    return opencl_check(clEnqueueCopyBuffer(state_of(device)->queue, from, to, from_offset, to_offset, bytes, 0, NULL, NULL),
+                        "clEnqueueCopyBuffer");
+}
+
+static assay_status build(assay_device *device, cl_program program, void **kernel) {
+    cl_device_id handle = state_of(device)->handle;
+    cl_int code = clBuildProgram(program, 1, &handle, build_options(device), NULL, NULL);
+    if (opencl_check(code, "clBuildProgram") != ASSAY_OK) {
+        size_t size = 0;
+        blob log = {0};
+        clGetProgramBuildInfo(program, handle, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+        if (size > 1 && blob_extend(&log, size) &&
+            clGetProgramBuildInfo(program, handle, CL_PROGRAM_BUILD_LOG, size, log.bytes, NULL) == CL_SUCCESS)
+            error_set("%s:\n%s", assay_last_error(), log.bytes);
+        blob_free(&log);
+        return ASSAY_ERROR_COMPILE;
+    }
+    *kernel = clCreateKernel(program, "entry", &code);
+    return opencl_check(code, "clCreateKernel");
+}
+
+static void fetch_binary(cl_program program, blob *binary) {
+    size_t size = 0;
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    char *bytes = size ? blob_extend(binary, size) : NULL;
+    if (bytes && clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL) != CL_SUCCESS)
+        blob_free(binary);
+}
+
+static assay_status compile(assay_device *device, const char *source, void **kernel, blob *binary) {
+    cl_int code;
+    cl_program program = clCreateProgramWithSource(state_of(device)->context, 1, &source, NULL, &code);
+    if (code != CL_SUCCESS)
+        return opencl_check(code, "clCreateProgramWithSource");
+    assay_status status = build(device, program, kernel);
+    if (status == ASSAY_OK)
+        fetch_binary(program, binary);
+    clReleaseProgram(program);
+    return status;
+}
+
+static assay_status load(assay_device *device, const blob *binary, void **kernel) {
+    opencl_state *state = state_of(device);
+    const unsigned char *bytes = (const unsigned char *)binary->bytes;
+    cl_int code;
+    cl_program program = clCreateProgramWithBinary(state->context, 1, &state->handle, &binary->size, &bytes, NULL, &code);
+    if (code != CL_SUCCESS)
+        return opencl_check(code, "clCreateProgramWithBinary");
+    assay_status status = build(device, program, kernel);
+    clReleaseProgram(program);
+    return status;
+}
+
+static void unload(assay_device *device, void *kernel) {
+    clFinish(state_of(device)->queue);
+    clReleaseKernel(kernel);
+}
+
+static assay_status launch(assay_device *device, void *kernel, const kernel_launch *call) {
+    cl_int code = clSetKernelArg(kernel, (cl_uint)call->buffer_count,
+                                 (size_t)call->word_count * sizeof *call->words, call->words);
+    for (int i = 0; i < call->buffer_count && code == CL_SUCCESS; i++)
+        code = clSetKernelArg(kernel, (cl_uint)i, sizeof(cl_mem), &call->buffers[i]);
+    if (code != CL_SUCCESS)
+        return opencl_check(code, "clSetKernelArg");
+    size_t local = (size_t)call->group_size;
+    size_t global = local * (size_t)call->groups;
+    return opencl_check(clEnqueueNDRangeKernel(state_of(device)->queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL),
+                        "clEnqueueNDRangeKernel");
+}
+
+static assay_status finish(assay_device *device) {
+    return opencl_check(clFinish(state_of(device)->queue), "clFinish");
+}
+
+/* Markers rather than the kernels' own events, since CLBlast reports only its last kernel. */
+static assay_status mark(assay_device *device, cl_event *event) {
+    return opencl_check(clEnqueueMarkerWithWaitList(state_of(device)->queue, 0, NULL, event),
+                        "clEnqueueMarkerWithWaitList");
+}
+
+static assay_status timer_start(assay_device *device) {
+    opencl_state *state = state_of(device);
+    if (state->started)
+        clReleaseEvent(state->started);
+    state->started = NULL;
+    return mark(device, &state->started);
+}
+
+static assay_status end_time(cl_event event, cl_ulong *nanoseconds) {
+    return opencl_check(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof *nanoseconds, nanoseconds, NULL),
+                        "clGetEventProfilingInfo");
+}
+
+static assay_status timer_stop(assay_device *device, double *seconds) {
+    cl_event stopped;
+    cl_ulong start = 0, stop = 0;
+    assay_status status = mark(device, &stopped);
+    if (status != ASSAY_OK)
+        return status;
+    status = finish(device);
+    if (status == ASSAY_OK)
+        status = end_time(state_of(device)->started, &start);
+    if (status == ASSAY_OK)
+        status = end_time(stopped, &stop);
+    clReleaseEvent(stopped);
+    if (status == ASSAY_OK)
+        *seconds = 1e-9 * (double)(int64_t)(stop - start);
+    return status;
+}
+
+const backend opencl_backend = {
+    .name = "opencl",
+    .dialect = "dialect_opencl.h",
+    .survey = opencl_survey,
+    .open = open_opencl,
+    .close = close_opencl,
+    .allocate = allocate,
+    .release = release,
+    .upload = upload,
+    .download = download,
+    .copy = copy,
+    .compile = compile,
+    .load = load,
+    .unload = unload,
+    .launch = launch,
+    .finish = finish,
+    .timer_start = timer_start,
+    .timer_stop = timer_stop,
+    .gemm = clblast_gemm,
+};

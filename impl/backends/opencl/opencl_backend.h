@@ -1,0 +1,29 @@
+#ifndef ASSAY_BACKENDS_OPENCL_H
+#define ASSAY_BACKENDS_OPENCL_H
+
+#include "core/device.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+typedef struct {
+    cl_device_id handle;
+    cl_context context;
+    cl_command_queue queue;
+    cl_event started;
+    uint64_t gemms_built; /* one bit for each dtype and pair of transposes */
+} opencl_state;
+
+assay_status opencl_check(cl_int code, const char *call);
+
+/* Devices are numbered by platform name, and then in PCI order. */
+assay_status opencl_find_device(int index, cl_device_id *handle, assay_device_info *info);
+void opencl_survey(assay_survey *survey);
+/* Reports drivers that are installed but that the loader does not offer. */
+void opencl_explain_missing_drivers(assay_survey *survey, bool any_platform);
+
+const assay_library_info *clblast_describe(void);
+assay_status clblast_gemm(assay_device *device, const gemm_call *call);
+void clblast_close(const opencl_state *state);
+
+#endif

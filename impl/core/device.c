@@ -1,0 +1,118 @@
+#include "core/device.h"
+
+#include "core/dtype.h"
+#include "core/error.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+assay_status backend_find(const char *name, size_t length, const backend **result) {
+    static const backend *const backends[] = {&cpu_backend, &cuda_backend, &opencl_backend, NULL};
+    for (const backend *const *each = backends; *each; each++) {
+        if (strlen((*each)->name) == length && strncmp((*each)->name, name, length) == 0) {
+            *result = *each;
+            return ASSAY_OK;
+        }
+    }
+    return FAIL(ASSAY_ERROR_VALUE, "'%s' names no backend; they are cpu, cuda and opencl", name);
+}
+
+static assay_status parse_id(const char *id, const backend **kind, int *index) {
+    size_t length = strcspn(id, ":");
+    assay_status status = backend_find(id, length, kind);
+    if (status != ASSAY_OK)
+        return status;
+    const char *number = id + length + (id[length] == ':');
+    size_t digits = strspn(number, "0123456789");
+    bool valid = *kind == &cpu_backend ? !id[length] : digits > 0 && digits < 7 && !number[digits];
+    if (!valid)
+        return FAIL(ASSAY_ERROR_VALUE, "'%s' is no device id; use cpu, cuda:N or opencl:N", id);
+    *index = (int)strtol(number, NULL, 10);
+    return ASSAY_OK;
+}
+
+assay_status assay_device_open(const char *id, assay_device **device) {
+    if (!id || !device)
+        return fail_null(__func__);
+    const backend *kind;
+    int index;
+    assay_status status = parse_id(id, &kind, &index);
+    if (status != ASSAY_OK)
+        return status;
+    assay_device *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return fail_host_memory();
+    opened->backend = kind;
+    opened->references = 1;
+    status = kind->open(opened, index);
+    if (status == ASSAY_OK && opened->build_key.failed)
+        status = fail_host_memory();
+    if (status != ASSAY_OK) {
+        assay_device_close(opened);
+        return status;
+    }
+    snprintf(opened->info.id, sizeof opened->info.id, "%s", id);
+    snprintf(opened->info.backend, sizeof opened->info.backend, "%s", kind->name);
+    *device = opened;
+    return ASSAY_OK;
+}
+
+void assay_device_close(assay_device *device) {
+    if (!device || --device->references > 0)
+        return;
+    if (device->state) {
+        kernel_cache_clear(device);
+        pool_trim(device);
+        device->backend->close(device);
+    }
+    blob_free(&device->build_key);
+    free(device);
+}
+
+const assay_device_info *assay_device_describe(const assay_device *device) {
+    return &device->info;
+}
+
+assay_status assay_device_finish(assay_device *device) {
+    return device ? device->backend->finish(device) : fail_null(__func__);
+}
+
+assay_status assay_device_set_option(assay_device *device, const char *name, int value) {
+    if (!device || !name)
+        return fail_null(__func__);
+    if (strcmp(name, "index") == 0 && (value == 0 || value == 64))
+        device->forced_index_bits = value;
+    else if (strcmp(name, "width") == 0 && value >= 0 && value <= 16 && !(value & (value - 1)))
+        device->forced_width = value;
+    else
+        return FAIL(ASSAY_ERROR_VALUE, "%s=%d is not a device option", name, value);
+    return ASSAY_OK;
+}
+
+void assay_device_on_compile(assay_device *device, assay_compile_hook *hook, void *context) {
+    device->compile_hook = hook;
+    device->compile_context = context;
+}
+
+void device_report_compiling(assay_device *device, bool compiling) {
+    if (device->compile_hook)
+        device->compile_hook(device->compile_context, compiling);
+}
+
+assay_status assay_timer_start(assay_device *device) {
+    return device ? device->backend->timer_start(device) : fail_null(__func__);
+}
+
+assay_status assay_timer_stop(assay_device *device, double *seconds) {
+    return device && seconds ? device->backend->timer_stop(device, seconds) : fail_null(__func__);
+}
+
+assay_status device_check_dtype(const assay_device *device, assay_dtype dtype) {
+    if (!assay_dtype_name(dtype))
+        return FAIL(ASSAY_ERROR_TYPE, "%d is not a dtype", (int)dtype);
+    if (dtype_describe(dtype)->part == ASSAY_F64 && !device->info.fp64)
+        return FAIL(ASSAY_ERROR_UNSUPPORTED, "%s needs fp64, which %s does not claim",
+                    assay_dtype_name(dtype), device->info.id);
+    return ASSAY_OK;
+}

@@ -1,0 +1,26 @@
+#include "core/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MESSAGE_BYTES = 4096 };
+
+static _Thread_local char message[MESSAGE_BYTES];
+
+void error_set(const char *format, ...) {
+    char next[MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(next, sizeof next, format, arguments);
+    va_end(arguments);
+    memcpy(message, next, strlen(next) + 1);
+}
+
+const char *assay_last_error(void) {
+    return message;
+}
+
+const char *assay_version(void) {
+    return ASSAY_VERSION;
+}

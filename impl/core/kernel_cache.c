@@ -1,0 +1,75 @@
+#include "core/kernel_cache.h"
+
+#include "core/device.h"
+#include "core/disk_cache.h"
+#include "core/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct cached_kernel {
+    struct cached_kernel *next;
+    void *kernel;
+    size_t key_size;
+    char key[];
+} cached_kernel;
+
+void *kernel_cache_find(const assay_device *device, const void *key, size_t key_size) {
+    cached_kernel *entry = device->kernels.buckets[hash_bytes(key, key_size) % KERNEL_BUCKETS];
+    for (; entry; entry = entry->next)
+        if (entry->key_size == key_size && memcmp(entry->key, key, key_size) == 0)
+            return entry->kernel;
+    return NULL;
+}
+
+static assay_status load_or_compile(assay_device *device, const char *source, void **kernel) {
+    const assay_device_info *info = &device->info;
+    blob key = {0};
+    blob binary = {0};
+    blob_printf(&key, "%s\n%s\n%s\n%s\n%s\n%s %s\n%s\n%s", info->backend, info->name,
+                info->platform, info->driver, info->standard, info->compiler.name,
+                info->compiler.version, device->build_key.bytes, source);
+    assay_status status = key.failed ? fail_host_memory() : ASSAY_OK;
+    if (status == ASSAY_OK && !(disk_cache_read(&key, &binary) &&
+                                device->backend->load(device, &binary, kernel) == ASSAY_OK)) {
+        blob_free(&binary);
+        status = device->backend->compile(device, source, kernel, &binary);
+        if (status == ASSAY_OK && binary.size > 0 && !binary.failed)
+            disk_cache_write(&key, &binary);
+    }
+    blob_free(&key);
+    blob_free(&binary);
+    return status;
+}
+
+assay_status kernel_cache_add(assay_device *device, const void *key, size_t key_size,
+                              const char *source, void **kernel) {
+    cached_kernel *entry = malloc(sizeof *entry + key_size);
+    if (!entry)
+        return fail_host_memory();
+    device_report_compiling(device, true);
+    assay_status status = load_or_compile(device, source, &entry->kernel);
+    device_report_compiling(device, false);
+    if (status != ASSAY_OK) {
+        free(entry);
+        return status;
+    }
+    cached_kernel **bucket = &device->kernels.buckets[hash_bytes(key, key_size) % KERNEL_BUCKETS];
+    entry->key_size = key_size;
+    memcpy(entry->key, key, key_size);
+    entry->next = *bucket;
+    *bucket = entry;
+    *kernel = entry->kernel;
+    return ASSAY_OK;
+}
+
+void kernel_cache_clear(assay_device *device) {
+    for (int i = 0; i < KERNEL_BUCKETS; i++) {
+        while (device->kernels.buckets[i]) {
+            cached_kernel *entry = device->kernels.buckets[i];
+            device->kernels.buckets[i] = entry->next;
+            device->backend->unload(device, entry->kernel);
+            free(entry);
+        }
+    }
+}

@@ -1,0 +1,20 @@
+/* Kernels that a device has loaded, found by a short key so that a launch generates no source. */
+#ifndef ASSAY_CORE_KERNEL_CACHE_H
+#define ASSAY_CORE_KERNEL_CACHE_H
+
+#include <assay/assay.h>
+
+enum { KERNEL_BUCKETS = 1024 };
+
+typedef struct {
+    struct cached_kernel *buckets[KERNEL_BUCKETS];
+} kernel_cache;
+
+/* NULL if not loaded. */
+void *kernel_cache_find(const assay_device *device, const void *key, size_t key_size);
+/* Loads the kernel from the disk cache, or else compiles it. */
+assay_status kernel_cache_add(assay_device *device, const void *key, size_t key_size,
+                              const char *source, void **kernel);
+void kernel_cache_clear(assay_device *device);
+
+#endif

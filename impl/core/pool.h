@@ -1,0 +1,26 @@
+/* Device memory. Freed blocks are kept for reuse, since drivers allocate slowly and some wait for
+ * the device when they do. Reuse needs no wait, because queued work runs in order. */
+#ifndef ASSAY_CORE_POOL_H
+#define ASSAY_CORE_POOL_H
+
+#include <assay/assay.h>
+
+typedef struct storage {
+    void *memory;
+    size_t bytes;
+    int references;
+    uint64_t written_at; /* the device's write clock at the latest assignment */
+    struct storage *next_idle;
+} storage;
+
+typedef struct {
+    storage *idle; /* newest first */
+} memory_pool;
+
+assay_status pool_allocate(assay_device *device, size_t bytes, storage **result);
+/* Drops one reference. NULL is ignored. */
+void pool_release(assay_device *device, storage *block);
+/* Returns every idle block to the driver. */
+void pool_trim(assay_device *device);
+
+#endif

@@ -1,0 +1,185 @@
+#include "expr/emit.h"
+
+#include "expr/functions.h"
+
+#include <string.h>
+
+static const struct {
+    const char *support, *file;
+    bool reduces;
+} forms[] = {
+    [KERNEL_MAP] = {"packs.h", "map.h", false},
+    [KERNEL_MAP_TILED] = {NULL, "map_tiled.h", false},
+    [KERNEL_REDUCE_TEAM] = {"packs.h", "reduce_team.h", true},
+    [KERNEL_REDUCE_SHORT] = {"packs.h", "reduce_short.h", true},
+    [KERNEL_HOST_MAP] = {"host.h", "host_map.h", false},
+    [KERNEL_HOST_REDUCE] = {"host.h", "host_reduce.h", true},
+};
+
+static const char *const access_names[] = {
+    [ACCESS_STRIDED] = "STRIDED",   [ACCESS_DENSE] = "DENSE",     [ACCESS_SAME] = "SAME",
+    [ACCESS_POSITION] = "POSITION", [ACCESS_CROSSED] = "CROSSED",
+};
+
+static const char *type_name(int dtype) {
+    return dtype_describe((assay_dtype)dtype)->kernel_name;
+}
+
+static void include(blob *source, const char *name) {
+    if (name)
+        blob_printf(source, "#line 1 \"%s\"\n%s", name, kernel_file(name));
+}
+
+static void emit_constants(blob *source, const program *code, const kernel_variant *variant) {
+    const struct {
+        const char *name;
+        int value;
+    } constants[] = {
+        {"GROUP", variant->group},
+        {"LANES", variant->lanes},
+        {"UNROLL", variant->unroll},
+        {"TILE", variant->tile},
+        {"RANK", variant->rank},
+        {"REDUCED_RANK", variant->reduced_rank},
+        {"INDEX_BITS", variant->index_bits},
+        {"ACROSS", variant->across},
+        {"OUTPUT_DENSE", variant->output_dense},
+        {"OUTPUT", code->input_count},
+        {"OPERANDS", code->input_count + 1},
+        {"SCALAR_WORDS", code->scalar_count ? 2 * code->scalar_count : 1},
+    };
+    for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
+        blob_printf(source, "#define %s %d\n", constants[i].name, constants[i].value);
+}
+
+/* Only the types in use, so that no f32 kernel needs a double. */
+static void emit_types(blob *source, const program *code) {
+    bool used[DTYPE_END] = {false};
+    for (int i = 0; i < code->instruction_count; i++) {
+        used[code->instructions[i].dtype] = true;
+        used[dtype_describe(code->instructions[i].dtype)->part] = true;
+    }
+    for (int dtype = ASSAY_BOOL; dtype < DTYPE_END; dtype++) {
+        const dtype_info *type = dtype_describe((assay_dtype)dtype);
+        if (used[dtype] && type->kind == KIND_INTEGER) {
+            blob_printf(source, "#define T %s\n#define U u%zu\n", type->name, 8 * type->size);
+            include(source, "integer.h");
+        }
+    }
+    static const struct {
+        assay_dtype real, complex;
+        const char *file;
+    } precisions[] = {{ASSAY_F32, ASSAY_C64, "single.h"}, {ASSAY_F64, ASSAY_C128, "double.h"}};
+    for (size_t i = 0; i < sizeof precisions / sizeof *precisions; i++) {
+        if (used[precisions[i].real]) {
+            include(source, precisions[i].file);
+            include(source, "real.h");
+        }
+        if (used[precisions[i].complex]) {
+            include(source, "complex.h");
+            include(source, "complex_math.h");
+        }
+    }
+}
+
+/* Expands the notation of scalar_function.code. Values are called v0, v1, ... */
+static void expand(blob *source, const char *pattern, int dtype, const uint16_t *arguments) {
+    const dtype_info *type = dtype_describe((assay_dtype)dtype);
+    for (const char *mark; (mark = strchr(pattern, '$')); pattern = mark + 2) {
+        blob_append(source, pattern, (size_t)(mark - pattern));
+        if (mark[1] == 'T')
+            blob_add_text(source, type->kernel_name);
+        else if (mark[1] == 'R')
+            blob_add_text(source, type_name((int)type->part));
+        else if (mark[1] == 'U')
+            blob_printf(source, "u%zu", 8 * type->size);
+        else if (mark[1] == 'M')
+            blob_printf(source, "MATH_%s", type_name((int)type->part));
+        else
+            blob_printf(source, "v%d", arguments[mark[1] - '0']);
+    }
+    blob_add_text(source, pattern);
+}
+
+static void emit_cast(blob *source, const instruction *step, int from_dtype) {
+    /* By the kinds cast from and to; $T and $R are those of the result. */
+    static const char *const casts[KIND_COUNT][KIND_COUNT] = {
+        {"$0", "($T)$0", "($T)$0", "make_$T(($R)$0, 0)"},
+        {"$0 != 0", "($T)$0", "($T)$0", "make_$T(($R)$0, 0)"},
+        {"$0 != 0", "to_$T_", "($T)$0", "make_$T(($R)$0, 0)"},
+        {"($0.re != 0) | ($0.im != 0)", NULL, NULL, "make_$T(($R)$0.re, ($R)$0.im)"},
+    };
+    dtype_kind from = dtype_kind_of((assay_dtype)from_dtype);
+    dtype_kind to = dtype_kind_of(step->dtype);
+    expand(source, casts[from][to], step->dtype, step->arguments);
+    if (from == KIND_REAL && to == KIND_INTEGER)
+        expand(source, "$T($0)", from_dtype, step->arguments);
+}
+
+static void emit_instruction(blob *source, const program *code, const instruction *step) {
+    switch ((instruction_kind)step->kind) {
+    case READ_INPUT:
+        blob_printf(source, "x.x%d", step->which);
+        break;
+    case READ_SCALAR:
+        blob_printf(source, "scalar_%s(scalars[%d], scalars[%d])", type_name(step->dtype),
+                    2 * step->which, 2 * step->which + 1);
+        break;
+    case APPLY_CAST:
+        emit_cast(source, step, code->instructions[step->arguments[0]].dtype);
+        break;
+    case APPLY_FUNCTION: {
+        const scalar_function *function = scalar_function_at(step->which);
+        assay_dtype dtype = code->instructions[step->arguments[function->arity - 1]].dtype;
+        expand(source, function->code[dtype_kind_of(dtype)], (int)dtype, step->arguments);
+        break;
+    }
+    }
+}
+
+static void emit_inputs(blob *source, const program *code, const kernel_variant *variant) {
+    blob_add_text(source, "#define EACH_INPUT(X)");
+    for (int n = 0; n < code->input_count; n++)
+        blob_printf(source, " X(%d, %s, %s)", n, type_name((int)code->inputs[n].dtype),
+                    access_names[variant->access[n]]);
+    blob_add_text(source, code->input_count ? "\ntypedef struct {" : "\ntypedef struct { b8 none;");
+    for (int n = 0; n < code->input_count; n++)
+        blob_printf(source, " %s x%d;", type_name((int)code->inputs[n].dtype), n);
+    blob_add_text(source, " } inputs_t;\n");
+}
+
+static void emit_evaluate(blob *source, const program *code) {
+    blob_add_text(source, "INLINE result_t evaluate(inputs_t x, const i64 *scalars) {\n");
+    for (int i = 0; i < code->instruction_count; i++) {
+        blob_printf(source, "    const %s v%d = ", type_name(code->instructions[i].dtype), i);
+        emit_instruction(source, code, &code->instructions[i]);
+        blob_add_text(source, ";\n");
+    }
+    blob_printf(source, "    return v%d;\n}\n", code->instruction_count - 1);
+}
+
+static void emit_combine(blob *source, const scalar_function *combine, assay_dtype dtype) {
+    static const uint16_t pair[MAX_ARGUMENTS] = {0, 1};
+    blob_add_text(source, "INLINE result_t combine(result_t v0, result_t v1) { return ");
+    expand(source, combine->code[dtype_kind_of(dtype)], (int)dtype, pair);
+    expand(source, "; }\n#define result_from_words(words) scalar_$T((words)[0], (words)[1])\n",
+           (int)dtype, pair);
+}
+
+void emit_kernel(const backend *target, const program *code, const kernel_variant *variant,
+                 blob *source) {
+    assay_dtype result = code->instructions[code->instruction_count - 1].dtype;
+    emit_constants(source, code, variant);
+    include(source, target->dialect);
+    include(source, "types.h");
+    emit_types(source, code);
+    blob_printf(source, "#line 1 \"expression\"\ntypedef i%d index_t;\ntypedef %s result_t;\n",
+                variant->index_bits, type_name((int)result));
+    emit_inputs(source, code, variant);
+    emit_evaluate(source, code);
+    if (forms[variant->form].reduces)
+        emit_combine(source, scalar_function_at(variant->combine), result);
+    include(source, "operands.h");
+    include(source, forms[variant->form].support);
+    include(source, forms[variant->form].file);
+}

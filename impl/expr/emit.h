@@ -1,0 +1,37 @@
+/* Specialises a file in kernels/ for one program. */
+#ifndef ASSAY_EXPR_EMIT_H
+#define ASSAY_EXPR_EMIT_H
+
+#include "expr/program.h"
+
+typedef enum {
+    KERNEL_MAP,
+    KERNEL_MAP_TILED,
+    KERNEL_REDUCE_TEAM,
+    KERNEL_REDUCE_SHORT,
+    KERNEL_HOST_MAP,
+    KERNEL_HOST_REDUCE,
+} kernel_form;
+
+/* How an input moves along a pack or an inner loop. */
+typedef enum { ACCESS_STRIDED, ACCESS_DENSE, ACCESS_SAME, ACCESS_POSITION, ACCESS_CROSSED } access_kind;
+
+/* All that a kernel fixes at compile time besides its program. The fields become the constants of
+ * the same names in kernels/. Only ints, since its bytes are part of the kernel's key. */
+typedef struct {
+    int form;
+    int group, lanes, unroll, tile;
+    int rank, reduced_rank;
+    int index_bits;
+    int across, output_dense;
+    int combine; /* a reduction's scalar function */
+    int access[MAX_INPUTS];
+} kernel_variant;
+
+void emit_kernel(const backend *target, const program *code, const kernel_variant *variant,
+                 blob *source);
+
+/* The text of a file in kernels/, which the build embeds. */
+const char *kernel_file(const char *name);
+
+#endif

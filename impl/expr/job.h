@@ -1,0 +1,55 @@
+/* A program bound to its output, with the axes to walk in their simplest form. */
+#ifndef ASSAY_EXPR_JOB_H
+#define ASSAY_EXPR_JOB_H
+
+#include "expr/program.h"
+
+enum { MAX_OPERANDS = MAX_INPUTS + 1 };
+
+typedef struct {
+    int64_t extent;
+    int64_t stride[MAX_OPERANDS];
+} job_axis;
+
+/* Slowest first, and never empty. */
+typedef struct {
+    int count;
+    job_axis at[ASSAY_MAX_RANK];
+} axis_list;
+
+typedef struct {
+    assay_device *device;
+    const program *code;
+    int output; /* its slot, after the inputs */
+    void *buffers[MAX_OPERANDS];
+    int sizes[MAX_OPERANDS]; /* of an element in memory; 0 for a position */
+    int64_t start[MAX_OPERANDS];
+    int leader; /* the operand whose memory order the walk follows */
+    bool wide_index;
+    axis_list kept, reduced;
+} job;
+
+/* `output` has the rank of `shape`, which must not be empty. Its extents are 1 on `reduced_axes`. */
+void job_make(const program *code, const array_shape *shape, unsigned reduced_axes,
+              const assay_array *output, job *result);
+
+static inline job_axis *axes_last(axis_list *axes) {
+    return &axes->at[axes->count - 1];
+}
+
+int64_t axes_size(const axis_list *axes);
+/* Removes an axis, and leaves one of extent 1 in a list that would be empty. */
+job_axis axes_take(axis_list *axes, int index);
+
+/* Bytes that one point loads from the inputs that move along `axis`. */
+int job_bytes_read(const job *work, const job_axis *axis);
+
+static inline int64_t divide_up(int64_t total, int64_t part) {
+    return (total + part - 1) / part;
+}
+
+static inline int64_t clamp(int64_t value, int64_t low, int64_t high) {
+    return value < low || high < low ? low : value > high ? high : value;
+}
+
+#endif

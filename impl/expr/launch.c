@@ -1,0 +1,116 @@
+#include "expr/launch.h"
+
+#include "core/error.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { PREFERRED_GROUP_SIZE = 256 };
+
+int launch_group_size(const assay_device *device) {
+    int size = PREFERRED_GROUP_SIZE;
+    while (size > 1 && size > device->info.max_group_size)
+        size /= 2;
+    return size;
+}
+
+static access_kind access_along(const job *work, int n, const job_axis *inner) {
+    if (work->sizes[n] == 0)
+        return ACCESS_POSITION;
+    if (inner && inner->stride[n] == 1)
+        return ACCESS_DENSE;
+    return inner && inner->stride[n] == 0 ? ACCESS_SAME : ACCESS_STRIDED;
+}
+
+void launch_begin(launch *plan, const job *work, kernel_form form, const job_axis *inner) {
+    plan->work = work;
+    plan->word_count = 0;
+    plan->variant = (kernel_variant){.form = (int)form,
+                                     .group = launch_group_size(work->device),
+                                     .index_bits = work->wide_index ? 64 : 32};
+    for (int n = 0; n < work->output; n++)
+        plan->variant.access[n] = (int)access_along(work, n, inner);
+    for (int i = 0; i < work->code->scalar_count; i++)
+        launch_add_scalar(plan, work->code->scalars[i]);
+    if (work->code->scalar_count == 0)
+        launch_add_word(plan, 0);
+    for (int n = 0; n <= work->output; n++)
+        launch_add_word(plan, work->start[n]);
+    for (int n = 0; n <= work->output; n++)
+        launch_add_word(plan, inner ? inner->stride[n] : 0);
+}
+
+void launch_add_word(launch *plan, int64_t word) {
+    plan->words[plan->word_count++] = word;
+}
+
+void launch_add_scalar(launch *plan, assay_scalar value) {
+    scalar_to_words(value, &plan->words[plan->word_count]);
+    plan->word_count += 2;
+}
+
+/* n / extent == (high32(n * multiplier) + n) >> shift, for every n below 2^31. */
+static int64_t divider_for(int64_t extent) {
+    if (extent < 1 || extent > INT32_MAX)
+        return 0;
+    int64_t shift = 0;
+    while ((INT64_C(1) << shift) < extent)
+        shift++;
+    int64_t multiplier = (((INT64_C(1) << shift) - extent) << 32) / extent + 1;
+    return shift << 32 | multiplier;
+}
+
+void launch_add_axis(launch *plan, const job_axis *axis) {
+    launch_add_word(plan, axis->extent);
+    launch_add_word(plan, divider_for(axis->extent));
+    for (int n = 0; n <= plan->work->output; n++)
+        launch_add_word(plan, axis->stride[n]);
+}
+
+int launch_add_axes(launch *plan, const axis_list *axes) {
+    bool pad = axes->count == 3 && !plan->work->device->backend->serial_groups;
+    if (pad)
+        launch_add_axis(plan, &(job_axis){.extent = 1});
+    for (int d = 0; d < axes->count; d++)
+        launch_add_axis(plan, &axes->at[d]);
+    return axes->count + pad;
+}
+
+static assay_status find_kernel(const launch *plan, void **kernel) {
+    assay_device *device = plan->work->device;
+    const program *code = plan->work->code;
+    char key[sizeof plan->variant + sizeof code->instructions];
+    size_t code_bytes = (size_t)code->instruction_count * sizeof(instruction);
+    size_t key_size = sizeof plan->variant + code_bytes;
+    memcpy(key, &plan->variant, sizeof plan->variant);
+    memcpy(key + sizeof plan->variant, code->instructions, code_bytes);
+    *kernel = kernel_cache_find(device, key, key_size);
+    if (*kernel)
+        return ASSAY_OK;
+
+    blob source = {0};
+    emit_kernel(device->backend, code, &plan->variant, &source);
+    assay_status status = source.failed
+                              ? fail_host_memory()
+                              : kernel_cache_add(device, key, key_size, source.bytes, kernel);
+    blob_free(&source);
+    return status;
+}
+
+assay_status launch_run(const launch *plan, int64_t groups) {
+    assay_device *device = plan->work->device;
+    if (groups > INT32_MAX)
+        return FAIL(ASSAY_ERROR_UNSUPPORTED, "%" PRId64 " groups are too many for one launch",
+                    groups);
+    void *kernel;
+    assay_status status = find_kernel(plan, &kernel);
+    if (status != ASSAY_OK)
+        return status;
+    kernel_launch call = {.groups = groups,
+                          .group_size = plan->variant.group,
+                          .buffer_count = plan->work->output + 1,
+                          .buffers = plan->work->buffers,
+                          .word_count = plan->word_count,
+                          .words = plan->words};
+    return device->backend->launch(device, kernel, &call);
+}

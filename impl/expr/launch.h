@@ -1,0 +1,30 @@
+/* Builds one kernel launch: its variant, and the words of its launch_t in the order of the fields. */
+#ifndef ASSAY_EXPR_LAUNCH_H
+#define ASSAY_EXPR_LAUNCH_H
+
+#include "expr/emit.h"
+#include "expr/job.h"
+
+enum { MAX_LAUNCH_WORDS = 384 };
+
+typedef struct {
+    const job *work;
+    kernel_variant variant;
+    int word_count;
+    int64_t words[MAX_LAUNCH_WORDS];
+} launch;
+
+/* Writes the operands_t. `inner` is the axis of the packs or of the inner loop, if there is one. */
+void launch_begin(launch *plan, const job *work, kernel_form form, const job_axis *inner);
+void launch_add_word(launch *plan, int64_t word);
+void launch_add_scalar(launch *plan, assay_scalar value);
+void launch_add_axis(launch *plan, const job_axis *axis);
+/* Returns the rank for the variant. Padding lets similar ranks share a kernel. */
+int launch_add_axes(launch *plan, const axis_list *axes);
+/* Finds or builds the kernel, and queues it. */
+assay_status launch_run(const launch *plan, int64_t groups);
+
+/* The number of work items in every group on this device. */
+int launch_group_size(const assay_device *device);
+
+#endif

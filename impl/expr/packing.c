@@ -1,0 +1,65 @@
+#include "expr/packing.h"
+
+enum { WIDEST_LOAD_BYTES = 16, MAX_UNROLL = 8, HEAVY_INSTRUCTIONS = 32 };
+
+static bool strides_aligned(const axis_list *axes, const job_axis *inner, int n, int lanes) {
+    for (int d = 0; d < axes->count; d++)
+        if (&axes->at[d] != inner && axes->at[d].extent > 1 && axes->at[d].stride[n] % lanes)
+            return false;
+    return true;
+}
+
+static bool operand_packs(const job *work, const job_axis *inner, int n, int lanes) {
+    if (n != work->output && (work->sizes[n] == 0 || inner->stride[n] == 0))
+        return true;
+    return inner->stride[n] == 1 && work->start[n] % lanes == 0 &&
+           strides_aligned(&work->kept, inner, n, lanes) &&
+           strides_aligned(&work->reduced, inner, n, lanes);
+}
+
+static int choose_lanes(const job *work, const axis_list *axes, unsigned flags) {
+    const job_axis *inner = &axes->at[axes->count - 1];
+    int operands = work->output + (flags & PACK_OUTPUT ? 1 : 0);
+    int widest = 0;
+    for (int n = 0; n < operands; n++)
+        widest = work->sizes[n] > widest ? work->sizes[n] : widest;
+    int lanes = widest ? WIDEST_LOAD_BYTES / widest : 1;
+    int forced = work->device->forced_width;
+    if (forced && (forced < lanes || !(flags & PACK_AT_MOST_16)))
+        lanes = forced;
+    if (inner->extent % lanes && !(flags & PACK_WITH_TAIL && axes->count == 1))
+        return 1;
+    for (int n = 0; n < operands; n++)
+        if (!operand_packs(work, inner, n, lanes))
+            return 1;
+    return lanes;
+}
+
+packing job_pack(job *work, axis_list *axes, unsigned flags) {
+    job_axis *inner = axes_last(axes);
+    packing packs = {.lanes = choose_lanes(work, axes, flags), .axis = *inner};
+    packs.tail = inner->extent % packs.lanes;
+    inner->extent /= packs.lanes;
+    for (int n = 0; n <= work->output; n++)
+        inner->stride[n] *= packs.lanes;
+    return packs;
+}
+
+int packing_unroll(const job *work, const packing *packs, int bytes_in_flight) {
+    /* Unrolling hides a GPU's memory latency. Elsewhere it only costs compile time. */
+    if (!work->device->info.is_gpu || work->code->instruction_count > HEAVY_INSTRUCTIONS)
+        return 1;
+    int bytes = job_bytes_read(work, &packs->axis);
+    bytes = packs->lanes * (bytes ? bytes : work->sizes[work->output]);
+    int unroll = 1;
+    while (unroll < MAX_UNROLL && unroll * bytes < bytes_in_flight)
+        unroll *= 2;
+    return unroll;
+}
+
+void launch_begin_packed(launch *plan, const job *work, kernel_form form, const packing *packs,
+                         int bytes_in_flight) {
+    launch_begin(plan, work, form, packs->lanes > 1 ? &packs->axis : NULL);
+    plan->variant.lanes = packs->lanes;
+    plan->variant.unroll = packing_unroll(work, packs, bytes_in_flight);
+}

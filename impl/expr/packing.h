@@ -1,0 +1,27 @@
+/* Wide loads on CUDA and OpenCL: when a job allows them, and how many an item keeps in flight. */
+#ifndef ASSAY_EXPR_PACKING_H
+#define ASSAY_EXPR_PACKING_H
+
+#include "expr/launch.h"
+
+typedef struct {
+    int lanes;     /* 1 where the layout allows no packs */
+    int64_t tail;  /* elements after the last whole pack */
+    job_axis axis; /* as it was before packing */
+} packing;
+
+enum {
+    PACK_OUTPUT = 1,      /* the output is packed too */
+    PACK_WITH_TAIL = 2,   /* the kernel handles leftovers, if there is only one axis */
+    PACK_AT_MOST_16 = 4, /* bytes, whatever width the user asks for */
+};
+
+/* Rewrites the last of `axes`, which are the job's kept or reduced ones, to count packs. */
+packing job_pack(job *work, axis_list *axes, unsigned flags);
+/* How many packs an item loads at once to have `bytes_in_flight`. */
+int packing_unroll(const job *work, const packing *packs, int bytes_in_flight);
+/* launch_begin, with the variant's lanes and unrolling. */
+void launch_begin_packed(launch *plan, const job *work, kernel_form form, const packing *packs,
+                         int bytes_in_flight);
+
+#endif

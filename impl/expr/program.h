@@ -1,0 +1,37 @@
+/* A lazy tree, flattened into the straight-line code of one kernel and the operands it reads. */
+#ifndef ASSAY_EXPR_PROGRAM_H
+#define ASSAY_EXPR_PROGRAM_H
+
+#include "core/array.h"
+
+enum { MAX_INSTRUCTIONS = 384, MAX_INPUTS = MAX_KERNEL_BUFFERS - 1, MAX_SCALARS = 16 };
+
+typedef enum { READ_INPUT, READ_SCALAR, APPLY_FUNCTION, APPLY_CAST } instruction_kind;
+
+/* Has no padding, since its bytes are part of a kernel's key. */
+typedef struct {
+    uint8_t kind, dtype;
+    uint16_t which;                    /* the input, scalar or function */
+    uint16_t arguments[MAX_ARGUMENTS]; /* earlier instructions */
+} instruction;
+
+typedef struct {
+    storage *storage; /* NULL for a position */
+    assay_dtype dtype;
+    array_layout layout;
+} program_input;
+
+/* The last instruction is the result. */
+typedef struct {
+    int instruction_count, input_count, scalar_count;
+    instruction instructions[MAX_INSTRUCTIONS];
+    program_input inputs[MAX_INPUTS];
+    assay_scalar scalars[MAX_SCALARS];
+} program;
+
+/* Flattens `array`, broadcast to `shape`. Parts that cannot fuse, or that do not fit in one kernel,
+ * are evaluated first. The program borrows its inputs from the array. */
+assay_status program_lower(assay_array *array, const array_shape *shape, program *result);
+bool program_reads(const program *code, const storage *memory);
+
+#endif

@@ -1,0 +1,30 @@
+/* The kernel dialect, in GNU C. It includes no header, which halves the compile time. */
+typedef long long i64;
+typedef unsigned long long u64;
+
+#define INLINE static inline __attribute__((always_inline))
+#define OUTLINE static __attribute__((noinline, unused))
+#define GLOBAL
+#define RESTRICT __restrict__
+#define ALIGNED(bytes)
+#define MATH_f32(name) __builtin_##name##f
+#define MATH_f64(name) __builtin_##name
+#define FLOAT_INFINITY __builtin_inff()
+#define FLOAT_NAN __builtin_nanf("")
+
+/* glibc's own header offers libmvec only under -ffast-math, so its functions are declared here. */
+#ifdef HAVE_LIBMVEC
+#define VECTOR __attribute__((simd("notinbranch"), const, nothrow))
+#define UNARY(name)                                                                                \
+    VECTOR float name##f(float);                                                                   \
+    VECTOR double name(double);
+#define BINARY(name)                                                                               \
+    VECTOR float name##f(float, float);                                                            \
+    VECTOR double name(double, double);
+/* clang-format off */
+UNARY(sin) UNARY(cos) UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan)
+UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh)
+UNARY(exp) UNARY(expm1) UNARY(log) UNARY(log1p) UNARY(log2) UNARY(log10)
+BINARY(pow) BINARY(atan2) BINARY(hypot)
+/* clang-format on */
+#endif

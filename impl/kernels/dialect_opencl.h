@@ -1,0 +1,20 @@
+/* The kernel dialect, in OpenCL C 1.2. */
+#pragma OPENCL FP_CONTRACT OFF
+typedef long i64;
+typedef ulong u64;
+
+#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+#define INLINE static inline __attribute__((always_inline))
+#define OUTLINE static __attribute__((noinline))
+#define GLOBAL __global
+#define LOCAL __local
+#define RESTRICT restrict
+#define ALIGNED(bytes) __attribute__((aligned(bytes)))
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define ITEM_INDEX ((int)get_local_id(0))
+#define GROUP_INDEX get_group_id(0)
+#define HIGH_PRODUCT(a, b) mul_hi(a, b)
+#define MATH_f32(name) name
+#define MATH_f64(name) name
+#define FLOAT_INFINITY INFINITY
+#define FLOAT_NAN NAN

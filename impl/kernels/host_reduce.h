@@ -1,0 +1,70 @@
+/* A group reduces one span of terms for `width` outputs of one row. The inner loop runs ACROSS the
+ * outputs, or else along the terms with LANES separate totals, which vectorises without any licence
+ * to reorder. */
+typedef struct {
+    operands_t operands;
+    i64 identity[2];
+    i64 terms;
+    i64 width;
+    i64 blocks; /* groups a split */
+    i64 span;   /* terms a split */
+    i64 split_stride;
+    i64 rank, reduced_rank;
+    axis_t columns;
+    axis_t axes[]; /* the other kept ones, then the reduced ones */
+} launch_t;
+
+void entry(void *const *buffers, const launch_t *launch, i64 group) {
+    TAKE_BUFFERS
+    const operands_t private_operands = launch->operands;
+    const operands_t *operands = &private_operands;
+    const axis_t *reduced = launch->axes + launch->rank;
+    const axis_t *last = reduced + launch->reduced_rank - 1;
+    const result_t identity = result_from_words(launch->identity);
+    const i64 split = group / launch->blocks;
+    const i64 block = group % launch->blocks;
+    const i64 across = (launch->columns.extent - 1) / launch->width + 1;
+    const i64 left = block % across * launch->width;
+    const i64 width = smaller(launch->width, launch->columns.extent - left);
+    const i64 begin = split * launch->span;
+    const i64 end = smaller(begin + launch->span, launch->terms);
+    place_t base = locate(first_place(operands), launch->axes, (int)launch->rank, block / across);
+    base = advance(base, &launch->columns, left);
+    out += base.at[OUTPUT] + split * launch->split_stride;
+    const i64 out_step = launch->columns.stride[OUTPUT];
+    result_t total[LANES];
+
+#if ACROSS
+    for (i64 i = 0; i < width; i++)
+        total[i] = identity;
+    for (i64 term = begin; term < end; term++) {
+        const place_t place = locate(base, reduced, (int)launch->reduced_rank, term);
+        for (i64 i = 0; i < width; i++)
+            total[i] = combine(total[i], evaluate(load_one(INPUT_ARGUMENTS operands, place, i), operands->scalars));
+    }
+    for (i64 i = 0; i < width; i++)
+        out[i * out_step] = total[i];
+#else
+    for (i64 column = 0; column < width; column++) {
+        for (int i = 0; i < LANES; i++)
+            total[i] = identity;
+        for (i64 term = begin; term < end;) {
+            const i64 run = smaller(end - term, last->extent - term % last->extent);
+            const place_t place = locate(base, reduced, (int)launch->reduced_rank, term);
+            i64 done = 0;
+            for (; done + LANES <= run; done += LANES) {
+                for (int i = 0; i < LANES; i++)
+                    total[i] = combine(total[i], evaluate(load_one(INPUT_ARGUMENTS operands, place, done + i), operands->scalars));
+            }
+            for (i64 i = 0; i < run - done; i++)
+                total[i] = combine(total[i], evaluate(load_one(INPUT_ARGUMENTS operands, place, done + i), operands->scalars));
+            term += run;
+        }
+        for (int half = LANES / 2; half > 0; half /= 2)
+            for (int i = 0; i < half; i++)
+                total[i] = combine(total[i], total[i + half]);
+        out[column * out_step] = total[0];
+        base = advance(base, &launch->columns, 1);
+    }
+#endif
+}

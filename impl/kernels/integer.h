@@ -1,0 +1,49 @@
+/* Integer functions, once for each type: T, with U its unsigned twin. Arithmetic wraps, and no
+ * input is undefined behaviour. */
+#define F(name) JOIN(name, T)
+#define BITS ((T)(8 * sizeof(T)))
+
+INLINE T F(scalar)(i64 first, i64 second) {
+    return (T)first;
+}
+
+INLINE T F(floor_divide)(T a, T b) {
+    if (b == 0)
+        return 0;
+    if (b == -1)
+        return (T)(0 - (U)a);
+    return a / b - (T)(a % b != 0 && (a < 0) != (b < 0));
+}
+
+INLINE T F(remainder)(T a, T b) {
+    if (b == 0 || b == -1)
+        return 0;
+    const T rest = a % b;
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+INLINE T F(pow)(T base, T exponent) {
+    if (exponent < 0 && base != 1 && base != -1)
+        return 0;
+    U power = 1;
+    U factor = (U)base;
+    for (U bits = (U)exponent; bits != 0; bits >>= 1) {
+        if (bits & 1)
+            power *= factor;
+        factor *= factor;
+    }
+    return (T)power;
+}
+
+INLINE T F(shift_left)(T a, T count) {
+    return (U)count < (U)BITS ? (T)((U)a << count) : 0;
+}
+
+INLINE T F(shift_right)(T a, T count) {
+    return a >> ((U)count < (U)BITS ? count : BITS - 1);
+}
+
+#undef T
+#undef U
+#undef F
+#undef BITS

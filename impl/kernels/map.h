@@ -1,0 +1,41 @@
+/* Elementwise. An item takes UNROLL packs, a group's width apart so that accesses coalesce, and
+ * issues all its loads before it uses any. */
+typedef struct {
+    operands_t operands;
+    i64 packs;
+    i64 tail; /* elements after the last whole pack; only with one axis */
+    axis_t axes[RANK];
+} launch_t;
+
+KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t launch) {
+    const operands_t *operands = &launch.operands;
+    const index_t packs = (index_t)launch.packs;
+    const index_t first = (index_t)GROUP_INDEX * (GROUP * UNROLL) + ITEM_INDEX;
+    inputs_t x[UNROLL][LANES];
+    index_t out_at[UNROLL];
+#pragma unroll
+    for (int u = 0; u < UNROLL; u++) {
+        if (first + u * GROUP < packs) {
+            const place_t place = locate(first_place(operands), launch.axes, RANK, first + u * GROUP);
+            load_pack(INPUT_ARGUMENTS operands, place, x[u]);
+            out_at[u] = place.at[OUTPUT];
+        }
+    }
+#pragma unroll
+    for (int u = 0; u < UNROLL; u++) {
+        if (first + u * GROUP < packs) {
+            pack_result_t result;
+#pragma unroll
+            for (int i = 0; i < LANES; i++)
+                result.lane[i] = evaluate(x[u][i], operands->scalars);
+            store_pack(&out[out_at[u]], result);
+        }
+    }
+#if LANES > 1 && RANK == 1
+    for (index_t i = packs * LANES + first; GROUP_INDEX == 0 && i < packs * LANES + (index_t)launch.tail; i += GROUP) {
+        const place_t place = first_place(operands);
+        out[place.at[OUTPUT] + i] =
+            evaluate(load_one(INPUT_ARGUMENTS operands, place, i), operands->scalars);
+    }
+#endif
+}

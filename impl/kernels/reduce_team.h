@@ -1,0 +1,82 @@
+/* A reduction in which `team` items share an output and a group holds `width` outputs. ACROSS says
+ * which way neighbouring items, and the lanes of a pack, lie: across outputs, or along the terms of
+ * one. Long reductions are split over groups, which write partial results for a second launch. */
+typedef struct {
+    operands_t operands;
+    i64 identity[2];
+    i64 outputs, terms; /* one of the two counts packs */
+    i64 tail;           /* terms after the last whole pack */
+    i64 team, width;
+    i64 blocks; /* groups a split */
+    i64 span;   /* terms a split */
+    i64 split_stride;
+    axis_t kept[RANK];
+    axis_t reduced[REDUCED_RANK];
+} launch_t;
+
+#define RESULTS (ACROSS ? LANES : 1)
+
+KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t launch) {
+    LOCAL result_t totals[RESULTS][GROUP];
+    const operands_t *operands = &launch.operands;
+    const int item = ITEM_INDEX;
+    const int team = (int)launch.team;
+    const int width = (int)launch.width;
+    const int member = ACROSS ? item / width : item % team;
+    const int column = ACROSS ? item % width : item / team;
+    const index_t split = (index_t)GROUP_INDEX / (index_t)launch.blocks;
+    const index_t output = ((index_t)GROUP_INDEX - split * (index_t)launch.blocks) * width + column;
+    const int active = member < team && column < width && output < (index_t)launch.outputs;
+    const place_t base = locate(first_place(operands), launch.kept, RANK, active ? output : 0);
+
+    pack_result_t total;
+#pragma unroll
+    for (int i = 0; i < LANES; i++)
+        total.lane[i] = result_from_words(launch.identity);
+    const index_t begin = split * (index_t)launch.span;
+    const index_t left = (index_t)launch.terms - begin;
+    const index_t end = active ? begin + (left < (index_t)launch.span ? left : (index_t)launch.span) : 0;
+    for (index_t term = begin + member; term < end; term += UNROLL * team) {
+        inputs_t x[UNROLL][LANES];
+#pragma unroll
+        for (int u = 0; u < UNROLL; u++)
+            if (term + u * team < end)
+                load_pack(INPUT_ARGUMENTS operands,
+                          locate(base, launch.reduced, REDUCED_RANK, term + u * team), x[u]);
+#pragma unroll
+        for (int u = 0; u < UNROLL; u++) {
+            if (term + u * team < end) {
+#pragma unroll
+                for (int i = 0; i < LANES; i++)
+                    total.lane[i] = combine(total.lane[i], evaluate(x[u][i], operands->scalars));
+            }
+        }
+    }
+#if !ACROSS && LANES > 1
+#pragma unroll
+    for (int i = 1; i < LANES; i++)
+        total.lane[0] = combine(total.lane[0], total.lane[i]);
+    for (int i = member; active && split == 0 && i < (int)launch.tail; i += team) {
+        const inputs_t x = load_one(INPUT_ARGUMENTS operands, base, (index_t)launch.terms * LANES + i);
+        total.lane[0] = combine(total.lane[0], evaluate(x, operands->scalars));
+    }
+#endif
+
+#pragma unroll
+    for (int i = 0; i < RESULTS; i++)
+        totals[i][item] = total.lane[i];
+    for (int members = team; members > 1; members = (members + 1) / 2) {
+        const int gap = (members + 1) / 2;
+        BARRIER();
+        if (active && member + gap < members) {
+#pragma unroll
+            for (int i = 0; i < RESULTS; i++)
+                totals[i][item] = combine(totals[i][item], totals[i][item + (ACROSS ? gap * width : gap)]);
+        }
+    }
+    if (active && member == 0) {
+#pragma unroll
+        for (int i = 0; i < RESULTS; i++)
+            out[base.at[OUTPUT] + split * (index_t)launch.split_stride + i] = totals[i][item];
+    }
+}

@@ -1,0 +1,166 @@
+/* Turns lazy arrays into stored ones. */
+#include "core/error.h"
+#include "ops/ops.h"
+
+enum { MAX_DEPTH = 128 };
+
+assay_status node_create(const assay_array *draft, assay_array **result) {
+    for (int i = 0; i < draft->argument_count; i++) {
+        assay_array *argument = draft->arguments[i];
+        assay_status status = argument->depth < MAX_DEPTH ? ASSAY_OK : assay_evaluate(argument);
+        if (status != ASSAY_OK)
+            return status;
+    }
+    return array_create(draft, result);
+}
+
+/* Sees through views that only drop or add extents of 1, so that a reduction or a product can
+ * write straight into the target. */
+static assay_array *without_squeezes(assay_array *array) {
+    while (array->kind == ARRAY_VIEW &&
+           shape_size(&array->shape) == shape_size(&array->arguments[0]->shape)) {
+        const array_shape *inner = &array->arguments[0]->shape;
+        int previous = -1;
+        for (int d = 0; d < inner->rank; d++) {
+            if (inner->extent[d] == 1)
+                continue;
+            if (array->view.step[d] != 1 || array->view.axis[d] <= previous ||
+                array->shape.extent[array->view.axis[d]] != inner->extent[d])
+                return array;
+            previous = array->view.axis[d];
+        }
+        array = array->arguments[0];
+    }
+    return array;
+}
+
+static bool tree_reads(const assay_array *array, const storage *memory, int *budget) {
+    if (array->kind == ARRAY_STORED)
+        return array->storage == memory;
+    for (int i = 0; i < array->argument_count; i++)
+        if (--*budget < 0 || tree_reads(array->arguments[i], memory, budget))
+            return true;
+    return false;
+}
+
+/* Shared subtrees can make a walk exponential, so a long one gives the safe answer. */
+static bool may_read(const assay_array *array, const storage *memory) {
+    int budget = 4096;
+    return tree_reads(array, memory, &budget);
+}
+
+static assay_status run_barrier(assay_array *target, assay_array *node) {
+    assay_array *reshaped = NULL;
+    assay_status status = array_check_fresh(node);
+    if (status == ASSAY_OK)
+        status = assay_reshape(target, node->shape.rank, node->shape.extent, &reshaped);
+    if (status == ASSAY_OK)
+        status = (node->kind == ARRAY_REDUCE ? reduce_into : matmul_into)(reshaped, node);
+    assay_array_free(reshaped);
+    return status;
+}
+
+static assay_status run_fused(assay_array *target, const program *code) {
+    assay_device *device = target->device;
+    const program_input *only = &code->inputs[0];
+    if (code->instruction_count == 1 && code->input_count == 1 && only->storage &&
+        layout_is_dense(&only->layout, &target->shape) &&
+        layout_is_dense(&target->layout, &target->shape)) {
+        size_t size = assay_dtype_size(target->dtype);
+        return device->backend->copy(device, target->storage->memory,
+                                     (size_t)target->layout.offset * size, only->storage->memory,
+                                     (size_t)only->layout.offset * size,
+                                     (size_t)shape_size(&target->shape) * size);
+    }
+    job work;
+    job_make(code, &target->shape, 0, target, &work);
+    return map_run(&work);
+}
+
+/* Nothing reads a `fresh` target. */
+static assay_status compute(assay_array *target, assay_array *source, bool fresh) {
+    if (shape_size(&target->shape) == 0)
+        return ASSAY_OK;
+    assay_array *core = without_squeezes(source);
+    if ((core->kind == ARRAY_REDUCE || core->kind == ARRAY_MATMUL) &&
+        shape_equal(&source->shape, &target->shape) &&
+        (fresh || !may_read(core, target->storage)))
+        return run_barrier(target, core);
+
+    program code;
+    assay_status status = program_lower(source, &target->shape, &code);
+    if (status != ASSAY_OK)
+        return status;
+    if (!program_reads(&code, target->storage))
+        return run_fused(target, &code);
+    assay_array *copy = NULL;
+    status = array_copy(source, &target->shape, &copy);
+    if (status == ASSAY_OK)
+        status = compute(target, copy, false);
+    assay_array_free(copy);
+    return status;
+}
+
+assay_status compute_into(assay_array *target, assay_array *source) {
+    return compute(target, source, false);
+}
+
+assay_status array_copy(assay_array *source, const array_shape *shape, assay_array **result) {
+    assay_array *copy = NULL;
+    assay_status status = array_allocate(source->device, source->dtype, shape, &copy);
+    if (status == ASSAY_OK)
+        status = compute(copy, source, true);
+    if (status == ASSAY_OK)
+        *result = copy;
+    else
+        assay_array_free(copy);
+    return status;
+}
+
+assay_status assay_evaluate(assay_array *array) {
+    if (!array)
+        return fail_null(__func__);
+    if (array->kind == ARRAY_STORED)
+        return ASSAY_OK;
+    assay_array *stored;
+    assay_status status = array_copy(array, &array->shape, &stored);
+    if (status == ASSAY_OK) {
+        array_adopt(array, stored);
+        assay_array_free(stored);
+    }
+    return status;
+}
+
+assay_status array_make_dense(assay_array *array, assay_array **result) {
+    /* A constant stays lazy, so that reading it does not change how it promotes. */
+    assay_status status = array->weak ? ASSAY_OK : assay_evaluate(array);
+    if (status != ASSAY_OK)
+        return status;
+    if (array->weak || !layout_is_dense(&array->layout, &array->shape))
+        return array_copy(array, &array->shape, result);
+    *result = array_retain(array);
+    return ASSAY_OK;
+}
+
+assay_status assay_assign(assay_array *target, assay_array *source) {
+    if (!target || !source)
+        return fail_null(__func__);
+    assay_status status = array_check_same_device(target, source);
+    if (status == ASSAY_OK)
+        status = check_broadcasts_to(&source->shape, &target->shape);
+    if (status == ASSAY_OK)
+        status = assay_evaluate(target);
+    if (status != ASSAY_OK)
+        return status;
+    for (int d = 0; d < target->shape.rank && shape_size(&target->shape) > 0; d++)
+        if (target->shape.extent[d] > 1 && target->layout.stride[d] == 0)
+            return FAIL(ASSAY_ERROR_VALUE, "assay_assign: the target is broadcast on axis %d", d);
+    assay_array *converted = NULL;
+    status = assay_astype(source, target->dtype, &converted);
+    if (status == ASSAY_OK)
+        status = compute_into(target, converted);
+    if (status == ASSAY_OK)
+        target->storage->written_at = ++target->device->writes;
+    assay_array_free(converted);
+    return status;
+}

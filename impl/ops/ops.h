@@ -1,0 +1,30 @@
+/* What the families of operations offer each other. */
+#ifndef ASSAY_OPS_OPS_H
+#define ASSAY_OPS_OPS_H
+
+#include "expr/functions.h"
+#include "expr/job.h"
+
+/* array_create for a lazy node. It keeps trees shallow enough to recurse over. */
+assay_status node_create(const assay_array *draft, assay_array **result);
+/* `array` seen through `map`, with the given shape. */
+assay_status view_create(assay_array *array, const array_shape *shape, const index_map *map,
+                         assay_array **result);
+/* Fails unless `from` broadcasts to exactly `to`. */
+assay_status check_broadcasts_to(const array_shape *from, const array_shape *to);
+/* A stored, dense, row-major array with the same values; `array` itself if it is one. */
+assay_status array_make_dense(assay_array *array, assay_array **result);
+/* A fresh dense copy of `source` broadcast to `shape`. */
+assay_status array_copy(assay_array *source, const array_shape *shape, assay_array **result);
+
+/* Queues the work that writes `source`, of the same dtype, into the stored `target`. */
+assay_status compute_into(assay_array *target, assay_array *source);
+/* These take a node of their kind, and a target of its shape that it does not read. */
+assay_status reduce_into(assay_array *target, assay_array *node);
+assay_status matmul_into(assay_array *target, assay_array *node);
+
+/* Each picks a strategy from the job's shape and the device, and may rewrite the job. */
+assay_status map_run(job *work);
+assay_status reduce_run(job *work, const reduction *kind);
+
+#endif

@@ -1,0 +1,41 @@
+#include "core/error.h"
+#include "ops/ops.h"
+
+static size_t size_in_bytes(const assay_array *array) {
+    return (size_t)shape_size(&array->shape) * assay_dtype_size(array->dtype);
+}
+
+assay_status assay_upload(assay_device *device, assay_dtype dtype, int rank, const int64_t *shape,
+                          const void *host, assay_array **result) {
+    if (!device || !result)
+        return fail_null(__func__);
+    assay_array *array = NULL;
+    assay_status status = device_check_dtype(device, dtype);
+    if (status == ASSAY_OK)
+        status = assay_empty(device, dtype, rank, shape, &array);
+    if (status == ASSAY_OK && size_in_bytes(array) > 0)
+        status = host ? device->backend->upload(device, array->storage->memory, host,
+                                                size_in_bytes(array))
+                      : fail_null(__func__);
+    if (status == ASSAY_OK)
+        *result = array;
+    else
+        assay_array_free(array);
+    return status;
+}
+
+assay_status assay_download(assay_array *array, void *host, size_t bytes) {
+    if (!array || (!host && bytes > 0))
+        return fail_null(__func__);
+    if (bytes != size_in_bytes(array))
+        return FAIL(ASSAY_ERROR_VALUE, "assay_download: the array has %zu bytes, not %zu",
+                    size_in_bytes(array), bytes);
+    assay_array *dense = NULL;
+    assay_status status = array_make_dense(array, &dense);
+    if (status == ASSAY_OK && bytes > 0)
+        status = dense->device->backend->download(
+            dense->device, dense->storage->memory,
+            (size_t)dense->layout.offset * assay_dtype_size(dense->dtype), host, bytes);
+    assay_array_free(dense);
+    return status;
+}
