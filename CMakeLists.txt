@@ -37,3 +37,4 @@ if(ASSAY_TESTS)
 endif()
 
 add_subdirectory(impl)
+add_subdirectory(reference)

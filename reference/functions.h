@@ -1,0 +1,98 @@
+/* What each elementwise function means, and how to apply one to ranges. */
+#ifndef REFERENCE_FUNCTIONS_H
+#define REFERENCE_FUNCTIONS_H
+
+#include "ranges.h"
+
+#include <complex.h>
+#include <mpc.h>
+#include <mpfr.h>
+
+/* Past twice the 53 bits of a double, so that rounding again is harmless for + - * / and sqrt. */
+enum { FINAL_BITS = 128, MAX_ARITY = 3 };
+
+enum function_flags {
+    TAKES_BOOL = 1 << 0,
+    GIVES_BOOL = 1 << 1,
+    FLOATS_INTEGERS = 1 << 2, /* integer arguments become f64 */
+    LOGICAL = 1 << 3,         /* arguments become bool */
+    SELECTS = 1 << 4,
+    MONOTONIC = 1 << 5,       /* in each integer argument, until it wraps */
+    ANY_ZERO = 1 << 6,        /* given only zeros, either zero is right */
+    READS_NAN_SIGN = 1 << 7,
+    ONE_IS_FIXED = 1 << 8,    /* f(1, y) is exactly 1 */
+    NO_NEGATIVE_SECOND = 1 << 9, /* unspecified for integers */
+    WHOLE_RESULT = 1 << 10,   /* exact until its bound spans half a unit */
+    SAWTOOTH = 1 << 11,
+    PERIODIC = 1 << 12,       /* in the real part */
+    PERIODIC_IMAG = 1 << 13,
+    HAS_POLES = 1 << 14,
+    FINITE_ONLY = 1 << 15,    /* complex infinities and the signs of zero parts are unspecified */
+};
+
+typedef enum {
+    COMPLEX_NONE,
+    COMPLEX_WHOLE, /* by `host_complex` and `final_complex` */
+    COMPLEX_EACH_PART,
+    COMPLEX_EITHER_PART,
+    COMPLEX_BOTH_PARTS,
+    COMPLEX_CONJUGATE,
+    /* These give a real result. */
+    COMPLEX_REAL_PART,
+    COMPLEX_IMAG_PART,
+    COMPLEX_MODULUS,
+    COMPLEX_ANGLE,
+} complex_form;
+
+typedef long double _Complex wide_complex;
+
+typedef struct {
+    const char *name;
+    int arity;
+    unsigned flags;
+    int64_t (*integer)(int64_t a, int64_t b); /* the caller wraps the result */
+
+    /* One operation of the host's: exact if there is no MPFR form, else correctly rounded. */
+    double (*basic)(const double *x, bool single);
+    /* Or the host's math library, in double for f32 and in long double for f64. */
+    double (*host1)(double);
+    long double (*wide1)(long double);
+    double (*host2)(double, double);
+    long double (*wide2)(long double, long double);
+    int (*final1)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
+    int (*final2)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
+    int (*final3)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
+
+    complex_form complex_form;
+    wide_complex (*host_complex1)(wide_complex);
+    wide_complex (*host_complex2)(wide_complex, wide_complex);
+    int (*final_complex1)(mpc_ptr, mpc_srcptr, mpc_rnd_t);
+    int (*final_complex2)(mpc_ptr, mpc_srcptr, mpc_srcptr, mpc_rnd_t);
+} function_row;
+
+/* NULL for an unknown name. */
+const function_row *function_named(const char *name);
+
+static inline bool function_rounds(const function_row *row) {
+    return row->final1 || row->final2 || row->final3;
+}
+
+/* A function as one node applies it. */
+typedef struct {
+    const function_row *row;
+    const function_row *on_parts; /* the real function that does the work */
+    ref_dtype dtype;              /* of the arguments */
+    ref_bound bound;
+    bool flushes;
+} application;
+
+void apply(const application *how, ref_precision precision, const ref_value *const *arguments,
+           ref_value *result);
+ref_range apply_real(const application *how, ref_precision precision, const ref_range *const *arguments);
+void apply_complex(const application *how, ref_precision precision,
+                   const ref_value *const *arguments, ref_value *result);
+void apply_cast(ref_dtype from, ref_dtype to, bool flushes, const ref_value *value, ref_value *result);
+
+wide_real wide_from_mpfr(mpfr_srcptr value);
+
+#endif

@@ -1,0 +1,186 @@
+/* The oracle. For each element of an expression it gives the right value and the range of values
+ * that a correct device may return. It shares no code or table with libassay. */
+#ifndef REFERENCE_REFERENCE_H
+#define REFERENCE_REFERENCE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- Types and shapes ---- */
+
+typedef enum { REF_BOOL, REF_I32, REF_I64, REF_F32, REF_F64, REF_C64, REF_C128, REF_NO_DTYPE } ref_dtype;
+typedef enum { REF_KIND_BOOL, REF_KIND_INTEGER, REF_KIND_REAL, REF_KIND_COMPLEX } ref_kind;
+
+typedef struct {
+    const char *name, *numpy_name;
+    int size;
+    ref_kind kind;
+    ref_dtype part; /* of a complex type; else the type itself */
+    int digits;     /* binary, of the mantissa or of an integer's magnitude */
+    double largest, smallest_normal, smallest; /* floats only */
+} ref_type;
+
+extern const ref_type ref_types[REF_NO_DTYPE];
+
+/* By either name; REF_NO_DTYPE if there is none. */
+ref_dtype ref_dtype_named(const char *name);
+
+/* `integer` holds a bool or an integer exactly; `re` and `im` are always set. */
+typedef struct {
+    ref_kind kind;
+    int64_t integer;
+    double re, im;
+} ref_number;
+
+ref_number ref_load(ref_dtype dtype, const void *elements, int64_t index);
+/* Rounds floats; integers must fit. */
+void ref_store(ref_dtype dtype, void *elements, int64_t index, ref_number value);
+/* Whether the dtype can hold the number, after rounding or truncating it. */
+bool ref_number_fits(ref_number value, ref_dtype dtype);
+
+/* `steps` representable values on from `value`, stopping at the infinities. -0 is below +0. */
+double ref_step(ref_dtype dtype, double value, int64_t steps);
+/* The unit in the last place at `value`, as the OpenCL specification defines it. */
+double ref_ulp(ref_dtype dtype, long double value);
+
+enum { REF_MAX_RANK = 8, REF_SHAPE_TEXT = 200 };
+
+typedef struct {
+    int rank;
+    int64_t extent[REF_MAX_RANK];
+} ref_shape;
+
+/* -1 for a negative extent, or a size beyond any memory. */
+int64_t ref_shape_size(const ref_shape *shape);
+bool ref_shape_equal(const ref_shape *a, const ref_shape *b);
+/* As Python prints it. Returns `text`. */
+const char *ref_shape_text(const ref_shape *shape, char text[REF_SHAPE_TEXT]);
+
+/* ---- What a device is allowed ---- */
+
+typedef struct {
+    double amount; /* 0.5 means correctly rounded */
+    bool in_steps; /* counted from the correctly rounded value, not in ULP from the exact one */
+    const char *source;
+} ref_bound;
+
+typedef struct {
+    bool flushes_f32; /* may treat f32 subnormals as zero */
+    /* False if there is no bound. Complex bounds are in epsilons of the result's modulus. */
+    bool (*find_bound)(const void *context, const char *function, ref_dtype dtype, ref_bound *bound);
+    const void *context;
+} ref_profile;
+
+/* ---- Expressions ----
+ *
+ * A graph owns its nodes. A constructor that fails returns NULL and records why; given a NULL node
+ * it returns NULL too, so that one check at the end is enough. */
+
+typedef enum {
+    REF_NO_ERROR,
+    REF_ERROR_SHAPE,
+    REF_ERROR_TYPE,
+    REF_ERROR_VALUE,
+    REF_ERROR_INDEX,
+    REF_ERROR_INTERNAL, /* no memory, or no bound */
+} ref_error_kind;
+
+typedef struct {
+    ref_error_kind kind;
+    char message[512];
+    int shape_count; /* shapes that any good message about this error shows */
+    ref_shape shapes[2];
+} ref_error;
+
+typedef struct ref_graph ref_graph;
+typedef struct ref_node ref_node;
+
+/* Without a profile the graph gives only types, shapes and errors. */
+ref_graph *ref_graph_new(const ref_profile *profile);
+void ref_graph_free(ref_graph *graph);
+const ref_error *ref_graph_error(const ref_graph *graph);
+/* Each bound that the graph uses, with its source; NULL past the last. */
+const char *ref_graph_rule(const ref_graph *graph, int index);
+/* One an element of each function and a term of each reduction; 2mnk a real product, 8mnk a complex. */
+double ref_graph_operations(const ref_graph *graph);
+/* Whether, in what was evaluated so far, a sum or product had a bound wide enough to accept zero. */
+bool ref_graph_accepts_zero(const ref_graph *graph);
+
+ref_dtype ref_node_dtype(const ref_node *node);
+const ref_shape *ref_node_shape(const ref_node *node);
+/* Whether it is made from an `empty` array, so that only its shape and dtype mean anything. */
+bool ref_node_is_undefined(const ref_node *node);
+
+/* `elements` points at index 0, and is borrowed. Strides count elements. */
+ref_node *ref_input(ref_graph *graph, ref_dtype dtype, const ref_shape *shape, const void *elements,
+                    const int64_t *strides);
+/* A Python number. */
+ref_node *ref_constant(ref_graph *graph, ref_number value);
+/* For these four, REF_NO_DTYPE asks for the default. */
+ref_node *ref_empty(ref_graph *graph, ref_dtype dtype, const ref_shape *shape);
+ref_node *ref_full(ref_graph *graph, ref_dtype dtype, const ref_shape *shape, ref_number value);
+ref_node *ref_arange(ref_graph *graph, ref_dtype dtype, ref_number start, ref_number stop, ref_number step);
+ref_node *ref_eye(ref_graph *graph, ref_dtype dtype, int64_t rows, int64_t columns, int64_t diagonal);
+
+ref_node *ref_permute(ref_node *node, int count, const int64_t *axes);
+/* INT64_MIN and INT64_MAX stand for the two ends. */
+ref_node *ref_slice(ref_node *node, int axis, int64_t start, int64_t stop, int64_t step);
+ref_node *ref_select(ref_node *node, int axis, int64_t index);
+ref_node *ref_broadcast(ref_node *node, const ref_shape *shape);
+ref_node *ref_reshape(ref_node *node, const ref_shape *shape);
+
+/* The elementwise functions; NULL past the last. */
+const char *ref_function_name(int index);
+/* 0 for an unknown name. */
+int ref_function_arity(const char *name);
+/* `arguments` has the function's arity. */
+ref_node *ref_map(const char *function, ref_node *const *arguments);
+ref_node *ref_cast(ref_node *node, ref_dtype dtype);
+/* NULL `axes` means all of them. */
+ref_node *ref_reduce(const char *function, ref_node *node, int count, const int64_t *axes,
+                     bool keepdims, ref_dtype dtype);
+ref_node *ref_matmul(ref_node *left, ref_node *right);
+
+/* ---- Values ---- */
+
+typedef struct {
+    double right;     /* with each step correctly rounded */
+    double low, high; /* -0 is below +0 */
+    float excess;     /* the last step's exact value less `right`, in ULP */
+    bool numbers_allowed, nan_allowed;
+} ref_range;
+
+typedef struct {
+    int64_t right, low, high;
+} ref_integer_range;
+
+typedef union {
+    ref_integer_range whole; /* bool and integers */
+    ref_range part[2];       /* real, then imaginary */
+} ref_value;
+
+typedef enum {
+    /* Host arithmetic, in ranges narrowed by its own error: it can accept a value but not reject. */
+    REF_FAST,
+    /* MPFR and MPC. One thread at a time. */
+    REF_FINAL,
+} ref_precision;
+
+enum { REF_BLOCK = 64 };
+
+/* Works out reductions and products ahead, on all cores. False if memory ran out. */
+bool ref_prepare(ref_graph *graph);
+/* Up to REF_BLOCK elements by row-major index. */
+void ref_evaluate(ref_node *node, ref_precision precision, const int64_t *indices, int count,
+                  ref_value *values);
+/* The value of the input with these `elements` from which one element of `node` is computed. False
+ * if there is none, or if it goes through a reduction. */
+bool ref_trace(const ref_node *node, int64_t index, const void *elements, ref_number *value);
+bool ref_accepts(ref_dtype dtype, const ref_value *allowed, ref_number got);
+ref_number ref_right_value(ref_dtype dtype, const ref_value *value);
+
+const char *ref_mpfr_version(void);
+const char *ref_mpc_version(void);
+
+#endif

@@ -1,0 +1,120 @@
+/* Builds elementwise nodes: their types, their shapes and their bounds. */
+#include "graph.h"
+
+ref_node *ref_cast(ref_node *node, ref_dtype dtype) {
+    if (!node)
+        return NULL;
+    if (node->weak)
+        return ref_full(node->graph, dtype, &node->shape, node->number);
+    if (node->dtype == dtype)
+        return node;
+    if (ref_types[node->dtype].kind == REF_KIND_COMPLEX && dtype != REF_BOOL &&
+        ref_types[dtype].kind != REF_KIND_COMPLEX)
+        return graph_fail(node->graph, REF_ERROR_TYPE, "casting %s to %s would lose the imaginary part",
+                          ref_types[node->dtype].name, ref_types[dtype].name);
+    ref_node *cast = node_new(node->graph, NODE_CAST, dtype, &node->shape);
+    if (cast)
+        node_add_argument(cast, node);
+    return cast;
+}
+
+/* A Python number takes the arrays' type, unless it is of a higher kind. */
+static ref_dtype common_dtype(const function_row *row, ref_node *const *arguments) {
+    int first = row->flags & SELECTS ? 1 : 0;
+    ref_dtype dtype = REF_BOOL;
+    for (int n = first; n < row->arity; n++)
+        if (!arguments[n]->weak)
+            dtype = promote_types(dtype, arguments[n]->dtype);
+    bool single = dtype == REF_F32;
+    for (int n = first; n < row->arity; n++) {
+        const ref_node *number = arguments[n];
+        if (number->weak && number->number.kind > ref_types[dtype].kind)
+            dtype = single ? REF_C64 : number->dtype;
+        else if (number->weak && row->flags & GIVES_BOOL && !ref_number_fits(number->number, dtype))
+            dtype = REF_I64;
+    }
+    if (row->flags & FLOATS_INTEGERS && ref_types[dtype].kind == REF_KIND_INTEGER)
+        return REF_F64;
+    return row->flags & LOGICAL ? REF_BOOL : dtype;
+}
+
+static bool is_defined_for(const function_row *row, ref_dtype dtype) {
+    switch (ref_types[dtype].kind) {
+    case REF_KIND_BOOL:
+        return row->flags & TAKES_BOOL;
+    case REF_KIND_INTEGER:
+        return row->integer;
+    case REF_KIND_REAL:
+        return row->basic || row->host1 || row->host2;
+    default:
+        return row->complex_form != COMPLEX_NONE;
+    }
+}
+
+static const function_row *worker_on_parts(const function_row *row, ref_dtype dtype) {
+    complex_form form = ref_types[dtype].kind == REF_KIND_COMPLEX ? row->complex_form : COMPLEX_NONE;
+    return form == COMPLEX_MODULUS     ? function_named("hypot")
+           : form == COMPLEX_ANGLE     ? function_named("atan2")
+           : form == COMPLEX_CONJUGATE ? function_named("negative")
+                                       : row;
+}
+
+static void describe_bound(ref_graph *graph, const char *name, ref_dtype dtype, const application *how) {
+    const ref_bound *bound = &how->bound;
+    const char *type = ref_types[dtype].name;
+    const char *unit = bound->in_steps ? "ULP from the correctly rounded value" : "ULP";
+    if (ref_types[dtype].kind == REF_KIND_COMPLEX)
+        unit = how->row->flags & ONE_IS_FIXED ? "(1 + |w log z|) epsilons of the modulus" : "epsilons of the modulus";
+    if (bound->amount <= 0.5)
+        graph_add_rule(graph, "%s %s: correctly rounded (%s)", type, name, bound->source);
+    else
+        graph_add_rule(graph, "%s %s: %g %s (%s)", type, name, bound->amount, unit, bound->source);
+}
+
+static bool attach_bound(ref_graph *graph, application *how) {
+    bool as_whole = ref_types[how->dtype].kind == REF_KIND_COMPLEX && how->row->complex_form == COMPLEX_WHOLE;
+    if (!graph->profile || ref_types[how->dtype].kind <= REF_KIND_INTEGER ||
+        !(as_whole || function_rounds(how->on_parts)))
+        return true;
+    const char *name = how->row->complex_form == COMPLEX_ANGLE ? "atan2" : how->on_parts->name;
+    ref_dtype dtype = as_whole ? how->dtype : ref_types[how->dtype].part;
+    if (!graph->profile->find_bound(graph->profile->context, name, dtype, &how->bound)) {
+        graph_fail(graph, REF_ERROR_INTERNAL, "there is no error bound for %s %s", ref_types[dtype].name, name);
+        return false;
+    }
+    describe_bound(graph, name, dtype, how);
+    return true;
+}
+
+ref_node *ref_map(const char *function, ref_node *const *arguments) {
+    const function_row *row = function_named(function);
+    for (int n = 0; n < row->arity; n++)
+        if (!arguments[n])
+            return NULL;
+    ref_graph *graph = arguments[0]->graph;
+    ref_shape shape = arguments[0]->shape;
+    for (int n = 1; n < row->arity; n++)
+        if (!broadcast_shapes(&shape, &arguments[n]->shape, &shape))
+            return graph_fail_shapes(graph, function, &shape, "does not broadcast with", &arguments[n]->shape);
+    ref_dtype dtype = common_dtype(row, arguments);
+    if (!is_defined_for(row, dtype))
+        return graph_fail(graph, REF_ERROR_TYPE, "%s does not take %s", function, ref_types[dtype].name);
+
+    ref_node *prepared[MAX_ARITY];
+    for (int n = 0; n < row->arity; n++) {
+        prepared[n] = ref_cast(arguments[n], n == 0 && row->flags & SELECTS ? REF_BOOL : dtype);
+        if (prepared[n] && !ref_shape_equal(&prepared[n]->shape, &shape))
+            prepared[n] = ref_broadcast(prepared[n], &shape);
+        if (!prepared[n])
+            return NULL;
+    }
+    ref_dtype result = row->complex_form >= COMPLEX_REAL_PART ? ref_types[dtype].part : dtype;
+    ref_node *node = node_new(graph, NODE_MAP, row->flags & GIVES_BOOL ? REF_BOOL : result, &shape);
+    if (!node)
+        return NULL;
+    for (int n = 0; n < row->arity; n++)
+        node_add_argument(node, prepared[n]);
+    node->how = (application){row, worker_on_parts(row, dtype), dtype, .flushes = graph_flushes(graph, dtype)};
+    graph->operations += (double)ref_shape_size(&shape);
+    return attach_bound(graph, &node->how) ? node : NULL;
+}

@@ -1,0 +1,246 @@
+/* docs/bounds.md derives the bounds used here. */
+#include "totals.h"
+
+/* Long double has 11 bits more than f64, so its own error is under 2^-10 of any bound here. */
+static const long double host_share = 0x1p-9L;
+
+void total_begin(total *running, mpc_ptr final) {
+    *running = (total){.product = {1, 1, 1, 1, 0}, .final = final};
+}
+
+static long double radius_of(const ref_range *range) {
+    long double above = (long double)range->high - range->right;
+    long double below = (long double)range->right - range->low;
+    return above > below ? above : below;
+}
+
+static bool is_whole(const ref_range *range) {
+    double value = range->right;
+    return range->low == range->high && fabs(value) < 0x1p62 && value == (double)(int64_t)value;
+}
+
+static unsigned classify_special(double value) {
+    return isnan(value) ? HAS_NAN : value > 0 ? HAS_PLUS_INFINITY : HAS_MINUS_INFINITY;
+}
+
+/* Adds sign * a * b, or `a` alone if `b` is NULL. */
+static void sum_add(real_sum *sum, mpfr_ptr final, const ref_range *a, const ref_range *b, double sign) {
+    double factor = b ? sign * b->right : 1;
+    if (!range_is_bounded(a) || (b && !range_is_bounded(b))) {
+        bool known = range_is_point(a) && (!b || range_is_point(b));
+        sum->specials |= known ? classify_special(a->right * factor) : HAS_UNKNOWN;
+        return;
+    }
+    long double term = (long double)a->right * factor;
+    long double radius = 0;
+    if (a->low != a->high || (b && b->low != b->high)) {
+        long double b_radius = b ? radius_of(b) : 0;
+        radius = radius_of(a) * (fabs(factor) + b_radius) + fabs(a->right) * b_radius;
+        sum->radius += radius;
+    }
+    if (term == 0 && radius == 0)
+        return;
+    sum->centre += term;
+    sum->magnitude += fabsl(term) + radius;
+    sum->count++;
+    if (!is_whole(a) || (b && !is_whole(b)))
+        sum->specials |= HAS_FRACTION;
+    if (final) {
+        MPFR_DECL_INIT(product, FINAL_BITS);
+        mpfr_set_d(product, a->right, MPFR_RNDN);
+        mpfr_mul_d(product, product, factor, MPFR_RNDN);
+        mpfr_add(final, final, product, MPFR_RNDN);
+    }
+}
+
+static void sums_add(total *running, bool is_complex, const ref_value *term, const ref_value *factor) {
+    mpfr_ptr re = running->final ? mpc_realref(running->final) : NULL;
+    mpfr_ptr im = running->final ? mpc_imagref(running->final) : NULL;
+    sum_add(&running->sums[0], re, &term->part[0], factor ? &factor->part[0] : NULL, 1);
+    if (is_complex)
+        sum_add(&running->sums[1], im, &term->part[1], factor ? &factor->part[0] : NULL, 1);
+    if (is_complex && factor) {
+        sum_add(&running->sums[0], re, &term->part[1], &factor->part[1], -1);
+        sum_add(&running->sums[1], im, &term->part[0], &factor->part[1], 1);
+    }
+}
+
+static void product_add(total *running, bool is_complex, const ref_value *term) {
+    running_product *product = &running->product;
+    ref_range re = term->part[0];
+    ref_range im = is_complex ? term->part[1] : range_exactly(0);
+    if (!range_is_bounded(&re) || !range_is_bounded(&im)) {
+        bool known = !is_complex && range_is_point(&re);
+        product->specials |= known ? classify_special(fabs(re.right)) : HAS_UNKNOWN;
+        product->centre *= copysign(1, re.right);
+        return;
+    }
+    long double size = is_complex ? hypotl(re.right, im.right) : fabs(re.right);
+    long double radius = radius_of(&re) + radius_of(&im);
+    product->centre *= CMPLXL(re.right, im.right);
+    product->upper *= size + radius;
+    product->large *= fmaxl(1, size + radius);
+    product->small *= fminl(1, fmaxl(0, size - radius));
+    if (!is_whole(&re) || !is_whole(&im))
+        product->specials |= HAS_FRACTION;
+    if (running->final) {
+        mpc_t factor;
+        mpc_init2(factor, 53);
+        mpc_set_d_d(factor, re.right, im.right, MPC_RNDNN);
+        if (running->count == 0)
+            mpc_set_ui(running->final, 1, MPC_RNDNN);
+        mpc_mul(running->final, running->final, factor, MPC_RNDNN);
+        mpc_clear(factor);
+    }
+}
+
+static void fold(const ref_node *node, total *running, const ref_value *term) {
+    ref_value folded = *term;
+    if (running->count > 0)
+        apply(&node->how, REF_FAST, (const ref_value *[]){&running->folded, term}, &folded);
+    running->folded = folded;
+}
+
+void total_add(const ref_node *node, total *running, const ref_value *term, const ref_value *factor) {
+    bool is_complex = ref_types[node->dtype].kind == REF_KIND_COMPLEX;
+    if (node->reduction.kind == TOTAL_SUM) {
+        sums_add(running, is_complex, term, factor);
+    } else if (node->reduction.kind == TOTAL_PRODUCT) {
+        product_add(running, is_complex, term);
+    } else if (factor) {
+        ref_value product;
+        apply(&node->reduction.multiply, REF_FAST, (const ref_value *[]){term, factor}, &product);
+        fold(node, running, &product);
+    } else {
+        fold(node, running, term);
+    }
+    running->count++;
+}
+
+void total_merge(const ref_node *node, total *running, const total *later) {
+    if (node->reduction.kind == TOTAL_FOLD && later->count > 0)
+        fold(node, running, &later->folded);
+    running->count += later->count;
+    for (int p = 0; p < 2; p++) {
+        running->sums[p].centre += later->sums[p].centre;
+        running->sums[p].magnitude += later->sums[p].magnitude;
+        running->sums[p].radius += later->sums[p].radius;
+        running->sums[p].count += later->sums[p].count;
+        running->sums[p].specials |= later->sums[p].specials;
+    }
+    running->product.centre *= later->product.centre;
+    running->product.upper *= later->product.upper;
+    running->product.large *= later->product.large;
+    running->product.small *= later->product.small;
+    running->product.specials |= later->product.specials;
+}
+
+static void note_accepts_zero(const ref_node *node) {
+#pragma omp atomic write
+    node->graph->accepts_zero = true;
+}
+
+/* (1 + step)^count - 1 */
+static long double compounded(int64_t count, long double step) {
+    long double linear = (long double)count * step;
+    return linear < 0x1p-12L ? linear * (1 + linear / 2) : expm1l((long double)count * log1pl(step));
+}
+
+/* What an operation can lose to underflow. */
+static long double underflow_step(const ref_node *node) {
+    const ref_type *type = &ref_types[node->dtype];
+    return node->how.flushes ? type->smallest_normal : type->smallest;
+}
+
+static ref_range around_centre(const ref_node *node, const total *running, int part,
+                               long double centre, long double radius) {
+    wide_real exact = {centre, 0};
+    if (running->final)
+        exact = wide_from_mpfr(part ? mpc_imagref(running->final) : mpc_realref(running->final));
+    radius *= running->final ? 1 + host_share : 1 - host_share;
+    ref_range range = range_around(ref_types[node->dtype].part, exact, radius);
+    /* The sign of a zero depends on the order and on the starting value. */
+    if (range.low <= 0 && range.high >= 0) {
+        range_include(&range, -0.0);
+        range_include(&range, 0.0);
+    }
+    return range;
+}
+
+static ref_range sum_finish(const ref_node *node, const total *running, int part) {
+    const real_sum *sum = &running->sums[part];
+    const ref_type *type = &ref_types[node->dtype];
+    bool of_products = node->argument_count == 2;
+    unsigned infinities = sum->specials & (HAS_PLUS_INFINITY | HAS_MINUS_INFINITY);
+    bool is_nan = sum->specials & HAS_NAN || infinities == (HAS_PLUS_INFINITY | HAS_MINUS_INFINITY);
+    double special = is_nan ? NAN : infinities == HAS_PLUS_INFINITY ? INFINITY : -INFINITY;
+    /* BLAS multiplies by an alpha of 1 + 0i, which can turn any complex infinity into NaN. */
+    bool spoiled = of_products && type->kind == REF_KIND_COMPLEX &&
+                   (running->sums[0].specials | running->sums[1].specials) & ~(unsigned)HAS_FRACTION;
+    if (is_nan)
+        return range_exactly(NAN);
+    if (sum->specials & HAS_UNKNOWN || spoiled)
+        return range_anything(infinities ? special : round_to(type->part, sum->centre));
+
+    bool exact = !(sum->specials & HAS_FRACTION) && sum->magnitude <= (long double)(INT64_C(1) << type->digits);
+    int64_t roundings = sum->count == 0 || exact ? 0 : sum->count - !of_products;
+    long double radius = sum->radius + compounded(roundings, epsilon_of(type->part) / 2) * sum->magnitude;
+    if (of_products || node->how.flushes)
+        radius += (long double)(roundings + node->how.flushes * sum->count) * underflow_step(node);
+    ref_range range = infinities ? range_exactly(special) : around_centre(node, running, part, sum->centre, radius);
+    if (!infinities && radius > 0 && radius >= fabsl(sum->centre))
+        note_accepts_zero(node);
+
+    /* No partial sum exceeds twice the terms of its sign, however wide the bound above is. */
+    long double slack = fminl(radius, sum->magnitude);
+    bool may_rise = (sum->magnitude + sum->centre) / 2 + slack > type->largest && roundings > 0;
+    bool may_fall = (sum->magnitude - sum->centre) / 2 + slack > type->largest && roundings > 0;
+    if (!infinities && may_rise)
+        range_include(&range, INFINITY);
+    if (!infinities && may_fall)
+        range_include(&range, -INFINITY);
+    range.nan_allowed = (may_rise || infinities == HAS_PLUS_INFINITY) && (may_fall || infinities == HAS_MINUS_INFINITY);
+    return range;
+}
+
+static void product_finish(const ref_node *node, const total *running, ref_value *result) {
+    const running_product *product = &running->product;
+    const ref_type *type = &ref_types[node->dtype];
+    bool exact = !(product->specials & HAS_FRACTION) && product->large < (long double)(INT64_C(1) << (type->digits - 1));
+    long double step = epsilon_of(type->part) * (type->kind == REF_KIND_COMPLEX ? 1.5 : 0.5);
+    long double growth = exact ? 0 : compounded(running->count - 1, step);
+    long double size = cabsl(product->centre);
+    bool may_underflow = product->small < type->smallest_normal * (1 + growth);
+    bool may_overflow = !(product->large * (1 + growth) <= type->largest);
+    long double radius = exact ? 0 : product->upper * growth + fmaxl(0, product->upper - size);
+    if (may_underflow && !exact && product->upper != 0)
+        radius += 2 * (long double)running->count * underflow_step(node) * product->large * (1 + growth);
+    result->part[0] = around_centre(node, running, 0, creall(product->centre), radius);
+    result->part[1] = around_centre(node, running, 1, cimagl(product->centre), radius);
+
+    if (product->specials & HAS_NAN) {
+        result->part[0] = range_exactly(NAN);
+    } else if (product->specials & HAS_PLUS_INFINITY && !(product->specials & HAS_UNKNOWN) && !may_underflow) {
+        result->part[0] = range_exactly(copysign(INFINITY, (double)creall(product->centre)));
+    } else if (product->specials & (HAS_UNKNOWN | HAS_PLUS_INFINITY) || may_overflow) {
+        result->part[0] = range_anything(result->part[0].right);
+        result->part[1] = range_anything(result->part[1].right);
+        note_accepts_zero(node);
+    } else if (radius > 0 && radius >= size) {
+        note_accepts_zero(node);
+    }
+}
+
+void total_finish(const ref_node *node, const total *running, ref_value *result) {
+    if (running->count == 0) {
+        *result = node->reduction.identity;
+    } else if (node->reduction.kind == TOTAL_FOLD) {
+        *result = running->folded;
+    } else if (node->reduction.kind == TOTAL_PRODUCT) {
+        product_finish(node, running, result);
+    } else {
+        result->part[0] = sum_finish(node, running, 0);
+        if (ref_types[node->dtype].kind == REF_KIND_COMPLEX)
+            result->part[1] = sum_finish(node, running, 1);
+    }
+}
