@@ -38,3 +38,5 @@ endif()
 
 add_subdirectory(impl)
 add_subdirectory(reference)
+add_subdirectory(suites)
+add_subdirectory(harness)

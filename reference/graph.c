@@ -55,7 +55,7 @@ bool ref_node_is_undefined(const ref_node *node) {
     return node->undefined;
 }
 
-ref_node *graph_fail(ref_graph *graph, ref_error_kind kind, const char *format, ...) {
+ref_node *ref_fail(ref_graph *graph, ref_error_kind kind, const char *format, ...) {
     if (graph->error.kind != REF_NO_ERROR)
         return NULL;
     graph->error.kind = kind;
@@ -71,7 +71,7 @@ ref_node *graph_fail_shapes(ref_graph *graph, const char *function, const ref_sh
     char first[REF_SHAPE_TEXT], second[REF_SHAPE_TEXT];
     if (graph->error.kind == REF_NO_ERROR)
         graph->error = (ref_error){.shape_count = 2, .shapes = {*a, *b}};
-    return graph_fail(graph, REF_ERROR_SHAPE, "%s: shape %s %s %s", function,
+    return ref_fail(graph, REF_ERROR_SHAPE, "%s: shape %s %s %s", function,
                       ref_shape_text(a, first), relation, ref_shape_text(b, second));
 }
 
@@ -96,10 +96,10 @@ bool graph_flushes(const ref_graph *graph, ref_dtype dtype) {
 ref_node *node_new(ref_graph *graph, node_kind kind, ref_dtype dtype, const ref_shape *shape) {
     char text[REF_SHAPE_TEXT];
     if (ref_shape_size(shape) < 0)
-        return graph_fail(graph, REF_ERROR_SHAPE, "shape %s is negative or too large", ref_shape_text(shape, text));
+        return ref_fail(graph, REF_ERROR_SHAPE, "shape %s is negative or too large", ref_shape_text(shape, text));
     ref_node *node = calloc(1, sizeof *node);
     if (!node)
-        return graph_fail(graph, REF_ERROR_INTERNAL, "the oracle ran out of memory");
+        return ref_fail(graph, REF_ERROR_INTERNAL, "the oracle ran out of memory");
     node->graph = graph;
     node->kind = kind;
     node->dtype = dtype;
@@ -139,9 +139,9 @@ ref_node *ref_full(ref_graph *graph, ref_dtype dtype, const ref_shape *shape, re
     if (!node)
         return NULL;
     if (!ref_number_fits(value, dtype) && value.kind == REF_KIND_COMPLEX)
-        return graph_fail(graph, REF_ERROR_TYPE, "a complex number is no %s", ref_types[dtype].name);
+        return ref_fail(graph, REF_ERROR_TYPE, "a complex number is no %s", ref_types[dtype].name);
     if (!ref_number_fits(value, dtype))
-        return graph_fail(graph, REF_ERROR_VALUE, "%.17g does not fit %s", value.re, ref_types[dtype].name);
+        return ref_fail(graph, REF_ERROR_VALUE, "%.17g does not fit %s", value.re, ref_types[dtype].name);
     union {
         uint8_t flag;
         int32_t narrow;
@@ -189,10 +189,10 @@ ref_node *ref_arange(ref_graph *graph, ref_dtype dtype, ref_number start, ref_nu
     if (dtype == REF_NO_DTYPE)
         dtype = kind == REF_KIND_REAL ? REF_F64 : REF_I64;
     if (dtype == REF_BOOL || kind == REF_KIND_COMPLEX || kind > ref_types[dtype].kind)
-        return graph_fail(graph, REF_ERROR_TYPE, "arange cannot make %s from these numbers", ref_types[dtype].name);
+        return ref_fail(graph, REF_ERROR_TYPE, "arange cannot make %s from these numbers", ref_types[dtype].name);
     long double length = step.re == 0 ? NAN : range_length(start, stop, step, kind != REF_KIND_REAL);
     if (!(length < 0x1p53))
-        return graph_fail(graph, REF_ERROR_VALUE, "arange never gets from %g to %g in steps of %g",
+        return ref_fail(graph, REF_ERROR_VALUE, "arange never gets from %g to %g in steps of %g",
                           start.re, stop.re, step.re);
     ref_shape shape = {1, {length > 0 ? (int64_t)length : 0}};
     ref_node *index = strided_leaf(graph, NODE_INDEX, REF_I64, &shape, (int64_t[]){1});

@@ -69,9 +69,7 @@ ref_dtype default_dtype(ref_kind kind);
 
 ref_node *node_new(ref_graph *graph, node_kind kind, ref_dtype dtype, const ref_shape *shape);
 void node_add_argument(ref_node *node, ref_node *argument);
-/* These two return NULL. The second appends "<a> <relation> <b>" to the function's name. */
-ref_node *graph_fail(ref_graph *graph, ref_error_kind kind, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+/* ref_fail, for "<function>: shape <a> <relation> <b>". */
 ref_node *graph_fail_shapes(ref_graph *graph, const char *function, const ref_shape *a,
                             const char *relation, const ref_shape *b);
 void graph_add_rule(ref_graph *graph, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -10,7 +10,7 @@ ref_node *ref_cast(ref_node *node, ref_dtype dtype) {
         return node;
     if (ref_types[node->dtype].kind == REF_KIND_COMPLEX && dtype != REF_BOOL &&
         ref_types[dtype].kind != REF_KIND_COMPLEX)
-        return graph_fail(node->graph, REF_ERROR_TYPE, "casting %s to %s would lose the imaginary part",
+        return ref_fail(node->graph, REF_ERROR_TYPE, "casting %s to %s would lose the imaginary part",
                           ref_types[node->dtype].name, ref_types[dtype].name);
     ref_node *cast = node_new(node->graph, NODE_CAST, dtype, &node->shape);
     if (cast)
@@ -79,7 +79,7 @@ static bool attach_bound(ref_graph *graph, application *how) {
     const char *name = how->row->complex_form == COMPLEX_ANGLE ? "atan2" : how->on_parts->name;
     ref_dtype dtype = as_whole ? how->dtype : ref_types[how->dtype].part;
     if (!graph->profile->find_bound(graph->profile->context, name, dtype, &how->bound)) {
-        graph_fail(graph, REF_ERROR_INTERNAL, "there is no error bound for %s %s", ref_types[dtype].name, name);
+        ref_fail(graph, REF_ERROR_INTERNAL, "there is no error bound for %s %s", ref_types[dtype].name, name);
         return false;
     }
     describe_bound(graph, name, dtype, how);
@@ -98,7 +98,7 @@ ref_node *ref_map(const char *function, ref_node *const *arguments) {
             return graph_fail_shapes(graph, function, &shape, "does not broadcast with", &arguments[n]->shape);
     ref_dtype dtype = common_dtype(row, arguments);
     if (!is_defined_for(row, dtype))
-        return graph_fail(graph, REF_ERROR_TYPE, "%s does not take %s", function, ref_types[dtype].name);
+        return ref_fail(graph, REF_ERROR_TYPE, "%s does not take %s", function, ref_types[dtype].name);
 
     ref_node *prepared[MAX_ARITY];
     for (int n = 0; n < row->arity; n++) {

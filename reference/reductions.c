@@ -44,7 +44,7 @@ static bool mark_axes(const ref_node *node, int count, const int64_t *axes, bool
     for (int i = 0; axes && i < count; i++) {
         int axis = checked_axis(node, axes[i]);
         if (axis < 0 || reduced[axis]) {
-            graph_fail(node->graph, REF_ERROR_VALUE, "axis %d is repeated", axis);
+            ref_fail(node->graph, REF_ERROR_VALUE, "axis %d is repeated", axis);
             return false;
         }
         reduced[axis] = true;
@@ -66,7 +66,7 @@ ref_node *ref_reduce(const char *function, ref_node *node, int count, const int6
     else if (dtype == REF_NO_DTYPE)
         dtype = row->for_floats != TOTAL_FOLD && ref_types[node->dtype].kind <= REF_KIND_INTEGER ? REF_I64 : node->dtype;
     if (row->identity < 0 && ref_types[dtype].kind == REF_KIND_COMPLEX)
-        return graph_fail(graph, REF_ERROR_TYPE, "%s does not take %s", function, ref_types[dtype].name);
+        return ref_fail(graph, REF_ERROR_TYPE, "%s does not take %s", function, ref_types[dtype].name);
 
     walk whole = walk_dense(&node->shape);
     walk outputs = {.linear = true};
@@ -78,7 +78,7 @@ ref_node *ref_reduce(const char *function, ref_node *node, int count, const int6
             append_axis(&outputs, reduced[d] ? 1 : node->shape.extent[d], whole.stride[d]);
     }
     if (row->identity < 0 && ref_shape_size(&own.shape) == 0)
-        return graph_fail(graph, REF_ERROR_VALUE, "%s of no elements has no value", function);
+        return ref_fail(graph, REF_ERROR_VALUE, "%s of no elements has no value", function);
     ref_node *terms = ref_cast(node, dtype);
     ref_node *result = terms ? node_new(graph, NODE_REDUCE, dtype, &outputs.shape) : NULL;
     if (!result)

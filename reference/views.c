@@ -52,7 +52,7 @@ int checked_axis(const ref_node *node, int64_t axis) {
     int rank = node->shape.rank;
     if (axis >= -rank && axis < rank)
         return (int)(axis < 0 ? axis + rank : axis);
-    graph_fail(node->graph, REF_ERROR_INDEX, "an array of rank %d has no axis %" PRId64, rank, axis);
+    ref_fail(node->graph, REF_ERROR_INDEX, "an array of rank %d has no axis %" PRId64, rank, axis);
     return -1;
 }
 
@@ -60,14 +60,14 @@ ref_node *ref_permute(ref_node *node, int count, const int64_t *axes) {
     if (!node)
         return NULL;
     if (count != node->shape.rank)
-        return graph_fail(node->graph, REF_ERROR_VALUE, "%d axes cannot permute rank %d", count, node->shape.rank);
+        return ref_fail(node->graph, REF_ERROR_VALUE, "%d axes cannot permute rank %d", count, node->shape.rank);
     walk from = walk_dense(&node->shape);
     walk to = from;
     bool taken[REF_MAX_RANK] = {false};
     for (int d = 0; d < count; d++) {
         int axis = checked_axis(node, axes[d]);
         if (axis < 0 || taken[axis])
-            return graph_fail(node->graph, REF_ERROR_VALUE, "axis %d is repeated", axis);
+            return ref_fail(node->graph, REF_ERROR_VALUE, "axis %d is repeated", axis);
         taken[axis] = true;
         to.shape.extent[d] = from.shape.extent[axis];
         to.stride[d] = from.stride[axis];
@@ -88,7 +88,7 @@ ref_node *ref_slice(ref_node *node, int axis, int64_t start, int64_t stop, int64
     if (!node || (axis = checked_axis(node, axis)) < 0)
         return NULL;
     if (step == 0)
-        return graph_fail(node->graph, REF_ERROR_VALUE, "a slice's step cannot be 0");
+        return ref_fail(node->graph, REF_ERROR_VALUE, "a slice's step cannot be 0");
     walk path = walk_dense(&node->shape);
     start = slice_end(start, node->shape.extent[axis], step < 0);
     stop = slice_end(stop, node->shape.extent[axis], step < 0);
@@ -104,7 +104,7 @@ ref_node *ref_select(ref_node *node, int axis, int64_t index) {
         return NULL;
     int64_t extent = node->shape.extent[axis];
     if (index >= extent || index < -extent)
-        return graph_fail(node->graph, REF_ERROR_INDEX, "index %" PRId64 " is outside an extent of %" PRId64, index, extent);
+        return ref_fail(node->graph, REF_ERROR_INDEX, "index %" PRId64 " is outside an extent of %" PRId64, index, extent);
     walk path = walk_dense(&node->shape);
     path.first = (index + extent) % extent * path.stride[axis];
     path.shape.rank--;

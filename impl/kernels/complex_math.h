@@ -152,8 +152,8 @@ OUTLINE C CF(atanh)(C z) {
     if (RF(isinf)(z.re) || RF(isinf)(z.im) || (x == 0 && z.im != z.im))
         return CF(make)(M(copysign)(K(0.0), z.re), quarter_turn);
     if (CF(is_far)(z)) {
-        const R half = M(hypot)(K(0.5) * x, K(0.5) * z.im);
-        return CF(make)(K(0.25) * z.re / half / half, x == x ? quarter_turn : x);
+        const R radius = M(hypot)(K(0.5) * x, K(0.5) * z.im);
+        return CF(make)(K(0.25) * z.re / radius / radius, x == x ? quarter_turn : x);
     }
     const R y2 = z.im * z.im;
     if (x == 1 && M(fabs)(z.im) < R_EPSILON)

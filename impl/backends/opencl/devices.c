@@ -136,7 +136,7 @@ static void add_platform(cl_platform_id platform, blob *found, assay_survey *sur
     for (cl_uint i = 0; i < count && i < MAX_DEVICES; i++) {
         found_device device = {devices[i], (int)(found->size / sizeof device), {.id = ""}};
         snprintf(device.info.platform, sizeof device.info.platform, "%s", name);
-        snprintf(device.info.compiler.name, sizeof device.info.compiler.name, "platform");
+        snprintf(device.info.compiler.name, sizeof device.info.compiler.name, "runtime");
         snprintf(device.info.compiler.version, sizeof device.info.compiler.version, "%.95s", version);
         describe(devices[i], &device.info);
         if (strverscmp(device.info.standard, "OpenCL 1.2") >= 0)

@@ -99,6 +99,9 @@ typedef struct ref_node ref_node;
 /* Without a profile the graph gives only types, shapes and errors. */
 ref_graph *ref_graph_new(const ref_profile *profile);
 void ref_graph_free(ref_graph *graph);
+/* Records an error, unless there is one, and returns NULL. */
+ref_node *ref_fail(ref_graph *graph, ref_error_kind kind, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 const ref_error *ref_graph_error(const ref_graph *graph);
 /* Each bound that the graph uses, with its source; NULL past the last. */
 const char *ref_graph_rule(const ref_graph *graph, int index);

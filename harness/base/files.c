@@ -1,0 +1,97 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool file_read(const char *path, size_t max_bytes, text *content, problem *trouble) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return REJECT(trouble, "%s: %s", path, strerror(errno));
+    char piece[1 << 16];
+    ssize_t size;
+    text_add_bytes(content, "", 0);
+    while ((size = read(descriptor, piece, sizeof piece)) > 0 && content->size <= max_bytes)
+        text_add_bytes(content, piece, (size_t)size);
+    int error = errno;
+    close(descriptor);
+    if (size >= 0 && content->size <= max_bytes)
+        return true;
+    text_free(content);
+    if (size < 0)
+        return REJECT(trouble, "%s: %s", path, strerror(error));
+    return REJECT(trouble, "%s: larger than the limit of %zu MiB", path, max_bytes >> 20);
+}
+
+bool write_fully(int descriptor, const void *bytes, size_t size) {
+    const char *at = bytes;
+    while (size > 0) {
+        ssize_t written = write(descriptor, at, size);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0)
+            return false;
+        at += written;
+        size -= (size_t)written;
+    }
+    return true;
+}
+
+/* A link leaves no moment without a file at `path`; not every file system has them. */
+static bool keep_old(const char *path, const char *keep_as) {
+    struct stat old;
+    if (stat(path, &old) != 0 || old.st_size == 0)
+        return true;
+    unlink(keep_as);
+    return link(path, keep_as) == 0 || rename(path, keep_as) == 0;
+}
+
+bool file_replace(const char *path, const file_piece *pieces, int count, const char *keep_as,
+                  problem *trouble) {
+    struct stat old;
+    if (stat(path, &old) == 0 && !S_ISREG(old.st_mode))
+        return REJECT(trouble, "cannot write %s: it is not a regular file", path);
+    char *draft = string_format("%s.%d.tmp", path, (int)getpid());
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool done = descriptor >= 0;
+    for (int i = 0; i < count && done; i++)
+        done = write_fully(descriptor, pieces[i].bytes, pieces[i].size);
+    done = done && fsync(descriptor) == 0 && (!keep_as || keep_old(path, keep_as)) && rename(draft, path) == 0;
+    if (!done)
+        problem_set(trouble, "cannot write %s: %s", path, strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
+    if (descriptor >= 0 && !done)
+        unlink(draft);
+    free(draft);
+    return done;
+}
+
+bool directory_create(const char *path, problem *trouble) {
+    char *partial = string_format("%s/", path);
+    int error = 0;
+    for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        error = mkdir(partial, 0777) == 0 ? 0 : errno;
+        *slash = '/';
+    }
+    free(partial);
+    struct stat made;
+    if (stat(path, &made) == 0 && S_ISDIR(made.st_mode))
+        return true;
+    return REJECT(trouble, "cannot make the directory '%s': %s", path,
+                  error == EEXIST ? "a file has that name" : strerror(error ? error : ENOENT));
+}
+
+char *shipped_path(const char *name) {
+    char program[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        program[0] = '\0';
+    for (int up = 0; up < 2 && strrchr(program, '/'); up++)
+        *strrchr(program, '/') = '\0';
+    return string_format("%s/share/assay/%s", program, name);
+}

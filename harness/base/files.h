@@ -1,0 +1,22 @@
+#ifndef HARNESS_BASE_FILES_H
+#define HARNESS_BASE_FILES_H
+
+#include "base/text.h"
+
+bool file_read(const char *path, size_t max_bytes, text *content, problem *trouble);
+bool write_fully(int descriptor, const void *bytes, size_t size);
+
+typedef struct {
+    const void *bytes;
+    size_t size;
+} file_piece;
+
+/* Readers see the old file or the whole new one, even after a power cut. If `keep_as` is not NULL,
+ * the old file lives on under that name. */
+bool file_replace(const char *path, const file_piece *pieces, int count, const char *keep_as,
+                  problem *trouble);
+bool directory_create(const char *path, problem *trouble);
+/* A file that ships with assay, found relative to the running program. The caller frees it. */
+char *shipped_path(const char *name);
+
+#endif

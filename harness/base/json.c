@@ -1,0 +1,174 @@
+#include "base/json.h"
+
+#include "base/files.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FORMAT_VERSION = 1, MAX_DOCUMENT_BYTES = 1 << 30 };
+
+static void *allocate(size_t size) {
+    return or_stop(malloc(size ? size : 1));
+}
+
+void json_start(void) {
+    cJSON_InitHooks(&(cJSON_Hooks){allocate, free});
+}
+
+static cJSON *parse(const char *path, const text *content, problem *trouble) {
+    const char *end = content->bytes;
+    cJSON *document = cJSON_ParseWithOpts(content->bytes, &end, true);
+    if (document && end == content->bytes + content->size)
+        return document;
+    cJSON_Delete(document);
+    int line = 1;
+    const char *line_start = content->bytes;
+    for (const char *at = content->bytes; at < end; at++) {
+        if (*at == '\n') {
+            line++;
+            line_start = at + 1;
+        }
+    }
+    const char *cause = memchr(content->bytes, 0, content->size) ? "not JSON in UTF-8: it has NUL bytes"
+                        : end >= content->bytes + content->size  ? "the JSON ends too early"
+                                                                 : "not valid JSON here";
+    problem_set(trouble, "%s:%d:%d: %s", path, line, (int)(end - line_start) + 1, cause);
+    return NULL;
+}
+
+cJSON *json_read_document(const char *path, const char *format, problem *trouble) {
+    text content = {0};
+    if (!file_read(path, MAX_DOCUMENT_BYTES, &content, trouble))
+        return NULL;
+    cJSON *document = parse(path, &content, trouble);
+    text_free(&content);
+    if (!document)
+        return NULL;
+    if (!json_is(document, "format", format))
+        problem_set(trouble, "%s: \"format\" must be \"%s\"", path, format);
+    else if (json_number(document, "version") != FORMAT_VERSION)
+        problem_set(trouble, "%s: \"version\" must be %d, the only one that assay %s reads", path,
+                    FORMAT_VERSION, ASSAY_VERSION);
+    else
+        return document;
+    cJSON_Delete(document);
+    return NULL;
+}
+
+bool json_check_keys(const cJSON *object, const char *const *allowed, problem *trouble) {
+    if (!cJSON_IsObject(object))
+        return REJECT(trouble, "must be an object");
+    size_t count = 0;
+    while (allowed[count])
+        count++;
+    for (const cJSON *member = object->child; member; member = member->next) {
+        if (json_get(object, member->string) != member)
+            return REJECT(trouble, "\"%s\" is given twice", member->string);
+        if (find_name(member->string, allowed, count) < 0) {
+            text names = {0};
+            text_add_names(&names, allowed, count);
+            problem_set(trouble, "unknown key \"%s\"; the keys are %s", member->string, text_view(&names));
+            text_free(&names);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool json_require_text(const cJSON *object, const char *key, problem *trouble) {
+    return *json_text(object, key) || REJECT(trouble, "\"%s\" must be a string, and not empty", key);
+}
+
+cJSON *json_get(const cJSON *object, const char *key) {
+    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+}
+
+const char *json_text(const cJSON *object, const char *key) {
+    const char *value = cJSON_GetStringValue(json_get(object, key));
+    return value ? value : "";
+}
+
+double json_number(const cJSON *object, const char *key) {
+    const cJSON *item = json_get(object, key);
+    return item && cJSON_IsNumber(item) ? item->valuedouble : 0;
+}
+
+int64_t json_integer(const cJSON *item) {
+    return item && cJSON_IsNumber(item) && fabs(item->valuedouble) < 0x1p62 ? (int64_t)item->valuedouble : 0;
+}
+
+bool json_flag(const cJSON *object, const char *key) {
+    return cJSON_IsTrue(json_get(object, key));
+}
+
+bool json_is(const cJSON *object, const char *key, const char *value) {
+    return same_string(json_text(object, key), value);
+}
+
+cJSON *json_set(cJSON *object, const char *key, cJSON *value) {
+    if (json_get(object, key))
+        cJSON_ReplaceItemInObjectCaseSensitive(object, key, value);
+    else
+        cJSON_AddItemToObject(object, key, value);
+    return value;
+}
+
+/* 0 if no valid character starts here. */
+static int utf8_length(const unsigned char *at) {
+    int length = *at < 0x80 ? 1 : *at < 0xc2 ? 0 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : *at < 0xf5 ? 4 : 0;
+    unsigned low = *at == 0xe0 ? 0xa0 : *at == 0xf0 ? 0x90 : 0x80;
+    unsigned high = *at == 0xed ? 0x9f : *at == 0xf4 ? 0x8f : 0xbf;
+    for (int i = 1; i < length; i++, low = 0x80, high = 0xbf)
+        if (at[i] < low || at[i] > high)
+            return 0;
+    return length;
+}
+
+static cJSON *formatted_string(const char *format, va_list arguments) {
+    char *string = NULL;
+    string = or_stop(vasprintf(&string, format, arguments) < 0 ? NULL : string);
+    for (char *at = string; *at;) {
+        int length = utf8_length((unsigned char *)at);
+        if (length == 0)
+            *at = '?';
+        at += length;
+    }
+    cJSON *item = cJSON_CreateString(string);
+    free(string);
+    return item;
+}
+
+void json_set_text(cJSON *object, const char *key, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    json_set(object, key, formatted_string(format, arguments));
+    va_end(arguments);
+}
+
+void json_add_text(cJSON *array, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    cJSON_AddItemToArray(array, formatted_string(format, arguments));
+    va_end(arguments);
+}
+
+cJSON *json_from_integers(const int64_t *values, int count) {
+    cJSON *array = cJSON_CreateArray();
+    for (int i = 0; i < count; i++)
+        cJSON_AddItemToArray(array, cJSON_CreateNumber((double)values[i]));
+    return array;
+}
+
+int json_to_integers(const cJSON *array, int64_t *values, int capacity) {
+    if (!cJSON_IsArray(array))
+        return -1;
+    int count = 0;
+    for (const cJSON *item = array->child; item; item = item->next) {
+        if (count == capacity || !cJSON_IsNumber(item))
+            return -1;
+        values[count++] = json_integer(item);
+    }
+    return count;
+}

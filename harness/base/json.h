@@ -1,0 +1,38 @@
+/* Conveniences over cJSON. The getters take NULL, and give a neutral value for what is missing. */
+#ifndef HARNESS_BASE_JSON_H
+#define HARNESS_BASE_JSON_H
+
+#include "base/text.h"
+
+#include <cjson/cJSON.h>
+#include <stdint.h>
+
+/* Makes cJSON's allocations stop the program when they fail, as ours do. */
+void json_start(void);
+
+/* Reads a file whose "format" is `format` and whose "version" this release knows. A BOM is fine.
+ * Syntax errors name the line and column. */
+cJSON *json_read_document(const char *path, const char *format, problem *trouble);
+/* Rejects anything but an object, a repeated key, and any key not in the NULL-ended list. */
+bool json_check_keys(const cJSON *object, const char *const *allowed, problem *trouble);
+/* Rejects a missing, empty or non-string member. */
+bool json_require_text(const cJSON *object, const char *key, problem *trouble);
+
+cJSON *json_get(const cJSON *object, const char *key);
+const char *json_text(const cJSON *object, const char *key);
+double json_number(const cJSON *object, const char *key);
+int64_t json_integer(const cJSON *item);
+bool json_flag(const cJSON *object, const char *key);
+bool json_is(const cJSON *object, const char *key, const char *value);
+
+/* Adds the member, or replaces it. */
+cJSON *json_set(cJSON *object, const char *key, cJSON *value);
+/* Bytes that are not UTF-8, as a driver's log may have, become '?'. */
+void json_set_text(cJSON *object, const char *key, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void json_add_text(cJSON *array, const char *format, ...) __attribute__((format(printf, 2, 3)));
+cJSON *json_from_integers(const int64_t *values, int count);
+/* Returns the count, or -1 unless it is an array of at most `capacity` numbers. */
+int json_to_integers(const cJSON *array, int64_t *values, int capacity);
+
+#endif

@@ -1,0 +1,61 @@
+/* Memory, strings and error messages. The harness stops with status 3 if a small allocation fails;
+ * the journal keeps what was done. */
+#ifndef HARNESS_BASE_TEXT_H
+#define HARNESS_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+enum exit_status { EXIT_WELL = 0, EXIT_FINDINGS = 1, EXIT_BAD_INPUT = 2, EXIT_NOT_DONE = 3 };
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Returns `memory` unless it is NULL. */
+void *or_stop(void *memory) __attribute__((returns_nonnull));
+void *allocate_zeroed(size_t size) __attribute__((returns_nonnull));
+char *string_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+bool same_string(const char *a, const char *b);
+/* The position of `name` among `count` names, or -1. */
+int find_name(const char *name, const char *const *names, size_t count);
+
+/* Zero is empty. */
+typedef struct {
+    char *bytes;
+    size_t size, capacity;
+} text;
+
+void text_add_bytes(text *t, const char *bytes, size_t size);
+void text_add(text *t, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* As one word for a POSIX shell. */
+void text_add_quoted(text *t, const char *word);
+void text_add_names(text *t, const char *const *names, size_t count);
+const char *text_view(const text *t);
+/* Gives the string to the caller, and leaves the text empty. */
+char *text_take(text *t);
+void text_free(text *t);
+
+/* Prints text from a driver or a file, without the control bytes that could steer a terminal. */
+void print_plain(FILE *stream, const char *string);
+
+/* Owned pointers. Zero is empty. */
+typedef struct {
+    void **items;
+    size_t count;
+} pointer_list;
+
+void *list_add(pointer_list *list, void *item);
+void list_free(pointer_list *list);
+
+typedef struct {
+    char message[2048];
+} problem;
+
+/* Arguments may point into the old message. */
+void problem_set(problem *trouble, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Sets the message and yields false. A macro, so that static analysis sees the result. */
+#define REJECT(trouble, ...) (problem_set(trouble, __VA_ARGS__), false)
+
+double clock_seconds(void);
+
+#endif

@@ -1,0 +1,177 @@
+#include "case/case.h"
+
+#include "case/calls.h"
+#include "case/operands.h"
+#include "probes/probes.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* More than the oracle could do in an hour. */
+static const double max_operations = 2e12;
+
+const char *const error_kind_names[REF_ERROR_INTERNAL] = {NULL, "shape", "type", "value", "index"};
+
+static int choose(parser *p, const char *option, const char *const *choices, size_t count) {
+    parser_peek(p);
+    size_t position = p->at;
+    while (isalnum((unsigned char)p->source[p->at]))
+        p->at++;
+    char *word = list_add(p->owner, string_format("%.*s", (int)(p->at - position), p->source + position));
+    int choice = find_name(word, choices, count);
+    if (choice < 0) {
+        text names = {0};
+        text_add_names(&names, choices, count);
+        parser_complain(p, position, "%s must be one of %s", option, text_view(&names));
+        text_free(&names);
+    }
+    return choice < 0 ? 0 : choice;
+}
+
+static bool parse_option(parser *p, test_case *c, const char *name, size_t position, unsigned *seen) {
+    static const char *const options[] = {"cache", "index", "raises", "width"};
+    int which = find_name(name, options, COUNT_OF(options));
+    if (which < 0)
+        return PARSE_FAIL(p, position, "unknown option '%s'; they are cache, index, raises and width, "
+                                       "and an operand is one letter", name);
+    if (*seen >> which & 1)
+        return PARSE_FAIL(p, position, "%s is given twice", name);
+    *seen |= 1U << which;
+    if (same_string(name, "cache"))
+        c->hot_cache = choose(p, name, (const char *[]){"cold", "hot"}, 2);
+    else if (same_string(name, "index"))
+        c->index_bits = 64 * choose(p, name, (const char *[]){"auto", "64"}, 2);
+    else if (same_string(name, "raises"))
+        c->raises = (ref_error_kind)choose(p, name, error_kind_names, COUNT_OF(error_kind_names));
+    else
+        c->width = 1 << choose(p, name, (const char *[]){"auto", "1", "2", "4", "8", "16"}, 6) >> 1;
+    return !p->failed;
+}
+
+static bool parse_clause(parser *p, test_case *c, unsigned *options_seen, size_t *positions) {
+    parser_peek(p);
+    size_t position = p->at;
+    const char *name = parse_name(p);
+    if (!name)
+        return PARSE_FAIL(p, position, "expected an operand or an option, as in a=f32[8]");
+    if (!parser_expect(p, "="))
+        return false;
+    if (name[1])
+        return parse_option(p, c, name, position, options_seen);
+    if (case_operand(c, name[0]))
+        return PARSE_FAIL(p, position, "%s is given twice", name);
+    int slot = c->operand_count++;
+    for (; slot > 0 && c->operands[slot - 1].letter > name[0]; slot--)
+        c->operands[slot] = c->operands[slot - 1];
+    c->operands[slot] = (operand){.letter = name[0]};
+    positions[(int)name[0]] = position;
+    return operand_parse(p, &c->operands[slot]);
+}
+
+static bool link_operands(parser *p, test_case *c, const expr *e, const char *consumer) {
+    if (e->kind == EXPR_OPERAND) {
+        operand *found = (operand *)case_operand(c, e->name[0]);
+        if (!found)
+            return PARSE_FAIL(p, e->position, "%s is not defined; add for example '; %s=f32[8]'", e->name, e->name);
+        found->consumer = found->consumer ? found->consumer : consumer;
+    }
+    for (const expr *item = e->first; item; item = item->next)
+        if (!link_operands(p, c, item, e->kind == EXPR_CALL ? e->name : consumer))
+            return false;
+    return true;
+}
+
+static bool check_with_oracle(parser *p, const test_case *c) {
+    ref_graph *graph = or_stop(ref_graph_new(NULL));
+    const expr *culprit = c->root;
+    const ref_error *error = ref_graph_error(graph);
+    if (!case_bind(c, graph, NULL, &culprit) && error->kind != c->raises) {
+        bool expectable = error->kind < REF_ERROR_INTERNAL;
+        parser_complain(p, culprit->position, "%s%s%s%s", error->message, expectable ? " (to expect this, write raises=" : "",
+                        expectable ? error_kind_names[error->kind] : "", expectable ? ")" : "");
+    } else if (ref_graph_operations(graph) > max_operations) {
+        parser_complain(p, 0, "this takes %.3g operations, and the oracle's limit is %.3g",
+                        ref_graph_operations(graph), max_operations);
+    }
+    ref_graph_free(graph);
+    return !p->failed;
+}
+
+static bool parse_probe(parser *p, test_case *c) {
+    parser_peek(p);
+    size_t position = p->at;
+    p->at += strcspn(p->source + position, " \t\r\n;");
+    c->probe = list_add(p->owner, string_format("%.*s", (int)(p->at - position), p->source + position));
+    if (!probe_named(c->probe))
+        return PARSE_FAIL(p, position, "unknown probe '%s'; `assay list -k probe:` shows them", c->probe);
+    return !parser_peek(p) || PARSE_FAIL(p, p->at, "a probe takes no operands or options");
+}
+
+static bool parse_whole(parser *p, test_case *c) {
+    if (strlen(p->source) > MAX_CASE_BYTES)
+        return PARSE_FAIL(p, MAX_CASE_BYTES, "the case is longer than the limit of %d bytes", MAX_CASE_BYTES);
+    if (parser_take(p, "probe:"))
+        return parse_probe(p, c);
+    c->root = parse_expression(p);
+    unsigned options_seen = 0;
+    size_t positions[128] = {0};
+    while (c->root && !p->failed && parser_take(p, ";") && parser_peek(p))
+        parse_clause(p, c, &options_seen, positions);
+    if (!c->root || p->failed)
+        return false;
+    if (parser_peek(p))
+        return PARSE_FAIL(p, p->at, "expected ';' or the end");
+    if (!calls_canonicalize(p, c->root) || !link_operands(p, c, c->root, ""))
+        return false;
+    for (int i = 0; i < c->operand_count; i++)
+        if (!c->operands[i].consumer)
+            return PARSE_FAIL(p, positions[(int)c->operands[i].letter], "%c is not used", c->operands[i].letter);
+    return check_with_oracle(p, c);
+}
+
+test_case *case_parse(const char *source, problem *trouble) {
+    test_case *c = allocate_zeroed(sizeof *c);
+    parser p = {.source = source, .owner = &c->owned, .trouble = trouble};
+    if (!parse_whole(&p, c)) {
+        case_free(c);
+        return NULL;
+    }
+    text id = {0};
+    case_print(&id, c);
+    c->id = list_add(&c->owned, text_take(&id));
+    return c;
+}
+
+void case_free(test_case *c) {
+    if (c)
+        list_free(&c->owned);
+    free(c);
+}
+
+const operand *case_operand(const test_case *c, char letter) {
+    for (int i = 0; i < c->operand_count; i++)
+        if (c->operands[i].letter == letter)
+            return &c->operands[i];
+    return NULL;
+}
+
+void case_print(text *out, const test_case *c) {
+    if (c->probe) {
+        text_add(out, "probe:%s", c->probe);
+        return;
+    }
+    expr_print(out, c->root);
+    for (int i = 0; i < c->operand_count; i++) {
+        text_add(out, "; %c=", c->operands[i].letter);
+        operand_print(out, &c->operands[i]);
+    }
+    if (c->hot_cache)
+        text_add(out, "; cache=hot");
+    if (c->index_bits)
+        text_add(out, "; index=%d", c->index_bits);
+    if (c->raises)
+        text_add(out, "; raises=%s", error_kind_names[c->raises]);
+    if (c->width)
+        text_add(out, "; width=%d", c->width);
+}

@@ -1,0 +1,72 @@
+/* A case: an expression, its operands and its options; or else a probe. */
+#ifndef HARNESS_CASE_CASE_H
+#define HARNESS_CASE_CASE_H
+
+#include "case/expr.h"
+
+enum { MAX_CASE_BYTES = 1 << 16, MAX_OPERANDS = 52 };
+
+/* Bit numbers, in the order of their canonical spelling. */
+enum { LAYOUT_TRANSPOSED, LAYOUT_REVERSED, LAYOUT_STRIDED, LAYOUT_OFFSET, LAYOUT_PADDED, LAYOUT_COUNT };
+
+typedef enum {
+    VALUES_UNIFORM,
+    VALUES_NORMAL,
+    VALUES_POSITIVE,
+    VALUES_NEGATIVE,
+    VALUES_WIDE,
+    VALUES_EDGES,
+    VALUES_INTEGERS,
+    VALUES_UNITS,
+    VALUES_NEAR_ONE,
+    VALUES_ONES,
+    VALUES_ZEROS,
+    VALUES_SPIKE,
+    VALUES_NAN_FIRST,
+    VALUES_NAN_MIDDLE,
+    VALUES_NAN_LAST,
+    VALUES_COUNT,
+} value_set;
+
+typedef struct {
+    char letter;
+    ref_dtype dtype;
+    ref_shape shape;
+    unsigned layouts;
+    value_set values;
+    const char *consumer; /* the function that takes it first, or "" */
+    const void *given;    /* dense elements of a literal or a file; NULL if they are generated */
+    const char *path;
+    char sha256[65];
+} operand;
+
+typedef struct {
+    pointer_list owned;
+    const char *id;    /* canonical */
+    const char *probe; /* its name, if the case is one */
+    expr *root;
+    int operand_count;
+    operand operands[MAX_OPERANDS]; /* by letter */
+    int width, index_bits;          /* 0 leaves the choice to the library */
+    bool hot_cache;
+    ref_error_kind raises;
+} test_case;
+
+/* The names of `raises=`, by ref_error_kind. */
+extern const char *const error_kind_names[REF_ERROR_INTERNAL];
+
+/* Also makes sure that the oracle can judge the case. NULL, with the place and the cause, if not. */
+test_case *case_parse(const char *source, problem *trouble);
+void case_free(test_case *c);
+const operand *case_operand(const test_case *c, char letter);
+/* Writes the canonical id of a case's fields. */
+void case_print(text *out, const test_case *c);
+
+/* The id of the case that does the same reductions on values for which every order is exact. */
+char *case_twin_id(const test_case *c);
+
+/* Builds the case for the oracle. `storage` has each operand's memory, or is NULL if no values
+ * are needed. On an error, `culprit` is the part at fault. */
+ref_node *case_bind(const test_case *c, ref_graph *graph, void *const *storage, const expr **culprit);
+
+#endif

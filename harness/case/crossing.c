@@ -1,0 +1,56 @@
+#include "case/crossing.h"
+
+#include <string.h>
+
+bool crossing_start(crossing *c, const cJSON *variables, const cJSON *lists, problem *trouble) {
+    *c = (crossing){.combinations = 1};
+    if (variables && (!cJSON_IsObject(variables) || cJSON_GetArraySize(variables) > MAX_VARIABLES))
+        return REJECT(trouble, "\"for\" must be an object of at most %d lists", MAX_VARIABLES);
+    const cJSON *variable;
+    cJSON_ArrayForEach(variable, variables) {
+        const cJSON *list = cJSON_IsString(variable) ? json_get(lists, variable->valuestring) : variable;
+        if (!list)
+            return REJECT(trouble, "for.%s: \"lists\" has no \"%s\"", variable->string, variable->valuestring);
+        bool valid = cJSON_IsArray(list) && list->child;
+        for (const cJSON *value = list->child; value && valid; value = value->next)
+            valid = cJSON_IsString(value) || (cJSON_IsNumber(value) && (double)json_integer(value) == value->valuedouble);
+        if (!valid)
+            return REJECT(trouble, "for.%s: must be a list of strings or whole numbers, and not empty", variable->string);
+        c->names[c->count] = variable->string;
+        c->lists[c->count] = list;
+        c->current[c->count++] = list->child;
+        c->combinations *= cJSON_GetArraySize(list);
+    }
+    return true;
+}
+
+bool crossing_next(crossing *c) {
+    for (int i = c->count - 1; i >= 0; i--) {
+        c->current[i] = c->current[i]->next;
+        if (c->current[i])
+            return true;
+        c->current[i] = c->lists[i]->child;
+    }
+    return false;
+}
+
+bool crossing_fill(const crossing *c, const char *pattern, text *out, problem *trouble) {
+    for (const char *open; (open = strchr(pattern, '{'));) {
+        text_add_bytes(out, pattern, (size_t)(open - pattern));
+        size_t length = strcspn(open + 1, "}");
+        int i = 0;
+        while (i < c->count && (strlen(c->names[i]) != length || strncmp(c->names[i], open + 1, length) != 0))
+            i++;
+        if (!open[1 + length])
+            return REJECT(trouble, "'%s' has no closing '}'", open);
+        if (i == c->count)
+            return REJECT(trouble, "\"for\" gives no values for {%.*s}", (int)length, open + 1);
+        if (cJSON_IsString(c->current[i]))
+            text_add(out, "%s", c->current[i]->valuestring);
+        else
+            text_add(out, "%.0f", c->current[i]->valuedouble);
+        pattern = open + length + 2;
+    }
+    text_add(out, "%s", pattern);
+    return true;
+}

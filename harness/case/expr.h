@@ -1,0 +1,73 @@
+/* The tree of a case's expression. */
+#ifndef HARNESS_CASE_EXPR_H
+#define HARNESS_CASE_EXPR_H
+
+#include "base/json.h"
+
+#include <reference/reference.h>
+
+typedef enum {
+    EXPR_NUMBER,
+    EXPR_NONE,
+    EXPR_ELLIPSIS,
+    EXPR_STRING,
+    EXPR_DTYPE,
+    EXPR_OPERAND,
+    EXPR_TUPLE,
+    EXPR_LIST,
+    EXPR_SLICE, /* start, stop and step */
+    EXPR_INDEX, /* the array, then its keys */
+    EXPR_CALL,
+} expr_kind;
+
+/* Python's, loosest first. */
+typedef enum {
+    BINDS_COMPARISON = 1,
+    BINDS_OR,
+    BINDS_XOR,
+    BINDS_AND,
+    BINDS_SHIFT,
+    BINDS_SUM,
+    BINDS_PRODUCT,
+    BINDS_UNARY,
+    BINDS_POWER,
+    BINDS_ATOM,
+} precedence;
+
+typedef struct {
+    const char *symbol, *function;
+    precedence binds;
+} operator_row;
+
+/* Ends with a NULL symbol. A symbol stands before any that it starts with. */
+extern const operator_row operators[];
+
+typedef struct expr {
+    expr_kind kind;
+    size_t position; /* in the case's text */
+    int depth;
+    const char *name;           /* of a function, operand or dtype; a string's content */
+    const char *keyword;        /* if it is a keyword argument */
+    const operator_row *syntax; /* if a call was written as an operator or attribute */
+    ref_number number;
+    struct expr *first, *last; /* its items */
+    struct expr *next;
+} expr;
+
+/* Nodes and their strings belong to `owner`. */
+expr *expr_new(pointer_list *owner, expr_kind kind, size_t position);
+void expr_append(expr *parent, expr *item);
+int expr_count(const expr *parent);
+bool expr_is_integer(const expr *e);
+
+/* The canonical spelling. */
+void expr_print(text *out, const expr *e);
+/* The shortest text that reads back as the same element of `dtype`. */
+void number_print(text *out, ref_number number, ref_dtype dtype);
+void string_print(text *out, const char *string);
+
+cJSON *expr_to_json(const expr *e);
+/* NULL if it is not a tree. */
+expr *expr_from_json(pointer_list *owner, const cJSON *json);
+
+#endif

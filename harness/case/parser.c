@@ -1,0 +1,289 @@
+#include "case/parser.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static expr *parse_binding(parser *p, int binds);
+
+static expr *number_node(parser *p, size_t position, ref_number number) {
+    expr *e = expr_new(p->owner, EXPR_NUMBER, position);
+    e->number = number;
+    return e;
+}
+
+/* 2^63 is read only as the magnitude of the lowest i64, so the caller says if a '-' came first. */
+static expr *parse_number(parser *p, bool negated) {
+    size_t position = p->at;
+    const char *start = p->source + position;
+    char *real_end, *whole_end;
+    double real = strtod(start, &real_end);
+    errno = 0;
+    uint64_t whole = strtoull(start, &whole_end, start[0] == '0' && tolower(start[1]) == 'x' ? 16 : 10);
+    bool too_large = errno == ERANGE || whole > (uint64_t)INT64_MAX + negated;
+    bool imaginary = tolower((unsigned char)*real_end) == 'j';
+    p->at += (size_t)(real_end - start) + imaginary;
+    if (real_end == start || isalnum((unsigned char)p->source[p->at]) || p->source[p->at] == '_')
+        parser_complain(p, position, "this is not a number");
+    else if (imaginary)
+        return number_node(p, position, (ref_number){REF_KIND_COMPLEX, 0, 0, real});
+    else if (whole_end != real_end)
+        return number_node(p, position, (ref_number){REF_KIND_REAL, 0, real, 0});
+    else if (too_large)
+        parser_complain(p, position, "this integer does not fit 64 bits; write it as a float");
+    else
+        return number_node(p, position, (ref_number){REF_KIND_INTEGER, (int64_t)whole, real, 0});
+    return NULL;
+}
+
+static expr *parse_argument(parser *p) {
+    size_t start = p->at;
+    const char *keyword = parse_name(p);
+    if (!keyword || parser_peek(p) != '=' || p->source[p->at + 1] == '=') {
+        keyword = NULL;
+        p->at = start;
+    } else {
+        p->at++;
+    }
+    expr *e = parse_expression(p);
+    if (e)
+        e->keyword = keyword;
+    return e;
+}
+
+static expr *parse_key(parser *p) {
+    expr *slice = expr_new(p->owner, EXPR_SLICE, p->at);
+    int colons = 0;
+    for (int part = 0; part < 3; part++) {
+        bool present = part == colons && !strchr(":,]", parser_peek(p));
+        expr *e = present ? parse_expression(p) : expr_new(p->owner, EXPR_NONE, p->at);
+        if (!e)
+            return NULL;
+        colons += part == colons && part < 2 && parser_take(p, ":");
+        if (colons == 0 && !present)
+            parser_complain(p, p->at, "expected an index or a slice");
+        if (colons == 0)
+            return present ? e : NULL;
+        expr_append(slice, e);
+    }
+    return slice;
+}
+
+bool parse_items(parser *p, expr *parent, const char *close) {
+    while (!parser_take(p, close)) {
+        expr *item = parent->kind == EXPR_CALL    ? parse_argument(p)
+                     : parent->kind == EXPR_INDEX ? parse_key(p)
+                                                  : parse_expression(p);
+        if (!item)
+            return false;
+        expr_append(parent, item);
+        if (!parser_take(p, ",") && parser_peek(p) != close[0])
+            return PARSE_FAIL(p, p->at, "expected ',' or '%s'", close);
+    }
+    return true;
+}
+
+static bool is_real_literal(const expr *e) {
+    return e->kind == EXPR_NUMBER && !e->keyword &&
+           (e->number.kind == REF_KIND_INTEGER || e->number.kind == REF_KIND_REAL);
+}
+
+static expr *parse_call(parser *p, const char *name, size_t position) {
+    expr *call = expr_new(p->owner, EXPR_CALL, position);
+    call->name = name;
+    if (!parse_items(p, call, ")"))
+        return NULL;
+    if (!same_string(name, "complex"))
+        return call;
+    if (expr_count(call) == 2 && is_real_literal(call->first) && is_real_literal(call->last))
+        return number_node(p, position, (ref_number){REF_KIND_COMPLEX, 0, call->first->number.re, call->last->number.re});
+    parser_complain(p, position, "complex takes two real numbers");
+    return NULL;
+}
+
+static expr *parse_named(parser *p, const char *name, size_t position) {
+    static const struct {
+        const char *name;
+        ref_number value;
+    } constants[] = {
+        {"True", {REF_KIND_BOOL, 1, 1, 0}},
+        {"False", {REF_KIND_BOOL, 0, 0, 0}},
+        {"nan", {REF_KIND_REAL, 0, NAN, 0}},
+        {"inf", {REF_KIND_REAL, 0, INFINITY, 0}},
+    };
+    if (parser_take(p, "("))
+        return parse_call(p, name, position);
+    for (size_t i = 0; i < COUNT_OF(constants); i++)
+        if (same_string(name, constants[i].name))
+            return number_node(p, position, constants[i].value);
+    if (same_string(name, "None"))
+        return expr_new(p->owner, EXPR_NONE, position);
+    ref_dtype dtype = parser_dtype(p, name, position);
+    if (dtype == REF_NO_DTYPE && name[1]) {
+        parser_complain(p, position, "unknown name '%s'; an operand is one letter", name);
+        return NULL;
+    }
+    expr *e = expr_new(p->owner, name[1] ? EXPR_DTYPE : EXPR_OPERAND, position);
+    e->name = name[1] ? ref_types[dtype].name : name;
+    return e;
+}
+
+static expr *parse_parenthesis(parser *p, size_t position) {
+    expr *tuple = expr_new(p->owner, EXPR_TUPLE, position);
+    if (parser_take(p, ")"))
+        return tuple;
+    expr *first = parse_expression(p);
+    if (!first || !parser_take(p, ","))
+        return first && parser_expect(p, ")") ? first : NULL;
+    expr_append(tuple, first);
+    return parse_items(p, tuple, ")") ? tuple : NULL;
+}
+
+static expr *parse_atom(parser *p, bool negated) {
+    char next = parser_peek(p);
+    size_t position = p->at;
+    if (parser_take(p, "..."))
+        return expr_new(p->owner, EXPR_ELLIPSIS, position);
+    if (isdigit((unsigned char)next) || next == '.')
+        return parse_number(p, negated);
+    if (parser_take(p, "("))
+        return parse_parenthesis(p, position);
+    if (parser_take(p, "[")) {
+        expr *list = expr_new(p->owner, EXPR_LIST, position);
+        return parse_items(p, list, "]") ? list : NULL;
+    }
+    if (next == '"' || next == '\'') {
+        expr *string = expr_new(p->owner, EXPR_STRING, position);
+        string->name = parse_string(p);
+        return string->name ? string : NULL;
+    }
+    const char *name = parse_name(p);
+    if (!name)
+        parser_complain(p, position, "expected a value");
+    return name ? parse_named(p, name, position) : NULL;
+}
+
+/* Takes the next operator if it binds from `loosest` to `tightest`. */
+static const operator_row *take_operator(parser *p, int loosest, int tightest, bool unary) {
+    parser_peek(p);
+    for (const operator_row *row = operators; row->symbol; row++) {
+        if ((row->binds == BINDS_UNARY) != unary || strncmp(p->source + p->at, row->symbol, strlen(row->symbol)) != 0)
+            continue;
+        return (int)row->binds >= loosest && (int)row->binds <= tightest && parser_take(p, row->symbol) ? row : NULL;
+    }
+    return NULL;
+}
+
+static expr *checked_depth(parser *p, expr *e) {
+    if (e->depth <= MAX_NESTING)
+        return e;
+    parser_complain(p, e->position, "the expression nests deeper than the limit of %d", MAX_NESTING);
+    return NULL;
+}
+
+static expr *operator_node(parser *p, const operator_row *row, size_t position, expr *left, expr *right) {
+    expr *call = expr_new(p->owner, EXPR_CALL, position);
+    call->name = row->function;
+    call->syntax = row;
+    expr_append(call, left);
+    if (right)
+        expr_append(call, right);
+    return checked_depth(p, call);
+}
+
+static expr *parse_subscript(parser *p, expr *array) {
+    expr *index = expr_new(p->owner, EXPR_INDEX, p->at - 1);
+    expr_append(index, array);
+    if (!parse_items(p, index, "]"))
+        return NULL;
+    if (!array->next) {
+        parser_complain(p, index->position, "expected an index or a slice");
+        return NULL;
+    }
+    if (array->next == index->last && index->last->kind == EXPR_TUPLE) {
+        array->next = index->last->first;
+        index->last = index->last->last ? index->last->last : array;
+    }
+    return checked_depth(p, index);
+}
+
+static expr *parse_power(parser *p, bool negated) {
+    expr *e = parse_atom(p, negated);
+    while (e) {
+        const operator_row *attribute = take_operator(p, BINDS_ATOM, BINDS_ATOM, false);
+        if (attribute)
+            e = operator_node(p, attribute, p->at - strlen(attribute->symbol), e, NULL);
+        else if (parser_take(p, "["))
+            e = parse_subscript(p, e);
+        else
+            break;
+    }
+    const operator_row *power = e ? take_operator(p, BINDS_POWER, BINDS_POWER, false) : NULL;
+    if (!power)
+        return e;
+    size_t position = p->at - 2;
+    expr *exponent = parse_binding(p, BINDS_UNARY);
+    return exponent ? operator_node(p, power, position, e, exponent) : NULL;
+}
+
+static bool is_imaginary_literal(const expr *e) {
+    return e->kind == EXPR_NUMBER && e->number.kind == REF_KIND_COMPLEX && e->number.re == 0 && !signbit(e->number.re);
+}
+
+static expr *parse_unary(parser *p) {
+    const operator_row *row = take_operator(p, BINDS_UNARY, BINDS_UNARY, true);
+    if (!row)
+        return parse_power(p, false);
+    size_t position = p->at - 1;
+    bool negate = row->symbol[0] == '-';
+    expr *e = isdigit((unsigned char)parser_peek(p)) ? parse_power(p, negate) : parse_binding(p, BINDS_UNARY);
+    if (!e || e->kind != EXPR_NUMBER || e->number.kind == REF_KIND_BOOL || row->symbol[0] == '~')
+        return e ? operator_node(p, row, position, e, NULL) : NULL;
+    if (negate) {
+        e->number.re = is_imaginary_literal(e) || isnan(e->number.re) ? e->number.re : -e->number.re;
+        e->number.im = e->number.kind == REF_KIND_COMPLEX ? -e->number.im : 0;
+        e->number.integer = (int64_t)(0 - (uint64_t)e->number.integer);
+    }
+    e->position = position;
+    return e;
+}
+
+static expr *parse_binary(parser *p, int binds) {
+    expr *left = parse_binding(p, BINDS_UNARY);
+    bool compared = false;
+    for (const operator_row *row; left && (row = take_operator(p, binds, BINDS_PRODUCT, false));) {
+        size_t position = p->at - strlen(row->symbol);
+        if (row->binds == BINDS_COMPARISON && compared) {
+            parser_complain(p, position, "comparisons do not chain; join them with &");
+            return NULL;
+        }
+        compared |= row->binds == BINDS_COMPARISON;
+        expr *right = parse_binding(p, (int)row->binds + 1);
+        if (!right)
+            return NULL;
+        /* -4-0j is one literal, and keeps the sign of its zero. */
+        if (row->binds == BINDS_SUM && is_real_literal(left) && is_imaginary_literal(right))
+            left->number = (ref_number){REF_KIND_COMPLEX, 0, left->number.re,
+                                        row->symbol[0] == '-' ? -right->number.im : right->number.im};
+        else
+            left = operator_node(p, row, position, left, right);
+    }
+    return left;
+}
+
+static expr *parse_binding(parser *p, int binds) {
+    if (p->nesting > 4 * MAX_NESTING) {
+        parser_complain(p, p->at, "the expression nests deeper than the limit of %d", MAX_NESTING);
+        return NULL;
+    }
+    p->nesting++;
+    expr *e = binds >= BINDS_UNARY ? parse_unary(p) : parse_binary(p, binds);
+    p->nesting--;
+    return e ? checked_depth(p, e) : NULL;
+}
+
+expr *parse_expression(parser *p) {
+    return parse_binding(p, BINDS_COMPARISON);
+}

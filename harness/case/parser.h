@@ -1,0 +1,36 @@
+/* Reads the subset of Python that cases are written in. */
+#ifndef HARNESS_CASE_PARSER_H
+#define HARNESS_CASE_PARSER_H
+
+#include "case/expr.h"
+
+enum { MAX_NESTING = 200 };
+
+typedef struct {
+    const char *source;
+    size_t at;
+    int nesting;
+    pointer_list *owner;
+    problem *trouble;
+    bool failed;
+} parser;
+
+/* Records the first failure, with a caret under `position`. */
+void parser_complain(parser *p, size_t position, const char *format, ...) __attribute__((format(printf, 3, 4)));
+#define PARSE_FAIL(p, position, ...) (parser_complain(p, position, __VA_ARGS__), false)
+
+/* Each of these first skips spaces. */
+char parser_peek(parser *p);
+bool parser_take(parser *p, const char *symbol);
+bool parser_expect(parser *p, const char *symbol);
+/* NULL if no name starts here; that is no failure. */
+const char *parse_name(parser *p);
+const char *parse_string(parser *p);
+/* REF_NO_DTYPE if the name is none. It fails for a dtype that this release lacks. */
+ref_dtype parser_dtype(parser *p, const char *name, size_t position);
+
+expr *parse_expression(parser *p);
+/* Appends comma-separated items up to `close`, which it takes too. */
+bool parse_items(parser *p, expr *parent, const char *close);
+
+#endif

@@ -1,0 +1,75 @@
+/* Lays arrays out in poisoned blocks. */
+#include "case/operands.h"
+
+#include <string.h>
+
+enum { ROW_PADDING = 3, PIECE = 1 << 16, PARALLEL_PIECES = 4 };
+
+static const uint32_t poison_word = 0x7ff5a5a5;
+
+placement place_array(ref_dtype dtype, const ref_shape *shape, unsigned layouts) {
+    int64_t guard = GUARD_BYTES / ref_types[dtype].size;
+    placement place = {.dtype = dtype, .shape = *shape, .offset = guard + (layouts >> LAYOUT_OFFSET & 1)};
+    int64_t span = layouts >> LAYOUT_STRIDED & 1 ? 2 : 1;
+    for (int i = 0; i < shape->rank; i++) {
+        int d = layouts >> LAYOUT_TRANSPOSED & 1 ? i : shape->rank - 1 - i;
+        place.strides[d] = span;
+        span = span * shape->extent[d] + (i == 0 && layouts >> LAYOUT_PADDED & 1 ? ROW_PADDING : 0);
+    }
+    /* A whole number of guards keeps the next block aligned. */
+    place.elements = (place.offset + span + 2 * guard - 1) / guard * guard;
+    for (int d = 0; d < shape->rank && layouts >> LAYOUT_REVERSED & 1 && ref_shape_size(shape) > 0; d++) {
+        place.offset += (shape->extent[d] - 1) * place.strides[d];
+        place.strides[d] = -place.strides[d];
+    }
+    return place;
+}
+
+size_t placement_bytes(const placement *place) {
+    return (size_t)place->elements * (size_t)ref_types[place->dtype].size;
+}
+
+int64_t placement_locate(const placement *place, int64_t index) {
+    int64_t at = place->offset;
+    for (int d = place->shape.rank - 1; d >= 0; d--) {
+        at += index % place->shape.extent[d] * place->strides[d];
+        index /= place->shape.extent[d];
+    }
+    return at;
+}
+
+void poison(void *block, size_t bytes) {
+    uint32_t *words = block;
+#pragma omp parallel for if (bytes > (size_t)16 * PIECE * PARALLEL_PIECES)
+    for (size_t i = 0; i < bytes / sizeof *words; i++)
+        words[i] = poison_word;
+}
+
+bool is_poisoned(const void *block, size_t at, size_t bytes) {
+    unsigned char pattern[sizeof poison_word];
+    memcpy(pattern, &poison_word, sizeof pattern);
+    for (size_t i = at; i < at + bytes; i++)
+        if (((const unsigned char *)block)[i] != pattern[i % sizeof pattern])
+            return false;
+    return true;
+}
+
+void operand_fill(const operand *o, uint64_t seed, const placement *place, void *block) {
+    generator values = generator_for(o, seed);
+    size_t size = (size_t)ref_types[o->dtype].size;
+    int last = o->shape.rank - 1;
+    int64_t row = last < 0 ? 1 : o->shape.extent[last];
+    poison(block, placement_bytes(place));
+#pragma omp parallel for schedule(dynamic) if (values.count > (int64_t)PIECE * PARALLEL_PIECES)
+    for (int64_t first = 0; first < values.count; first += PIECE) {
+        int64_t at = 0;
+        for (int64_t i = first, left = 0; i < first + PIECE && i < values.count; i++, left--) {
+            at = left ? at + place->strides[last] : placement_locate(place, i);
+            left = left ? left : row - i % row;
+            if (o->given)
+                memcpy((char *)block + (size_t)at * size, (const char *)o->given + (size_t)i * size, size);
+            else
+                ref_store(o->dtype, block, at, generate(&values, i));
+        }
+    }
+}

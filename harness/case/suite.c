@@ -1,0 +1,201 @@
+#include "case/suite.h"
+
+#include "base/files.h"
+#include "case/case.h"
+#include "case/crossing.h"
+#include "probes/probes.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const level_names[LEVEL_COUNT] = {"smoke", "quick", "full"};
+const char *const table_names[TABLE_COUNT] = {"checks", "benchmarks"};
+
+typedef struct {
+    const selection *chosen;
+    case_plan *plan;
+    void *seen[TABLE_COUNT]; /* search trees of ids */
+    pointer_list suite_names;
+    double suite_size;
+    problem *trouble;
+} planner;
+
+static int compare_strings(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+static void leave_alone(void *string) {
+}
+
+static const char *keep(planner *p, const char *string) {
+    return list_add(&p->plan->strings, string_format("%s", string));
+}
+
+static bool list_has(const pointer_list *strings, const char *string) {
+    return find_name(string, (const char *const *)strings->items, strings->count) >= 0;
+}
+
+static bool matches_patterns(const pointer_list *patterns, const char *id) {
+    for (size_t i = 0; i < patterns->count; i++)
+        if (strstr(id, patterns->items[i]))
+            return true;
+    return patterns->count == 0;
+}
+
+/* Adds the case to each of `tables`, a set of bits. */
+static bool add_case(planner *p, const char *source, planned_case entry, unsigned tables, bool filtered) {
+    test_case *c = case_parse(source, p->trouble);
+    if (!c)
+        return false;
+    bool has_no_output = c->probe || c->raises;
+    bool timed_only = tables == 1U << TABLE_BENCHMARKS;
+    bool wanted = !filtered || matches_patterns(&p->chosen->patterns, c->id);
+    entry.alone = c->probe && probe_named(c->probe)->times;
+    for (int table = 0; table < TABLE_COUNT && wanted; table++) {
+        if (!(tables >> table & 1) || (table == TABLE_BENCHMARKS && has_no_output) ||
+            tfind(c->id, &p->seen[table], compare_strings))
+            continue;
+        entry.id = keep(p, c->id);
+        or_stop(tsearch(entry.id, &p->seen[table], compare_strings));
+        memcpy(list_add(&p->plan->tables[table], allocate_zeroed(sizeof entry)), &entry, sizeof entry);
+    }
+    case_free(c);
+    return !(has_no_output && timed_only) || REJECT(p->trouble, "a probe or an error cannot be timed: %s", source);
+}
+
+static bool add_crossed(planner *p, const cJSON *group, crossing *values, const char *pattern,
+                        planned_case entry, table_kind table) {
+    bool valid = true;
+    do {
+        text source = {0};
+        text sweep = {0};
+        valid = crossing_fill(values, pattern, &source, p->trouble) &&
+                crossing_fill(values, json_text(group, "sweep"), &sweep, p->trouble);
+        entry.sweep = sweep.size ? keep(p, sweep.bytes) : NULL;
+        valid = valid && add_case(p, text_view(&source), entry, 1U << table, true);
+        text_free(&source);
+        text_free(&sweep);
+    } while (valid && crossing_next(values));
+    return valid;
+}
+
+static bool read_group(planner *p, const cJSON *suite, const cJSON *group, planned_case entry,
+                       table_kind table, bool selected) {
+    static const char *const keys[] = {"case", "for", "level", "devices", "sweep", "about", NULL};
+    crossing values;
+    if (!json_check_keys(group, keys, p->trouble) ||
+        !crossing_start(&values, json_get(group, "for"), json_get(suite, "lists"), p->trouble))
+        return false;
+    int level = json_get(group, "level") ? find_name(json_text(group, "level"), level_names, LEVEL_COUNT) : LEVEL_SMOKE;
+    if (level < 0)
+        return REJECT(p->trouble, "\"level\" must be smoke, quick or full");
+    entry.gpu_only = json_is(group, "devices", "gpu");
+    if (json_get(group, "devices") && !entry.gpu_only)
+        return REJECT(p->trouble, "\"devices\" must be \"gpu\", or left out");
+    const cJSON *cases = json_get(group, "case");
+    bool is_list = cJSON_IsArray(cases);
+    const cJSON *pattern = is_list ? cases->child : cases;
+    do {
+        if (!cJSON_IsString(pattern))
+            return REJECT(p->trouble, "\"case\" must be a string, or a list of strings");
+        p->suite_size += values.combinations;
+        if (p->suite_size > MAX_SUITE_CASES)
+            return REJECT(p->trouble, "the suite has more than the limit of %d cases", MAX_SUITE_CASES);
+        if (selected && level <= (int)p->chosen->level &&
+            !add_crossed(p, group, &values, pattern->valuestring, entry, table))
+            return false;
+    } while (is_list && (pattern = pattern->next));
+    return true;
+}
+
+static bool read_suite(planner *p, const cJSON *suite, bool by_default) {
+    static const char *const keys[] = {"format", "version", "name", "about", "source", "lists", "checks", "benchmarks", NULL};
+    if (!json_check_keys(suite, keys, p->trouble) || !json_require_text(suite, "name", p->trouble) ||
+        !json_require_text(suite, "source", p->trouble))
+        return false;
+    planned_case entry = {.suite = keep(p, json_text(suite, "name")), .source = keep(p, json_text(suite, "source"))};
+    if (list_has(&p->suite_names, entry.suite))
+        return REJECT(p->trouble, "there is already a suite called \"%s\"", entry.suite);
+    list_add(&p->suite_names, string_format("%s", entry.suite));
+    bool selected = by_default || list_has(&p->chosen->suites, entry.suite);
+    p->suite_size = 0;
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        const cJSON *groups = json_get(suite, table_names[table]);
+        if (groups && !cJSON_IsArray(groups))
+            return REJECT(p->trouble, "\"%s\" must be a list", table_names[table]);
+        int number = 0;
+        for (const cJSON *group = groups ? groups->child : NULL; group; group = group->next, number++)
+            if (!read_group(p, suite, group, entry, (table_kind)table, selected))
+                return REJECT(p->trouble, "%s[%d]: %s", table_names[table], number, p->trouble->message);
+    }
+    return true;
+}
+
+static bool read_suite_file(planner *p, const char *path, bool by_default) {
+    cJSON *suite = json_read_document(path, "assay-suite", p->trouble);
+    bool valid = suite && (read_suite(p, suite, by_default) || REJECT(p->trouble, "%s: %s", path, p->trouble->message));
+    cJSON_Delete(suite);
+    return valid;
+}
+
+static int is_suite_file(const struct dirent *entry) {
+    const char *dot = strrchr(entry->d_name, '.');
+    return same_string(dot, ".json");
+}
+
+static bool read_shipped_suites(planner *p, bool by_default) {
+    char *folder = shipped_path("suites");
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_suite_file, alphasort);
+    bool valid = count >= 0 || REJECT(p->trouble, "%s: %s; keep bin/ and share/ together", folder, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        char *path = string_format("%s/%s", folder, entries[i]->d_name);
+        valid = valid && read_suite_file(p, path, by_default);
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+    free(folder);
+    return valid;
+}
+
+static bool check_suite_names(planner *p) {
+    for (size_t i = 0; i < p->chosen->suites.count; i++) {
+        if (list_has(&p->suite_names, p->chosen->suites.items[i]))
+            continue;
+        text names = {0};
+        text_add_names(&names, (const char *const *)p->suite_names.items, p->suite_names.count);
+        problem_set(p->trouble, "unknown suite '%s'; the suites are %s", (char *)p->chosen->suites.items[i], text_view(&names));
+        text_free(&names);
+        return false;
+    }
+    return true;
+}
+
+bool plan_make(const selection *chosen, case_plan *plan, problem *trouble) {
+    planner p = {.chosen = chosen, .plan = plan, .trouble = trouble};
+    bool valid = true;
+    for (size_t i = 0; i < chosen->cases.count && valid; i++)
+        valid = add_case(&p, chosen->cases.items[i], (planned_case){.suite = "custom"}, ~0U, false) ||
+                REJECT(trouble, "--case: %s", trouble->message);
+    /* Naming cases or files leaves the shipped suites out, unless they are named too. */
+    bool unnamed = chosen->suites.count == 0;
+    valid = valid && read_shipped_suites(&p, unnamed && chosen->suite_files.count == 0 &&
+                                                 (chosen->cases.count == 0 || chosen->patterns.count > 0));
+    for (size_t i = 0; i < chosen->suite_files.count && valid; i++)
+        valid = read_suite_file(&p, chosen->suite_files.items[i], unnamed);
+    valid = valid && check_suite_names(&p);
+    for (int table = 0; table < TABLE_COUNT; table++)
+        tdestroy(p.seen[table], leave_alone);
+    list_free(&p.suite_names);
+    return valid;
+}
+
+void plan_free(case_plan *plan) {
+    for (int table = 0; table < TABLE_COUNT; table++)
+        list_free(&plan->tables[table]);
+    list_free(&plan->strings);
+}

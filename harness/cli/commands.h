@@ -1,0 +1,27 @@
+#ifndef HARNESS_CLI_COMMANDS_H
+#define HARNESS_CLI_COMMANDS_H
+
+#include "cli/options.h"
+#include "supervise/trial.h"
+
+enum exit_status command_run(const options *given);
+enum exit_status command_check(const options *given);
+enum exit_status command_bench(const options *given);
+enum exit_status command_eval(const options *given);
+enum exit_status command_list(const options *given);
+enum exit_status command_devices(const options *given);
+enum exit_status command_report(const options *given);
+
+/* Prints the message, and returns `status`. */
+enum exit_status complain(enum exit_status status, const char *message);
+/* Prints each of the problems that devices_find gave, and says whether there were any. */
+bool complain_of_devices(const cJSON *found);
+
+/* Reads the bounds and the known defects. */
+bool settings_make(const options *given, trial_settings *settings, problem *trouble);
+void settings_free(trial_settings *settings);
+
+/* Runs the Python package. It prints its own errors. */
+enum exit_status write_report(const pointer_list *files, const char *directory);
+
+#endif

@@ -1,0 +1,114 @@
+#include "case/npy.h"
+#include "cli/commands.h"
+#include "results/results.h"
+#include "supervise/devices.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHOWN_ELEMENTS = 16 };
+
+typedef struct {
+    const char *save; /* NULL once that is done */
+    bool save_failed;
+    problem trouble;
+    text table;
+} inspection;
+
+static void add_table(text *out, const cJSON *lines) {
+    static const char *const keys[] = {"at", "got", "right", "error", "allowed"};
+    int widths[COUNT_OF(keys)] = {0};
+    for (const cJSON *line = lines->child; line; line = line->next)
+        for (size_t k = 0; k < COUNT_OF(keys); k++)
+            if ((int)strlen(json_text(line, keys[k])) > widths[k])
+                widths[k] = (int)strlen(json_text(line, keys[k]));
+    for (const cJSON *line = lines->child; line; line = line->next) {
+        for (size_t k = 0; k < COUNT_OF(keys); k++)
+            text_add(out, "  %-*s", k + 1 < COUNT_OF(keys) ? widths[k] : 0, json_text(line, keys[k]));
+        text_add(out, "\n");
+    }
+}
+
+static void add_values(text *out, const evidence *e) {
+    char shape[REF_SHAPE_TEXT];
+    int64_t count = ref_shape_size(&e->output.shape);
+    text_add(out, "  result   %s of shape %s\n", ref_types[e->output.dtype].name, ref_shape_text(&e->output.shape, shape));
+    if (count == 0 || ref_node_is_undefined(e->result))
+        return;
+    cJSON *lines = or_stop(cJSON_Parse("[{\"at\": \"at\", \"got\": \"got\", \"right\": \"right\", \"error\": \"error\", \"allowed\": \"allowed\"}]"));
+    /* MPFR takes microseconds a term, so a large reduction is shown as the fast oracle has it. */
+    ref_precision precision = ref_graph_operations(e->graph) / (double)count < 1e5 ? REF_FINAL : REF_FAST;
+    for (int64_t index = 0; index < count && index < SHOWN_ELEMENTS; index++) {
+        ref_value allowed;
+        ref_evaluate(e->result, precision, &index, 1, &allowed);
+        cJSON *line = describe_element(e, index, &allowed);
+        char *at = or_stop(cJSON_Print(json_get(line, "index")));
+        json_set_text(line, "at", "%s", at);
+        free(at);
+        cJSON_AddItemToArray(lines, line);
+    }
+    add_table(out, lines);
+    cJSON_Delete(lines);
+    if (count > SHOWN_ELEMENTS)
+        text_add(out, "  ... and %" PRId64 " more, all judged\n", count - SHOWN_ELEMENTS);
+}
+
+static void inspect(void *context, const evidence *e) {
+    inspection *seen = context;
+    add_values(&seen->table, e);
+    if (seen->save) {
+        const char *elements = (const char *)e->block + e->output.offset * ref_types[e->output.dtype].size;
+        seen->save_failed = !npy_write(seen->save, e->output.dtype, &e->output.shape, elements, &seen->trouble);
+        if (!seen->save_failed)
+            text_add(&seen->table, "  saved    %s\n", seen->save);
+        seen->save = NULL;
+    }
+}
+
+static enum exit_status evaluate_on(const cJSON *devices, const test_case *c, const trial_settings *settings) {
+    inspection *seen = settings->inspect_context;
+    bool findings = false, skipped = false;
+    for (const cJSON *device = devices->child; device; device = device->next) {
+        lane l;
+        cJSON *row = cJSON_CreateObject();
+        json_set_text(row, "device", "%s", json_text(device, "id"));
+        json_set_text(row, "id", "%s", c->id);
+        lane_open(&l, device, settings, true);
+        trial_run(&l, c, row);
+        lane_close(&l);
+        print_row(stdout, row);
+        printf("%s%s", text_view(&seen->table), device->next ? "\n" : "");
+        text_free(&seen->table);
+        findings |= row_is_finding(row);
+        skipped |= !row_is_failure(row) && !json_is(row, "status", "pass");
+        cJSON_Delete(row);
+    }
+    if (seen->save_failed)
+        return complain(EXIT_BAD_INPUT, seen->trouble.message);
+    if (seen->save)
+        complain(EXIT_NOT_DONE, "no device gave an array to save");
+    return findings ? EXIT_FINDINGS : skipped || seen->save ? EXIT_NOT_DONE : EXIT_WELL;
+}
+
+enum exit_status command_eval(const options *given) {
+    problem trouble;
+    trial_settings settings = {0};
+    inspection seen = {.save = given->save};
+    enum exit_status status;
+    test_case *c = case_parse(given->operands.items[0], &trouble);
+    if (c && settings_make(given, &settings, &trouble)) {
+        settings.inspect = inspect;
+        settings.inspect_context = &seen;
+        cJSON *found = devices_find(&given->chosen.devices);
+        status = evaluate_on(json_get(found, "devices"), c, &settings);
+        if (complain_of_devices(found) && status == EXIT_WELL)
+            status = EXIT_NOT_DONE;
+        cJSON_Delete(found);
+    } else {
+        status = complain(EXIT_BAD_INPUT, trouble.message);
+    }
+    settings_free(&settings);
+    case_free(c);
+    return status;
+}

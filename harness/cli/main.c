@@ -1,0 +1,103 @@
+#include "cli/commands.h"
+#include "worker/worker.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { RUNS_CASES = TAKES_DEVICES | TAKES_SELECTION | TAKES_JUDGEMENT | TAKES_GATES };
+
+static const command commands[] = {
+    {"run", "-o DIR [options]", "Check, time and report: the main job",
+     "Writes DIR/results.json, DIR/index.html, and plots as PNG and SVG.\n\n"
+     "  assay run --level smoke -o assay-results\n  assay run -d cuda --expect cuda=8 -o node7",
+     RUNS_CASES | TAKES_DIRECTORY, 0, 0, command_run},
+    {"devices", "[--json]", "Show what is here, what it can do, and why anything is missing",
+     "Exits 3 if an installed driver does not start.", TAKES_DEVICES | TAKES_JSON, 0, 0, command_devices},
+    {"list", "[options]", "Print the case ids that a selection would run, one a line",
+     "Each id runs as it is, with `assay eval` or --case.\n\n  assay list --suite complex -k sqrt",
+     TAKES_DEVICES | TAKES_SELECTION | TAKES_BENCH, 0, 0, command_list},
+    {"check", "[-o FILE] [options]", "Check that devices compute the right answers",
+     "Every element is judged against an oracle built on MPFR and MPC.\n\n"
+     "  assay check -d opencl --suite mapreduce -o results.json",
+     RUNS_CASES | TAKES_FILE, 0, 0, command_check},
+    {"bench", "[-o FILE] [options]", "Time sweeps of sizes and shapes",
+     "Uses the device's own timer and a cold cache, and verifies every output.\n\n"
+     "  assay bench -d cuda:0 --case 'sum(a, axis=0); a=f32[1000003,209]'",
+     RUNS_CASES | TAKES_FILE, 0, 0, command_bench},
+    {"eval", "CASE [options]", "Run one case, and show its values, the right ones and the verdict",
+     "A case is an expression, then its operands and options.\n\n"
+     "  assay eval 'angle(z); z=c64(10j)'\n"
+     "  assay eval 'sum(sin(a) * b, axis=0); a=f32[1923,209]:transposed; b=f32[209]'\n"
+     "  assay eval -d cuda:0 --save out.npy 'exp(a); a=@readings.npy'",
+     TAKES_DEVICES | TAKES_JUDGEMENT | TAKES_SAVE, 1, 1, command_eval},
+    {"report", "FILE... -o DIR", "Make an HTML page and plots from results files",
+     "Needs Python with matplotlib and Jinja2; ASSAY_PYTHON names the one to use.", TAKES_DIRECTORY, 1, SIZE_MAX, command_report},
+};
+
+static void print_overview(FILE *stream) {
+    fputs("Usage: assay COMMAND [options]\n\n"
+          "Checks and times array operations on CUDA, OpenCL and the CPU.\n\nCommands:\n", stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-8s %s\n", commands[i].name, commands[i].summary);
+    fputs("\nStart with `assay run --level smoke -o assay-results`. Each command has its own --help.\n\n"
+          "Exit status: 0 all is well, 1 findings, 2 bad usage or input, 3 the job could not be done.\n", stream);
+}
+
+enum exit_status complain(enum exit_status status, const char *message) {
+    fflush(stdout);
+    fputs("assay: ", stderr);
+    print_plain(stderr, message);
+    fputc('\n', stderr);
+    return status;
+}
+
+static enum exit_status run_command(const command *which, int count, char **words) {
+    options given;
+    problem trouble;
+    enum exit_status status = EXIT_WELL;
+    if (!options_parse(which, count, words, &given, &trouble)) {
+        problem_set(&trouble, "%s\nSee `assay %s --help`.", trouble.message, which->name);
+        status = complain(EXIT_BAD_INPUT, trouble.message);
+    } else if (given.help) {
+        print_command_help(which);
+    } else {
+        status = which->run(&given);
+    }
+    options_free(&given);
+    return status;
+}
+
+static enum exit_status dispatch(int count, char **words) {
+    if (count == 0) {
+        print_overview(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    if (same_string(words[0], "help") && count > 1)
+        return dispatch(2, (char *[]){words[1], "--help", NULL});
+    if (find_name(words[0], (const char *[]){"--help", "-h", "help"}, 3) >= 0) {
+        print_overview(stdout);
+        return EXIT_WELL;
+    }
+    if (same_string(words[0], "--version")) {
+        printf("assay %s\n", ASSAY_VERSION);
+        return EXIT_WELL;
+    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (same_string(words[0], commands[i].name))
+            return run_command(&commands[i], count, words);
+    problem trouble;
+    problem_set(&trouble, "unknown command '%s'\nSee `assay --help`.", words[0]);
+    return complain(EXIT_BAD_INPUT, trouble.message);
+}
+
+int main(int count, char **words) {
+    json_start();
+    if (count == 2 && same_string(words[1], "worker"))
+        return worker_main();
+    enum exit_status status = dispatch(count - 1, words + 1);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_WELL) {
+        fprintf(stderr, "assay: cannot write to standard output: %s\n", strerror(errno));
+        status = EXIT_NOT_DONE;
+    }
+    return (int)status;
+}

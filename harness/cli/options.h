@@ -1,0 +1,41 @@
+/* The command line. */
+#ifndef HARNESS_CLI_OPTIONS_H
+#define HARNESS_CLI_OPTIONS_H
+
+#include "case/suite.h"
+
+/* Which options a command takes. */
+enum option_group {
+    TAKES_DEVICES = 1 << 0,
+    TAKES_SELECTION = 1 << 1,
+    TAKES_JUDGEMENT = 1 << 2,
+    TAKES_GATES = 1 << 3,
+    TAKES_FILE = 1 << 4,
+    TAKES_DIRECTORY = 1 << 5,
+    TAKES_JSON = 1 << 6,
+    TAKES_SAVE = 1 << 7,
+    TAKES_BENCH = 1 << 8,
+};
+
+typedef struct {
+    const struct command *command;
+    selection chosen;
+    pointer_list known_files, expectations, operands;
+    const char *output, *save;
+    double timeout;
+    bool strict, fail_fast, json, bench, help;
+} options;
+
+typedef struct command {
+    const char *name, *usage, *summary, *details;
+    unsigned groups;
+    size_t min_operands, max_operands;
+    enum exit_status (*run)(const options *given);
+} command;
+
+/* `words` starts with the command's name. */
+bool options_parse(const command *which, int count, char **words, options *given, problem *trouble);
+void options_free(options *given);
+void print_command_help(const command *which);
+
+#endif

@@ -1,0 +1,168 @@
+/* The commands that run a selection: run, check and bench; and list, which shows one. */
+#include "base/files.h"
+#include "cli/commands.h"
+#include "judge/known.h"
+#include "results/results.h"
+#include "supervise/devices.h"
+#include "supervise/schedule.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const double sampling_seconds[LEVEL_COUNT] = {0.05, 0.2, 1};
+
+enum { CHECKS = 1 << TABLE_CHECKS, BENCHMARKS = 1 << TABLE_BENCHMARKS };
+
+bool settings_make(const options *given, trial_settings *settings, problem *trouble) {
+    *settings = (trial_settings){.seed = given->chosen.seed, .timeout = given->timeout};
+    settings->bounds = bounds_read(trouble);
+    cJSON *known = settings->bounds ? known_read(&given->known_files, trouble) : NULL;
+    bool valid = known;
+    if (given->strict)
+        cJSON_Delete(known);
+    else
+        settings->known = known;
+    return valid;
+}
+
+void settings_free(trial_settings *settings) {
+    cJSON_Delete((cJSON *)settings->bounds);
+    cJSON_Delete((cJSON *)settings->known);
+}
+
+bool complain_of_devices(const cJSON *found) {
+    const cJSON *each;
+    cJSON_ArrayForEach(each, json_get(found, "problems")) {
+        complain(EXIT_NOT_DONE, each->valuestring);
+    }
+    return cJSON_GetArraySize(json_get(found, "problems")) > 0;
+}
+
+static bool plan_tables(const options *given, unsigned tables, case_plan *plan, problem *trouble) {
+    if (!plan_make(&given->chosen, plan, trouble))
+        return false;
+    size_t count = 0;
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        if (!(tables >> table & 1))
+            list_free(&plan->tables[table]);
+        count += plan->tables[table].count;
+    }
+    return count > 0 || REJECT(trouble, "no %s matches this selection at level %s",
+                               tables == BENCHMARKS ? "benchmark" : "case", level_names[given->chosen.level]);
+}
+
+static void check_expectations(const pointer_list *expectations, cJSON *found) {
+    for (size_t i = 0; i < expectations->count; i++) {
+        const char *word = expectations->items[i];
+        char *kind = string_format("%.*s", (int)strcspn(word, "="), word);
+        long present = 0;
+        const cJSON *device;
+        cJSON_ArrayForEach(device, json_get(found, "devices")) {
+            present += json_is(device, "backend", kind);
+        }
+        if (present != strtol(word + strlen(kind) + 1, NULL, 10))
+            json_add_text(json_get(found, "problems"), "--expect %s, but found %ld", word, present);
+        free(kind);
+    }
+}
+
+/* Closes the journal. `written` says whether there is a new results file. */
+static enum exit_status run_plan(const options *given, const case_plan *plan, trial_settings settings,
+                                 journal *log, bool *written) {
+    problem trouble;
+    cJSON *found = devices_find(&given->chosen.devices);
+    cJSON *results = NULL;
+    check_expectations(&given->expectations, found);
+    complain_of_devices(found);
+    if (json_get(found, "devices")->child) {
+        settings.sampling_seconds = sampling_seconds[given->chosen.level];
+        journal_start(log, results_header(given->command->name, &given->chosen, found, given->strict));
+        schedule_run(plan, json_get(found, "devices"), settings, given->fail_fast, log);
+        results = journal_results(log);
+        if (!results) {
+            problem_set(&trouble, "cannot write %s: %s", log->path, strerror(log->error));
+            complain(EXIT_NOT_DONE, trouble.message);
+        }
+    }
+    enum exit_status status = results ? results_exit_status(results) : EXIT_NOT_DONE;
+    bool saved = journal_close(log, results, &trouble);
+    if (results)
+        print_summary(stdout, results);
+    if (!saved)
+        status = complain(status == EXIT_WELL ? EXIT_NOT_DONE : status, trouble.message);
+    *written = saved && results;
+    cJSON_Delete(results);
+    cJSON_Delete(found);
+    return status;
+}
+
+static enum exit_status run_selection(const options *given, unsigned tables, const char *directory,
+                                      const char *path, bool *written) {
+    problem trouble;
+    case_plan plan = {0};
+    trial_settings settings = {0};
+    journal log;
+    bool ready = plan_tables(given, tables, &plan, &trouble) && settings_make(given, &settings, &trouble) &&
+                 (!directory || directory_create(directory, &trouble)) && journal_open(&log, path, &trouble);
+    *written = false;
+    if (ready)
+        stop_on_signals();
+    enum exit_status status = ready ? run_plan(given, &plan, settings, &log, written) : complain(EXIT_BAD_INPUT, trouble.message);
+    settings_free(&settings);
+    plan_free(&plan);
+    return status;
+}
+
+enum exit_status command_check(const options *given) {
+    return run_selection(given, CHECKS, NULL, given->output, &(bool){false});
+}
+
+enum exit_status command_bench(const options *given) {
+    return run_selection(given, BENCHMARKS, NULL, given->output, &(bool){false});
+}
+
+/* The verdict stands without the report, which can be made later or elsewhere. */
+enum exit_status command_run(const options *given) {
+    pointer_list files = {0};
+    const char *path = list_add(&files, string_format("%s/results.json", given->output));
+    bool written;
+    enum exit_status status = run_selection(given, CHECKS | BENCHMARKS, given->output, path, &written);
+    if (written) {
+        printf("Results: %s\n", path);
+        if (write_report(&files, given->output) != EXIT_WELL)
+            complain(status, "there is no new report; `assay report` makes one from the results file");
+    }
+    list_free(&files);
+    return status;
+}
+
+static void print_ids(const pointer_list *entries, const cJSON *devices) {
+    for (size_t i = 0; i < entries->count; i++) {
+        const planned_case *entry = entries->items[i];
+        bool runs = !devices;
+        for (const cJSON *device = devices ? devices->child : NULL; device; device = device->next)
+            runs |= planned_for(entry, device);
+        if (runs)
+            puts(entry->id);
+    }
+}
+
+enum exit_status command_list(const options *given) {
+    problem trouble;
+    case_plan plan = {0};
+    table_kind table = given->bench ? TABLE_BENCHMARKS : TABLE_CHECKS;
+    enum exit_status status = EXIT_WELL;
+    if (plan_tables(given, 1U << table, &plan, &trouble)) {
+        bool depends_on_devices = given->chosen.devices.count > 0;
+        for (size_t i = 0; i < plan.tables[table].count; i++)
+            depends_on_devices |= ((const planned_case *)plan.tables[table].items[i])->gpu_only;
+        cJSON *found = depends_on_devices ? devices_find(&given->chosen.devices) : NULL;
+        print_ids(&plan.tables[table], json_get(found, "devices"));
+        status = complain_of_devices(found) ? EXIT_NOT_DONE : EXIT_WELL;
+        cJSON_Delete(found);
+    } else {
+        status = complain(EXIT_BAD_INPUT, trouble.message);
+    }
+    plan_free(&plan);
+    return status;
+}

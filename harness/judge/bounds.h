@@ -1,0 +1,19 @@
+/* The shipped tables of error bounds, and which of them apply to a device. */
+#ifndef HARNESS_JUDGE_BOUNDS_H
+#define HARNESS_JUDGE_BOUNDS_H
+
+#include "base/json.h"
+
+#include <reference/reference.h>
+
+cJSON *bounds_read(problem *trouble);
+
+typedef struct {
+    ref_profile profile;
+    const cJSON *bounds, *device;
+} device_rules;
+
+/* `rules` must stay where it is, and borrows the other two. */
+void rules_for_device(device_rules *rules, const cJSON *bounds, const cJSON *device);
+
+#endif

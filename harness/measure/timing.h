@@ -1,0 +1,13 @@
+/* The timing fields of a benchmark's row. */
+#ifndef HARNESS_MEASURE_TIMING_H
+#define HARNESS_MEASURE_TIMING_H
+
+#include "case/case.h"
+
+/* Adds "bytes" (each operand read once, the result written once) and "flops". */
+void timing_add_costs(cJSON *row, const test_case *c);
+/* Adds "processes" and "median_s". Fails if the samples cannot be true, given that taking them
+ * lasted `wall_seconds` by the host's clock. */
+bool timing_add_samples(cJSON *row, const cJSON *samples, double wall_seconds, problem *trouble);
+
+#endif

@@ -1,0 +1,170 @@
+/* What a person reads at the end of a run. The verdict comes last, where the eye lands. */
+#include "results/results.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHOWN_FINDINGS = 5, SHOWN_REASONS = 8, NAME_WIDTH = 28, SHOWN_TIMINGS = 24 };
+
+static void print_field(FILE *stream, const char *label, const char *value) {
+    if (!*value)
+        return;
+    fprintf(stream, "  %-8s ", label);
+    print_plain(stream, value);
+    fputc('\n', stream);
+}
+
+static void print_failure(FILE *stream, const cJSON *failure) {
+    text line = {0};
+    const cJSON *each;
+    cJSON_ArrayForEach(each, json_get(failure, "index")) {
+        text_add(&line, "%s%.0f%s", line.size ? "" : "[", each->valuedouble, each->next ? ", " : "]");
+    }
+    print_field(stream, "at", text_view(&line));
+    text_free(&line);
+    cJSON_ArrayForEach(each, json_get(failure, "inputs")) {
+        text_add(&line, "%s = %s", each->string, each->valuestring);
+        print_field(stream, "input", text_view(&line));
+        text_free(&line);
+    }
+    static const char *const keys[] = {"got", "right", "error", "allowed"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        print_field(stream, keys[i], json_text(failure, keys[i]));
+    cJSON_ArrayForEach(each, json_get(failure, "bounds")) {
+        print_field(stream, "bound", each->valuestring);
+    }
+}
+
+void print_row(FILE *stream, const cJSON *row) {
+    for (const char *c = json_text(row, "status"); *c; c++)
+        fputc(toupper((unsigned char)*c), stream);
+    fprintf(stream, " on %s: ", json_text(row, "device"));
+    print_plain(stream, json_text(row, "id"));
+    fputc('\n', stream);
+    print_field(stream, "what", json_text(row, "message"));
+    print_field(stream, "twin", json_text(row, "twin"));
+    print_failure(stream, json_get(row, "failure"));
+    print_field(stream, "rule", json_get(row, "failure") ? "" : json_text(row, "source"));
+    print_field(stream, "known", json_text(json_get(row, "known"), "reason"));
+    print_field(stream, "repeat", json_text(row, "repeat"));
+}
+
+typedef struct {
+    int passed, findings, known, unsupported, not_run, timed;
+    double fp64_speed;
+} tally;
+
+typedef struct {
+    FILE *stream;
+    int findings;
+    cJSON *reasons; /* counts, by their line of text */
+} survey;
+
+static void count_reason(cJSON *reasons, const cJSON *row) {
+    const cJSON *known = json_get(row, "known");
+    char *line = known ? string_format("known defect on %s: %s", json_text(row, "device"), json_text(known, "reason"))
+                       : string_format("unsupported on %s: %s", json_text(row, "device"), json_text(row, "message"));
+    json_set(reasons, line, cJSON_CreateNumber(json_number(reasons, line) + 1));
+    free(line);
+}
+
+static void count_row(survey *all, tally *counts, const cJSON *row) {
+    const cJSON *measurements = json_get(row, "measurements");
+    counts->passed += json_is(row, "status", "pass");
+    counts->findings += row_is_finding(row);
+    counts->known += json_get(row, "known") != NULL;
+    counts->unsupported += json_is(row, "status", "unsupported");
+    counts->not_run += json_is(row, "status", "not_run");
+    counts->timed += json_get(row, "median_s") != NULL;
+    if (json_get(measurements, "f64_to_f32_speed"))
+        counts->fp64_speed = json_number(measurements, "f64_to_f32_speed");
+    if (json_get(row, "known") || json_is(row, "status", "unsupported"))
+        count_reason(all->reasons, row);
+    if (row_is_finding(row) && all->findings++ < SHOWN_FINDINGS) {
+        print_row(all->stream, row);
+        fputc('\n', all->stream);
+    }
+}
+
+static void add_figure(text *line, int width, int decimals, double value) {
+    if (value > 0)
+        text_add(line, " %*.*f", width, decimals, value);
+    else
+        text_add(line, " %*s", width, "-");
+}
+
+static void add_device_line(survey *all, const cJSON *results, const cJSON *device, text *table) {
+    tally counts = {0};
+    for (int kind = 0; kind < TABLE_COUNT; kind++) {
+        const cJSON *row;
+        cJSON_ArrayForEach(row, json_get(results, table_names[kind])) {
+            if (json_is(row, "device", json_text(device, "id")))
+                count_row(all, &counts, row);
+        }
+    }
+    text_add(table, "%-9s %-*.*s %6d %6d %5d %7d %5d", json_text(device, "id"), NAME_WIDTH, NAME_WIDTH,
+             json_text(device, "name"), counts.passed, counts.findings, counts.known, counts.unsupported + counts.not_run, counts.timed);
+    add_figure(table, 9, 1, json_number(device, "copy_bytes_per_s") / 1e9);
+    add_figure(table, 7, 2, counts.fp64_speed);
+    text_add(table, "\n");
+}
+
+/* A few timings are what the user came for. Many belong in the report. */
+static void print_timings(FILE *stream, const cJSON *rows) {
+    if (cJSON_GetArraySize(rows) == 0 || cJSON_GetArraySize(rows) > SHOWN_TIMINGS)
+        return;
+    fprintf(stream, "%-9s %12s %9s %9s  %s\n", "device", "median us", "GB/s", "GFLOP/s", "case");
+    for (const cJSON *row = rows->child; row; row = row->next) {
+        double seconds = json_number(row, "median_s");
+        if (seconds <= 0)
+            continue;
+        fprintf(stream, "%-9s %12.1f %9.1f %9.1f  ", json_text(row, "device"), seconds * 1e6,
+                json_number(row, "bytes") / seconds / 1e9, json_number(row, "flops") / seconds / 1e9);
+        print_plain(stream, json_text(row, "id"));
+        fputc('\n', stream);
+    }
+    fputc('\n', stream);
+}
+
+static void add_notes(text *notes, const cJSON *results, const cJSON *reasons) {
+    const cJSON *each;
+    int shown = 0;
+    cJSON_ArrayForEach(each, reasons) {
+        if (shown++ < SHOWN_REASONS)
+            text_add(notes, "%s (%d %s)\n", each->string, each->valueint, each->valueint == 1 ? "case" : "cases");
+    }
+    if (shown > SHOWN_REASONS)
+        text_add(notes, "... and %d more reasons\n", shown - SHOWN_REASONS);
+    cJSON_ArrayForEach(each, json_get(results, "absences")) {
+        if (!json_flag(each, "broken"))
+            text_add(notes, "absent, %s: %s\n", json_text(each, "backend"), json_text(each, "reason"));
+    }
+    cJSON_ArrayForEach(each, json_get(results, "problems")) {
+        text_add(notes, "PROBLEM: %s\n", each->valuestring);
+    }
+}
+
+void print_summary(FILE *stream, const cJSON *results) {
+    survey all = {stream, 0, cJSON_CreateObject()};
+    text table = {0};
+    text_add(&table, "%-9s %-*s %6s %6s %5s %7s %5s %9s %7s\n", "device", NAME_WIDTH, "name", "passed", "failed",
+             "known", "skipped", "timed", "copy GB/s", "f64:f32");
+    const cJSON *device;
+    cJSON_ArrayForEach(device, json_get(results, "devices")) {
+        add_device_line(&all, results, device, &table);
+    }
+    if (all.findings > SHOWN_FINDINGS)
+        fprintf(stream, "... and %d more; the results file and the report have them all\n\n", all.findings - SHOWN_FINDINGS);
+    print_timings(stream, json_get(results, "benchmarks"));
+    text_add(&table, "\n");
+    add_notes(&table, results, all.reasons);
+    print_plain(stream, text_view(&table));
+    enum exit_status status = results_exit_status(results);
+    if (status == EXIT_FINDINGS)
+        fprintf(stream, "FAIL: %d %s\n", all.findings, all.findings == 1 ? "finding" : "findings");
+    else
+        fputs(status == EXIT_WELL ? "PASS: no findings\n" : "INCOMPLETE: no findings, but the job was not done\n", stream);
+    text_free(&table);
+    cJSON_Delete(all.reasons);
+}

@@ -1,0 +1,17 @@
+/* Finds the devices that the user asked for. Workers do the looking, since a driver can crash. */
+#ifndef HARNESS_SUPERVISE_DEVICES_H
+#define HARNESS_SUPERVISE_DEVICES_H
+
+#include "base/json.h"
+
+/* How long a driver may take to start. */
+enum { START_SECONDS = 60 };
+
+/* Fails if a name could not be a device on any machine. */
+bool devices_check_names(const pointer_list *names, problem *trouble);
+
+/* Gives {"devices": [...], "absences": [...], "problems": [...]}. The problems are the reasons for
+ * exit status 3: a device that was named is absent, or an installed driver does not start. */
+cJSON *devices_find(const pointer_list *names);
+
+#endif

@@ -1,0 +1,221 @@
+#include "supervise/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { POLL_MILLISECONDS = 100, LOG_TAIL_BYTES = 600, FIRST_FREE_DESCRIPTOR = 10, SEND_SECONDS = 10 };
+
+static const double compile_seconds = 300;
+static const double exit_seconds = 2;
+static const double kill_seconds = 5;
+
+atomic_bool stop_requested;
+
+static void request_stop(int signal_number) {
+    stop_requested = true;
+}
+
+void stop_on_signals(void) {
+    struct sigaction action = {.sa_handler = request_stop, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+bool shared_reserve(shared_memory *memory, size_t size) {
+    if (size <= memory->size)
+        return true;
+    if (ftruncate(memory->descriptor, (off_t)size) != 0)
+        return false;
+    void *bytes = memory->bytes ? mremap(memory->bytes, memory->size, size, MREMAP_MAYMOVE)
+                                : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory->descriptor, 0);
+    if (bytes == MAP_FAILED)
+        return false;
+    memory->bytes = bytes;
+    memory->size = size;
+    return true;
+}
+
+/* Clear of the numbers that the worker's descriptors will get. */
+static int moved_up(int descriptor) {
+    if (descriptor < 0)
+        return -1;
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, FIRST_FREE_DESCRIPTOR);
+    close(descriptor);
+    return moved;
+}
+
+/* Sealed, so that no worker can pull memory from under the supervisor. */
+static int create_memory(const char *name) {
+    int descriptor = moved_up(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
+    if (descriptor >= 0)
+        fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK);
+    return descriptor;
+}
+
+static char **worker_environment(bool alone) {
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **variables = allocate_zeroed((count + 2) * sizeof *variables);
+    memcpy(variables, environ, count * sizeof *variables);
+    if (!alone && !getenv("OMP_WAIT_POLICY"))
+        variables[count] = "OMP_WAIT_POLICY=passive";
+    return variables;
+}
+
+static int spawn(worker_process *w, int far_end, bool alone) {
+    char program[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        return errno;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, w->log, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, w->log, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, far_end, CHANNEL_DESCRIPTOR);
+    posix_spawn_file_actions_adddup2(&actions, w->inputs.descriptor, INPUTS_DESCRIPTOR);
+    posix_spawn_file_actions_adddup2(&actions, w->outputs.descriptor, OUTPUTS_DESCRIPTOR);
+    /* In a group of its own it misses Ctrl-C, and a kill takes its compilers too. */
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    char **variables = worker_environment(alone);
+    int error = posix_spawn(&w->pid, program, &actions, &attributes, (char *[]){program, "worker", NULL}, variables);
+    free(variables);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+static void release(worker_process *w) {
+    const shared_memory *memories[] = {&w->inputs, &w->outputs};
+    for (size_t i = 0; i < COUNT_OF(memories); i++) {
+        if (memories[i]->bytes)
+            munmap(memories[i]->bytes, memories[i]->size);
+        close(memories[i]->descriptor);
+    }
+    close(w->link.descriptor);
+    close(w->log);
+    text_free(&w->link.pending);
+    *w = (worker_process){0};
+}
+
+bool worker_start(worker_process *w, bool alone, problem *trouble) {
+    int ends[2] = {-1, -1};
+    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+    int far_end = moved_up(ends[1]);
+    *w = (worker_process){.link = {.descriptor = ends[0]},
+                          .inputs = {.descriptor = create_memory("assay-inputs")},
+                          .outputs = {.descriptor = create_memory("assay-outputs")},
+                          .log = create_memory("assay-log")};
+    bool ready = far_end >= 0 && w->inputs.descriptor >= 0 && w->outputs.descriptor >= 0 && w->log >= 0;
+    int error = ready ? spawn(w, far_end, alone) : errno;
+    close(far_end);
+    if (!ready || error) {
+        release(w);
+        return REJECT(trouble, "cannot start a worker: %s", strerror(error));
+    }
+    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){SEND_SECONDS, 0}, sizeof(struct timeval));
+    return true;
+}
+
+static bool reap_within(pid_t pid, double seconds, int *status) {
+    double deadline = clock_seconds() + seconds;
+    while (waitpid(pid, status, WNOHANG) == 0) {
+        if (clock_seconds() > deadline)
+            return false;
+        usleep(2000);
+    }
+    return true;
+}
+
+/* Says whether it ended by itself. One that is stuck in the driver is abandoned. */
+static bool end_process(const worker_process *w, double patience, int *status) {
+    bool by_itself = reap_within(w->pid, patience, status);
+    if (!by_itself) {
+        kill(-w->pid, SIGKILL);
+        reap_within(w->pid, kill_seconds, status);
+    }
+    return by_itself;
+}
+
+void worker_stop(worker_process *w) {
+    int status;
+    if (!w->pid)
+        return;
+    shutdown(w->link.descriptor, SHUT_WR);
+    end_process(w, exit_seconds, &status);
+    release(w);
+}
+
+static void add_log_since(const worker_process *w, off_t start, problem *trouble) {
+    char tail[LOG_TAIL_BYTES + 1];
+    off_t end = lseek(w->log, 0, SEEK_END);
+    ssize_t size = pread(w->log, tail, LOG_TAIL_BYTES, end - LOG_TAIL_BYTES > start ? end - LOG_TAIL_BYTES : start);
+    while (size > 0 && tail[size - 1] == '\n')
+        size--;
+    if (size > 0)
+        problem_set(trouble, "%s; it last printed: %.*s", trouble->message, (int)size, tail);
+}
+
+static exchange_outcome explain_death(const worker_process *w, receive_outcome heard, problem *trouble) {
+    int status = 0;
+    bool by_itself = end_process(w, heard == RECEIVE_GARBAGE ? 0 : exit_seconds, &status);
+    if (heard == RECEIVE_GARBAGE || !by_itself)
+        problem_set(trouble, "the worker stopped making sense, and was killed");
+    else if (WIFSIGNALED(status))
+        problem_set(trouble, "the worker died of signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)));
+    else
+        problem_set(trouble, "the worker exited with status %d", WEXITSTATUS(status));
+    return CRASHED;
+}
+
+static exchange_outcome await_reply(worker_process *w, double seconds, cJSON **reply, problem *trouble) {
+    double deadline = clock_seconds() + seconds;
+    double left_before_compiling = 0;
+    bool compiling = false;
+    int status;
+    while (!stop_requested && clock_seconds() < deadline) {
+        cJSON *message = NULL;
+        receive_outcome heard = channel_receive(&w->link, POLL_MILLISECONDS, &message);
+        if (heard == RECEIVE_CLOSED || heard == RECEIVE_GARBAGE)
+            return explain_death(w, heard, trouble);
+        if (heard == RECEIVED && !json_get(message, "compiling")) {
+            *reply = message;
+            return ANSWERED;
+        }
+        if (heard == RECEIVED && json_flag(message, "compiling") != compiling) {
+            compiling = !compiling;
+            left_before_compiling = compiling ? deadline - clock_seconds() : left_before_compiling;
+            deadline = clock_seconds() + (compiling ? compile_seconds : left_before_compiling);
+        }
+        cJSON_Delete(message);
+    }
+    bool stopped = stop_requested;
+    end_process(w, 0, &status);
+    if (stopped)
+        problem_set(trouble, "the run was stopped");
+    else
+        problem_set(trouble, "%s within %g s", compiling ? "a kernel did not compile" : "no answer", compiling ? compile_seconds : seconds);
+    return stopped ? STOPPED : TIMED_OUT;
+}
+
+exchange_outcome worker_exchange(worker_process *w, cJSON *request, double seconds, cJSON **reply, problem *trouble) {
+    off_t log_start = lseek(w->log, 0, SEEK_END);
+    exchange_outcome outcome = channel_send(&w->link, request) ? await_reply(w, seconds, reply, trouble)
+                                                               : explain_death(w, RECEIVE_CLOSED, trouble);
+    if (outcome != ANSWERED) {
+        add_log_since(w, log_start, trouble);
+        release(w);
+    }
+    return outcome;
+}

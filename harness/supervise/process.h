@@ -1,0 +1,41 @@
+/* A worker process, as the supervisor sees it. No wait here is unbounded. */
+#ifndef HARNESS_SUPERVISE_PROCESS_H
+#define HARNESS_SUPERVISE_PROCESS_H
+
+#include "worker/channel.h"
+
+#include <stdatomic.h>
+#include <sys/types.h>
+
+/* Set by a signal, or when the run should end early. Every wait then ends. */
+extern atomic_bool stop_requested;
+/* Makes SIGINT and SIGTERM set it. A second signal ends the program at once. */
+void stop_on_signals(void);
+
+typedef struct {
+    int descriptor;
+    char *bytes;
+    size_t size;
+} shared_memory;
+
+/* Grows it if need be, which may move it. */
+bool shared_reserve(shared_memory *memory, size_t size);
+
+/* Zero is a worker that is not running. */
+typedef struct {
+    pid_t pid;
+    channel link;
+    shared_memory inputs, outputs;
+    int log; /* what it prints */
+} worker_process;
+
+typedef enum { ANSWERED, CRASHED, TIMED_OUT, STOPPED } exchange_outcome;
+
+/* Unless it is `alone`, its threads sleep when idle, and leave the cores to other workers. */
+bool worker_start(worker_process *w, bool alone, problem *trouble);
+/* Sends the request, which it frees, and waits `seconds` for the reply; compiling has its own limit.
+ * After any other outcome than an answer the worker is gone, and `trouble` says what happened. */
+exchange_outcome worker_exchange(worker_process *w, cJSON *request, double seconds, cJSON **reply, problem *trouble);
+void worker_stop(worker_process *w);
+
+#endif

@@ -1,0 +1,263 @@
+#include "supervise/trial.h"
+
+#include "judge/known.h"
+#include "measure/timing.h"
+#include "results/results.h"
+#include "supervise/devices.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MAX_FAILED_STARTS = 3 };
+
+static const double gibibyte = 1 << 30;
+
+void lane_open(lane *l, const cJSON *device, const trial_settings *settings, bool alone) {
+    *l = (lane){.device = device, .settings = settings, .alone = alone};
+    rules_for_device(&l->rules, settings->bounds, device);
+}
+
+void lane_close(lane *l) {
+    worker_stop(&l->worker);
+}
+
+static cJSON *new_request(const char *kind) {
+    cJSON *request = cJSON_CreateObject();
+    json_set_text(request, "request", "%s", kind);
+    return request;
+}
+
+static bool start_on_device(lane *l) {
+    if (!worker_start(&l->worker, l->alone, &l->start_trouble))
+        return false;
+    cJSON *request = new_request("open");
+    cJSON *reply = NULL;
+    json_set_text(request, "device", "%s", json_text(l->device, "id"));
+    worker_exchange(&l->worker, request, START_SECONDS, &reply, &l->start_trouble);
+    bool opened = json_is(reply, "status", "ok");
+    if (reply && !opened) {
+        problem_set(&l->start_trouble, "%s", json_text(reply, "message"));
+        worker_stop(&l->worker);
+    }
+    cJSON_Delete(reply);
+    return opened;
+}
+
+static bool has_worker(lane *l, cJSON *row) {
+    while (!l->worker.pid && l->failed_starts < MAX_FAILED_STARTS && !stop_requested)
+        l->failed_starts = start_on_device(l) ? 0 : l->failed_starts + 1;
+    if (!l->worker.pid && stop_requested)
+        row_conclude(row, "not_run", "the run was stopped");
+    else if (!l->worker.pid)
+        row_conclude(row, "not_run", "the device did not start in %d tries: %s", MAX_FAILED_STARTS, l->start_trouble.message);
+    return l->worker.pid;
+}
+
+/* NULL, with the row concluded, unless the reply has one of the two statuses. */
+static cJSON *ask(lane *l, cJSON *request, const char *first, const char *second, cJSON *row) {
+    static const char *const statuses[] = {[CRASHED] = "crash", [TIMED_OUT] = "timeout", [STOPPED] = "not_run"};
+    problem trouble;
+    cJSON *reply = NULL;
+    exchange_outcome outcome = worker_exchange(&l->worker, request, l->settings->timeout + 2 * l->settings->sampling_seconds, &reply, &trouble);
+    if (outcome != ANSWERED) {
+        row_conclude(row, statuses[outcome], "%s", trouble.message);
+        return NULL;
+    }
+    if (json_is(reply, "status", first) || json_is(reply, "status", second))
+        return reply;
+    row_conclude(row, json_is(reply, "status", "unsupported") ? "unsupported" : "error", "%s", json_text(reply, "message"));
+    if (json_flag(reply, "restart"))
+        worker_stop(&l->worker);
+    cJSON_Delete(reply);
+    return NULL;
+}
+
+static void run_probe(lane *l, const char *name, cJSON *row) {
+    if (!has_worker(l, row))
+        return;
+    cJSON *request = new_request("probe");
+    json_set_text(request, "name", "%s", name);
+    cJSON *reply = ask(l, request, "pass", "fail", row);
+    if (reply)
+        row_conclude(row, json_text(reply, "status"), "%s", json_text(reply, "message"));
+    if (json_get(reply, "measurements"))
+        json_set(row, "measurements", cJSON_DetachItemFromObject(reply, "measurements"));
+    if (json_flag(reply, "restart"))
+        worker_stop(&l->worker);
+    cJSON_Delete(reply);
+}
+
+typedef struct {
+    placement operands[MAX_OPERANDS], output;
+    size_t at[MAX_OPERANDS];
+    size_t input_bytes, largest;
+} memory_plan;
+
+static void plan_memory(const test_case *c, memory_plan *plan) {
+    ref_graph *graph = or_stop(ref_graph_new(NULL));
+    const expr *culprit;
+    const ref_node *result = case_bind(c, graph, NULL, &culprit);
+    plan->output = result && !c->raises ? place_array(ref_node_dtype(result), ref_node_shape(result), 0)
+                                        : place_array(REF_BOOL, &(ref_shape){0}, 0);
+    ref_graph_free(graph);
+    plan->input_bytes = 0;
+    plan->largest = placement_bytes(&plan->output);
+    for (int i = 0; i < c->operand_count; i++) {
+        plan->operands[i] = place_array(c->operands[i].dtype, &c->operands[i].shape, c->operands[i].layouts);
+        size_t bytes = placement_bytes(&plan->operands[i]);
+        plan->at[i] = plan->input_bytes;
+        plan->input_bytes += bytes;
+        plan->largest = bytes > plan->largest ? bytes : plan->largest;
+    }
+}
+
+static bool memory_suffices(const lane *l, const memory_plan *plan, cJSON *row) {
+    const cJSON *limits = json_get(l->device, "capabilities");
+    double bytes = (double)plan->input_bytes + (double)placement_bytes(&plan->output);
+    const struct {
+        const char *what;
+        double needed, present;
+    } demands[] = {
+        {"device memory", bytes, 0.9 * json_number(limits, "memory_bytes")},
+        {"one allocation", (double)plan->largest, json_number(limits, "max_allocation_bytes")},
+        {"host memory", json_flag(limits, "gpu") ? bytes : 2 * bytes, 0.75 * (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE)},
+    };
+    for (size_t i = 0; i < COUNT_OF(demands); i++) {
+        if (demands[i].needed > demands[i].present) {
+            row_conclude(row, "unsupported", "it needs %.2f GiB of %s, and may use %.2f GiB", demands[i].needed / gibibyte,
+                         demands[i].what, demands[i].present / gibibyte);
+            return false;
+        }
+    }
+    return true;
+}
+
+static cJSON *run_request(const test_case *c, const memory_plan *plan, double sampling_seconds) {
+    cJSON *request = new_request("run");
+    json_set(request, "expression", expr_to_json(c->root));
+    cJSON *operands = cJSON_AddObjectToObject(request, "operands");
+    for (int i = 0; i < c->operand_count; i++)
+        json_set(operands, (const char[]){c->operands[i].letter, '\0'}, placement_to_json(&plan->operands[i], plan->at[i]));
+    if (!c->raises)
+        json_set(request, "output", placement_to_json(&plan->output, 0));
+    cJSON *options = cJSON_AddObjectToObject(request, "options");
+    cJSON_AddNumberToObject(options, "index", c->index_bits);
+    cJSON_AddNumberToObject(options, "width", c->width);
+    if (sampling_seconds > 0) {
+        cJSON *timing = cJSON_AddObjectToObject(request, "timing");
+        json_set_text(timing, "cache", "%s", c->hot_cache ? "hot" : "cold");
+        cJSON_AddNumberToObject(timing, "seconds", sampling_seconds);
+    }
+    return request;
+}
+
+typedef struct {
+    bool needs_twin;
+    cJSON *samples;
+    double wall_seconds;
+} attempt;
+
+static void judge_with_oracle(const lane *l, evidence *e, const cJSON *reply, cJSON *row, attempt *outcome) {
+    const expr *culprit;
+    e->graph = or_stop(ref_graph_new(&l->rules.profile));
+    e->result = case_bind(e->source, e->graph, e->storage, &culprit);
+    if (ref_graph_error(e->graph)->kind == REF_ERROR_INTERNAL)
+        row_conclude(row, "not_run", "%s", ref_graph_error(e->graph)->message);
+    else
+        judge_reply(e, reply, row);
+    bool has_values = !e->source->raises && (json_is(row, "status", "pass") || json_get(row, "failure"));
+    if (outcome && has_values && l->settings->inspect)
+        l->settings->inspect(l->settings->inspect_context, e);
+    if (outcome)
+        outcome->needs_twin = ref_graph_accepts_zero(e->graph);
+    ref_graph_free(e->graph);
+}
+
+/* A twin has no `outcome`: it is neither timed nor inspected. */
+static void run_expression(lane *l, const test_case *c, cJSON *row, attempt *outcome) {
+    memory_plan plan;
+    plan_memory(c, &plan);
+    if (!memory_suffices(l, &plan, row) || !has_worker(l, row))
+        return;
+    worker_process *w = &l->worker;
+    if (!shared_reserve(&w->inputs, plan.input_bytes) || !shared_reserve(&w->outputs, placement_bytes(&plan.output))) {
+        row_conclude(row, "not_run", "the host has no shared memory for its arrays");
+        return;
+    }
+    void *storage[MAX_OPERANDS];
+    for (int i = 0; i < c->operand_count; i++) {
+        storage[i] = w->inputs.bytes + plan.at[i];
+        operand_fill(&c->operands[i], l->settings->seed, &plan.operands[i], storage[i]);
+    }
+    poison(w->outputs.bytes, placement_bytes(&plan.output));
+    double started = clock_seconds();
+    cJSON *reply = ask(l, run_request(c, &plan, outcome ? l->settings->sampling_seconds : 0), "ok", "raised", row);
+    if (!reply)
+        return;
+    if (outcome) {
+        outcome->wall_seconds = clock_seconds() - started;
+        outcome->samples = cJSON_DetachItemFromObject(reply, "samples_s");
+    }
+    evidence e = {.source = c, .storage = storage, .output = plan.output, .block = w->outputs.bytes};
+    judge_with_oracle(l, &e, reply, row, outcome);
+    cJSON_Delete(reply);
+}
+
+static void run_twin(lane *l, const test_case *c, cJSON *row) {
+    problem trouble;
+    char *id = case_twin_id(c);
+    test_case *twin = case_parse(id, &trouble);
+    free(id);
+    if (!twin) {
+        row_conclude(row, "not_run", "its bound accepts zero, and it has no exact twin: %s", trouble.message);
+    } else if (!same_string(twin->id, c->id)) {
+        json_set_text(row, "twin", "%s", twin->id);
+        run_expression(l, twin, row, NULL);
+    }
+    if (twin && !json_is(row, "status", "pass"))
+        json_set_text(row, "message", "in its exact twin, %s", json_text(row, "message"));
+    case_free(twin);
+}
+
+static void add_file_hashes(const test_case *c, cJSON *row) {
+    for (const operand *o = c->operands; o < c->operands + c->operand_count; o++) {
+        if (!o->path)
+            continue;
+        cJSON *hashes = json_get(row, "sha256");
+        json_set_text(hashes ? hashes : cJSON_AddObjectToObject(row, "sha256"), (const char[]){o->letter, '\0'}, "%s", o->sha256);
+    }
+}
+
+static void add_repeat_command(const lane *l, const test_case *c, cJSON *row) {
+    text command = {0};
+    text_add(&command, "assay eval -d %s ", json_text(l->device, "id"));
+    if (l->settings->seed != DEFAULT_SEED)
+        text_add(&command, "--seed %" PRIu64 " ", l->settings->seed);
+    text_add(&command, "%s", c->id[0] == '-' ? "-- " : "");
+    text_add_quoted(&command, c->id);
+    json_set_text(row, "repeat", "%s", text_view(&command));
+    text_free(&command);
+}
+
+void trial_run(lane *l, const test_case *c, cJSON *row) {
+    attempt outcome = {0};
+    if (c->probe)
+        run_probe(l, c->probe, row);
+    else
+        run_expression(l, c, row, &outcome);
+    if (outcome.needs_twin && json_is(row, "status", "pass"))
+        run_twin(l, c, row);
+    if (l->settings->sampling_seconds > 0) {
+        problem trouble;
+        timing_add_costs(row, c);
+        if (json_is(row, "status", "pass") && !timing_add_samples(row, outcome.samples, outcome.wall_seconds, &trouble))
+            row_conclude(row, "error", "%s", trouble.message);
+    }
+    cJSON_Delete(outcome.samples);
+    add_file_hashes(c, row);
+    if (row_is_failure(row)) {
+        add_repeat_command(l, c, row);
+        known_mark(l->settings->known, l->device, row);
+    }
+}

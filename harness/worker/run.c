@@ -1,0 +1,171 @@
+/* Runs one case: blocks go to the device whole, guards and all, and come back whole. */
+#include "measure/sampler.h"
+#include "worker/channel.h"
+#include "worker/worker.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+enum { COMPARED_BYTES = 16 << 20 };
+
+typedef struct {
+    char *bytes;
+    size_t size;
+} mapping;
+
+typedef struct {
+    char letter;
+    placement place;
+    char *host;
+    assay_array *whole, *view;
+} device_block;
+
+typedef struct {
+    library_binder binder;
+    const expr *root;
+    int operand_count;
+    device_block operands[MAX_OPERANDS];
+    device_block output;
+} computation;
+
+/* The supervisor only ever grows the memory, and a mapping is kept until it does. */
+static char *map_shared(int descriptor, size_t at, size_t bytes) {
+    static mapping mappings[2];
+    mapping *known = &mappings[descriptor == OUTPUTS_DESCRIPTOR];
+    struct stat file;
+    if (at + bytes > known->size && fstat(descriptor, &file) == 0) {
+        if (known->bytes)
+            munmap(known->bytes, known->size);
+        int access = descriptor == OUTPUTS_DESCRIPTOR ? PROT_READ | PROT_WRITE : PROT_READ;
+        void *memory = mmap(NULL, (size_t)file.st_size, access, MAP_SHARED, descriptor, 0);
+        *known = memory == MAP_FAILED ? (mapping){0} : (mapping){memory, (size_t)file.st_size};
+    }
+    return known->bytes && at + bytes <= known->size ? known->bytes + at : NULL;
+}
+
+static assay_status upload_block(library_binder *b, const cJSON *json, int descriptor, device_block *block) {
+    const placement *place = &block->place;
+    size_t at;
+    if (!placement_from_json(json, &block->place, &at) || !(block->host = map_shared(descriptor, at, placement_bytes(place)))) {
+        b->complaint = "the worker cannot map an array's shared memory";
+        return ASSAY_ERROR_MEMORY;
+    }
+    assay_status status = assay_upload(b->device, library_dtype(place->dtype), 1, &place->elements, block->host, &block->whole);
+    if (status != ASSAY_OK)
+        return status;
+    return assay_as_strided(block->whole, place->shape.rank, place->shape.extent, place->strides, place->offset, &block->view);
+}
+
+static assay_status is_unchanged(const device_block *block, bool *unchanged) {
+    size_t size = (size_t)ref_types[block->place.dtype].size;
+    size_t bytes = placement_bytes(&block->place);
+    char *copy = or_stop(malloc(bytes < COMPARED_BYTES ? bytes : COMPARED_BYTES));
+    assay_status status = ASSAY_OK;
+    *unchanged = true;
+    for (size_t at = 0; at < bytes && status == ASSAY_OK && *unchanged; at += COMPARED_BYTES) {
+        size_t length = bytes - at < COMPARED_BYTES ? bytes - at : COMPARED_BYTES;
+        assay_array *piece = NULL;
+        status = assay_slice(block->whole, 0, (int64_t)(at / size), (int64_t)((at + length) / size), 1, &piece);
+        if (status == ASSAY_OK)
+            status = assay_download(piece, copy, length);
+        *unchanged = status != ASSAY_OK || memcmp(copy, block->host + at, length) == 0;
+        assay_array_free(piece);
+    }
+    free(copy);
+    return status;
+}
+
+/* Builds the tree anew each time, so that no part of it is left evaluated from an earlier run. */
+static assay_status compute(void *context) {
+    computation *work = context;
+    assay_array *result = NULL;
+    assay_status status = bind_library(&work->binder, work->root, &result);
+    if (status == ASSAY_OK)
+        status = assay_assign(work->output.view, result);
+    assay_array_free(result);
+    return status;
+}
+
+/* Says whether the result has the type and shape that the output was made for. */
+static assay_status describe_result(computation *work, const cJSON *output, cJSON *reply, bool *fits) {
+    assay_array *result = NULL;
+    assay_status status = bind_library(&work->binder, work->root, &result);
+    if (status != ASSAY_OK)
+        return status;
+    json_set_text(reply, "dtype", "%s", assay_dtype_name(assay_array_dtype(result)));
+    json_set(reply, "shape", json_from_integers(assay_array_shape(result), assay_array_rank(result)));
+    *fits = json_is(output, "dtype", json_text(reply, "dtype")) && cJSON_Compare(json_get(output, "shape"), json_get(reply, "shape"), true);
+    assay_array_free(result);
+    return ASSAY_OK;
+}
+
+static assay_status compute_and_return(computation *work, const cJSON *request, cJSON *reply) {
+    device_block *output = &work->output;
+    assay_status status = upload_block(&work->binder, json_get(request, "output"), OUTPUTS_DESCRIPTOR, output);
+    if (status == ASSAY_OK)
+        status = compute(work);
+    if (status == ASSAY_OK && json_get(request, "timing"))
+        status = sample_times(work->binder.device, json_get(request, "timing"), compute, work,
+                              cJSON_AddArrayToObject(reply, "samples_s"));
+    if (status == ASSAY_OK)
+        status = assay_download(output->whole, output->host, placement_bytes(&output->place));
+    cJSON *changed = cJSON_AddArrayToObject(reply, "changed");
+    for (int i = 0; i < work->operand_count && status == ASSAY_OK; i++) {
+        bool unchanged;
+        status = is_unchanged(&work->operands[i], &unchanged);
+        if (!unchanged)
+            json_add_text(changed, "%c", work->operands[i].letter);
+    }
+    return status;
+}
+
+static assay_status set_options(assay_device *device, const cJSON *options) {
+    assay_status status = assay_device_set_option(device, "index", (int)json_integer(json_get(options, "index")));
+    return status != ASSAY_OK ? status : assay_device_set_option(device, "width", (int)json_integer(json_get(options, "width")));
+}
+
+static assay_status run(computation *work, const cJSON *request, cJSON *reply) {
+    assay_status status = set_options(work->binder.device, json_get(request, "options"));
+    const cJSON *each;
+    cJSON_ArrayForEach(each, json_get(request, "operands")) {
+        if (status != ASSAY_OK || work->operand_count == MAX_OPERANDS)
+            break;
+        device_block *block = &work->operands[work->operand_count++];
+        block->letter = (char)(each->string ? each->string[0] & 0x7f : 0);
+        status = upload_block(&work->binder, each, INPUTS_DESCRIPTOR, block);
+        work->binder.operands[(int)block->letter] = block->view;
+    }
+    bool fits = false;
+    if (status == ASSAY_OK)
+        status = describe_result(work, json_get(request, "output"), reply, &fits);
+    return status == ASSAY_OK && fits ? compute_and_return(work, request, reply) : status;
+}
+
+static void free_block(device_block *block) {
+    assay_array_free(block->view);
+    assay_array_free(block->whole);
+}
+
+cJSON *run_reply(assay_device *device, const cJSON *request) {
+    pointer_list owned = {0};
+    computation *work = list_add(&owned, allocate_zeroed(sizeof *work));
+    work->binder.device = device;
+    work->root = expr_from_json(&owned, json_get(request, "expression"));
+    cJSON *reply = cJSON_CreateObject();
+    json_set_text(reply, "status", "ok");
+    if (!work->root)
+        work->binder.complaint = "the worker cannot read the expression";
+    assay_status status = work->root ? run(work, request, reply) : ASSAY_ERROR_UNSUPPORTED;
+    if (status != ASSAY_OK) {
+        cJSON_Delete(reply);
+        reply = failure_reply(status, work->binder.complaint ? work->binder.complaint : assay_last_error());
+    }
+    for (int i = 0; i < work->operand_count; i++)
+        free_block(&work->operands[i]);
+    free_block(&work->output);
+    set_options(device, NULL);
+    list_free(&owned);
+    return reply;
+}

@@ -1,0 +1,69 @@
+/* Describes devices in the form that the results file has them. */
+#include "worker/worker.h"
+
+static void set_text_or_null(cJSON *object, const char *key, const char *value) {
+    if (*value)
+        json_set_text(object, key, "%s", value);
+    else
+        cJSON_AddNullToObject(object, key);
+}
+
+static void add_library(cJSON *libraries, const assay_library_info *info) {
+    cJSON *library = cJSON_CreateObject();
+    json_set_text(library, "name", "%s", info->name);
+    set_text_or_null(library, "version", info->version);
+    if (info->problem[0])
+        json_set_text(library, "problem", "%s", info->problem);
+    cJSON_AddItemToArray(libraries, library);
+}
+
+static cJSON *describe(const assay_device_info *info) {
+    cJSON *device = cJSON_CreateObject();
+    json_set_text(device, "id", "%s", info->id);
+    json_set_text(device, "backend", "%s", info->backend);
+    json_set_text(device, "name", "%s", info->name);
+    set_text_or_null(device, "uuid", info->uuid);
+    set_text_or_null(device, "pci", info->pci);
+    json_set_text(device, "driver", "%s", info->driver);
+    set_text_or_null(device, "platform", info->platform);
+    set_text_or_null(device, "standard", info->standard);
+
+    cJSON *can = cJSON_AddObjectToObject(device, "capabilities");
+    cJSON_AddBoolToObject(can, "gpu", info->is_gpu);
+    cJSON_AddBoolToObject(can, "fp64", info->fp64);
+    cJSON_AddBoolToObject(can, "f32_subnormals", info->f32_subnormals);
+    cJSON_AddBoolToObject(can, "f32_rounded_divide_sqrt", info->f32_rounded_divide_sqrt);
+    cJSON_AddBoolToObject(can, "embedded_profile", info->embedded_profile);
+    cJSON_AddNumberToObject(can, "compute_units", info->compute_units);
+    cJSON_AddNumberToObject(can, "max_group_size", info->max_group_size);
+    cJSON_AddNumberToObject(can, "cache_bytes", (double)info->cache_bytes);
+    cJSON_AddNumberToObject(can, "memory_bytes", (double)info->memory_bytes);
+    cJSON_AddNumberToObject(can, "max_allocation_bytes", (double)info->max_allocation_bytes);
+
+    cJSON *libraries = cJSON_AddArrayToObject(device, "libraries");
+    add_library(libraries, &info->compiler);
+    add_library(libraries, &info->blas);
+    return device;
+}
+
+cJSON *survey_reply(const char *backend) {
+    assay_survey *survey;
+    assay_status status = assay_survey_take(backend, &survey);
+    if (status != ASSAY_OK)
+        return failure_reply(status, assay_last_error());
+    cJSON *reply = cJSON_CreateObject();
+    json_set_text(reply, "status", "ok");
+    cJSON *devices = cJSON_AddArrayToObject(reply, "devices");
+    cJSON *absences = cJSON_AddArrayToObject(reply, "absences");
+    for (int i = 0; assay_survey_device(survey, i); i++)
+        cJSON_AddItemToArray(devices, describe(assay_survey_device(survey, i)));
+    for (int i = 0; assay_survey_absence(survey, i); i++) {
+        cJSON *absence = cJSON_CreateObject();
+        json_set_text(absence, "backend", "%s", backend);
+        json_set_text(absence, "reason", "%s", assay_survey_absence(survey, i)->reason);
+        cJSON_AddBoolToObject(absence, "broken", assay_survey_absence(survey, i)->broken);
+        cJSON_AddItemToArray(absences, absence);
+    }
+    assay_survey_free(survey);
+    return reply;
+}

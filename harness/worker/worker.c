@@ -1,0 +1,96 @@
+#include "worker/worker.h"
+
+#include "probes/probes.h"
+#include "worker/channel.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+
+static cJSON *reply_with(const char *status) {
+    cJSON *reply = cJSON_CreateObject();
+    json_set_text(reply, "status", "%s", status);
+    return reply;
+}
+
+cJSON *failure_reply(assay_status status, const char *message) {
+    static const char *const raised[] = {[ASSAY_ERROR_VALUE] = "value",
+                                         [ASSAY_ERROR_SHAPE] = "shape",
+                                         [ASSAY_ERROR_TYPE] = "type",
+                                         [ASSAY_ERROR_INDEX] = "index"};
+    bool is_raised = status < COUNT_OF(raised);
+    cJSON *reply = reply_with(is_raised ? "raised" : status == ASSAY_ERROR_UNSUPPORTED ? "unsupported" : "error");
+    json_set_text(reply, "message", "%s", message);
+    if (is_raised)
+        json_set_text(reply, "kind", "%s", raised[status]);
+    /* After a driver's error the context may be lost, and the next case would get the blame. */
+    if (status == ASSAY_ERROR_DRIVER || status == ASSAY_ERROR_MEMORY)
+        cJSON_AddTrueToObject(reply, "restart");
+    return reply;
+}
+
+static void report_compiling(void *link, bool compiling) {
+    cJSON *event = cJSON_CreateObject();
+    cJSON_AddBoolToObject(event, "compiling", compiling);
+    channel_send(link, event);
+}
+
+static cJSON *open_reply(channel *link, const char *id, assay_device **device) {
+    assay_status status = assay_device_open(id, device);
+    if (status != ASSAY_OK)
+        return failure_reply(status, assay_last_error());
+    assay_device_on_compile(*device, report_compiling, link);
+    return reply_with("ok");
+}
+
+static cJSON *probe_reply(assay_device *device, const char *name) {
+    static const char *const statuses[] = {"pass", "fail", "unsupported"};
+    const probe *found = probe_named(name);
+    if (!found)
+        return failure_reply(ASSAY_ERROR_UNSUPPORTED, "this worker has no such probe");
+    probe_report report = {.message = ""};
+    probe_verdict verdict = found->run(device, &report);
+    cJSON *reply = reply_with(statuses[verdict]);
+    json_set_text(reply, "message", "%s", report.message);
+    cJSON_AddBoolToObject(reply, "restart", verdict == PROBE_FAIL);
+    cJSON *measurements = report.measurements[0].name ? cJSON_AddObjectToObject(reply, "measurements") : NULL;
+    for (int i = 0; i < MAX_MEASUREMENTS && report.measurements[i].name; i++)
+        cJSON_AddNumberToObject(measurements, report.measurements[i].name, report.measurements[i].value);
+    return reply;
+}
+
+static cJSON *answer(channel *link, const cJSON *request, assay_device **device) {
+    if (json_is(request, "request", "survey"))
+        return survey_reply(json_text(request, "backend"));
+    if (json_is(request, "request", "open") && !*device)
+        return open_reply(link, json_text(request, "device"), device);
+    if (json_is(request, "request", "run") && *device)
+        return run_reply(*device, request);
+    if (json_is(request, "request", "probe") && *device)
+        return probe_reply(*device, json_text(request, "name"));
+    return failure_reply(ASSAY_ERROR_DRIVER, "the worker did not expect this request");
+}
+
+int worker_main(void) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* A compiler that held the channel open would hide this process's death. */
+    for (int descriptor = CHANNEL_DESCRIPTOR; descriptor <= OUTPUTS_DESCRIPTOR; descriptor++) {
+        if (fcntl(descriptor, F_SETFD, FD_CLOEXEC) != 0) {
+            fputs("assay: 'worker' is started by assay itself\n", stderr);
+            return EXIT_BAD_INPUT;
+        }
+    }
+    channel link = {.descriptor = CHANNEL_DESCRIPTOR};
+    assay_device *device = NULL;
+    receive_outcome outcome;
+    do {
+        cJSON *request = NULL;
+        outcome = channel_receive(&link, -1, &request);
+        if (outcome == RECEIVED)
+            channel_send(&link, answer(&link, request, &device));
+        cJSON_Delete(request);
+    } while (outcome == RECEIVED || outcome == RECEIVE_WAITING);
+    assay_device_close(device);
+    text_free(&link.pending);
+    return EXIT_WELL;
+}

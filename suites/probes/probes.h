@@ -1,0 +1,35 @@
+/* Probes: checks that no expression can state. Each runs in a worker, on libassay's public API. */
+#ifndef SUITES_PROBES_H
+#define SUITES_PROBES_H
+
+#include <stdbool.h>
+
+struct assay_device;
+
+typedef enum { PROBE_PASS, PROBE_FAIL, PROBE_UNSUPPORTED } probe_verdict;
+
+enum { MAX_MEASUREMENTS = 4 };
+
+typedef struct {
+    char message[2048];
+    struct {
+        const char *name; /* NULL if unused */
+        double value;
+    } measurements[MAX_MEASUREMENTS];
+} probe_report;
+
+typedef struct {
+    const char *name;
+    probe_verdict (*run)(struct assay_device *device, probe_report *report);
+    bool times; /* so it runs while nothing else does */
+} probe;
+
+/* NULL for an unknown name. */
+const probe *probe_named(const char *name);
+/* Sets the message, and returns `verdict`. */
+probe_verdict probe_conclude(probe_report *report, probe_verdict verdict, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+extern const probe fp64_probes[], transfer_probes[]; /* each ends with a NULL name */
+
+#endif
