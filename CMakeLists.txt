@@ -23,6 +23,8 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 add_compile_definitions(_GNU_SOURCE ASSAY_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
                     -Wno-unused-parameter -ffp-contract=off)
+# GCC 12's SLP vectoriser drops the rounding in a pair of (double)(float)x.
+add_compile_options(-fno-tree-slp-vectorize)
 if(ASSAY_WERROR)
   add_compile_options(-Werror)
 endif()

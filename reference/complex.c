@@ -26,6 +26,17 @@ static int periodic_part(const function_row *row) {
     return row->flags & PERIODIC ? 0 : row->flags & PERIODIC_IMAG ? 1 : -1;
 }
 
+/* MPC keeps C99's values for these. C17 and the array API keep the part that is known anyway. */
+static void follow_c17(const function_row *row, point z, outcome *value) {
+    int periodic = periodic_part(row);
+    if (row->flags & HAS_POLES && !isfinite(z.part[periodic]) && z.part[1 - periodic] == 0) {
+        value->part[1 - periodic].head = z.part[1 - periodic];
+        value->exact[1 - periodic] = true;
+    }
+    if (row->final_complex1 == mpc_acosh && z.part[0] == 0 && isnan(z.part[1]))
+        value->part[1].head = M_PI_2l;
+}
+
 static outcome final_value(const function_row *row, point z, point w) {
     if (periodic_part(row) >= 0) {
         double *growing = &z.part[1 - periodic_part(row)];
@@ -45,6 +56,7 @@ static outcome final_value(const function_row *row, point z, point w) {
     mpc_clear(result);
     mpc_clear(a);
     mpc_clear(b);
+    follow_c17(row, z, &value);
     return value;
 }
 

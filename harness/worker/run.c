@@ -30,12 +30,12 @@ typedef struct {
     device_block output;
 } computation;
 
-/* The supervisor only ever grows the memory, and a mapping is kept until it does. */
+/* The memory grows only between requests, and a mapping is kept until it does. */
 static char *map_shared(int descriptor, size_t at, size_t bytes) {
     static mapping mappings[2];
     mapping *known = &mappings[descriptor == OUTPUTS_DESCRIPTOR];
     struct stat file;
-    if (at + bytes > known->size && fstat(descriptor, &file) == 0) {
+    if (fstat(descriptor, &file) == 0 && (size_t)file.st_size != known->size) {
         if (known->bytes)
             munmap(known->bytes, known->size);
         int access = descriptor == OUTPUTS_DESCRIPTOR ? PROT_READ | PROT_WRITE : PROT_READ;

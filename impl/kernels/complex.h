@@ -1,6 +1,6 @@
 /* Complex arithmetic, once for each precision: C is a pair of R. docs/bounds.md derives each
  * function's error bound from the formulas here and in complex_math.h. */
-#define CF(name) JOIN(name, C)
+#define CF(name) JOIN(name##_, C)
 
 typedef struct ALIGNED(2 * sizeof(R)) {
     R re, im;

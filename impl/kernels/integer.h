@@ -1,6 +1,6 @@
 /* Integer functions, once for each type: T, with U its unsigned twin. Arithmetic wraps, and no
  * input is undefined behaviour. */
-#define F(name) JOIN(name, T)
+#define F(name) JOIN(name##_, T)
 #define BITS ((T)(8 * sizeof(T)))
 
 INLINE T F(scalar)(i64 first, i64 second) {

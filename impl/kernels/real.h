@@ -1,5 +1,5 @@
 /* Real functions that are more than one built-in call, once for each precision R. */
-#define RF(name) JOIN(name, R)
+#define RF(name) JOIN(name##_, R)
 
 INLINE R RF(scalar)(i64 first, i64 second) {
     union {

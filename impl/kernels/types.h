@@ -3,7 +3,8 @@ typedef unsigned char b8;
 typedef int i32;
 typedef unsigned int u32;
 
-#define JOIN_TOKENS(a, b) a##_##b
+/* Callers paste "_" onto a name first, since some drivers define names like sqrt as macros. */
+#define JOIN_TOKENS(a, b) a##b
 #define JOIN(a, b) JOIN_TOKENS(a, b)
 
 INLINE b8 scalar_b8(i64 first, i64 second) {

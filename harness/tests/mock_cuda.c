@@ -1,0 +1,80 @@
+/* A stand-in for libcuda.so.1, so that NVRTC compiles every kernel on a machine without a GPU.
+ * Memory and copies work; kernels must be real binaries, and do nothing. MOCK_CUDA_INIT sets the
+ * result of cuInit, and MOCK_CUDA_MAJOR the compute capability. */
+#include "backends/cuda/driver.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* NOLINTBEGIN(performance-no-int-to-ptr, readability-inconsistent-declaration-parameter-name) */
+
+static int setting(const char *name, int fallback) {
+    const char *value = getenv(name);
+    return value ? (int)strtol(value, NULL, 10) : fallback;
+}
+
+static CUresult ok(int unused) {
+    return CUDA_SUCCESS;
+}
+
+/* clang-format off */
+CUresult cuInit(unsigned flags) { return (CUresult)setting("MOCK_CUDA_INIT", CUDA_SUCCESS); }
+CUresult cuDriverGetVersion(int *version) { return ok(*version = CUDA_VERSION); }
+CUresult cuGetErrorName(CUresult error, const char **name) { return CUDA_ERROR_INVALID_VALUE; }
+CUresult cuGetErrorString(CUresult error, const char **text) { return CUDA_ERROR_INVALID_VALUE; }
+CUresult cuDeviceGetCount(int *count) { return ok(*count = 2); }
+CUresult cuDeviceGet(CUdevice *device, int index) { return ok(*device = index); }
+CUresult cuDeviceGetName(char *name, int size, CUdevice device) { return ok(snprintf(name, (size_t)size, "Mock %d", device)); }
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) { return ok(!memset(uuid, 0xa0 + device, sizeof *uuid)); }
+CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) { return ok(!(*bytes = (size_t)8 << 30)); }
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { return ok(!(*context = (CUcontext)context)); }
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) { return CUDA_SUCCESS; }
+CUresult cuCtxSetCurrent(CUcontext context) { return CUDA_SUCCESS; }
+CUresult cuStreamCreate(CUstream *stream, unsigned flags) { return CUDA_SUCCESS; }
+CUresult cuStreamDestroy(CUstream stream) { return CUDA_SUCCESS; }
+CUresult cuStreamSynchronize(CUstream stream) { return CUDA_SUCCESS; }
+CUresult cuEventCreate(CUevent *event, unsigned flags) { return CUDA_SUCCESS; }
+CUresult cuEventDestroy(CUevent event) { return CUDA_SUCCESS; }
+CUresult cuEventRecord(CUevent event, CUstream stream) { return CUDA_SUCCESS; }
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) { return ok(!(*milliseconds = 1e6F)); }
+CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) { return ok(!(*address = (CUdeviceptr)malloc(bytes))); }
+CUresult cuMemFree(CUdeviceptr address) { free((void *)address); return CUDA_SUCCESS; }
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) { return ok(!memcpy((void *)to, from, bytes)); }
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) { return ok(!memcpy(to, (void *)from, bytes)); }
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) { return ok(!memcpy((void *)to, (void *)from, bytes)); }
+CUresult cuGetExportTable(const void **table, const CUuuid *id) { return CUDA_ERROR_NOT_SUPPORTED; } /* NVRTC asks */
+CUresult cuModuleUnload(CUmodule module) { return CUDA_SUCCESS; }
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) { return CUDA_SUCCESS; }
+/* clang-format on */
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice device) {
+    switch (which) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+        return ok(*value = setting("MOCK_CUDA_MAJOR", 8));
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+        return ok(*value = 100);
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+        return ok(*value = 1024);
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK:
+        return ok(*value = 48 << 10);
+    case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID:
+        return ok(*value = 9 - device); /* against the driver's own order */
+    default:
+        return ok(*value = 0);
+    }
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+    /* No NVRTC knows compute capability 99, so that device must get PTX. */
+    bool valid = setting("MOCK_CUDA_MAJOR", 8) == 99 ? strstr(image, ".entry entry") != NULL : memcmp(image, "\177ELF", 4) == 0;
+    return valid ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                        CUstream stream, void **parameters, void **extra) {
+    return grid_x > 0 && block_x > 0 && block_x <= 1024 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+/* NOLINTEND(performance-no-int-to-ptr, readability-inconsistent-declaration-parameter-name) */
