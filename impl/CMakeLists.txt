@@ -47,3 +47,11 @@ endif()
 
 install(TARGETS assay_library LIBRARY DESTINATION lib)
 install(DIRECTORY include/assay DESTINATION include)
+
+if(ASSAY_TESTS)
+  assay_add_c_test(test_library assay_library)
+  if(ASSAY_OPENCL AND OPENCL_FOUND)
+    add_test(NAME test_library_opencl COMMAND test_library opencl:0)
+    set_tests_properties(test_library_opencl PROPERTIES ENVIRONMENT "${ASSAY_TEST_ENVIRONMENT}")
+  endif()
+endif()

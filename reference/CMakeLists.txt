@@ -5,3 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(assay_reference STATIC ${sources})
 target_include_directories(assay_reference PUBLIC include)
 target_link_libraries(assay_reference PRIVATE ${MPC_LIBRARY} PkgConfig::MPFR OpenMP::OpenMP_C m)
+
+if(ASSAY_TESTS)
+  assay_add_c_test(test_oracle assay_reference)
+endif()

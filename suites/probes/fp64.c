@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PRECISION_STEPS = 64, CHAINS = 4, CHAIN_LENGTH = 60, SPEED_SAMPLES = 7 };
+enum { PRECISION_STEPS = 64, CHAINS = 4, CHAIN_LENGTH = 60, SPEED_SAMPLES = 7, ROW_LENGTH = 1 << 15 };
 
 static probe_verdict not_claimed(probe_report *report) {
     return probe_conclude(report, PROBE_UNSUPPORTED, "the device does not claim fp64");
@@ -126,19 +126,22 @@ static assay_status best_time(assay_device *device, assay_array *out, assay_arra
 }
 
 static probe_verdict measure_rate(assay_device *device, assay_dtype dtype, probe_report *report, double *rate) {
-    /* Small enough for every sum to be exact in f32. */
-    int64_t count = assay_device_describe(device)->is_gpu ? 1 << 22 : 1 << 18;
+    /* A GPU needs this much for the kernel to outlast the host's queueing of the next. */
+    const int64_t shape[] = {assay_device_describe(device)->is_gpu ? 1024 : 8, ROW_LENGTH};
+    int64_t count = shape[0] * shape[1];
     size_t bytes = (size_t)count * assay_dtype_size(dtype);
     void *host = malloc(bytes);
-    assay_array *x = NULL, *work = NULL, *out = NULL;
+    assay_array *row = NULL, *x = NULL, *work = NULL, *out = NULL;
     double seconds = 0;
-    assay_status status = assay_arange(device, dtype, assay_scalar_int(0), assay_scalar_int(count), assay_scalar_int(1), &x);
+    assay_status status = assay_arange(device, dtype, assay_scalar_int(0), assay_scalar_int(ROW_LENGTH), assay_scalar_int(1), &row);
+    if (status == ASSAY_OK)
+        status = assay_broadcast_to(row, 2, shape, &x);
     if (status == ASSAY_OK)
         status = assay_evaluate(x);
     if (status == ASSAY_OK)
         status = build_chains(device, x, &work);
     if (status == ASSAY_OK)
-        status = assay_empty(device, dtype, 1, &count, &out);
+        status = assay_empty(device, dtype, 2, shape, &out);
     if (status == ASSAY_OK)
         status = best_time(device, out, work, &seconds);
     if (status == ASSAY_OK)
@@ -146,12 +149,14 @@ static probe_verdict measure_rate(assay_device *device, assay_dtype dtype, probe
     probe_verdict verdict = status == ASSAY_OK && host ? PROBE_PASS : false_claim(report);
     for (int64_t i = 0; i < count && host && verdict == PROBE_PASS; i++) {
         double got = dtype == ASSAY_F32 ? ((float *)host)[i] : ((double *)host)[i];
-        if (got != (double)(CHAINS * i))
+        double right = (double)(CHAINS * (i % ROW_LENGTH));
+        if (got != right)
             verdict = probe_conclude(report, PROBE_FAIL, "a chain of exact %s fma gave %.17g for %.0f",
-                                     assay_dtype_name(dtype), got, (double)(CHAINS * i));
+                                     assay_dtype_name(dtype), got, right);
     }
     *rate = 2.0 * CHAINS * CHAIN_LENGTH * (double)count / seconds;
     free(host);
+    assay_array_free(row);
     assay_array_free(x);
     assay_array_free(work);
     assay_array_free(out);

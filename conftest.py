@@ -1,0 +1,58 @@
+"""What the Python tests share: a way to run the built command."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+BUILD = Path(os.environ.get("ASSAY_BUILD_DIR", Path(__file__).parent / "build"))
+SCHEMA = json.loads((Path(__file__).parent / "harness/results/results.schema.json").read_text())
+
+
+class Assay:
+    """Runs in a directory of the test's own."""
+
+    build = BUILD
+
+    def __init__(self, directory):
+        self.directory = directory
+        self.environment = dict(os.environ)
+
+    def start(self, *words, **variables):
+        return subprocess.Popen(
+            [BUILD / "bin/assay", *map(str, words)],
+            cwd=self.directory,
+            env={**self.environment, **variables},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            errors="replace",
+        )
+
+    def __call__(self, *words, status=0, **variables):
+        with self.start(*words, **variables) as process:
+            out, err = process.communicate()
+        assert process.returncode == status, out + err
+        return subprocess.CompletedProcess(words, status, out, err)
+
+    def read(self, name):
+        """Every results file that a test reads must match the schema."""
+        results = json.loads((self.directory / name).read_text())
+        jsonschema.validate(results, SCHEMA)
+        return results
+
+    def rows(self, command, device, cases, *words, status=0, **variables):
+        flags = [f"--case={case}" for case in cases]
+        self(command, "-d", device, "-o", "rows.json", *flags, *words, status=status, **variables)
+        return self.read("rows.json")["checks" if command == "check" else "benchmarks"]
+
+    def write_json(self, name, content):
+        (self.directory / name).write_text(json.dumps(content))
+        return name
+
+
+@pytest.fixture
+def assay(tmp_path):
+    return Assay(tmp_path)

@@ -1,0 +1,54 @@
+"""The CUDA backend without a GPU: the real NVRTC, in front of a driver whose kernels do nothing."""
+
+import json
+
+import pytest
+
+CASE = "a + b; a=f32[77]; b=f32[77]"
+
+
+@pytest.fixture
+def mocked(assay):
+    assay.environment.update(
+        LD_LIBRARY_PATH=str(assay.build / "tests/mock_cuda"), ASSAY_CUBLAS="/no/libcublas.so"
+    )
+    return assay
+
+
+def test_nvrtc_compiles_every_kernel_and_a_dead_gpu_fails(mocked):
+    rows = mocked.rows("check", "cuda:0", [], status=1)
+    assert {row["status"] for row in rows} == {"pass", "fail", "unsupported"}
+    assert all("cuBLAS does not load" in r["message"] for r in rows if r["status"] == "unsupported")
+    assert not [row for row in rows if "NVRTC" in row.get("message", "")]
+    assert "never written" in next(row for row in rows if row["id"] == CASE)["message"]
+
+
+def test_a_card_newer_than_nvrtc_gets_ptx(mocked):
+    (row,) = mocked.rows("check", "cuda:0", [CASE], status=1, MOCK_CUDA_MAJOR="99")
+    assert "never written" in row["message"]
+
+
+def test_devices_go_by_pci_order_or_uuid(mocked):
+    def names(device):
+        found = json.loads(mocked("devices", "--json", "-d", device).stdout)["devices"]
+        return [(each["id"], each["name"]) for each in found]
+
+    assert names("cuda") == [("cuda:0", "Mock 1"), ("cuda:1", "Mock 0")]
+    assert names("cuda:GPU-A0A0A0A0-a0a0-a0a0-a0a0-a0a0a0a0a0a0") == [("cuda:1", "Mock 0")]
+
+
+@pytest.mark.parametrize(
+    ("variables", "reason"),
+    [
+        ({"MOCK_CUDA_INIT": "803"}, "does not start: CUDA: cuInit failed with an unknown error (803)"),
+        ({"ASSAY_NVRTC": "/no/libnvrtc.so"}, "NVRTC does not load"),
+    ],
+)
+def test_a_driver_that_cannot_be_used_is_never_a_pass(mocked, variables, reason):
+    assert reason in mocked("check", "--case", CASE, status=3, **variables).stdout
+    mocked("check", "-d", "cpu", "--case", CASE, **variables)
+
+
+def test_an_impossible_time_is_an_error(mocked):
+    (row,) = mocked.rows("bench", "cuda:0", ["a; a=f32[77]; cache=hot"], status=1)
+    assert "the device's timer claims" in row["message"]

@@ -1,0 +1,153 @@
+"""A healthy OpenCL driver is given one fault at a time, and the verdict must name it."""
+
+import json
+import os
+
+import pytest
+
+DEVICE = "opencl:portable"
+SMALL = "a + b; a=f32[77]; b=f32[77]"
+LARGE = "a + b; a=f32[50000]; b=f32[50000]"
+AFTER = "a + b; a=f32[78]; b=f32[78]"
+NO_DOUBLES = {"FAULT_FIND": "typedef double f64;", "FAULT_REPLACE": "\n#error no doubles here\n"}
+
+
+@pytest.fixture
+def faulty(assay):
+    """With a kernel cache of its own, so that no edited kernel outlives the test."""
+    shared = os.environ.get("XDG_CACHE_HOME", assay.directory)
+    assay.environment.update(
+        LD_PRELOAD=str(assay.build / "tests/libfaulty_opencl.so"),
+        POCL_CACHE_DIR=f"{shared}/pocl/kcache",
+        XDG_CACHE_HOME=str(assay.directory / "cache"),
+    )
+    return assay
+
+
+def edited(faulty, case, find, replace, command="check"):
+    (row,) = faulty.rows(command, DEVICE, [case], status=1, FAULT_FIND=find, FAULT_REPLACE=replace)
+    return row
+
+
+def test_a_failure_shows_all_that_is_needed(faulty):
+    fault = {"FAULT_FIND": "MATH_f32(sin)(v0)", "FAULT_REPLACE": "(sin(v0) + (v0 > 1) * 0x1p-21f)"}
+    shown = faulty("check", "-d", DEVICE, "--case", "sin(a); a=f32(1, 2)", status=1, **fault).stdout
+    for line in [
+        "what     1 of 2 elements is wrong",
+        "at       [1]",
+        "input    a = 2",
+        "got      0.909297",
+        "right    0.9092974\n",
+        " ULP\n",
+        "bound    f32 sin: 4 ULP (OpenCL C specification",
+        "repeat   assay eval -d opencl:",
+        "FAIL: 1 finding",
+    ]:
+        assert line in shown
+
+
+@pytest.mark.parametrize(
+    ("case", "find", "replace", "message"),
+    [
+        (SMALL, "(index_t)launch.tail;", "0;", "1 of 77 elements is wrong; the first was never"),
+        (SMALL, "(index_t)launch.tail;", "(index_t)launch.tail + 1;", "next to the output"),
+        (SMALL, "#if LANES > 1 && RANK", "((GLOBAL f32 *)in1)[0] = 0;\n#if LANES > 1 && RANK", "input b"),
+        ("sqrt(a); a=f32(-1, -2)", "(index_t)launch.tail;", "0;", "never written"),
+        ("max(a); a=f32[4048]:nan_middle", "return maximum_f32(", "return fmax(", "1 of 1"),
+        ("a * b; a=f32(-1); b=f32(0)", "v0 * v1", "(v0 * v1 == 0 ? 0 : v0 * v1)", "1 of 1"),
+        ("sum(a); a=f32[1000003]", "i < (int)launch.tail", "i < 1", "in its exact twin"),
+    ],
+)
+def test_wrong_kernels_fail(faulty, case, find, replace, message):
+    row = edited(faulty, case, find, replace)
+    assert row["status"] == "fail"
+    assert message in row["message"]
+
+
+def test_a_wrong_result_gets_no_timing(faulty):
+    row = edited(faulty, SMALL, "v0 + v1", "v0 - v1", command="bench")
+    assert row["status"] == "fail"
+    assert "processes" not in row
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "message"),
+    [
+        ("crash_uploading", "crash", "signal 11 (Segmentation fault); it last printed: last words"),
+        ("hang_uploading", "timeout", "no answer within 3 s"),
+        ("refuse_uploading", "error", "OpenCL: clEnqueueWriteBuffer failed with CL_OUT_OF_RESOURCES"),
+    ],
+)
+def test_a_lost_worker_costs_one_case(faulty, fault, status, message):
+    rows = faulty.rows("check", DEVICE, [SMALL, LARGE, AFTER], "--timeout", "3", status=1, FAULT=fault)
+    assert [row["status"] for row in rows] == ["pass", status, "pass"]
+    assert message in rows[1]["message"]
+
+
+def test_compiling_does_not_count_against_the_timeout(faulty):
+    (row,) = faulty.rows("check", DEVICE, [SMALL], "--timeout", "3", FAULT="slow_compiler")
+    assert row["status"] == "pass"
+
+
+def test_a_device_that_does_not_start_runs_nothing(faulty):
+    rows = faulty.rows("check", DEVICE, [SMALL, AFTER], status=3, FAULT="no_context")
+    assert [row["status"] for row in rows] == ["not_run", "not_run"]
+    assert "clCreateContext failed" in rows[0]["message"]
+
+
+def test_a_driver_that_crashes_when_listed_is_a_problem(faulty):
+    shown = faulty("check", "--case", SMALL, status=3, FAULT="crash_listing").stdout
+    assert "PROBLEM: opencl: listing the devices failed" in shown
+    assert "\ncpu " in shown
+
+
+def test_a_new_driver_never_gets_old_binaries(faulty):
+    wrong = {"FAULT_FIND": "v0 + v1", "FAULT_REPLACE": "v0 - v1"}
+    faulty.rows("check", DEVICE, [SMALL])
+    faulty.rows("check", DEVICE, [SMALL], **wrong)
+    faulty.rows("check", DEVICE, [SMALL], status=1, FAULT="new_driver", **wrong)
+
+
+def test_a_modest_gpu_without_fp64_passes(faulty):
+    """It also has groups of 64, flushes subnormals as it claims, and takes the unrolled kernels."""
+    traits = "hide_fp64_extension hide_fp64_config modest_gpu flush"
+    suites = [f"--suite={s}" for s in ("construction", "broadcast", "complex", "mapreduce", "fp64")]
+    rows = faulty.rows("check", DEVICE, [], "--level", "smoke", *suites, FAULT=traits, **NO_DOUBLES)
+    skipped = [row for row in rows if row["status"] == "unsupported"]
+    assert {row["status"] for row in rows} == {"pass", "unsupported"}
+    assert all("fp64" in row["message"] for row in skipped)
+    single = [row["id"] for row in skipped if "f32" in row["id"] or "c64" in row["id"]]
+    assert single == ["a + b; a=i32[300]; b=f32[300]"]  # which promotes to f64
+    assert sum(row["id"].startswith("probe:fp64") for row in skipped) == 4
+
+
+def test_flushing_against_the_claim_fails(faulty):
+    (row,) = faulty.rows("check", DEVICE, ["a / 2; a=f32(1.1754944e-38)"], status=1, FAULT="flush")
+    assert (row["failure"]["got"], row["failure"]["right"]) == ("0", "5.877472e-39")
+
+
+def test_false_claims_of_fp64_fail(faulty):
+    rows = faulty.rows("check", DEVICE, ["probe:fp64-claim", "probe:fp64-builds"], status=1, **NO_DOUBLES)
+    assert [row["status"] for row in rows] == ["pass", "fail"]
+    assert "no doubles here" in rows[1]["message"]
+    (row,) = faulty.rows("check", DEVICE, ["probe:fp64-claim"], status=1, FAULT="hide_fp64_config")
+    assert "disagree" in row["message"]
+    row = edited(faulty, "probe:fp64-precision", "v0 + v1", "(float)(v0 + v1)")
+    assert row["measurements"] == {"mantissa_bits": 24}
+
+
+def test_a_missing_clblast_loses_only_its_cases(assay):
+    rows = assay.rows("check", DEVICE, ["a @ a; a=f32[4,4]", SMALL], ASSAY_CLBLAST="/no/clblast.so")
+    assert [row["status"] for row in rows] == ["unsupported", "pass"]
+    assert "CLBlast does not load" in assay("devices", ASSAY_CLBLAST="/no/clblast.so").stdout
+
+
+def test_devices_explains_icd_files(assay):
+    def absences(status):
+        shown = assay("devices", "--json", status=status, OCL_ICD_VENDORS=str(assay.directory))
+        return [a for a in json.loads(shown.stdout)["absences"] if a["backend"] == "opencl"]
+
+    assert any("PoCL's OpenCL library is installed, but no ICD" in a["reason"] for a in absences(0))
+    (assay.directory / "gone.icd").write_text("libgone.so.1\n")
+    (broken,) = [absence for absence in absences(3) if absence["broken"]]
+    assert "gone.icd names a driver that does not load" in broken["reason"]

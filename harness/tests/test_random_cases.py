@@ -1,0 +1,75 @@
+"""Seeded random expressions: the library and the oracle were written apart, and must agree."""
+
+import os
+import random
+
+import pytest
+
+DTYPES = ["bool", "i32", "i64", "f32", "f32", "f32", "f64", "c64", "c128"]
+LAYOUTS = ["", "", "", ":transposed", ":reversed", ":strided", ":offset", ":padded"]
+VALUES = ["", "", ":integers", ":edges", ":wide"]
+EXTENTS = [0, 1, 1, 2, 3, 4, 5, 8, 16, 17, 32, 33, 64, 100, 257, 1024]
+UNARY = (
+    "abs negative sin cos tan exp log sqrt tanh asin acosh atanh floor sign square reciprocal real "
+    "conj angle isnan round sinh log1p"
+).split()
+OPERATORS = ["+", "-", "*", "/", "+", "*", "<", "==", "**", "//", "%", "&", "@"]
+KEYS = ["::-1", "1:", "..., ::2", "None", "..., None", "0", "..., -1", ":-1:3"]
+
+
+def expression(rng, depth, letters):
+    if depth == 0:
+        return rng.choice(letters)
+    inner = expression(rng, depth - 1, letters)
+    other = expression(rng, rng.randrange(depth), letters)
+    axis = rng.choice(["None", "0", "-1", "(0, -1)", "1"])
+    reduction = rng.choice(["sum", "sum", "sum", "prod", "min", "max", "any", "all"])
+    return rng.choice(
+        [
+            f"{rng.choice(UNARY)}({inner})",
+            f"{rng.choice(UNARY)}({inner})",
+            f"({inner} {rng.choice(OPERATORS)} {other})",
+            f"({inner} {rng.choice(OPERATORS)} {other})",
+            f"({inner} {rng.choice(OPERATORS[:-1])} {rng.choice(['2', '-0.3', '1j', 'True'])})",
+            f"where({other}, {inner}, 1)",
+            f"{reduction}({inner}, axis={axis}, keepdims={rng.random() < 0.5})",
+            f"{reduction}({inner}, axis={axis})",
+            f"astype({inner}, {rng.choice(DTYPES)})",
+            rng.choice([f"{inner}[{rng.choice(KEYS)}]", f"{inner}.T"]),
+        ]
+    )
+
+
+def random_case(rng):
+    shape, size = [], 1
+    for _ in range(rng.randrange(5)):
+        shape.append(rng.choice([n for n in EXTENTS if size * n <= 20000]))
+        size *= max(shape[-1], 1)
+    text = expression(rng, rng.randint(1, 4), ["A", "B", "C"])
+    dtype = rng.choice(DTYPES)
+    clauses = [text]
+    for letter in "ABC":
+        own = [n if rng.random() < 0.85 else 1 for n in shape[rng.choice([0, 0, 0, 1]) :]]
+        kind = dtype if rng.random() < 0.7 else rng.choice(DTYPES)
+        if letter in text:
+            clauses.append(f"{letter}={kind}{own}{rng.choice(LAYOUTS)}{rng.choice(VALUES)}")
+    return "; ".join(clauses + rng.choice([[], [], [], ["index=64"], ["width=2"]]))
+
+
+def judgeable(assay, case):
+    """Where the oracle finds an error, the library must raise the same kind."""
+    with assay.start("list", f"--case={case}") as process:
+        _, complaint = process.communicate()
+    _, found, kind = complaint.partition("raises=")
+    assert found or not complaint
+    return f"{case}; raises={kind.partition(')')[0]}" if found else case
+
+
+@pytest.mark.parametrize(("device", "count"), [("cpu", 400), ("opencl:portable", 60)])
+def test_random_cases_pass(assay, device, count):
+    if assay.start("devices", "-d", device).wait() != 0:
+        pytest.skip(f"this build has no {device}")
+    rng = random.Random(os.environ.get("RANDOM_CASES_SEED", device))
+    rows = assay.rows("check", device, [judgeable(assay, random_case(rng)) for _ in range(count)])
+    assert {row["status"] for row in rows} == {"pass"}
+    assert sum("raises" not in row["id"] for row in rows) > count / 2

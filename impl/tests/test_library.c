@@ -1,0 +1,206 @@
+/* What the public API promises and no case can say. Values are the suites' job. */
+#include <assay/assay.h>
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum { MAX_HANDLES = 1024 };
+
+static const char *device_id;
+static assay_device *device;
+static assay_array *handles[MAX_HANDLES];
+static int handle_count;
+static assay_array *fresh;
+
+static void succeeds(assay_status status) {
+    if (status != ASSAY_OK)
+        fail_msg("%s", assay_last_error());
+}
+
+/* The array that a call just put in `fresh`. The test's end frees it. */
+static assay_array *made(assay_status status) {
+    succeeds(status);
+    assert_true(handle_count < MAX_HANDLES);
+    return handles[handle_count++] = fresh;
+}
+
+static void fails(assay_status status, assay_status expected, const char *words) {
+    assert_int_equal(status, expected);
+    if (!strstr(assay_last_error(), words))
+        fail_msg("'%s' does not say '%s'", assay_last_error(), words);
+}
+
+static int open_device(void **state) {
+    succeeds(assay_device_open(device_id, &device));
+    return 0;
+}
+
+static int close_device(void **state) {
+    while (handle_count > 0)
+        assay_array_free(handles[--handle_count]);
+    assay_device_close(device);
+    return 0;
+}
+
+static assay_array *counting(int64_t count) {
+    assay_array *range = made(assay_arange(device, ASSAY_I32, assay_scalar_int(0), assay_scalar_int(count), assay_scalar_int(1), &fresh));
+    succeeds(assay_evaluate(range));
+    return range;
+}
+
+static assay_array *both(const char *function, assay_array *a, assay_array *b) {
+    return made(assay_map(function, 2, (assay_array *[]){a, b}, &fresh));
+}
+
+static void holds(assay_array *array, const int32_t *expected) {
+    int32_t got[16];
+    size_t bytes = (size_t)assay_array_size(array) * sizeof *got;
+    assert_true(bytes <= sizeof got);
+    succeeds(assay_download(array, got, bytes));
+    assert_memory_equal(got, expected, bytes);
+}
+
+static void views_share_memory(void **state) {
+    assay_array *matrix = made(assay_reshape(counting(6), 2, (int64_t[]){2, -1}, &fresh));
+    assay_array *turned = made(assay_permute_dims(matrix, NULL, &fresh));
+    holds(turned, (int32_t[]){0, 3, 1, 4, 2, 5});
+    assay_array *column = made(assay_select(turned, 0, -2, &fresh));
+    succeeds(assay_assign(column, made(assay_constant(device, assay_scalar_int(9), &fresh))));
+    holds(matrix, (int32_t[]){0, 9, 2, 3, 9, 5});
+}
+
+static void assignment_may_overlap(void **state) {
+    assay_array *a = counting(6);
+    assay_array *front = made(assay_slice(a, 0, 0, 4, 1, &fresh));
+    assay_array *back = made(assay_slice(a, 0, 2, INT64_MAX, 1, &fresh));
+    succeeds(assay_assign(back, front));
+    holds(a, (int32_t[]){0, 1, 0, 1, 2, 3});
+    succeeds(assay_assign(a, both("add", a, made(assay_slice(a, 0, INT64_MAX, INT64_MIN, -1, &fresh)))));
+    holds(a, (int32_t[]){3, 3, 1, 1, 3, 3});
+    assay_array *square = made(assay_reshape(front, 2, (int64_t[]){2, 2}, &fresh));
+    succeeds(assay_assign(square, made(assay_matmul(square, square, &fresh))));
+    holds(a, (int32_t[]){12, 12, 4, 4, 3, 3});
+}
+
+static void a_reduction_writes_into_a_strided_target(void **state) {
+    enum { ROWS = 40000 };
+    assay_array *ones = made(assay_ones(device, ASSAY_I32, 2, (int64_t[]){ROWS, 3}, &fresh));
+    succeeds(assay_evaluate(ones));
+    assay_array *a = counting(6);
+    assay_array *sums = made(assay_reduce("sum", both("multiply", ones, counting(3)), 1, (int[]){0}, false, ASSAY_I32, &fresh));
+    succeeds(assay_assign(made(assay_slice(a, 0, -1, INT64_MIN, -2, &fresh)), sums));
+    holds(a, (int32_t[]){0, 2 * ROWS, 2, ROWS, 4, 0});
+}
+
+static void a_lazy_array_never_sees_later_writes(void **state) {
+    assay_array *a = counting(3);
+    assay_array *kept = both("add", a, a);
+    assay_array *stale = both("add", a, a);
+    succeeds(assay_evaluate(kept));
+    succeeds(assay_assign(a, kept));
+    holds(kept, (int32_t[]){0, 2, 4});
+    fails(assay_evaluate(stale), ASSAY_ERROR_VALUE, "overwritten");
+}
+
+static void count_compile(void *count, bool compiling) {
+    *(int *)count += compiling;
+}
+
+static void an_expression_is_one_kernel_for_every_size(void **state) {
+    int kernels = 0;
+    assay_array *inputs[] = {counting(8), counting(1001)};
+    assay_device_on_compile(device, count_compile, &kernels);
+    for (int i = 0; i < 2; i++) {
+        assay_array *factor = made(assay_constant(device, assay_scalar_int(3 + i), &fresh));
+        assay_array *terms = both("maximum", both("multiply", inputs[i], factor), inputs[i]);
+        assay_array *total = made(assay_reduce("sum", terms, 0, NULL, false, ASSAY_I32, &fresh));
+        holds(total, (int32_t[]){i ? 4 * 500500 : 3 * 28});
+    }
+    assert_int_equal(kernels, 1);
+}
+
+static void expressions_of_any_depth_evaluate(void **state) {
+    assay_array *step = counting(3);
+    assay_array *total = step;
+    for (int i = 1; i < 700; i++)
+        total = both("add", total, step);
+    holds(total, (int32_t[]){0, 700, 1400});
+    /* As a tree this has 2^30 leaves. */
+    for (int i = 0; i < 30; i++)
+        step = both("add", step, step);
+    holds(step, (int32_t[]){0, 1 << 30, INT32_MIN});
+}
+
+static void reductions_repeat_bit_for_bit(void **state) {
+    assay_array *range = made(assay_astype(counting(1000003), ASSAY_F32, &fresh));
+    assay_array *terms = made(assay_map("sin", 1, &range, &fresh));
+    uint32_t first = 0;
+    for (int run = 0; run < 5; run++) {
+        uint32_t bits;
+        succeeds(assay_download(made(assay_reduce("sum", terms, 0, NULL, false, 0, &fresh)), &bits, sizeof bits));
+        first = run ? first : bits;
+        assert_int_equal(bits, first);
+    }
+}
+
+static void arrays_outlive_their_device(void **state) {
+    assay_array *a = counting(3);
+    assay_device_close(device);
+    device = NULL;
+    holds(both("add", a, a), (int32_t[]){0, 2, 4});
+}
+
+static void errors_say_what_is_wrong(void **state) {
+    assay_array *a = counting(3);
+    assay_array *b = counting(4);
+    assay_array *result = NULL;
+    fails(assay_map("add", 2, (assay_array *[]){a, b}, &result), ASSAY_ERROR_SHAPE, "(3,) and (4,)");
+    fails(assay_map("add", 1, &a, &result), ASSAY_ERROR_VALUE, "takes 2 arguments");
+    fails(assay_map("sine", 1, &a, &result), ASSAY_ERROR_VALUE, "'sine'");
+    fails(assay_map("add", 2, (assay_array *[]){a, NULL}, &result), ASSAY_ERROR_VALUE, "NULL");
+    fails(assay_as_strided(a, 1, (int64_t[]){2}, (int64_t[]){3}, 0, &result), ASSAY_ERROR_INDEX, "leaves");
+    fails(assay_zeros(device, ASSAY_F32, 9, (int64_t[9]){0}, &result), ASSAY_ERROR_SHAPE, "rank 9");
+    fails(assay_zeros(device, ASSAY_F32, 2, (int64_t[]){INT64_MAX, 2}, &result), ASSAY_ERROR_SHAPE, "too large");
+    fails(assay_zeros(device, (assay_dtype)99, 0, NULL, &result), ASSAY_ERROR_TYPE, "99");
+    fails(assay_empty(device, ASSAY_F32, 1, (int64_t[]){INT64_C(1) << 50}, &result), ASSAY_ERROR_MEMORY, "bytes");
+    fails(assay_download(a, (char[4]){0}, 4), ASSAY_ERROR_VALUE, "12 bytes");
+    fails(assay_assign(made(assay_broadcast_to(a, 2, (int64_t[]){2, 3}, &fresh)), a), ASSAY_ERROR_VALUE, "broadcast");
+    fails(assay_device_set_option(device, "width", 3), ASSAY_ERROR_VALUE, "width=3");
+    assert_null(result);
+    holds(a, (int32_t[]){0, 1, 2});
+}
+
+static void devices_do_not_mix(void **state) {
+    assay_device *other = NULL;
+    fails(assay_device_open("metal:0", &other), ASSAY_ERROR_VALUE, "metal");
+    fails(assay_device_open("opencl:x", &other), ASSAY_ERROR_VALUE, "opencl:x");
+    fails(assay_device_open("opencl:999", &other), ASSAY_ERROR_NO_DEVICE, "opencl:999");
+    succeeds(assay_device_open("cpu", &other));
+    assay_array *foreign = made(assay_ones(other, ASSAY_I32, 0, NULL, &fresh));
+    assay_device_close(other);
+    assay_array *own = counting(3);
+    fails(assay_map("add", 2, (assay_array *[]){own, foreign}, &fresh), ASSAY_ERROR_VALUE, "different devices");
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, open_device, close_device)
+
+int main(int count, char **words) {
+    const struct CMUnitTest tests[] = {
+        TEST(views_share_memory),
+        TEST(assignment_may_overlap),
+        TEST(a_reduction_writes_into_a_strided_target),
+        TEST(a_lazy_array_never_sees_later_writes),
+        TEST(an_expression_is_one_kernel_for_every_size),
+        TEST(expressions_of_any_depth_evaluate),
+        TEST(reductions_repeat_bit_for_bit),
+        TEST(arrays_outlive_their_device),
+        TEST(errors_say_what_is_wrong),
+        TEST(devices_do_not_mix),
+    };
+    device_id = count > 1 ? words[1] : "cpu";
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

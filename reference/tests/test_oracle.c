@@ -1,0 +1,275 @@
+/* The oracle accepts what is right, rejects what is wrong, and its fast path never accepts more than
+ * MPFR does. */
+#include <reference/reference.h>
+
+#include <float.h>
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static ref_bound library_bound;
+static ref_graph *graph;
+
+static bool find_bound(const void *context, const char *function, ref_dtype dtype, ref_bound *bound) {
+    static const char *const rounded[] = {"add", "subtract", "multiply", "divide", "square", "reciprocal", "sqrt", "fma", "remainder"};
+    *bound = library_bound;
+    for (size_t i = 0; i < sizeof rounded / sizeof *rounded; i++)
+        if (strcmp(function, rounded[i]) == 0 && ref_types[dtype].kind == REF_KIND_REAL)
+            *bound = (ref_bound){0.5, false, "IEEE 754"};
+    return true;
+}
+
+static ref_profile profile = {false, find_bound, NULL};
+
+static int start(void **state) {
+    library_bound = (ref_bound){4, false, "the test"};
+    profile.flushes_f32 = false;
+    graph = ref_graph_new(&profile);
+    return 0;
+}
+
+static int finish(void **state) {
+    ref_graph_free(graph);
+    return 0;
+}
+
+static ref_node *vector(ref_dtype dtype, const void *elements, int64_t count) {
+    return ref_input(graph, dtype, &(ref_shape){1, {count}}, elements, (int64_t[]){1});
+}
+
+static ref_node *f32(double value) {
+    return ref_full(graph, REF_F32, &(ref_shape){0}, (ref_number){REF_KIND_REAL, 0, value, 0});
+}
+
+static ref_node *c64(double re, double im) {
+    return ref_full(graph, REF_C64, &(ref_shape){0}, (ref_number){REF_KIND_COMPLEX, 0, re, im});
+}
+
+static ref_node *of(const char *function, ref_node *a, ref_node *b) {
+    return ref_map(function, (ref_node *[]){a, b, NULL});
+}
+
+static ref_node *total(const char *function, ref_node *terms) {
+    return ref_reduce(function, terms, 0, NULL, false, REF_NO_DTYPE);
+}
+
+static ref_value first_value(ref_node *node, ref_precision precision) {
+    ref_value value;
+    assert_non_null(node);
+    assert_true(ref_prepare(graph));
+    ref_evaluate(node, precision, (int64_t[]){0}, 1, &value);
+    return value;
+}
+
+static bool accepts_pair(ref_node *node, double re, double im) {
+    ref_value allowed = first_value(node, REF_FINAL);
+    return ref_accepts(ref_node_dtype(node), &allowed, (ref_number){REF_KIND_COMPLEX, isfinite(re) ? (int64_t)fmod(re, 1e9) : 0, re, im});
+}
+
+static bool accepts(ref_node *node, double value) {
+    return accepts_pair(node, value, 0);
+}
+
+static void accepts_only(ref_node *node, double value) {
+    assert_true(accepts(node, value));
+    assert_false(accepts(node, ref_step(REF_F32, value, value == INFINITY ? -1 : 1)));
+    assert_false(accepts(node, ref_step(REF_F32, value, value == -INFINITY ? 1 : -1)));
+    assert_false(accepts(node, NAN));
+}
+
+static void rounded_operations_are_judged_by_bits(void **state) {
+    accepts_only(of("add", f32(1), f32(0x1p-24)), 1); /* a tie goes to even */
+    accepts_only(of("add", f32(0x1.000002p0), f32(0x1p-24)), 0x1.000004p0);
+    accepts_only(of("divide", f32(FLT_MIN), f32(2)), 0x1p-127);
+    accepts_only(of("multiply", f32(-1), f32(0)), -0.0);
+    accepts_only(of("multiply", f32(FLT_MAX), f32(2)), INFINITY);
+    accepts_only(of("floor_divide", f32(7), f32(7)), 1);
+    accepts_only(of("floor_divide", f32(1), f32(0.1)), 9);
+    accepts_only(ref_map("fma", (ref_node *[]){f32(0x1.001p0), f32(0x1.001p0), f32(0x1p-149)}), 0x1.002002p0);
+}
+
+static void a_bound_in_ulp_counts_from_the_exact_value(void **state) {
+    ref_node *sine = of("sin", f32(1e10), NULL);
+    double nearest = -0x1.f334c8p-2; /* sin(1e10) is -0.4875060250875107, a little above it */
+    assert_true(first_value(sine, REF_FINAL).part[0].right == nearest);
+    assert_true(accepts(sine, ref_step(REF_F32, nearest, 4)));
+    assert_false(accepts(sine, ref_step(REF_F32, nearest, 5)));
+    assert_true(accepts(sine, ref_step(REF_F32, nearest, -3)));
+    assert_false(accepts(sine, ref_step(REF_F32, nearest, -4)));
+
+    library_bound.in_steps = true;
+    sine = of("sin", f32(1e10), NULL);
+    assert_true(accepts(sine, ref_step(REF_F32, nearest, -4)));
+    assert_false(accepts(sine, ref_step(REF_F32, nearest, -5)));
+}
+
+static void prescribed_values_get_no_slack(void **state) {
+    accepts_only(of("sin", f32(-0.0), NULL), -0.0);
+    accepts_only(of("exp", f32(0), NULL), 1);
+    accepts_only(of("log", f32(1), NULL), 0);
+    accepts_only(of("log", f32(0), NULL), -INFINITY);
+    accepts_only(of("pow", f32(1), f32(NAN)), 1);
+    accepts_only(of("pow", f32(-INFINITY), f32(INFINITY)), INFINITY);
+    accepts_only(of("hypot", f32(-3), f32(0)), 3);
+    accepts_only(of("exp", f32(100), NULL), INFINITY);
+    accepts_only(of("abs", c64(NAN, INFINITY), NULL), INFINITY);
+    assert_false(accepts(of("exp", f32(88.72), NULL), INFINITY));
+    assert_false(accepts(of("sign", f32(NAN), NULL), 0));
+    assert_false(accepts(of("maximum", f32(1), f32(NAN)), 1));
+}
+
+static void branch_cuts_follow_the_sign_of_zero(void **state) {
+    ref_node *root = of("sqrt", c64(-4, -0.0), NULL);
+    assert_true(accepts_pair(root, 0, -2));
+    assert_false(accepts_pair(root, 0, 2));
+    assert_false(accepts_pair(root, -0.0, -2));
+    assert_false(accepts_pair(of("log", c64(1, 1e-5), NULL), 0, 1e-5F));
+    assert_false(accepts_pair(of("divide", c64(0, 0), c64(1e-36, 0)), NAN, NAN));
+    /* The standard leaves the first sign open, and not the second. */
+    assert_true(accepts_pair(of("sqrt", c64(-INFINITY, NAN), NULL), NAN, -INFINITY));
+    assert_false(accepts_pair(of("sqrt", c64(INFINITY, NAN), NULL), -INFINITY, NAN));
+    assert_true(accepts_pair(of("tanh", c64(0, INFINITY), NULL), 0, NAN));
+    assert_false(accepts_pair(of("tanh", c64(0, INFINITY), NULL), NAN, NAN));
+}
+
+static void doubt_carries_through_jumps(void **state) {
+    ref_node *about_three = of("log2", f32(8), NULL);
+    assert_true(accepts(of("floor", about_three, NULL), 2));
+    assert_true(accepts(of("floor", about_three, NULL), 3));
+    assert_false(accepts(of("floor", about_three, NULL), 4));
+    assert_true(accepts(of("less", about_three, f32(3)), 1));
+    assert_false(accepts(of("less", about_three, f32(2.9)), 1));
+    assert_true(accepts(of("subtract", about_three, f32(3)), 0x1p-20));
+    assert_false(accepts(of("subtract", about_three, f32(3)), 0x1p-19));
+}
+
+static void subnormals_are_judged_by_the_claim(void **state) {
+    assert_false(accepts(of("multiply", f32(1e-40), f32(1)), 0));
+    profile.flushes_f32 = true;
+    assert_true(accepts(of("multiply", f32(1e-40), f32(1)), 0));
+    assert_true(accepts(of("multiply", f32(1e-40), f32(1e30)), 0));
+    assert_false(accepts(of("multiply", f32(FLT_MIN), f32(1)), 0));
+}
+
+static void sums_allow_every_order_and_no_lost_term(void **state) {
+    ref_node *cancelling = total("sum", vector(REF_F32, (float[]){1e8F, 1.5F, -1e8F}, 3));
+    assert_true(accepts(cancelling, 0));
+    assert_true(accepts(cancelling, 1.5));
+    assert_false(accepts(cancelling, 32));
+    assert_true(ref_graph_accepts_zero(graph));
+    accepts_only(total("sum", vector(REF_F32, (float[]){8e6F, 1, -8e6F}, 3)), 1);
+    accepts_only(total("prod", vector(REF_F32, (float[]){2, -3, 7}, 3)), -42);
+    accepts_only(total("sum", vector(REF_F32, (float[]){1, INFINITY}, 2)), INFINITY);
+    assert_false(accepts(total("max", vector(REF_F32, (float[]){1, NAN, 2}, 3)), 2));
+    assert_false(accepts(total("prod", vector(REF_F32, (float[]){1.1F, 1.2F, 1.3F}, 3)), 1.71601));
+}
+
+static void a_product_with_the_identity_keeps_every_bit(void **state) {
+    ref_node *matrix = ref_full(graph, REF_F32, &(ref_shape){2, {128, 128}}, (ref_number){REF_KIND_REAL, 0, 0x1.234566p0, 0});
+    ref_node *product = ref_matmul(matrix, ref_eye(graph, REF_F32, 128, 128, 0));
+    accepts_only(product, 0x1.234566p0);
+    assert_true(first_value(product, REF_FAST).part[0].high == 0x1.234566p0);
+}
+
+static uint64_t next_random(void) {
+    static uint64_t state = 1;
+    state = state * 6364136223846793005 + 1442695040888963407;
+    return state >> 11;
+}
+
+static double random_real(ref_dtype dtype) {
+    static const double specials[] = {0, 1, 2, 0.5, INFINITY, NAN};
+    double sign = next_random() >> 20 & 1 ? -1 : 1;
+    int spread = next_random() >> 20 & 1 ? 6 : ref_types[dtype].part == REF_F32 ? 150 : 1075;
+    if ((next_random() >> 20) % 8 == 0)
+        return sign * specials[(next_random() >> 20) % 6];
+    return sign * ldexp(1 + 0x1p-53 * (double)next_random(), (int)((next_random() >> 20) % (uint64_t)(2 * spread)) - spread);
+}
+
+static ref_node *random_array(ref_dtype dtype, const ref_shape *shape, void *elements, bool tame) {
+    for (int64_t i = 0; i < ref_shape_size(shape); i++) {
+        double re = tame ? 0x1p-52 * (double)next_random() - 1 : random_real(dtype);
+        double im = tame ? 0x1p-52 * (double)next_random() - 1 : random_real(dtype);
+        ref_store(dtype, elements, i, (ref_number){REF_KIND_COMPLEX, 0, re, im});
+    }
+    return ref_input(graph, dtype, shape, elements, (int64_t[]){shape->extent[1], 1});
+}
+
+/* Returns how many elements the fast path was sure of the right value for. */
+static int64_t compare_precisions(const char *name, ref_node *node, int64_t step) {
+    ref_dtype dtype = ref_node_dtype(node);
+    int64_t agreed = 0;
+    assert_true(ref_prepare(graph));
+    for (int64_t i = 0; i < ref_shape_size(ref_node_shape(node)); i += step) {
+        ref_value fast, final;
+        ref_evaluate(node, REF_FAST, &i, 1, &fast);
+        ref_evaluate(node, REF_FINAL, &i, 1, &final);
+        agreed += ref_accepts(dtype, &fast, ref_right_value(dtype, &final));
+        for (int p = 0; dtype != REF_BOOL && p <= (ref_types[dtype].kind == REF_KIND_COMPLEX); p++) {
+            const ref_range *a = &fast.part[p];
+            ref_value part = {.part = {final.part[p]}};
+            bool inside = !a->numbers_allowed || (ref_accepts(REF_F64, &part, (ref_number){.re = a->low}) &&
+                                                  ref_accepts(REF_F64, &part, (ref_number){.re = a->high}));
+            if (!inside || a->nan_allowed > final.part[p].nan_allowed)
+                fail_msg("%s %s, element %d: the fast path allows %a to %a, and MPFR %a to %a", name,
+                         ref_types[dtype].name, (int)i, a->low, a->high, final.part[p].low, final.part[p].high);
+        }
+    }
+    return agreed;
+}
+
+static void the_fast_path_stays_inside_mpfr(void **state) {
+    enum { SAMPLES = 1500 };
+    static double elements[3][2 * SAMPLES];
+    int compared = 0;
+    for (int f = 0; ref_function_name(f); f++) {
+        for (ref_dtype dtype = REF_F32; dtype <= REF_C128; dtype++) {
+            ref_shape shape = {2, {1, ref_types[dtype].kind == REF_KIND_COMPLEX ? SAMPLES / 5 : SAMPLES}};
+            ref_graph_free(graph);
+            graph = ref_graph_new(&profile);
+            library_bound = (ref_bound){f % 2 ? 2 : 8, dtype == REF_F64 && f % 3 == 0, "the test"};
+            ref_node *arguments[3];
+            for (int n = 0; n < 3; n++)
+                arguments[n] = random_array(dtype, &shape, elements[n], false);
+            ref_node *node = ref_map(ref_function_name(f), arguments);
+            if (node)
+                assert_true(compare_precisions(ref_function_name(f), node, 1) > shape.extent[1] * 9 / 10);
+            compared += node != NULL;
+        }
+    }
+    assert_true(compared > 190);
+}
+
+static void fast_totals_stay_inside_mpfr(void **state) {
+    enum { SIDE = 110, STEP = 97 };
+    static double elements[2][2 * SIDE * SIDE];
+    for (ref_dtype dtype = REF_F32; dtype <= REF_C128; dtype++) {
+        ref_node *a = random_array(dtype, &(ref_shape){2, {SIDE, SIDE}}, elements[0], true);
+        ref_node *b = random_array(dtype, &(ref_shape){2, {SIDE, SIDE}}, elements[1], true);
+        assert_int_equal(compare_precisions("matmul", ref_matmul(a, b), STEP), SIDE * SIDE / STEP + 1);
+        assert_int_equal(compare_precisions("sum", ref_reduce("sum", of("sin", a, NULL), 1, (int64_t[]){0}, false, dtype), 1), SIDE);
+        assert_int_equal(compare_precisions("prod", ref_reduce("prod", a, 1, (int64_t[]){1}, false, dtype), 1), SIDE);
+    }
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, start, finish)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(rounded_operations_are_judged_by_bits),
+        TEST(a_bound_in_ulp_counts_from_the_exact_value),
+        TEST(prescribed_values_get_no_slack),
+        TEST(branch_cuts_follow_the_sign_of_zero),
+        TEST(doubt_carries_through_jumps),
+        TEST(subnormals_are_judged_by_the_claim),
+        TEST(sums_allow_every_order_and_no_lost_term),
+        TEST(a_product_with_the_identity_keeps_every_bit),
+        TEST(the_fast_path_stays_inside_mpfr),
+        TEST(fast_totals_stay_inside_mpfr),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

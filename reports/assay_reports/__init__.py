@@ -1,0 +1,1 @@
+"""Turns results files into an HTML page and plots."""

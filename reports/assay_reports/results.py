@@ -1,0 +1,215 @@
+"""Reads results files, and checks every field that the report uses."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+FAILURES = ("fail", "crash", "timeout", "error")
+STATUSES = ("pass", *FAILURES, "unsupported", "not_run")
+# Past this many operations a byte, arithmetic and not memory limits a case.
+COMPUTE_BOUND_INTENSITY = 4
+
+
+class BadResultsError(Exception):
+    """Its text names the file, the place and the cause."""
+
+
+class Fields:
+    """A JSON object that knows where it is, so that its errors can say so."""
+
+    def __init__(self, value: object, place: str) -> None:
+        if not isinstance(value, dict):
+            raise BadResultsError(f"{place} must be an object")
+        self.values: dict[str, Any] = value
+        self.place = place
+
+    def place_of(self, key: str) -> str:
+        return f"{self.place}{' ' if self.place.endswith(':') else '.'}{key}"
+
+    def _get(self, key: str, kind: type | tuple[type, ...], words: str, required: bool) -> Any:
+        value = self.values.get(key)
+        if value is None and required:
+            raise BadResultsError(f"{self.place_of(key)} is missing")
+        if value is not None and not isinstance(value, kind):
+            raise BadResultsError(f"{self.place_of(key)} must be {words}")
+        return value
+
+    def text(self, key: str, *, required: bool = False) -> str:
+        return self._get(key, str, "a string", required) or ""
+
+    def number(self, key: str) -> float:
+        value = self._get(key, (int, float), "a number", False) or 0
+        if not 0 <= value < 1e300:
+            raise BadResultsError(f"{self.place_of(key)} must be finite, and not negative")
+        return float(value)
+
+    def flag(self, key: str, *, default: bool = False) -> bool:
+        value = self._get(key, bool, "true or false", False)
+        return default if value is None else bool(value)
+
+    def child(self, key: str, *, required: bool = False) -> Fields:
+        return Fields(self._get(key, dict, "an object", required) or {}, self.place_of(key))
+
+    def texts(self, key: str) -> list[str]:
+        return [str(item) for item in self._get(key, list, "a list", False) or []]
+
+    def children(self, key: str, *, required: bool = False) -> list[Fields]:
+        items = self._get(key, list, "a list", required) or []
+        return [Fields(item, f"{self.place_of(key)}[{i}]") for i, item in enumerate(items)]
+
+
+@dataclass
+class Row:
+    suite: str
+    case: str
+    status: str
+    message: str
+    known: str
+    details: list[tuple[str, str]]
+    sweep: str
+    bytes: float
+    flops: float
+    seconds: float  # 0 unless it was timed and verified
+
+    @property
+    def is_finding(self) -> bool:
+        return self.status in FAILURES and not self.known
+
+    @property
+    def is_compute_bound(self) -> bool:
+        return self.flops > COMPUTE_BOUND_INTENSITY * self.bytes
+
+    @property
+    def bytes_per_s(self) -> float:
+        return self.bytes / self.seconds
+
+    @property
+    def flops_per_s(self) -> float:
+        return self.flops / self.seconds
+
+
+@dataclass
+class Device:
+    label: str  # unique in the report
+    name: str
+    facts: dict[str, str]
+    copy_bytes_per_s: float
+    rows: list[Row] = field(default_factory=list)
+
+    @property
+    def timed(self) -> list[Row]:
+        return [row for row in self.rows if row.seconds > 0]
+
+
+@dataclass
+class Run:
+    facts: dict[str, str]
+    problems: list[str]
+    absences: list[str]
+    devices: list[Device]
+
+
+def _details(row: Fields) -> list[tuple[str, str]]:
+    failure = row.child("failure")
+    index = failure.texts("index")
+    pairs = [("twin", row.text("twin")), ("at", f"[{', '.join(index)}]" if index else "")]
+    pairs += [("input", f"{k} = {v}") for k, v in failure.child("inputs").values.items()]
+    pairs += [(key, failure.text(key)) for key in ("got", "right", "error", "allowed")]
+    pairs += [("bound", bound) for bound in failure.texts("bounds")]
+    pairs += [("rule", row.text("source")), ("repeat", row.text("repeat"))]
+    return [(label, value) for label, value in pairs if value]
+
+
+def _row(row: Fields) -> Row:
+    status = row.text("status", required=True)
+    if status not in STATUSES:
+        raise BadResultsError(
+            f"{row.place_of('status')} is {status!r}, not one of {', '.join(STATUSES)}"
+        )
+    known = row.values.get("known") or ""
+    return Row(
+        suite=row.text("suite", required=True),
+        case=row.text("id", required=True),
+        status=status,
+        message=row.text("message"),
+        known=str(known.get("reason") or "listed") if isinstance(known, dict) else str(known),
+        details=_details(row),
+        sweep=row.text("sweep"),
+        bytes=row.number("bytes"),
+        flops=row.number("flops"),
+        seconds=row.number("median_s") if status == "pass" else 0,
+    )
+
+
+def _device(device: Fields) -> Device:
+    can = device.child("capabilities")
+    libraries = [
+        f"{each.text('name')} {each.text('version') or 'is missing: ' + each.text('problem')}"
+        for each in device.children("libraries")
+    ]
+    memory = can.number("memory_bytes")
+    facts = {
+        "Name": device.text("name", required=True),
+        "Driver": device.text("driver"),
+        "Platform": device.text("platform"),
+        "Standard": device.text("standard"),
+        "Libraries": "\n".join(libraries),
+        "UUID": device.text("uuid"),
+        "PCI": device.text("pci"),
+        "Memory": f"{memory / 2**30:.1f} GiB" if memory else "",
+        "fp64": {True: "claimed", False: "not claimed"}[can.flag("fp64")] if can.values else "",
+    }
+    label = device.text("id", required=True)
+    return Device(label, facts["Name"], facts, device.number("copy_bytes_per_s"))
+
+
+def _run(document: Fields) -> Run:
+    run = document.child("run", required=True)
+    devices = {d.label: d for d in map(_device, document.children("devices", required=True))}
+    for row in document.children("checks") + document.children("benchmarks"):
+        device = devices.get(row.text("device", required=True))
+        if device is None:
+            raise BadResultsError(f"{row.place_of('device')} is not among the file's devices")
+        device.rows.append(_row(row))
+        if ratio := row.child("measurements").number("f64_to_f32_speed"):
+            device.facts["f64 : f32 speed"] = f"{ratio:.2f}"
+    problems = document.texts("problems")
+    if not problems and not run.flag("complete", default=True):
+        problems.append("the run was cut short")
+    problems += [
+        f"{device.label} ran no case"
+        for device in devices.values()
+        if not problems and all(row.status in ("unsupported", "not_run") for row in device.rows)
+    ]
+    machine = run.child("machine")
+    facts = {
+        "host": run.text("host"),
+        "started": run.text("started"),
+        "level": run.text("level"),
+        "seed": f"{run.number('seed'):.0f}",
+        "assay": run.text("assay_version"),
+        "system": ", ".join(filter(None, [machine.text("os"), machine.text("kernel")])),
+    }
+    absences = [f"{a.text('backend')}: {a.text('reason')}" for a in document.children("absences")]
+    return Run(facts, problems, absences, list(devices.values()))
+
+
+def read_runs(paths: list[str]) -> list[Run]:
+    """Devices of different files get the host in their label, and the file's number if need be."""
+    runs = []
+    for path in paths:
+        try:
+            document = json.loads(Path(path).read_text(encoding="utf-8-sig"))
+        except (OSError, ValueError) as error:
+            raise BadResultsError(f"{path}: {error}") from error
+        runs.append(_run(Fields(document, f"{path}:")))
+    hosts = Counter(run.facts["host"] for run in runs)
+    for number, run in enumerate(runs if len(runs) > 1 else [], start=1):
+        host = run.facts["host"]
+        for device in run.devices:
+            device.label = f"{host}{f' #{number}' if hosts[host] > 1 else ''} {device.label}"
+    return runs
