@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 /* Compiling dominates a check, and drivers compile in parallel only across processes. Neighbouring
- * cases share kernels, so a lane takes several at a time. */
+ * cases share kernels, so a lane takes several at a time; and the same ones on every run, which
+ * keeps its driver's cache warm. */
 enum { MAX_LANES = 4, BATCH = 16, TICK_MICROSECONDS = 20000 };
 
 /* A case's fixed cost, in the bytes that take as long to make and to judge. */
@@ -26,7 +27,8 @@ typedef struct {
     const cJSON *device;
     task *tasks;
     size_t count;
-    atomic_size_t next;
+    int lanes;
+    atomic_int next_lane;
     double total_work, done_work;
     struct stage *stage;
 } queue;
@@ -92,7 +94,8 @@ static void *run_lane(void *argument) {
     queue *q = argument;
     lane l;
     lane_open(&l, q->device, &q->stage->settings, q->stage->alone);
-    for (size_t first; (first = atomic_fetch_add(&q->next, BATCH)) < q->count;)
+    l.number = q->next_lane++;
+    for (size_t first = (size_t)l.number * BATCH; first < q->count; first += (size_t)q->lanes * BATCH)
         for (size_t i = first; i < first + BATCH && i < q->count && !stop_requested; i++)
             run_task(q, &l, &q->tasks[i]);
     lane_close(&l);
@@ -120,6 +123,8 @@ static void run_queues(stage *s, queue *queues, int count) {
     lanes = lanes < 1 ? 1 : lanes > MAX_LANES ? MAX_LANES : lanes;
     pthread_t *threads = allocate_zeroed((size_t)count * (size_t)lanes * sizeof *threads);
     int started = 0;
+    for (int i = 0; i < count; i++)
+        queues[i].lanes = lanes;
     for (int i = 0; i < count * lanes; i++) {
         s->running++;
         if (pthread_create(&threads[started], NULL, run_lane, &queues[i % count]) == 0)

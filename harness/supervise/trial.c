@@ -34,6 +34,7 @@ static bool start_on_device(lane *l) {
     cJSON *request = new_request("open");
     cJSON *reply = NULL;
     json_set_text(request, "device", "%s", json_text(l->device, "id"));
+    cJSON_AddNumberToObject(request, "lane", l->number);
     worker_exchange(&l->worker, request, START_SECONDS, &reply, &l->start_trouble);
     bool opened = json_is(reply, "status", "ok");
     if (reply && !opened) {

@@ -24,6 +24,7 @@ typedef struct {
     const cJSON *device;
     const trial_settings *settings;
     bool alone;
+    int number; /* among its device's lanes */
     device_rules rules;
     worker_process worker;
     int failed_starts; /* in a row */

@@ -18,7 +18,7 @@ def faulty(assay):
     shared = os.environ.get("XDG_CACHE_HOME", assay.directory)
     assay.environment.update(
         LD_PRELOAD=str(assay.build / "tests/libfaulty_opencl.so"),
-        POCL_CACHE_DIR=f"{shared}/pocl/kcache",
+        POCL_CACHE_DIR=f"{shared}/pocl",
         XDG_CACHE_HOME=str(assay.directory / "cache"),
     )
     return assay

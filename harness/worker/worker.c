@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 
 static cJSON *reply_with(const char *status) {
@@ -35,7 +36,10 @@ static void report_compiling(void *link, bool compiling) {
     channel_send(link, event);
 }
 
-static cJSON *open_reply(channel *link, const char *id, assay_device **device) {
+static cJSON *open_reply(channel *link, const cJSON *request, assay_device **device) {
+    const char *id = json_text(request, "device");
+    if (strstr(id, "opencl"))
+        claim_pocl_cache((int)json_integer(json_get(request, "lane")));
     assay_status status = assay_device_open(id, device);
     if (status != ASSAY_OK)
         return failure_reply(status, assay_last_error());
@@ -63,7 +67,7 @@ static cJSON *answer(channel *link, const cJSON *request, assay_device **device)
     if (json_is(request, "request", "survey"))
         return survey_reply(json_text(request, "backend"));
     if (json_is(request, "request", "open") && !*device)
-        return open_reply(link, json_text(request, "device"), device);
+        return open_reply(link, request, device);
     if (json_is(request, "request", "run") && *device)
         return run_reply(*device, request);
     if (json_is(request, "request", "probe") && *device)

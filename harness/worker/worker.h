@@ -9,6 +9,9 @@
 /* Serves requests until the supervisor hangs up. */
 int worker_main(void);
 
+/* Gives PoCL a kernel cache that no other worker is using. Call it before OpenCL starts. */
+void claim_pocl_cache(int first_slot);
+
 cJSON *survey_reply(const char *backend);
 cJSON *run_reply(assay_device *device, const cJSON *request);
 /* The reply for a libassay call that just failed. */
