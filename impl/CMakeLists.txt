@@ -45,6 +45,11 @@ else()
   target_sources(assay_library PRIVATE backends/opencl/omitted.c)
 endif()
 
+if(ASSAY_TESTS) # keeps the stand-ins compiling in a build that has no use for them
+  add_library(assay_omitted_backends OBJECT backends/cuda/omitted.c backends/opencl/omitted.c)
+  target_include_directories(assay_omitted_backends PRIVATE . include)
+endif()
+
 install(TARGETS assay_library LIBRARY DESTINATION lib)
 install(DIRECTORY include/assay DESTINATION include)
 

@@ -26,10 +26,12 @@ static bool is_small(ref_integer_range range) {
     return range.low > INT32_MIN && range.high < INT32_MAX;
 }
 
-static ref_integer_range apply_integer(const application *how, ref_integer_range a, ref_integer_range b) {
+static ref_integer_range apply_integer(const application *how, ref_integer_range a,
+                                       ref_integer_range b) {
     const function_row *row = how->row;
     ref_integer_range result = integer_exactly(integer_at(how, a.right, b.right));
-    ref_integer_range anything = integer_anything(row->flags & GIVES_BOOL ? REF_BOOL : how->dtype, result.right);
+    ref_integer_range anything =
+        integer_anything(row->flags & GIVES_BOOL ? REF_BOOL : how->dtype, result.right);
     if (row->flags & NO_NEGATIVE_SECOND && b.low < 0)
         return anything;
     if (a.low == a.high && b.low == b.high)
@@ -43,7 +45,8 @@ static ref_integer_range apply_integer(const application *how, ref_integer_range
     if (!(row->flags & MONOTONIC) || !is_small(a) || !is_small(b))
         return anything;
     for (int corner = 0; corner < 4; corner++)
-        include_integer(&result, row->integer(corner & 1 ? a.high : a.low, corner & 2 ? b.high : b.low));
+        include_integer(&result,
+                        row->integer(corner & 1 ? a.high : a.low, corner & 2 ? b.high : b.low));
     return result.low < anything.low || result.high > anything.high ? anything : result;
 }
 
@@ -120,8 +123,9 @@ void apply(const application *how, ref_precision precision, const ref_value *con
     if (how->row->flags & SELECTS)
         select_value(how->dtype, arguments, result);
     else if (kind <= REF_KIND_INTEGER)
-        result->whole = apply_integer(how, arguments[0]->whole,
-                                      how->row->arity > 1 ? arguments[1]->whole : integer_exactly(0));
+        result->whole =
+            apply_integer(how, arguments[0]->whole,
+                          how->row->arity > 1 ? arguments[1]->whole : integer_exactly(0));
     else if (kind == REF_KIND_COMPLEX)
         apply_to_complex(how, precision, arguments, result);
     else if (how->row->flags & GIVES_BOOL)
@@ -138,7 +142,8 @@ static ref_integer_range is_nonzero(ref_range range) {
 
 /* The standard leaves NaN and values out of range open. */
 static ref_integer_range truncated(ref_range range, ref_dtype to) {
-    bool fits = range_is_bounded(&range) && ref_number_fits((ref_number){REF_KIND_REAL, 0, range.low, 0}, to) &&
+    bool fits = range_is_bounded(&range) &&
+                ref_number_fits((ref_number){REF_KIND_REAL, 0, range.low, 0}, to) &&
                 ref_number_fits((ref_number){REF_KIND_REAL, 0, range.high, 0}, to);
     if (!fits)
         return integer_anything(to, 0);
@@ -152,7 +157,8 @@ static void cast_integer(ref_integer_range value, ref_dtype to, ref_value *resul
                                             value.low != 0 || value.high != 0};
     } else if (to == REF_I32 && !is_small(value)) {
         int32_t wrapped = (int32_t)value.right;
-        result->whole = value.low == value.high ? integer_exactly(wrapped) : integer_anything(to, wrapped);
+        result->whole =
+            value.low == value.high ? integer_exactly(wrapped) : integer_anything(to, wrapped);
     } else if (ref_types[to].kind == REF_KIND_INTEGER) {
         result->whole = value;
     } else {
@@ -163,12 +169,15 @@ static void cast_integer(ref_integer_range value, ref_dtype to, ref_value *resul
     }
 }
 
-void apply_cast(ref_dtype from, ref_dtype to, bool flushes, const ref_value *value, ref_value *result) {
+void apply_cast(ref_dtype from, ref_dtype to, bool flushes, const ref_value *value,
+                ref_value *result) {
     if (ref_types[from].kind <= REF_KIND_INTEGER) {
         cast_integer(value->whole, to, result);
         return;
     }
-    ref_range parts[2] = {value->part[0], ref_types[from].kind == REF_KIND_COMPLEX ? value->part[1] : range_exactly(0)};
+    ref_range parts[2] = {value->part[0], ref_types[from].kind == REF_KIND_COMPLEX
+                                              ? value->part[1]
+                                              : range_exactly(0)};
     for (int p = 0; p < 2 && flushes && ref_types[from].part == REF_F32; p++)
         range_allow_flush(&parts[p]);
     if (to == REF_BOOL) {
@@ -182,8 +191,8 @@ void apply_cast(ref_dtype from, ref_dtype to, bool flushes, const ref_value *val
     ref_dtype part = ref_types[to].part;
     for (int p = 0; p < 2; p++) {
         result->part[p] = (ref_range){round_to(part, parts[p].right), round_to(part, parts[p].low),
-                                      round_to(part, parts[p].high), 0,
-                                      parts[p].numbers_allowed, parts[p].nan_allowed};
+                                      round_to(part, parts[p].high),  0,
+                                      parts[p].numbers_allowed,       parts[p].nan_allowed};
         if (flushes && part == REF_F32)
             range_allow_flush(&result->part[p]);
     }

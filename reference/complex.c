@@ -109,11 +109,17 @@ static bool is_unspecified(const function_row *row, point z, point w) {
     return row->flags & ONE_IS_FIXED && widened(z) == 0 && w.part[0] <= 0 && widened(w) != 0;
 }
 
+static bool has_subnormal(point z) {
+    return fpclassify((float)z.part[0]) == FP_SUBNORMAL ||
+           fpclassify((float)z.part[1]) == FP_SUBNORMAL;
+}
+
 static bool is_all_nan(point z) {
     return isnan(z.part[0]) && isnan(z.part[1]);
 }
 
-static void at_point(const application *how, ref_precision precision, point z, point w, ref_value *result) {
+static void at_point(const application *how, ref_precision precision, point z, point w,
+                     ref_value *result) {
     const function_row *row = how->row;
     ref_dtype dtype = ref_types[how->dtype].part;
     const ref_type *type = &ref_types[dtype];
@@ -127,11 +133,16 @@ static void at_point(const application *how, ref_precision precision, point z, p
     long double modulus = 0;
     for (int p = 0; p < 2; p++)
         modulus = isfinite(value.part[p].head) ? hypotl(modulus, value.part[p].head) : modulus;
-    long double floor_radius = how->bound.amount * (how->flushes ? type->smallest_normal : type->smallest);
-    long double radius = fmaxl(relative * modulus, floor_radius) * (on_host ? 1 - host_error_ulps : 1);
-    bool on_axis = !is_finite(z) || z.part[0] == 0 || z.part[1] == 0;
+    long double floor_radius =
+        how->bound.amount * (how->flushes ? type->smallest_normal : type->smallest);
+    long double radius =
+        fmaxl(relative * modulus, floor_radius) * (on_host ? 1 - host_error_ulps : 1);
+    /* A device that takes a subnormal for zero may hand it back as one. */
+    bool on_axis =
+        (!is_finite(z) || z.part[0] == 0 || z.part[1] == 0) && !(how->flushes && has_subnormal(z));
     for (int p = 0; p < 2; p++) {
-        bool prescribed = !(row->flags & FINITE_ONLY) && on_axis && value.exact[p] && value.part[p].head == 0;
+        bool prescribed =
+            !(row->flags & FINITE_ONLY) && on_axis && value.exact[p] && value.part[p].head == 0;
         result->part[p] = range_around(dtype, value.part[p], prescribed ? 0 : radius);
     }
 
@@ -140,7 +151,8 @@ static void at_point(const application *how, ref_precision precision, point z, p
     bool overflows = !(hypotl(value.part[0].head, value.part[1].head) + radius <= type->largest);
     if (open || (row->flags & FINITE_ONLY && overflows))
         allow_anything(result);
-    if (row->flags & FINITE_ONLY && !(row->flags & ONE_IS_FIXED) && (is_all_nan(z) || is_all_nan(w)))
+    if (row->flags & FINITE_ONLY && !(row->flags & ONE_IS_FIXED) &&
+        (is_all_nan(z) || is_all_nan(w)))
         result->part[0] = result->part[1] = range_exactly(NAN);
 }
 
@@ -157,7 +169,8 @@ static void widen_for_curvature(ref_dtype dtype, ref_value *result) {
     }
 }
 
-static void over_box(const application *how, ref_precision precision, const ref_range *box, ref_value *result) {
+static void over_box(const application *how, ref_precision precision, const ref_range *box,
+                     ref_value *result) {
     double samples[4][MAX_SAMPLES];
     int counts[4];
     int total = 1;
@@ -194,7 +207,8 @@ void apply_complex(const application *how, ref_precision precision,
             range_allow_flush(&box[n]);
         points &= range_is_point(&box[n]);
     }
-    at_point(how, precision, (point){{box[0].right, box[1].right}}, (point){{box[2].right, box[3].right}}, result);
+    at_point(how, precision, (point){{box[0].right, box[1].right}},
+             (point){{box[2].right, box[3].right}}, result);
     if (!points)
         over_box(how, precision, box, result);
 }

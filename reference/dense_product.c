@@ -13,7 +13,8 @@ typedef struct {
     bool whole;
 } factor;
 
-static bool gather_vector(const ref_node *node, int side, int64_t vector, factor *into, bool *whole) {
+static bool gather_vector(const ref_node *node, int side, int64_t vector, factor *into,
+                          bool *whole) {
     const reduction *plan = &node->reduction;
     int parts = ref_types[node->dtype].kind == REF_KIND_COMPLEX ? 2 : 1;
     int64_t base = vector * plan->outputs[side].stride[side];
@@ -57,7 +58,8 @@ static bool gather(const ref_node *node, int side, factor *into) {
 }
 
 /* For f32 a double has precision to spare, and is several times faster than a long double. */
-static void add_dot(real_sum *sum, const double *a, const double *b, int64_t length, int sign, bool single) {
+static void add_dot(real_sum *sum, const double *a, const double *b, int64_t length, int sign,
+                    bool single) {
     double centres[LANES] = {0};
     double magnitudes[LANES] = {0};
     long double wide = 0;
@@ -81,7 +83,8 @@ static void add_dot(real_sum *sum, const double *a, const double *b, int64_t len
     sum->magnitude += magnitude;
 }
 
-static void multiply(const ref_node *node, const factor *left, int64_t row, const factor *right, int64_t column) {
+static void multiply(const ref_node *node, const factor *left, int64_t row, const factor *right,
+                     int64_t column) {
     int64_t k = node->reduction.terms;
     int parts = ref_types[node->dtype].kind == REF_KIND_COMPLEX ? 2 : 1;
     /* At least this many products are not zero, and too few only narrows the range. */
@@ -91,8 +94,8 @@ static void multiply(const ref_node *node, const factor *left, int64_t row, cons
     running.count = k;
     for (int p = 0; p < parts; p++) {
         for (int q = 0; q < parts; q++)
-            add_dot(&running.sums[p ^ q], left->planes[p] + row * k, right->planes[q] + column * k, k,
-                    p && q ? -1 : 1, ref_types[node->dtype].part == REF_F32);
+            add_dot(&running.sums[p ^ q], left->planes[p] + row * k, right->planes[q] + column * k,
+                    k, p && q ? -1 : 1, ref_types[node->dtype].part == REF_F32);
         running.sums[p].count = nonzeros > 1 ? nonzeros : 1;
         running.sums[p].specials = left->whole && right->whole ? 0 : HAS_FRACTION;
     }
@@ -101,7 +104,8 @@ static void multiply(const ref_node *node, const factor *left, int64_t row, cons
 
 bool dense_product_prepare(ref_node *node) {
     if (node->reduction.kind != TOTAL_SUM || node->arguments[0]->shape.rank != 2 ||
-        node->arguments[1]->shape.rank != 2 || ref_shape_size(&node->shape) * node->reduction.terms < MIN_TERMS)
+        node->arguments[1]->shape.rank != 2 ||
+        ref_shape_size(&node->shape) * node->reduction.terms < MIN_TERMS)
         return false;
     factor factors[2] = {{0}, {0}};
     bool usable = gather(node, 0, &factors[0]) && gather(node, 1, &factors[1]);

@@ -23,7 +23,8 @@ static void evaluate_walk(const ref_node *node, ref_precision precision, const i
         if (node->kind == NODE_INDEX)
             values[i].whole = integer_exactly(places[i]);
         else
-            value_from_number(ref_load(node->dtype, node->elements, places[i]), node->dtype, &values[i]);
+            value_from_number(ref_load(node->dtype, node->elements, places[i]), node->dtype,
+                              &values[i]);
     }
 }
 
@@ -35,10 +36,12 @@ static void evaluate_map(const ref_node *node, ref_precision precision, const in
     bool flushes = graph_flushes(node->graph, REF_F32);
     for (int i = 0; i < count; i++) {
         if (node->kind == NODE_CAST)
-            apply_cast(node->arguments[0]->dtype, node->dtype, flushes, &arguments[0][i], &values[i]);
+            apply_cast(node->arguments[0]->dtype, node->dtype, flushes, &arguments[0][i],
+                       &values[i]);
         else
             apply(&node->how, precision,
-                  (const ref_value *[]){&arguments[0][i], &arguments[1][i], &arguments[2][i]}, &values[i]);
+                  (const ref_value *[]){&arguments[0][i], &arguments[1][i], &arguments[2][i]},
+                  &values[i]);
     }
 }
 
@@ -66,7 +69,8 @@ void ref_evaluate(ref_node *node, ref_precision precision, const int64_t *indice
 
 bool ref_prepare(ref_graph *graph) {
     for (ref_node *node = graph->oldest; node; node = node->newer)
-        if (node->kind == NODE_REDUCE && !node->reduction.cached[REF_FAST] && !reduction_prepare(node))
+        if (node->kind == NODE_REDUCE && !node->reduction.cached[REF_FAST] &&
+            !reduction_prepare(node))
             return false;
     return true;
 }

@@ -32,10 +32,10 @@ BASIC(floor, floor(x[0])) BASIC(ceil, ceil(x[0])) BASIC(trunc, trunc(x[0])) BASI
 BASIC(fma, single ? fmaf((float)x[0], (float)x[1], (float)x[2]) : fma(x[0], x[1], x[2]))
 COMPARISON(equal, ==)  COMPARISON(less, <)     COMPARISON(less_equal, <=)
 COMPARISON(not_equal, !=) COMPARISON(greater, >) COMPARISON(greater_equal, >=)
-/* clang-format on */
+    /* clang-format on */
 
-/* Division by zero gives 0, as in NumPy. */
-static int64_t integer_remainder(int64_t a, int64_t b) {
+    /* Division by zero gives 0, as in NumPy. */
+    static int64_t integer_remainder(int64_t a, int64_t b) {
     return b ? (int64_t)(((__int128_t)a % b + b) % b) : 0;
 }
 

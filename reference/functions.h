@@ -17,17 +17,17 @@ enum function_flags {
     FLOATS_INTEGERS = 1 << 2, /* integer arguments become f64 */
     LOGICAL = 1 << 3,         /* arguments become bool */
     SELECTS = 1 << 4,
-    MONOTONIC = 1 << 5,       /* in each integer argument, until it wraps */
-    ANY_ZERO = 1 << 6,        /* given only zeros, either zero is right */
+    MONOTONIC = 1 << 5, /* in each integer argument, until it wraps */
+    ANY_ZERO = 1 << 6,  /* given only zeros, either zero is right */
     READS_NAN_SIGN = 1 << 7,
-    ONE_IS_FIXED = 1 << 8,    /* f(1, y) is exactly 1 */
+    ONE_IS_FIXED = 1 << 8,       /* f(1, y) is exactly 1 */
     NO_NEGATIVE_SECOND = 1 << 9, /* unspecified for integers */
-    WHOLE_RESULT = 1 << 10,   /* exact until its bound spans half a unit */
+    WHOLE_RESULT = 1 << 10,      /* exact until its bound spans half a unit */
     SAWTOOTH = 1 << 11,
-    PERIODIC = 1 << 12,       /* in the real part */
+    PERIODIC = 1 << 12, /* in the real part */
     PERIODIC_IMAG = 1 << 13,
     HAS_POLES = 1 << 14,
-    FINITE_ONLY = 1 << 15,    /* complex infinities and the signs of zero parts are unspecified */
+    FINITE_ONLY = 1 << 15, /* complex infinities and the signs of zero parts are unspecified */
 };
 
 typedef enum {
@@ -88,10 +88,12 @@ typedef struct {
 
 void apply(const application *how, ref_precision precision, const ref_value *const *arguments,
            ref_value *result);
-ref_range apply_real(const application *how, ref_precision precision, const ref_range *const *arguments);
+ref_range apply_real(const application *how, ref_precision precision,
+                     const ref_range *const *arguments);
 void apply_complex(const application *how, ref_precision precision,
                    const ref_value *const *arguments, ref_value *result);
-void apply_cast(ref_dtype from, ref_dtype to, bool flushes, const ref_value *value, ref_value *result);
+void apply_cast(ref_dtype from, ref_dtype to, bool flushes, const ref_value *value,
+                ref_value *result);
 
 wide_real wide_from_mpfr(mpfr_srcptr value);
 

@@ -72,7 +72,7 @@ ref_node *graph_fail_shapes(ref_graph *graph, const char *function, const ref_sh
     if (graph->error.kind == REF_NO_ERROR)
         graph->error = (ref_error){.shape_count = 2, .shapes = {*a, *b}};
     return ref_fail(graph, REF_ERROR_SHAPE, "%s: shape %s %s %s", function,
-                      ref_shape_text(a, first), relation, ref_shape_text(b, second));
+                    ref_shape_text(a, first), relation, ref_shape_text(b, second));
 }
 
 void graph_add_rule(ref_graph *graph, const char *format, ...) {
@@ -96,7 +96,8 @@ bool graph_flushes(const ref_graph *graph, ref_dtype dtype) {
 ref_node *node_new(ref_graph *graph, node_kind kind, ref_dtype dtype, const ref_shape *shape) {
     char text[REF_SHAPE_TEXT];
     if (ref_shape_size(shape) < 0)
-        return ref_fail(graph, REF_ERROR_SHAPE, "shape %s is negative or too large", ref_shape_text(shape, text));
+        return ref_fail(graph, REF_ERROR_SHAPE, "shape %s is negative or too large",
+                        ref_shape_text(shape, text));
     ref_node *node = calloc(1, sizeof *node);
     if (!node)
         return ref_fail(graph, REF_ERROR_INTERNAL, "the oracle ran out of memory");
@@ -141,7 +142,8 @@ ref_node *ref_full(ref_graph *graph, ref_dtype dtype, const ref_shape *shape, re
     if (!ref_number_fits(value, dtype) && value.kind == REF_KIND_COMPLEX)
         return ref_fail(graph, REF_ERROR_TYPE, "a complex number is no %s", ref_types[dtype].name);
     if (!ref_number_fits(value, dtype))
-        return ref_fail(graph, REF_ERROR_VALUE, "%.17g does not fit %s", value.re, ref_types[dtype].name);
+        return ref_fail(graph, REF_ERROR_VALUE, "%.17g does not fit %s", value.re,
+                        ref_types[dtype].name);
     union {
         uint8_t flag;
         int32_t narrow;
@@ -183,28 +185,33 @@ static long double range_length(ref_number start, ref_number stop, ref_number st
     return (long double)length;
 }
 
-ref_node *ref_arange(ref_graph *graph, ref_dtype dtype, ref_number start, ref_number stop, ref_number step) {
+ref_node *ref_arange(ref_graph *graph, ref_dtype dtype, ref_number start, ref_number stop,
+                     ref_number step) {
     ref_kind kind = start.kind > stop.kind ? start.kind : stop.kind;
     kind = step.kind > kind ? step.kind : kind;
     if (dtype == REF_NO_DTYPE)
         dtype = kind == REF_KIND_REAL ? REF_F64 : REF_I64;
     if (dtype == REF_BOOL || kind == REF_KIND_COMPLEX || kind > ref_types[dtype].kind)
-        return ref_fail(graph, REF_ERROR_TYPE, "arange cannot make %s from these numbers", ref_types[dtype].name);
-    long double length = step.re == 0 ? NAN : range_length(start, stop, step, kind != REF_KIND_REAL);
+        return ref_fail(graph, REF_ERROR_TYPE, "arange cannot make %s from these numbers",
+                        ref_types[dtype].name);
+    long double length =
+        step.re == 0 ? NAN : range_length(start, stop, step, kind != REF_KIND_REAL);
     if (!(length < 0x1p53))
         return ref_fail(graph, REF_ERROR_VALUE, "arange never gets from %g to %g in steps of %g",
-                          start.re, stop.re, step.re);
+                        start.re, stop.re, step.re);
     ref_shape shape = {1, {length > 0 ? (int64_t)length : 0}};
     ref_node *index = strided_leaf(graph, NODE_INDEX, REF_I64, &shape, (int64_t[]){1});
     ref_node *offsets = with_number("multiply", ref_cast(index, ref_types[dtype].part), step);
     return ref_cast(with_number("add", offsets, start), dtype);
 }
 
-ref_node *ref_eye(ref_graph *graph, ref_dtype dtype, int64_t rows, int64_t columns, int64_t diagonal) {
+ref_node *ref_eye(ref_graph *graph, ref_dtype dtype, int64_t rows, int64_t columns,
+                  int64_t diagonal) {
     ref_shape shape = {2, {rows, columns}};
     ref_node *row = strided_leaf(graph, NODE_INDEX, REF_I64, &shape, (int64_t[]){1, 0});
     ref_node *column = strided_leaf(graph, NODE_INDEX, REF_I64, &shape, (int64_t[]){0, 1});
     ref_number k = {REF_KIND_INTEGER, diagonal, (double)diagonal, 0};
-    ref_node *on_diagonal = with_number("equal", ref_map("subtract", (ref_node *[]){column, row}), k);
+    ref_node *on_diagonal =
+        with_number("equal", ref_map("subtract", (ref_node *[]){column, row}), k);
     return ref_cast(on_diagonal, dtype == REF_NO_DTYPE ? REF_F64 : dtype);
 }

@@ -29,9 +29,9 @@ typedef struct {
     total_kind kind;
     int64_t terms;
     walk outputs[2], own[2];
-    ref_value identity;    /* for no terms */
-    application multiply;  /* for integer products */
-    ref_value *cached[2];  /* by precision */
+    ref_value identity;   /* for no terms */
+    application multiply; /* for integer products */
+    ref_value *cached[2]; /* by precision */
     bool *final_is_cached;
 } reduction;
 
@@ -72,7 +72,8 @@ void node_add_argument(ref_node *node, ref_node *argument);
 /* ref_fail, for "<function>: shape <a> <relation> <b>". */
 ref_node *graph_fail_shapes(ref_graph *graph, const char *function, const ref_shape *a,
                             const char *relation, const ref_shape *b);
-void graph_add_rule(ref_graph *graph, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void graph_add_rule(ref_graph *graph, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 bool graph_flushes(const ref_graph *graph, ref_dtype dtype);
 
 /* With the strides of a dense array of `shape`. */
@@ -91,7 +92,8 @@ void value_from_number(ref_number number, ref_dtype dtype, ref_value *value);
 bool reduction_prepare(ref_node *node);
 void reduction_evaluate(ref_node *node, ref_precision precision, const int64_t *indices, int count,
                         ref_value *values);
-/* The same for a product of finite, exactly known factors, but much faster. False if it declines. */
+/* The same for a product of finite, exactly known factors, but much faster. False if it declines.
+ */
 bool dense_product_prepare(ref_node *node);
 
 #endif

@@ -10,8 +10,9 @@ ref_node *ref_cast(ref_node *node, ref_dtype dtype) {
         return node;
     if (ref_types[node->dtype].kind == REF_KIND_COMPLEX && dtype != REF_BOOL &&
         ref_types[dtype].kind != REF_KIND_COMPLEX)
-        return ref_fail(node->graph, REF_ERROR_TYPE, "casting %s to %s would lose the imaginary part",
-                          ref_types[node->dtype].name, ref_types[dtype].name);
+        return ref_fail(node->graph, REF_ERROR_TYPE,
+                        "casting %s to %s would lose the imaginary part",
+                        ref_types[node->dtype].name, ref_types[dtype].name);
     ref_node *cast = node_new(node->graph, NODE_CAST, dtype, &node->shape);
     if (cast)
         node_add_argument(cast, node);
@@ -52,19 +53,22 @@ static bool is_defined_for(const function_row *row, ref_dtype dtype) {
 }
 
 static const function_row *worker_on_parts(const function_row *row, ref_dtype dtype) {
-    complex_form form = ref_types[dtype].kind == REF_KIND_COMPLEX ? row->complex_form : COMPLEX_NONE;
+    complex_form form =
+        ref_types[dtype].kind == REF_KIND_COMPLEX ? row->complex_form : COMPLEX_NONE;
     return form == COMPLEX_MODULUS     ? function_named("hypot")
            : form == COMPLEX_ANGLE     ? function_named("atan2")
            : form == COMPLEX_CONJUGATE ? function_named("negative")
                                        : row;
 }
 
-static void describe_bound(ref_graph *graph, const char *name, ref_dtype dtype, const application *how) {
+static void describe_bound(ref_graph *graph, const char *name, ref_dtype dtype,
+                           const application *how) {
     const ref_bound *bound = &how->bound;
     const char *type = ref_types[dtype].name;
     const char *unit = bound->in_steps ? "ULP from the correctly rounded value" : "ULP";
     if (ref_types[dtype].kind == REF_KIND_COMPLEX)
-        unit = how->row->flags & ONE_IS_FIXED ? "(1 + |w log z|) epsilons of the modulus" : "epsilons of the modulus";
+        unit = how->row->flags & ONE_IS_FIXED ? "(1 + |w log z|) epsilons of the modulus"
+                                              : "epsilons of the modulus";
     if (bound->amount <= 0.5)
         graph_add_rule(graph, "%s %s: correctly rounded (%s)", type, name, bound->source);
     else
@@ -72,14 +76,16 @@ static void describe_bound(ref_graph *graph, const char *name, ref_dtype dtype, 
 }
 
 static bool attach_bound(ref_graph *graph, application *how) {
-    bool as_whole = ref_types[how->dtype].kind == REF_KIND_COMPLEX && how->row->complex_form == COMPLEX_WHOLE;
+    bool as_whole =
+        ref_types[how->dtype].kind == REF_KIND_COMPLEX && how->row->complex_form == COMPLEX_WHOLE;
     if (!graph->profile || ref_types[how->dtype].kind <= REF_KIND_INTEGER ||
         !(as_whole || function_rounds(how->on_parts)))
         return true;
     const char *name = how->row->complex_form == COMPLEX_ANGLE ? "atan2" : how->on_parts->name;
     ref_dtype dtype = as_whole ? how->dtype : ref_types[how->dtype].part;
     if (!graph->profile->find_bound(graph->profile->context, name, dtype, &how->bound)) {
-        ref_fail(graph, REF_ERROR_INTERNAL, "there is no error bound for %s %s", ref_types[dtype].name, name);
+        ref_fail(graph, REF_ERROR_INTERNAL, "there is no error bound for %s %s",
+                 ref_types[dtype].name, name);
         return false;
     }
     describe_bound(graph, name, dtype, how);
@@ -95,10 +101,12 @@ ref_node *ref_map(const char *function, ref_node *const *arguments) {
     ref_shape shape = arguments[0]->shape;
     for (int n = 1; n < row->arity; n++)
         if (!broadcast_shapes(&shape, &arguments[n]->shape, &shape))
-            return graph_fail_shapes(graph, function, &shape, "does not broadcast with", &arguments[n]->shape);
+            return graph_fail_shapes(graph, function, &shape, "does not broadcast with",
+                                     &arguments[n]->shape);
     ref_dtype dtype = common_dtype(row, arguments);
     if (!is_defined_for(row, dtype))
-        return ref_fail(graph, REF_ERROR_TYPE, "%s does not take %s", function, ref_types[dtype].name);
+        return ref_fail(graph, REF_ERROR_TYPE, "%s does not take %s", function,
+                        ref_types[dtype].name);
 
     ref_node *prepared[MAX_ARITY];
     for (int n = 0; n < row->arity; n++) {
@@ -114,7 +122,8 @@ ref_node *ref_map(const char *function, ref_node *const *arguments) {
         return NULL;
     for (int n = 0; n < row->arity; n++)
         node_add_argument(node, prepared[n]);
-    node->how = (application){row, worker_on_parts(row, dtype), dtype, .flushes = graph_flushes(graph, dtype)};
+    node->how = (application){row, worker_on_parts(row, dtype), dtype,
+                              .flushes = graph_flushes(graph, dtype)};
     graph->operations += (double)ref_shape_size(&shape);
     return attach_bound(graph, &node->how) ? node : NULL;
 }

@@ -149,7 +149,8 @@ int range_samples(const ref_range *range, const ref_range *other, double samples
     if (in_order(range->high, range->low))
         return count;
     samples[count++] = range->high;
-    const double landmarks[] = {-1, -0.0, 0.0, 1, other ? other->low : NAN, other ? other->high : NAN};
+    const double landmarks[] = {
+        -1, -0.0, 0.0, 1, other ? other->low : NAN, other ? other->high : NAN};
     for (size_t i = 0; i < sizeof landmarks / sizeof *landmarks; i++)
         if (!isnan(landmarks[i]) && range_holds(range, landmarks[i]))
             samples[count++] = landmarks[i];
@@ -167,5 +168,6 @@ ref_number ref_right_value(ref_dtype dtype, const ref_value *value) {
     ref_kind kind = ref_types[dtype].kind;
     if (kind <= REF_KIND_INTEGER)
         return (ref_number){kind, value->whole.right, (double)value->whole.right, 0};
-    return (ref_number){kind, 0, value->part[0].right, kind == REF_KIND_COMPLEX ? value->part[1].right : 0};
+    return (ref_number){kind, 0, value->part[0].right,
+                        kind == REF_KIND_COMPLEX ? value->part[1].right : 0};
 }

@@ -36,7 +36,8 @@ static inline bool range_is_point(const ref_range *range) {
 }
 
 static inline bool range_is_bounded(const ref_range *range) {
-    return range->numbers_allowed && !range->nan_allowed && isfinite(range->low) && isfinite(range->high);
+    return range->numbers_allowed && !range->nan_allowed && isfinite(range->low) &&
+           isfinite(range->high);
 }
 
 static inline bool range_holds(const ref_range *range, double value) {

@@ -66,10 +66,12 @@ static ref_range at_point(const application *how, ref_precision precision, const
             range_include(&range, -value);
         return range;
     }
-    wide_real exact = precision == REF_FINAL ? final_value(row, x) : (wide_real){host_value(row, single, x), 0};
+    wide_real exact =
+        precision == REF_FINAL ? final_value(row, x) : (wide_real){host_value(row, single, x), 0};
     double doubt = precision == REF_FINAL ? 0 : host_error_ulps + (row->basic && !single ? 0.5 : 0);
     long double radius = (how->bound.amount - doubt) * (long double)ref_ulp(dtype, exact.head);
-    if (must_round_correctly || is_prescribed(row, x, exact) || (row->flags & WHOLE_RESULT && radius < 0.25))
+    if (must_round_correctly || is_prescribed(row, x, exact) ||
+        (row->flags & WHOLE_RESULT && radius < 0.25))
         return range_around(dtype, exact, 0);
     if (how->bound.in_steps)
         return range_in_steps(dtype, exact, (int)how->bound.amount, doubt);
@@ -77,7 +79,8 @@ static ref_range at_point(const application *how, ref_precision precision, const
 }
 
 /* Adds what the samples of a range can miss: turning points, poles and jumps. */
-static void cover_gaps(const application *how, const ref_range *const *arguments, ref_range *result) {
+static void cover_gaps(const application *how, const ref_range *const *arguments,
+                       ref_range *result) {
     const function_row *row = how->on_parts;
     const ref_range *x = arguments[0];
     if (row->flags & PERIODIC && !range_is_point(x) && x->numbers_allowed) {
@@ -122,14 +125,16 @@ static void merge_samples(const application *how, ref_precision precision,
     for (int n = 0; n < arity; n++)
         counts[n] = range_samples(arguments[n], arity == 2 ? arguments[1 - n] : NULL, samples[n]);
     for (int i = 0; i < counts[0] * counts[1] * counts[2]; i++) {
-        const double x[MAX_ARITY] = {samples[0][i % counts[0]], samples[1][i / counts[0] % counts[1]],
+        const double x[MAX_ARITY] = {samples[0][i % counts[0]],
+                                     samples[1][i / counts[0] % counts[1]],
                                      samples[2][i / counts[0] / counts[1]]};
         ref_range part = at_point(how, precision, x);
         range_merge(result, &part);
     }
 }
 
-ref_range apply_real(const application *how, ref_precision precision, const ref_range *const *arguments) {
+ref_range apply_real(const application *how, ref_precision precision,
+                     const ref_range *const *arguments) {
     const function_row *row = how->on_parts;
     ref_range flushed[MAX_ARITY];
     const ref_range *given[MAX_ARITY] = {arguments[0], arguments[0], arguments[0]};

@@ -34,11 +34,13 @@ static void accumulate(const ref_node *node, ref_precision precision, const int6
         }
         for (int t = 0, i = 0; t < terms; t++)
             for (int o = 0; o < count; o++, i++)
-                total_add(node, &totals[o], &values[0][i], node->argument_count > 1 ? &values[1][i] : NULL);
+                total_add(node, &totals[o], &values[0][i],
+                          node->argument_count > 1 ? &values[1][i] : NULL);
     }
 }
 
-static void evaluate_fast(const ref_node *node, const int64_t *indices, int count, ref_value *values) {
+static void evaluate_fast(const ref_node *node, const int64_t *indices, int count,
+                          ref_value *values) {
     for (int first = 0; first < count; first += OUTPUTS_TOGETHER) {
         int together = count - first < OUTPUTS_TOGETHER ? count - first : OUTPUTS_TOGETHER;
         total totals[OUTPUTS_TOGETHER];
@@ -111,7 +113,8 @@ static void prepare_long(const ref_node *node, int64_t first, int64_t size, ref_
         total chunk[OUTPUTS_TOGETHER];
         for (int o = 0; o < count; o++)
             total_begin(&chunk[o], NULL);
-        accumulate(node, REF_FAST, outputs, count, begin, terms - begin < CHUNK_TERMS ? terms : begin + CHUNK_TERMS, chunk);
+        accumulate(node, REF_FAST, outputs, count, begin,
+                   terms - begin < CHUNK_TERMS ? terms : begin + CHUNK_TERMS, chunk);
 #pragma omp ordered
         for (int o = 0; o < count; o++)
             total_merge(node, &totals[o], &chunk[o]);

@@ -8,9 +8,9 @@ static const struct reduction_row {
     total_kind for_floats;
     int identity; /* -1 for none */
 } rows[] = {
-    {"sum", "add", TOTAL_SUM, 0},          {"prod", "multiply", TOTAL_PRODUCT, 1},
-    {"min", "minimum", TOTAL_FOLD, -1},    {"max", "maximum", TOTAL_FOLD, -1},
-    {"any", "logical_or", TOTAL_FOLD, 0},  {"all", "logical_and", TOTAL_FOLD, 1},
+    {"sum", "add", TOTAL_SUM, 0},         {"prod", "multiply", TOTAL_PRODUCT, 1},
+    {"min", "minimum", TOTAL_FOLD, -1},   {"max", "maximum", TOTAL_FOLD, -1},
+    {"any", "logical_or", TOTAL_FOLD, 0}, {"all", "logical_and", TOTAL_FOLD, 1},
 };
 
 static application exact_application(const ref_node *node, const char *function) {
@@ -25,11 +25,13 @@ static void set_method(ref_node *node, const struct reduction_row *row) {
     value_from_number((ref_number){REF_KIND_INTEGER, row->identity, row->identity, 0}, node->dtype,
                       &node->reduction.identity);
     if (node->reduction.kind == TOTAL_SUM)
-        graph_add_rule(node->graph, "a sum of n terms in any order: about n u times the sum of their "
-                                    "magnitudes, and exact for small integers (assay's own, docs/bounds.md)");
+        graph_add_rule(node->graph,
+                       "a sum of n terms in any order: about n u times the sum of their "
+                       "magnitudes, and exact for small integers (assay's own, docs/bounds.md)");
     if (node->reduction.kind == TOTAL_PRODUCT)
-        graph_add_rule(node->graph, "a product of n terms in any order: about n u of its value, and "
-                                    "exact for small integers (assay's own, docs/bounds.md)");
+        graph_add_rule(node->graph,
+                       "a product of n terms in any order: about n u of its value, and "
+                       "exact for small integers (assay's own, docs/bounds.md)");
 }
 
 static void append_axis(walk *path, int64_t extent, int64_t stride) {
@@ -64,9 +66,12 @@ ref_node *ref_reduce(const char *function, ref_node *node, int count, const int6
     if (function_named(row->fold)->flags & LOGICAL)
         dtype = REF_BOOL;
     else if (dtype == REF_NO_DTYPE)
-        dtype = row->for_floats != TOTAL_FOLD && ref_types[node->dtype].kind <= REF_KIND_INTEGER ? REF_I64 : node->dtype;
+        dtype = row->for_floats != TOTAL_FOLD && ref_types[node->dtype].kind <= REF_KIND_INTEGER
+                    ? REF_I64
+                    : node->dtype;
     if (row->identity < 0 && ref_types[dtype].kind == REF_KIND_COMPLEX)
-        return ref_fail(graph, REF_ERROR_TYPE, "%s does not take %s", function, ref_types[dtype].name);
+        return ref_fail(graph, REF_ERROR_TYPE, "%s does not take %s", function,
+                        ref_types[dtype].name);
 
     walk whole = walk_dense(&node->shape);
     walk outputs = {.linear = true};
@@ -84,7 +89,8 @@ ref_node *ref_reduce(const char *function, ref_node *node, int count, const int6
     if (!result)
         return NULL;
     node_add_argument(result, terms);
-    result->reduction = (reduction){.terms = ref_shape_size(&own.shape), .outputs = {outputs}, .own = {own}};
+    result->reduction =
+        (reduction){.terms = ref_shape_size(&own.shape), .outputs = {outputs}, .own = {own}};
     set_method(result, row);
     graph->operations += (double)ref_shape_size(&node->shape);
     return result;
@@ -117,9 +123,11 @@ ref_node *ref_matmul(ref_node *left, ref_node *right) {
     ref_graph *graph = left->graph;
     if (left->shape.rank == 0 || right->shape.rank == 0)
         return graph_fail_shapes(graph, "matmul", &left->shape, "cannot multiply", &right->shape);
-    const factor factors[2] = {describe_factor(&left->shape, true), describe_factor(&right->shape, false)};
+    const factor factors[2] = {describe_factor(&left->shape, true),
+                               describe_factor(&right->shape, false)};
     ref_shape batch;
-    if (factors[0].inner != factors[1].inner || !broadcast_shapes(&factors[0].batch, &factors[1].batch, &batch))
+    if (factors[0].inner != factors[1].inner ||
+        !broadcast_shapes(&factors[0].batch, &factors[1].batch, &batch))
         return graph_fail_shapes(graph, "matmul", &left->shape, "cannot multiply", &right->shape);
 
     reduction plan = {.terms = factors[0].inner, .outputs = {{.linear = true}, {.linear = true}}};
@@ -127,7 +135,8 @@ ref_node *ref_matmul(ref_node *left, ref_node *right) {
         const factor *f = &factors[n];
         for (int d = 0; d < batch.rank; d++) {
             int own = d - (batch.rank - f->batch.rank);
-            append_axis(&plan.outputs[n], batch.extent[d], own >= 0 && f->batch.extent[own] != 1 ? f->dense.stride[own] : 0);
+            append_axis(&plan.outputs[n], batch.extent[d],
+                        own >= 0 && f->batch.extent[own] != 1 ? f->dense.stride[own] : 0);
         }
         for (int side = 0; side < 2; side++)
             if (factors[side].outer >= 0)
@@ -137,7 +146,8 @@ ref_node *ref_matmul(ref_node *left, ref_node *right) {
     ref_dtype dtype = promote_types(left->dtype, right->dtype);
     left = ref_cast(left, dtype);
     right = ref_cast(right, dtype);
-    ref_node *node = left && right ? node_new(graph, NODE_REDUCE, dtype, &plan.outputs[0].shape) : NULL;
+    ref_node *node =
+        left && right ? node_new(graph, NODE_REDUCE, dtype, &plan.outputs[0].shape) : NULL;
     if (!node)
         return NULL;
     node_add_argument(node, left);
@@ -145,7 +155,7 @@ ref_node *ref_matmul(ref_node *left, ref_node *right) {
     node->reduction = plan;
     node->reduction.multiply = exact_application(node, "multiply");
     set_method(node, &rows[0]);
-    graph->operations += (ref_types[dtype].kind == REF_KIND_COMPLEX ? 8.0 : 2.0) * (double)plan.terms *
-                         (double)ref_shape_size(&node->shape);
+    graph->operations += (ref_types[dtype].kind == REF_KIND_COMPLEX ? 8.0 : 2.0) *
+                         (double)plan.terms * (double)ref_shape_size(&node->shape);
     return node;
 }

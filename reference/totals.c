@@ -24,7 +24,8 @@ static unsigned classify_special(double value) {
 }
 
 /* Adds sign * a * b, or `a` alone if `b` is NULL. */
-static void sum_add(real_sum *sum, mpfr_ptr final, const ref_range *a, const ref_range *b, double sign) {
+static void sum_add(real_sum *sum, mpfr_ptr final, const ref_range *a, const ref_range *b,
+                    double sign) {
     double factor = b ? sign * b->right : 1;
     if (!range_is_bounded(a) || (b && !range_is_bounded(b))) {
         bool known = range_is_point(a) && (!b || range_is_point(b));
@@ -53,7 +54,8 @@ static void sum_add(real_sum *sum, mpfr_ptr final, const ref_range *a, const ref
     }
 }
 
-static void sums_add(total *running, bool is_complex, const ref_value *term, const ref_value *factor) {
+static void sums_add(total *running, bool is_complex, const ref_value *term,
+                     const ref_value *factor) {
     mpfr_ptr re = running->final ? mpc_realref(running->final) : NULL;
     mpfr_ptr im = running->final ? mpc_imagref(running->final) : NULL;
     sum_add(&running->sums[0], re, &term->part[0], factor ? &factor->part[0] : NULL, 1);
@@ -101,7 +103,8 @@ static void fold(const ref_node *node, total *running, const ref_value *term) {
     running->folded = folded;
 }
 
-void total_add(const ref_node *node, total *running, const ref_value *term, const ref_value *factor) {
+void total_add(const ref_node *node, total *running, const ref_value *term,
+               const ref_value *factor) {
     bool is_complex = ref_types[node->dtype].kind == REF_KIND_COMPLEX;
     if (node->reduction.kind == TOTAL_SUM) {
         sums_add(running, is_complex, term, factor);
@@ -143,7 +146,8 @@ static void note_accepts_zero(const ref_node *node) {
 /* (1 + step)^count - 1 */
 static long double compounded(int64_t count, long double step) {
     long double linear = (long double)count * step;
-    return linear < 0x1p-12L ? linear * (1 + linear / 2) : expm1l((long double)count * log1pl(step));
+    return linear < 0x1p-12L ? linear * (1 + linear / 2)
+                             : expm1l((long double)count * log1pl(step));
 }
 
 /* What an operation can lose to underflow. */
@@ -175,19 +179,23 @@ static ref_range sum_finish(const ref_node *node, const total *running, int part
     bool is_nan = sum->specials & HAS_NAN || infinities == (HAS_PLUS_INFINITY | HAS_MINUS_INFINITY);
     double special = is_nan ? NAN : infinities == HAS_PLUS_INFINITY ? INFINITY : -INFINITY;
     /* BLAS multiplies by an alpha of 1 + 0i, which can turn any complex infinity into NaN. */
-    bool spoiled = of_products && type->kind == REF_KIND_COMPLEX &&
-                   (running->sums[0].specials | running->sums[1].specials) & ~(unsigned)HAS_FRACTION;
+    bool spoiled =
+        of_products && type->kind == REF_KIND_COMPLEX &&
+        (running->sums[0].specials | running->sums[1].specials) & ~(unsigned)HAS_FRACTION;
     if (is_nan)
         return range_exactly(NAN);
     if (sum->specials & HAS_UNKNOWN || spoiled)
         return range_anything(infinities ? special : round_to(type->part, sum->centre));
 
-    bool exact = !(sum->specials & HAS_FRACTION) && sum->magnitude <= (long double)(INT64_C(1) << type->digits);
+    bool exact = !(sum->specials & HAS_FRACTION) &&
+                 sum->magnitude <= (long double)(INT64_C(1) << type->digits);
     int64_t roundings = sum->count == 0 || exact ? 0 : sum->count - !of_products;
-    long double radius = sum->radius + compounded(roundings, epsilon_of(type->part) / 2) * sum->magnitude;
+    long double radius =
+        sum->radius + compounded(roundings, epsilon_of(type->part) / 2) * sum->magnitude;
     if (of_products || node->how.flushes)
         radius += (long double)(roundings + node->how.flushes * sum->count) * underflow_step(node);
-    ref_range range = infinities ? range_exactly(special) : around_centre(node, running, part, sum->centre, radius);
+    ref_range range = infinities ? range_exactly(special)
+                                 : around_centre(node, running, part, sum->centre, radius);
     if (!infinities && radius > 0 && radius >= fabsl(sum->centre))
         note_accepts_zero(node);
 
@@ -199,14 +207,16 @@ static ref_range sum_finish(const ref_node *node, const total *running, int part
         range_include(&range, INFINITY);
     if (!infinities && may_fall)
         range_include(&range, -INFINITY);
-    range.nan_allowed = (may_rise || infinities == HAS_PLUS_INFINITY) && (may_fall || infinities == HAS_MINUS_INFINITY);
+    range.nan_allowed = (may_rise || infinities == HAS_PLUS_INFINITY) &&
+                        (may_fall || infinities == HAS_MINUS_INFINITY);
     return range;
 }
 
 static void product_finish(const ref_node *node, const total *running, ref_value *result) {
     const running_product *product = &running->product;
     const ref_type *type = &ref_types[node->dtype];
-    bool exact = !(product->specials & HAS_FRACTION) && product->large < (long double)(INT64_C(1) << (type->digits - 1));
+    bool exact = !(product->specials & HAS_FRACTION) &&
+                 product->large < (long double)(INT64_C(1) << (type->digits - 1));
     long double step = epsilon_of(type->part) * (type->kind == REF_KIND_COMPLEX ? 1.5 : 0.5);
     long double growth = exact ? 0 : compounded(running->count - 1, step);
     long double size = cabsl(product->centre);
@@ -214,13 +224,15 @@ static void product_finish(const ref_node *node, const total *running, ref_value
     bool may_overflow = !(product->large * (1 + growth) <= type->largest);
     long double radius = exact ? 0 : product->upper * growth + fmaxl(0, product->upper - size);
     if (may_underflow && !exact && product->upper != 0)
-        radius += 2 * (long double)running->count * underflow_step(node) * product->large * (1 + growth);
+        radius +=
+            2 * (long double)running->count * underflow_step(node) * product->large * (1 + growth);
     result->part[0] = around_centre(node, running, 0, creall(product->centre), radius);
     result->part[1] = around_centre(node, running, 1, cimagl(product->centre), radius);
 
     if (product->specials & HAS_NAN) {
         result->part[0] = range_exactly(NAN);
-    } else if (product->specials & HAS_PLUS_INFINITY && !(product->specials & HAS_UNKNOWN) && !may_underflow) {
+    } else if (product->specials & HAS_PLUS_INFINITY && !(product->specials & HAS_UNKNOWN) &&
+               !may_underflow) {
         result->part[0] = range_exactly(copysign(INFINITY, (double)creall(product->centre)));
     } else if (product->specials & (HAS_UNKNOWN | HAS_PLUS_INFINITY) || may_overflow) {
         result->part[0] = range_anything(result->part[0].right);

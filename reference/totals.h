@@ -4,7 +4,13 @@
 
 #include "graph.h"
 
-enum special_terms { HAS_NAN = 1, HAS_PLUS_INFINITY = 2, HAS_MINUS_INFINITY = 4, HAS_UNKNOWN = 8, HAS_FRACTION = 16 };
+enum special_terms {
+    HAS_NAN = 1,
+    HAS_PLUS_INFINITY = 2,
+    HAS_MINUS_INFINITY = 4,
+    HAS_UNKNOWN = 8,
+    HAS_FRACTION = 16
+};
 
 /* One real sum. Zero terms are left out, since they add no error. */
 typedef struct {
@@ -15,8 +21,9 @@ typedef struct {
 
 typedef struct {
     wide_complex centre;
-    long double upper;        /* the product of the terms' largest magnitudes */
-    long double large, small; /* those of only the terms above 1, and below: the extremes on the way */
+    long double upper; /* the product of the terms' largest magnitudes */
+    long double large,
+        small; /* those of only the terms above 1, and below: the extremes on the way */
     unsigned specials;
 } running_product;
 
@@ -30,7 +37,8 @@ typedef struct {
 
 void total_begin(total *running, mpc_ptr final);
 /* `factor` is NULL unless the node is a matrix product. */
-void total_add(const ref_node *node, total *running, const ref_value *term, const ref_value *factor);
+void total_add(const ref_node *node, total *running, const ref_value *term,
+               const ref_value *factor);
 /* Only under REF_FAST. */
 void total_merge(const ref_node *node, total *running, const total *later);
 void total_finish(const ref_node *node, const total *running, ref_value *result);

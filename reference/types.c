@@ -108,7 +108,8 @@ bool ref_number_fits(ref_number value, ref_dtype dtype) {
         return true;
     if (value.kind == REF_KIND_COMPLEX)
         return false;
-    long double whole = value.kind == REF_KIND_REAL ? (long double)trunc(value.re) : (long double)value.integer;
+    long double whole =
+        value.kind == REF_KIND_REAL ? (long double)trunc(value.re) : (long double)value.integer;
     long double limit = (long double)(UINT64_C(1) << type->digits);
     return type->kind == REF_KIND_REAL || (whole >= -limit && whole < limit);
 }
@@ -136,7 +137,8 @@ const char *ref_shape_text(const ref_shape *shape, char text[REF_SHAPE_TEXT]) {
     int at = snprintf(text, REF_SHAPE_TEXT, "(");
     for (int d = 0; d < shape->rank; d++) {
         const char *after = d + 1 < shape->rank ? ", " : d == 0 ? "," : "";
-        at += snprintf(text + at, (size_t)(REF_SHAPE_TEXT - at), "%" PRId64 "%s", shape->extent[d], after);
+        at += snprintf(text + at, (size_t)(REF_SHAPE_TEXT - at), "%" PRId64 "%s", shape->extent[d],
+                       after);
     }
     snprintf(text + at, (size_t)(REF_SHAPE_TEXT - at), ")");
     return text;

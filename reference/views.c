@@ -60,7 +60,8 @@ ref_node *ref_permute(ref_node *node, int count, const int64_t *axes) {
     if (!node)
         return NULL;
     if (count != node->shape.rank)
-        return ref_fail(node->graph, REF_ERROR_VALUE, "%d axes cannot permute rank %d", count, node->shape.rank);
+        return ref_fail(node->graph, REF_ERROR_VALUE, "%d axes cannot permute rank %d", count,
+                        node->shape.rank);
     walk from = walk_dense(&node->shape);
     walk to = from;
     bool taken[REF_MAX_RANK] = {false};
@@ -104,7 +105,8 @@ ref_node *ref_select(ref_node *node, int axis, int64_t index) {
         return NULL;
     int64_t extent = node->shape.extent[axis];
     if (index >= extent || index < -extent)
-        return ref_fail(node->graph, REF_ERROR_INDEX, "index %" PRId64 " is outside an extent of %" PRId64, index, extent);
+        return ref_fail(node->graph, REF_ERROR_INDEX,
+                        "index %" PRId64 " is outside an extent of %" PRId64, index, extent);
     walk path = walk_dense(&node->shape);
     path.first = (index + extent) % extent * path.stride[axis];
     path.shape.rank--;
@@ -133,7 +135,8 @@ ref_node *ref_broadcast(ref_node *node, const ref_shape *shape) {
     if (!node)
         return NULL;
     if (!broadcast_shapes(&node->shape, shape, &both) || !ref_shape_equal(&both, shape))
-        return graph_fail_shapes(node->graph, "broadcast_to", &node->shape, "does not broadcast to", shape);
+        return graph_fail_shapes(node->graph, "broadcast_to", &node->shape, "does not broadcast to",
+                                 shape);
     walk from = walk_dense(&node->shape);
     walk to = {.shape = *shape};
     for (int back = 1; back <= node->shape.rank; back++)
@@ -155,6 +158,7 @@ ref_node *ref_reshape(ref_node *node, const ref_shape *shape) {
         }
     }
     if (ref_shape_size(&resolved) != size)
-        return graph_fail_shapes(node->graph, "reshape", &node->shape, "does not have the size of", shape);
+        return graph_fail_shapes(node->graph, "reshape", &node->shape, "does not have the size of",
+                                 shape);
     return view_of(node, walk_dense(&resolved));
 }

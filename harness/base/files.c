@@ -60,7 +60,8 @@ bool file_replace(const char *path, const file_piece *pieces, int count, const c
     bool done = descriptor >= 0;
     for (int i = 0; i < count && done; i++)
         done = write_fully(descriptor, pieces[i].bytes, pieces[i].size);
-    done = done && fsync(descriptor) == 0 && (!keep_as || keep_old(path, keep_as)) && rename(draft, path) == 0;
+    done = done && fsync(descriptor) == 0 && (!keep_as || keep_old(path, keep_as)) &&
+           rename(draft, path) == 0;
     if (!done)
         problem_set(trouble, "cannot write %s: %s", path, strerror(errno));
     if (descriptor >= 0)

@@ -31,9 +31,10 @@ static cJSON *parse(const char *path, const text *content, problem *trouble) {
             line_start = at + 1;
         }
     }
-    const char *cause = memchr(content->bytes, 0, content->size) ? "not JSON in UTF-8: it has NUL bytes"
-                        : end >= content->bytes + content->size  ? "the JSON ends too early"
-                                                                 : "not valid JSON here";
+    const char *cause = memchr(content->bytes, 0, content->size)
+                            ? "not JSON in UTF-8: it has NUL bytes"
+                        : end >= content->bytes + content->size ? "the JSON ends too early"
+                                                                : "not valid JSON here";
     problem_set(trouble, "%s:%d:%d: %s", path, line, (int)(end - line_start) + 1, cause);
     return NULL;
 }
@@ -69,7 +70,8 @@ bool json_check_keys(const cJSON *object, const char *const *allowed, problem *t
         if (find_name(member->string, allowed, count) < 0) {
             text names = {0};
             text_add_names(&names, allowed, count);
-            problem_set(trouble, "unknown key \"%s\"; the keys are %s", member->string, text_view(&names));
+            problem_set(trouble, "unknown key \"%s\"; the keys are %s", member->string,
+                        text_view(&names));
             text_free(&names);
             return false;
         }
@@ -78,7 +80,8 @@ bool json_check_keys(const cJSON *object, const char *const *allowed, problem *t
 }
 
 bool json_require_text(const cJSON *object, const char *key, problem *trouble) {
-    return *json_text(object, key) || REJECT(trouble, "\"%s\" must be a string, and not empty", key);
+    return *json_text(object, key) ||
+           REJECT(trouble, "\"%s\" must be a string, and not empty", key);
 }
 
 cJSON *json_get(const cJSON *object, const char *key) {
@@ -96,7 +99,9 @@ double json_number(const cJSON *object, const char *key) {
 }
 
 int64_t json_integer(const cJSON *item) {
-    return item && cJSON_IsNumber(item) && fabs(item->valuedouble) < 0x1p62 ? (int64_t)item->valuedouble : 0;
+    return item && cJSON_IsNumber(item) && fabs(item->valuedouble) < 0x1p62
+               ? (int64_t)item->valuedouble
+               : 0;
 }
 
 bool json_flag(const cJSON *object, const char *key) {
@@ -117,7 +122,12 @@ cJSON *json_set(cJSON *object, const char *key, cJSON *value) {
 
 /* 0 if no valid character starts here. */
 static int utf8_length(const unsigned char *at) {
-    int length = *at < 0x80 ? 1 : *at < 0xc2 ? 0 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : *at < 0xf5 ? 4 : 0;
+    int length = *at < 0x80   ? 1
+                 : *at < 0xc2 ? 0
+                 : *at < 0xe0 ? 2
+                 : *at < 0xf0 ? 3
+                 : *at < 0xf5 ? 4
+                              : 0;
     unsigned low = *at == 0xe0 ? 0xa0 : *at == 0xf0 ? 0x90 : 0x80;
     unsigned high = *at == 0xed ? 0x9f : *at == 0xf4 ? 0x8f : 0xbf;
     for (int i = 1; i < length; i++, low = 0x80, high = 0xbf)

@@ -62,7 +62,8 @@ void text_add(text *t, const char *format, ...) {
 }
 
 void text_add_quoted(text *t, const char *word) {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";
     bool needs_quotes = !*word || word[strspn(word, plain)];
     text_add(t, "%s", needs_quotes ? "'" : "");
     for (; *word; word++)
@@ -102,7 +103,8 @@ void print_plain(FILE *stream, const char *string) {
 
 void *list_add(pointer_list *list, void *item) {
     if ((list->count & (list->count - 1)) == 0)
-        list->items = or_stop(realloc(list->items, (list->count ? 2 * list->count : 1) * sizeof item));
+        list->items =
+            or_stop(realloc(list->items, (list->count ? 2 * list->count : 1) * sizeof item));
     list->items[list->count++] = item;
     return item;
 }

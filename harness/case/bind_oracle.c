@@ -15,8 +15,8 @@ static ref_node *bind_operand(const binder *b, char letter) {
     const operand *o = case_operand(b->source, letter);
     placement place = place_array(o->dtype, &o->shape, o->layouts);
     const char *block = b->storage ? b->storage[o - b->source->operands] : NULL;
-    return ref_input(b->graph, o->dtype, &o->shape, block ? block + place.offset * ref_types[o->dtype].size : NULL,
-                     place.strides);
+    return ref_input(b->graph, o->dtype, &o->shape,
+                     block ? block + place.offset * ref_types[o->dtype].size : NULL, place.strides);
 }
 
 static ref_node *bind_index(binder *b, const expr *e) {
@@ -24,7 +24,8 @@ static ref_node *bind_index(binder *b, const expr *e) {
     index_step steps[MAX_INDEX_STEPS];
     int count = node ? index_decode(e, ref_node_shape(node)->rank, steps) : 0;
     if (count < 0)
-        return ref_fail(b->graph, REF_ERROR_INDEX, "these indices do not suit an array of rank %d", ref_node_shape(node)->rank);
+        return ref_fail(b->graph, REF_ERROR_INDEX, "these indices do not suit an array of rank %d",
+                        ref_node_shape(node)->rank);
     for (const index_step *s = steps; node && s < steps + count; s++) {
         if (s->kind == STEP_SLICE) {
             node = ref_slice(node, s->axis, s->start, s->stop, s->step);
@@ -50,7 +51,8 @@ static ref_node *bind_call(binder *b, const expr *e) {
     case CALL_MAP:
         return ref_map(e->name, x);
     case CALL_REDUCE:
-        return ref_reduce(e->name, x[0], c.axes.rank, c.has_axes ? c.axes.extent : NULL, c.keepdims, c.dtype);
+        return ref_reduce(e->name, x[0], c.axes.rank, c.has_axes ? c.axes.extent : NULL, c.keepdims,
+                          c.dtype);
     case CALL_MATMUL:
         return ref_matmul(x[0], x[1]);
     case CALL_EMPTY:
@@ -62,7 +64,8 @@ static ref_node *bind_call(binder *b, const expr *e) {
     case CALL_ARANGE:
         return ref_arange(b->graph, c.dtype, c.numbers[0], c.numbers[1], c.numbers[2]);
     case CALL_EYE:
-        return ref_eye(b->graph, c.dtype, c.numbers[0].integer, c.numbers[1].integer, c.numbers[2].integer);
+        return ref_eye(b->graph, c.dtype, c.numbers[0].integer, c.numbers[1].integer,
+                       c.numbers[2].integer);
     case CALL_CAST:
         return ref_cast(x[0], c.dtype == REF_NO_DTYPE ? ref_node_dtype(x[0]) : c.dtype);
     case CALL_PERMUTE:
@@ -88,7 +91,8 @@ static ref_node *bind(binder *b, const expr *e) {
     return node;
 }
 
-ref_node *case_bind(const test_case *c, ref_graph *graph, void *const *storage, const expr **culprit) {
+ref_node *case_bind(const test_case *c, ref_graph *graph, void *const *storage,
+                    const expr **culprit) {
     binder b = {c, graph, storage, NULL};
     ref_node *node = bind(&b, c->root);
     if (!node)

@@ -2,7 +2,15 @@
 
 #include <string.h>
 
-typedef enum { TAKES_ARRAY, TAKES_SHAPE, TAKES_AXES, TAKES_DTYPE, TAKES_NUMBER, TAKES_INTEGER, TAKES_BOOL } parameter_type;
+typedef enum {
+    TAKES_ARRAY,
+    TAKES_SHAPE,
+    TAKES_AXES,
+    TAKES_DTYPE,
+    TAKES_NUMBER,
+    TAKES_INTEGER,
+    TAKES_BOOL
+} parameter_type;
 
 typedef enum {
     REQUIRED,
@@ -95,7 +103,8 @@ static expr *canonical_integers(parser *p, const parameter *wanted, expr *item) 
     for (const expr *each = tuple->first; each && valid; each = each->next)
         valid = expr_is_integer(each);
     if (!valid || expr_count(tuple) > REF_MAX_RANK) {
-        parser_complain(p, item->position, "%s must be an integer, or a tuple of at most %d", wanted->name, REF_MAX_RANK);
+        parser_complain(p, item->position, "%s must be an integer, or a tuple of at most %d",
+                        wanted->name, REF_MAX_RANK);
         return NULL;
     }
     tuple->kind = EXPR_TUPLE;
@@ -120,7 +129,9 @@ static expr *canonical_argument(parser *p, const parameter *wanted, expr *item) 
         expected = expr_is_integer(item) ? NULL : "an integer";
         break;
     case TAKES_BOOL:
-        expected = item->kind == EXPR_NUMBER && item->number.kind == REF_KIND_BOOL ? NULL : "True or False";
+        expected = item->kind == EXPR_NUMBER && item->number.kind == REF_KIND_BOOL
+                       ? NULL
+                       : "True or False";
         break;
     }
     if (expected)
@@ -165,7 +176,8 @@ static bool canonicalize_call(parser *p, expr *e) {
         item = canonical_argument(p, wanted, item);
         if (!item)
             return false;
-        if (wanted->fallback != NO_FALLBACK && item->number.kind <= REF_KIND_INTEGER && item->number.integer == wanted->fallback)
+        if (wanted->fallback != NO_FALLBACK && item->number.kind <= REF_KIND_INTEGER &&
+            item->number.integer == wanted->fallback)
             continue;
         item->keyword = wanted->use == KEYWORD || expr_count(e) < i ? wanted->name : NULL;
         expr_append(e, item);
@@ -177,11 +189,13 @@ static bool check_keys(parser *p, const expr *e) {
     if (expr_count(e) > MAX_INDEX_STEPS)
         return PARSE_FAIL(p, e->position, "too many indices");
     for (const expr *key = e->first->next; key; key = key->next) {
-        bool valid = expr_is_integer(key) || key->kind == EXPR_NONE || key->kind == EXPR_ELLIPSIS || key->kind == EXPR_SLICE;
+        bool valid = expr_is_integer(key) || key->kind == EXPR_NONE || key->kind == EXPR_ELLIPSIS ||
+                     key->kind == EXPR_SLICE;
         for (const expr *part = key->first; part && valid; part = part->next)
             valid = expr_is_integer(part) || part->kind == EXPR_NONE;
         if (!valid)
-            return PARSE_FAIL(p, key->position, "an index is an integer, a slice of integers, None or ...");
+            return PARSE_FAIL(p, key->position,
+                              "an index is an integer, a slice of integers, None or ...");
         if (key->kind == EXPR_SLICE && expr_is_integer(key->last) && key->last->number.integer == 1)
             key->last->kind = EXPR_NONE;
     }
@@ -194,7 +208,9 @@ bool calls_canonicalize(parser *p, expr *e) {
     if (e->kind == EXPR_INDEX)
         return calls_canonicalize(p, e->first) && check_keys(p, e);
     return e->kind == EXPR_OPERAND || e->kind == EXPR_NUMBER ||
-           PARSE_FAIL(p, e->position, "expected an array or a number; literal arrays are operands, as in a=f32(1, 2)");
+           PARSE_FAIL(
+               p, e->position,
+               "expected an array or a number; literal arrays are operands, as in a=f32(1, 2)");
 }
 
 static ref_shape integers_of(const expr *e) {
@@ -249,7 +265,9 @@ bool call_decode(const expr *e, call *result) {
 bool call_permutation(const call *c, int rank, ref_shape *axes) {
     *axes = c->has_axes ? c->axes : (ref_shape){.rank = rank};
     for (int d = 0; d < rank && !c->has_axes; d++)
-        axes->extent[d] = c->kind == CALL_PERMUTE ? rank - 1 - d : d < rank - 2 ? d : 2 * rank - 3 - d;
+        axes->extent[d] = c->kind == CALL_PERMUTE ? rank - 1 - d
+                          : d < rank - 2          ? d
+                                                  : 2 * rank - 3 - d;
     return c->kind == CALL_PERMUTE || rank >= 2;
 }
 
@@ -258,8 +276,13 @@ static index_step slice_step(const expr *slice, int axis) {
     const expr *stop = start->next;
     int64_t step = expr_is_integer(slice->last) ? slice->last->number.integer : 1;
     return (index_step){STEP_SLICE, axis,
-                        expr_is_integer(start) ? start->number.integer : step < 0 ? INT64_MAX : INT64_MIN,
-                        expr_is_integer(stop) ? stop->number.integer : step < 0 ? INT64_MIN : INT64_MAX, step};
+                        expr_is_integer(start) ? start->number.integer
+                        : step < 0             ? INT64_MAX
+                                               : INT64_MIN,
+                        expr_is_integer(stop) ? stop->number.integer
+                        : step < 0            ? INT64_MIN
+                                              : INT64_MAX,
+                        step};
 }
 
 int index_decode(const expr *e, int rank, index_step steps[MAX_INDEX_STEPS]) {
@@ -279,7 +302,8 @@ int index_decode(const expr *e, int rank, index_step steps[MAX_INDEX_STEPS]) {
         else if (key->kind == EXPR_NONE)
             steps[count++] = (index_step){.kind = STEP_NEW_AXIS, .axis = axis++};
         else
-            steps[count++] = (index_step){.kind = STEP_SELECT, .axis = axis, .start = key->number.integer};
+            steps[count++] =
+                (index_step){.kind = STEP_SELECT, .axis = axis, .start = key->number.integer};
         rank_now += (key->kind == EXPR_NONE) - (key->kind == EXPR_NUMBER);
         if (rank_now > REF_MAX_RANK)
             return -1;
@@ -288,7 +312,8 @@ int index_decode(const expr *e, int rank, index_step steps[MAX_INDEX_STEPS]) {
 }
 
 ref_shape shape_with_new_axis(ref_shape shape, int axis) {
-    memmove(&shape.extent[axis + 1], &shape.extent[axis], (size_t)(shape.rank++ - axis) * sizeof(int64_t));
+    memmove(&shape.extent[axis + 1], &shape.extent[axis],
+            (size_t)(shape.rank++ - axis) * sizeof(int64_t));
     shape.extent[axis] = 1;
     return shape;
 }

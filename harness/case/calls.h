@@ -1,5 +1,5 @@
-/* The signatures of the case language's functions. The oracle and the worker both read calls through
- * this file, and do everything else separately. */
+/* The signatures of the case language's functions. The oracle and the worker both read calls
+ * through this file, and do everything else separately. */
 #ifndef HARNESS_CASE_CALLS_H
 #define HARNESS_CASE_CALLS_H
 

@@ -18,7 +18,8 @@ static int choose(parser *p, const char *option, const char *const *choices, siz
     size_t position = p->at;
     while (isalnum((unsigned char)p->source[p->at]))
         p->at++;
-    char *word = list_add(p->owner, string_format("%.*s", (int)(p->at - position), p->source + position));
+    char *word =
+        list_add(p->owner, string_format("%.*s", (int)(p->at - position), p->source + position));
     int choice = find_name(word, choices, count);
     if (choice < 0) {
         text names = {0};
@@ -29,12 +30,15 @@ static int choose(parser *p, const char *option, const char *const *choices, siz
     return choice < 0 ? 0 : choice;
 }
 
-static bool parse_option(parser *p, test_case *c, const char *name, size_t position, unsigned *seen) {
+static bool parse_option(parser *p, test_case *c, const char *name, size_t position,
+                         unsigned *seen) {
     static const char *const options[] = {"cache", "index", "raises", "width"};
     int which = find_name(name, options, COUNT_OF(options));
     if (which < 0)
-        return PARSE_FAIL(p, position, "unknown option '%s'; they are cache, index, raises and width, "
-                                       "and an operand is one letter", name);
+        return PARSE_FAIL(p, position,
+                          "unknown option '%s'; they are cache, index, raises and width, "
+                          "and an operand is one letter",
+                          name);
     if (*seen >> which & 1)
         return PARSE_FAIL(p, position, "%s is given twice", name);
     *seen |= 1U << which;
@@ -73,7 +77,8 @@ static bool link_operands(parser *p, test_case *c, const expr *e, const char *co
     if (e->kind == EXPR_OPERAND) {
         operand *found = (operand *)case_operand(c, e->name[0]);
         if (!found)
-            return PARSE_FAIL(p, e->position, "%s is not defined; add for example '; %s=f32[8]'", e->name, e->name);
+            return PARSE_FAIL(p, e->position, "%s is not defined; add for example '; %s=f32[8]'",
+                              e->name, e->name);
         found->consumer = found->consumer ? found->consumer : consumer;
     }
     for (const expr *item = e->first; item; item = item->next)
@@ -88,7 +93,8 @@ static bool check_with_oracle(parser *p, const test_case *c) {
     const ref_error *error = ref_graph_error(graph);
     if (!case_bind(c, graph, NULL, &culprit) && error->kind != c->raises) {
         bool expectable = error->kind < REF_ERROR_INTERNAL;
-        parser_complain(p, culprit->position, "%s%s%s%s", error->message, expectable ? " (to expect this, write raises=" : "",
+        parser_complain(p, culprit->position, "%s%s%s%s", error->message,
+                        expectable ? " (to expect this, write raises=" : "",
                         expectable ? error_kind_names[error->kind] : "", expectable ? ")" : "");
     } else if (ref_graph_operations(graph) > max_operations) {
         parser_complain(p, 0, "this takes %.3g operations, and the oracle's limit is %.3g",
@@ -102,15 +108,18 @@ static bool parse_probe(parser *p, test_case *c) {
     parser_peek(p);
     size_t position = p->at;
     p->at += strcspn(p->source + position, " \t\r\n;");
-    c->probe = list_add(p->owner, string_format("%.*s", (int)(p->at - position), p->source + position));
+    c->probe =
+        list_add(p->owner, string_format("%.*s", (int)(p->at - position), p->source + position));
     if (!probe_named(c->probe))
-        return PARSE_FAIL(p, position, "unknown probe '%s'; `assay list -k probe:` shows them", c->probe);
+        return PARSE_FAIL(p, position, "unknown probe '%s'; `assay list -k probe:` shows them",
+                          c->probe);
     return !parser_peek(p) || PARSE_FAIL(p, p->at, "a probe takes no operands or options");
 }
 
 static bool parse_whole(parser *p, test_case *c) {
     if (strlen(p->source) > MAX_CASE_BYTES)
-        return PARSE_FAIL(p, MAX_CASE_BYTES, "the case is longer than the limit of %d bytes", MAX_CASE_BYTES);
+        return PARSE_FAIL(p, MAX_CASE_BYTES, "the case is longer than the limit of %d bytes",
+                          MAX_CASE_BYTES);
     if (parser_take(p, "probe:"))
         return parse_probe(p, c);
     c->root = parse_expression(p);
@@ -126,7 +135,8 @@ static bool parse_whole(parser *p, test_case *c) {
         return false;
     for (int i = 0; i < c->operand_count; i++)
         if (!c->operands[i].consumer)
-            return PARSE_FAIL(p, positions[(int)c->operands[i].letter], "%c is not used", c->operands[i].letter);
+            return PARSE_FAIL(p, positions[(int)c->operands[i].letter], "%c is not used",
+                              c->operands[i].letter);
     return check_with_oracle(p, c);
 }
 

@@ -7,7 +7,14 @@
 enum { MAX_CASE_BYTES = 1 << 16, MAX_OPERANDS = 52 };
 
 /* Bit numbers, in the order of their canonical spelling. */
-enum { LAYOUT_TRANSPOSED, LAYOUT_REVERSED, LAYOUT_STRIDED, LAYOUT_OFFSET, LAYOUT_PADDED, LAYOUT_COUNT };
+enum {
+    LAYOUT_TRANSPOSED,
+    LAYOUT_REVERSED,
+    LAYOUT_STRIDED,
+    LAYOUT_OFFSET,
+    LAYOUT_PADDED,
+    LAYOUT_COUNT
+};
 
 typedef enum {
     VALUES_UNIFORM,
@@ -55,7 +62,8 @@ typedef struct {
 /* The names of `raises=`, by ref_error_kind. */
 extern const char *const error_kind_names[REF_ERROR_INTERNAL];
 
-/* Also makes sure that the oracle can judge the case. NULL, with the place and the cause, if not. */
+/* Also makes sure that the oracle can judge the case. NULL, with the place and the cause, if not.
+ */
 test_case *case_parse(const char *source, problem *trouble);
 void case_free(test_case *c);
 const operand *case_operand(const test_case *c, char letter);
@@ -67,6 +75,7 @@ char *case_twin_id(const test_case *c);
 
 /* Builds the case for the oracle. `storage` has each operand's memory, or is NULL if no values
  * are needed. On an error, `culprit` is the part at fault. */
-ref_node *case_bind(const test_case *c, ref_graph *graph, void *const *storage, const expr **culprit);
+ref_node *case_bind(const test_case *c, ref_graph *graph, void *const *storage,
+                    const expr **culprit);
 
 #endif

@@ -8,14 +8,19 @@ bool crossing_start(crossing *c, const cJSON *variables, const cJSON *lists, pro
         return REJECT(trouble, "\"for\" must be an object of at most %d lists", MAX_VARIABLES);
     const cJSON *variable;
     cJSON_ArrayForEach(variable, variables) {
-        const cJSON *list = cJSON_IsString(variable) ? json_get(lists, variable->valuestring) : variable;
+        const cJSON *list =
+            cJSON_IsString(variable) ? json_get(lists, variable->valuestring) : variable;
         if (!list)
-            return REJECT(trouble, "for.%s: \"lists\" has no \"%s\"", variable->string, variable->valuestring);
+            return REJECT(trouble, "for.%s: \"lists\" has no \"%s\"", variable->string,
+                          variable->valuestring);
         bool valid = cJSON_IsArray(list) && list->child;
         for (const cJSON *value = list->child; value && valid; value = value->next)
-            valid = cJSON_IsString(value) || (cJSON_IsNumber(value) && (double)json_integer(value) == value->valuedouble);
+            valid = cJSON_IsString(value) ||
+                    (cJSON_IsNumber(value) && (double)json_integer(value) == value->valuedouble);
         if (!valid)
-            return REJECT(trouble, "for.%s: must be a list of strings or whole numbers, and not empty", variable->string);
+            return REJECT(trouble,
+                          "for.%s: must be a list of strings or whole numbers, and not empty",
+                          variable->string);
         c->names[c->count] = variable->string;
         c->lists[c->count] = list;
         c->current[c->count++] = list->child;
@@ -39,7 +44,8 @@ bool crossing_fill(const crossing *c, const char *pattern, text *out, problem *t
         text_add_bytes(out, pattern, (size_t)(open - pattern));
         size_t length = strcspn(open + 1, "}");
         int i = 0;
-        while (i < c->count && (strlen(c->names[i]) != length || strncmp(c->names[i], open + 1, length) != 0))
+        while (i < c->count &&
+               (strlen(c->names[i]) != length || strncmp(c->names[i], open + 1, length) != 0))
             i++;
         if (!open[1 + length])
             return REJECT(trouble, "'%s' has no closing '}'", open);

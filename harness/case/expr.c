@@ -64,7 +64,8 @@ bool expr_is_integer(const expr *e) {
 
 cJSON *expr_to_json(const expr *e) {
     cJSON *json = cJSON_CreateObject();
-    json_set_text(json, "kind", "%s", e->kind == EXPR_NUMBER ? number_names[e->number.kind] : kind_names[e->kind]);
+    json_set_text(json, "kind", "%s",
+                  e->kind == EXPR_NUMBER ? number_names[e->number.kind] : kind_names[e->kind]);
     if (e->keyword)
         json_set_text(json, "keyword", "%s", e->keyword);
     if (e->name)
@@ -85,7 +86,9 @@ cJSON *expr_to_json(const expr *e) {
 
 expr *expr_from_json(pointer_list *owner, const cJSON *json) {
     int number_kind = find_name(json_text(json, "kind"), number_names, COUNT_OF(number_names));
-    int kind = number_kind >= 0 ? EXPR_NUMBER : find_name(json_text(json, "kind"), kind_names, COUNT_OF(kind_names));
+    int kind = number_kind >= 0
+                   ? EXPR_NUMBER
+                   : find_name(json_text(json, "kind"), kind_names, COUNT_OF(kind_names));
     if (kind < 0)
         return NULL;
     expr *e = expr_new(owner, (expr_kind)kind, 0);
@@ -94,7 +97,8 @@ expr *expr_from_json(pointer_list *owner, const cJSON *json) {
         e->keyword = list_add(owner, string_format("%s", json_text(json, "keyword")));
     if (number_kind >= 0)
         e->number = (ref_number){(ref_kind)number_kind, strtoll(json_text(json, "value"), NULL, 10),
-                                 strtod(json_text(json, "value"), NULL), strtod(json_text(json, "imag"), NULL)};
+                                 strtod(json_text(json, "value"), NULL),
+                                 strtod(json_text(json, "imag"), NULL)};
     const cJSON *each;
     cJSON_ArrayForEach(each, json_get(json, "items")) {
         expr *item = expr_from_json(owner, each);

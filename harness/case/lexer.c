@@ -52,7 +52,8 @@ const char *parse_string(parser *p) {
     size_t start = p->at++;
     text content = {0};
     for (; p->source[p->at] && p->source[p->at] != quote; p->at++) {
-        if (p->source[p->at] == '\\' && p->source[p->at + 1] && strchr("\\\"'", p->source[p->at + 1]))
+        if (p->source[p->at] == '\\' && p->source[p->at + 1] &&
+            strchr("\\\"'", p->source[p->at + 1]))
             p->at++;
         text_add_bytes(&content, p->source + p->at, 1);
     }
@@ -66,10 +67,12 @@ const char *parse_string(parser *p) {
 }
 
 ref_dtype parser_dtype(parser *p, const char *name, size_t position) {
-    static const char *const reserved[] = {"i8",     "i16",    "u8",     "u16",     "u32",   "u64",
-                                           "f16",    "bf16",   "int8",   "int16",   "uint8", "uint16",
-                                           "uint32", "uint64", "float16", "bfloat16"};
+    static const char *const reserved[] = {
+        "i8",   "i16",   "u8",    "u16",    "u32",    "u64",    "f16",     "bf16",
+        "int8", "int16", "uint8", "uint16", "uint32", "uint64", "float16", "bfloat16"};
     if (find_name(name, reserved, COUNT_OF(reserved)) >= 0)
-        parser_complain(p, position, "assay has no %s; its dtypes are bool, i32, i64, f32, f64, c64 and c128", name);
+        parser_complain(p, position,
+                        "assay has no %s; its dtypes are bool, i32, i64, f32, f64, c64 and c128",
+                        name);
     return ref_dtype_named(name);
 }

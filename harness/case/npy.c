@@ -26,8 +26,10 @@ static bool read_type(const expr *value, npy_header *header, problem *trouble) {
         return REJECT(trouble, "it holds records, not plain numbers");
     int dtype = find_name(value->name + 1, type_codes, REF_NO_DTYPE);
     if (dtype < 0 || !strchr("<>|=", value->name[0]))
-        return REJECT(trouble, "its dtype '%s' is none of bool, int32, int64, float32, float64, "
-                               "complex64 and complex128", value->name);
+        return REJECT(trouble,
+                      "its dtype '%s' is none of bool, int32, int64, float32, float64, "
+                      "complex64 and complex128",
+                      value->name);
     header->dtype = (ref_dtype)dtype;
     header->swapped = value->name[0] == (host_is_little ? '>' : '<');
     return true;
@@ -70,7 +72,8 @@ static bool read_dictionary(parser *p, npy_header *header, problem *trouble) {
 static bool read_header(const text *file, npy_header *header, problem *trouble) {
     const unsigned char *bytes = (const unsigned char *)file->bytes;
     if (file->size < MAGIC_BYTES + 6 || memcmp(bytes, magic, MAGIC_BYTES) != 0)
-        return REJECT(trouble, "it is not a .npy file: it does not start with \\x93NUMPY and a header");
+        return REJECT(trouble,
+                      "it is not a .npy file: it does not start with \\x93NUMPY and a header");
     int version = bytes[MAGIC_BYTES];
     if (version < 1 || version > 3)
         return REJECT(trouble, "its format version is %d, and 1 to 3 are known", version);
@@ -90,25 +93,30 @@ static bool read_header(const text *file, npy_header *header, problem *trouble) 
         return false;
     size_t needed = (size_t)ref_shape_size(&header->shape) * (size_t)ref_types[header->dtype].size;
     return file->size - header->data_at == needed ||
-           REJECT(trouble, "it has %zu bytes of data where its shape needs %zu", file->size - header->data_at, needed);
+           REJECT(trouble, "it has %zu bytes of data where its shape needs %zu",
+                  file->size - header->data_at, needed);
 }
 
 static char *read_elements(const char *data, const npy_header *header) {
     size_t size = (size_t)ref_types[header->dtype].size;
     size_t flip = header->swapped ? (size_t)ref_types[ref_types[header->dtype].part].size - 1 : 0;
     int64_t count = ref_shape_size(&header->shape);
-    placement stored = place_array(header->dtype, &header->shape, header->column_major ? 1U << LAYOUT_TRANSPOSED : 0);
+    placement stored = place_array(header->dtype, &header->shape,
+                                   header->column_major ? 1U << LAYOUT_TRANSPOSED : 0);
     stored.offset = 0;
     char *elements = allocate_zeroed((size_t)count * size);
     for (int64_t i = 0; i < count; i++) {
-        const char *from = data + (size_t)(header->column_major ? placement_locate(&stored, i) : i) * size;
+        const char *from =
+            data + (size_t)(header->column_major ? placement_locate(&stored, i) : i) * size;
         for (size_t byte = 0; byte < size; byte++)
-            elements[(size_t)i * size + byte] = (char)(header->dtype == REF_BOOL ? *from != 0 : from[byte ^ flip]);
+            elements[(size_t)i * size + byte] =
+                (char)(header->dtype == REF_BOOL ? *from != 0 : from[byte ^ flip]);
     }
     return elements;
 }
 
-void *npy_read(const char *path, ref_dtype *dtype, ref_shape *shape, char sha256[65], problem *trouble) {
+void *npy_read(const char *path, ref_dtype *dtype, ref_shape *shape, char sha256[65],
+               problem *trouble) {
     text file = {0};
     if (!file_read(path, max_file_bytes, &file, trouble))
         return NULL;
@@ -126,18 +134,23 @@ void *npy_read(const char *path, ref_dtype *dtype, ref_shape *shape, char sha256
     return elements;
 }
 
-bool npy_write(const char *path, ref_dtype dtype, const ref_shape *shape, const void *elements, problem *trouble) {
+bool npy_write(const char *path, ref_dtype dtype, const ref_shape *shape, const void *elements,
+               problem *trouble) {
     char extents[REF_SHAPE_TEXT];
     text header = {0};
     text_add_bytes(&header, "\x93NUMPY\1\0\0\0", MAGIC_BYTES + 4);
     text_add(&header, "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",
-             dtype == REF_BOOL ? '|' : host_is_little ? '<' : '>', type_codes[dtype], ref_shape_text(shape, extents));
+             dtype == REF_BOOL ? '|'
+             : host_is_little  ? '<'
+                               : '>',
+             type_codes[dtype], ref_shape_text(shape, extents));
     text_add(&header, "%*s", (int)(HEADER_ALIGNMENT - header.size % HEADER_ALIGNMENT), "\n");
     size_t length = header.size - (MAGIC_BYTES + 4);
     header.bytes[MAGIC_BYTES + 2] = (char)(length & 0xff);
     header.bytes[MAGIC_BYTES + 3] = (char)(length >> 8);
-    const file_piece pieces[] = {{header.bytes, header.size},
-                                 {elements, (size_t)ref_shape_size(shape) * (size_t)ref_types[dtype].size}};
+    const file_piece pieces[] = {
+        {header.bytes, header.size},
+        {elements, (size_t)ref_shape_size(shape) * (size_t)ref_types[dtype].size}};
     bool written = file_replace(path, pieces, 2, NULL, trouble);
     text_free(&header);
     return written;

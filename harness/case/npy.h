@@ -8,7 +8,9 @@
 
 /* Reads versions 1 to 3, in either order of axes and of bytes. Gives dense row-major elements for
  * the caller to free, and the file's SHA-256 in hex. */
-void *npy_read(const char *path, ref_dtype *dtype, ref_shape *shape, char sha256[65], problem *trouble);
-bool npy_write(const char *path, ref_dtype dtype, const ref_shape *shape, const void *elements, problem *trouble);
+void *npy_read(const char *path, ref_dtype *dtype, ref_shape *shape, char sha256[65],
+               problem *trouble);
+bool npy_write(const char *path, ref_dtype dtype, const ref_shape *shape, const void *elements,
+               problem *trouble);
 
 #endif

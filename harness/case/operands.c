@@ -7,10 +7,11 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const layout_names[LAYOUT_COUNT] = {"transposed", "reversed", "strided", "offset", "padded"};
+static const char *const layout_names[LAYOUT_COUNT] = {"transposed", "reversed", "strided",
+                                                       "offset", "padded"};
 static const char *const value_names[VALUES_COUNT] = {
-    "uniform", "normal", "positive", "negative", "wide",      "edges",      "integers", "units",
-    "near_one", "ones",  "zeros",    "spike",    "nan_first", "nan_middle", "nan_last",
+    "uniform",  "normal", "positive", "negative", "wide",      "edges",      "integers", "units",
+    "near_one", "ones",   "zeros",    "spike",    "nan_first", "nan_middle", "nan_last",
 };
 
 /* What ends a file name that has no quotes. */
@@ -28,11 +29,13 @@ static bool parse_extents(parser *p, operand *o) {
         if (!expr_is_integer(item) || item->number.integer < 0)
             return PARSE_FAIL(p, item->position, "an extent is a whole number, 0 or more");
         if (o->shape.rank == REF_MAX_RANK)
-            return PARSE_FAIL(p, item->position, "an array has at most %d dimensions", REF_MAX_RANK);
+            return PARSE_FAIL(p, item->position, "an array has at most %d dimensions",
+                              REF_MAX_RANK);
         o->shape.extent[o->shape.rank++] = item->number.integer;
         bulk *= fmax(item->number.re, 1);
     }
-    return bulk <= (double)max_elements || PARSE_FAIL(p, list->position, "an operand has at most 2^48 elements");
+    return bulk <= (double)max_elements ||
+           PARSE_FAIL(p, list->position, "an operand has at most 2^48 elements");
 }
 
 static bool is_sequence(const expr *e) {
@@ -40,7 +43,8 @@ static bool is_sequence(const expr *e) {
 }
 
 static bool store_literals(parser *p, const expr *e, const operand *o, int depth, text *elements) {
-    if (is_sequence(e) != (depth < o->shape.rank) || (is_sequence(e) && expr_count(e) != o->shape.extent[depth]))
+    if (is_sequence(e) != (depth < o->shape.rank) ||
+        (is_sequence(e) && expr_count(e) != o->shape.extent[depth]))
         return PARSE_FAIL(p, e->position, "the rows of a literal must all have the same shape");
     for (const expr *item = is_sequence(e) ? e->first : NULL; item; item = item->next)
         if (!store_literals(p, item, o, depth + 1, elements))
@@ -84,7 +88,8 @@ static bool parse_file(parser *p, operand *o) {
         o->path = parse_string(p);
     } else {
         p->at += strcspn(p->source + position, path_enders);
-        o->path = list_add(p->owner, string_format("%.*s", (int)(p->at - position), p->source + position));
+        o->path = list_add(p->owner,
+                           string_format("%.*s", (int)(p->at - position), p->source + position));
     }
     if (!o->path || !o->path[0] || strpbrk(o->path, "\r\n"))
         return PARSE_FAIL(p, position, "expected a file name on one line");
@@ -111,7 +116,8 @@ static bool parse_word(parser *p, operand *o, bool *has_values) {
         text_add_names(&names, layout_names, LAYOUT_COUNT);
         text_add(&names, ") or a set of values (");
         text_add_names(&names, value_names, VALUES_COUNT);
-        parser_complain(p, position, "'%s' is not a layout (%s)", word ? word : "", text_view(&names));
+        parser_complain(p, position, "'%s' is not a layout (%s)", word ? word : "",
+                        text_view(&names));
         text_free(&names);
         return false;
     }
@@ -131,8 +137,10 @@ static bool parse_source(parser *p, operand *o) {
     const char *name = parse_name(p);
     o->dtype = name ? parser_dtype(p, name, position) : REF_NO_DTYPE;
     if (o->dtype == REF_NO_DTYPE)
-        return PARSE_FAIL(p, position, "%s%s%sexpected a dtype (bool, i32, i64, f32, f64, c64, c128) or @file.npy",
-                          name ? "'" : "", name ? name : "", name ? "' is unknown; " : "");
+        return PARSE_FAIL(
+            p, position,
+            "%s%s%sexpected a dtype (bool, i32, i64, f32, f64, c64, c128) or @file.npy",
+            name ? "'" : "", name ? name : "", name ? "' is unknown; " : "");
     if (parser_take(p, "["))
         return parse_extents(p, o);
     if (parser_take(p, "("))

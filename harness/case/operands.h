@@ -27,7 +27,7 @@ size_t placement_bytes(const placement *place);
 int64_t placement_locate(const placement *place, int64_t index);
 
 /* Fills memory with a pattern that is NaN in every float type, and no bool. */
-void poison(void *block, size_t bytes);
+void poison_output(void *block, size_t bytes);
 /* `at` is a byte offset into the block. */
 bool is_poisoned(const void *block, size_t at, size_t bytes);
 

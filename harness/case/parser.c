@@ -21,7 +21,8 @@ static expr *parse_number(parser *p, bool negated) {
     char *real_end, *whole_end;
     double real = strtod(start, &real_end);
     errno = 0;
-    uint64_t whole = strtoull(start, &whole_end, start[0] == '0' && tolower(start[1]) == 'x' ? 16 : 10);
+    uint64_t whole =
+        strtoull(start, &whole_end, start[0] == '0' && tolower(start[1]) == 'x' ? 16 : 10);
     bool too_large = errno == ERANGE || whole > (uint64_t)INT64_MAX + negated;
     bool imaginary = tolower((unsigned char)*real_end) == 'j';
     p->at += (size_t)(real_end - start) + imaginary;
@@ -98,7 +99,9 @@ static expr *parse_call(parser *p, const char *name, size_t position) {
     if (!same_string(name, "complex"))
         return call;
     if (expr_count(call) == 2 && is_real_literal(call->first) && is_real_literal(call->last))
-        return number_node(p, position, (ref_number){REF_KIND_COMPLEX, 0, call->first->number.re, call->last->number.re});
+        return number_node(
+            p, position,
+            (ref_number){REF_KIND_COMPLEX, 0, call->first->number.re, call->last->number.re});
     parser_complain(p, position, "complex takes two real numbers");
     return NULL;
 }
@@ -169,9 +172,13 @@ static expr *parse_atom(parser *p, bool negated) {
 static const operator_row *take_operator(parser *p, int loosest, int tightest, bool unary) {
     parser_peek(p);
     for (const operator_row *row = operators; row->symbol; row++) {
-        if ((row->binds == BINDS_UNARY) != unary || strncmp(p->source + p->at, row->symbol, strlen(row->symbol)) != 0)
+        if ((row->binds == BINDS_UNARY) != unary ||
+            strncmp(p->source + p->at, row->symbol, strlen(row->symbol)) != 0)
             continue;
-        return (int)row->binds >= loosest && (int)row->binds <= tightest && parser_take(p, row->symbol) ? row : NULL;
+        return (int)row->binds >= loosest && (int)row->binds <= tightest &&
+                       parser_take(p, row->symbol)
+                   ? row
+                   : NULL;
     }
     return NULL;
 }
@@ -179,11 +186,13 @@ static const operator_row *take_operator(parser *p, int loosest, int tightest, b
 static expr *checked_depth(parser *p, expr *e) {
     if (e->depth <= MAX_NESTING)
         return e;
-    parser_complain(p, e->position, "the expression nests deeper than the limit of %d", MAX_NESTING);
+    parser_complain(p, e->position, "the expression nests deeper than the limit of %d",
+                    MAX_NESTING);
     return NULL;
 }
 
-static expr *operator_node(parser *p, const operator_row *row, size_t position, expr *left, expr *right) {
+static expr *operator_node(parser *p, const operator_row *row, size_t position, expr *left,
+                           expr *right) {
     expr *call = expr_new(p->owner, EXPR_CALL, position);
     call->name = row->function;
     call->syntax = row;
@@ -229,7 +238,8 @@ static expr *parse_power(parser *p, bool negated) {
 }
 
 static bool is_imaginary_literal(const expr *e) {
-    return e->kind == EXPR_NUMBER && e->number.kind == REF_KIND_COMPLEX && e->number.re == 0 && !signbit(e->number.re);
+    return e->kind == EXPR_NUMBER && e->number.kind == REF_KIND_COMPLEX && e->number.re == 0 &&
+           !signbit(e->number.re);
 }
 
 static expr *parse_unary(parser *p) {
@@ -238,11 +248,13 @@ static expr *parse_unary(parser *p) {
         return parse_power(p, false);
     size_t position = p->at - 1;
     bool negate = row->symbol[0] == '-';
-    expr *e = isdigit((unsigned char)parser_peek(p)) ? parse_power(p, negate) : parse_binding(p, BINDS_UNARY);
+    expr *e = isdigit((unsigned char)parser_peek(p)) ? parse_power(p, negate)
+                                                     : parse_binding(p, BINDS_UNARY);
     if (!e || e->kind != EXPR_NUMBER || e->number.kind == REF_KIND_BOOL || row->symbol[0] == '~')
         return e ? operator_node(p, row, position, e, NULL) : NULL;
     if (negate) {
-        e->number.re = is_imaginary_literal(e) || isnan(e->number.re) ? e->number.re : -e->number.re;
+        e->number.re =
+            is_imaginary_literal(e) || isnan(e->number.re) ? e->number.re : -e->number.re;
         e->number.im = e->number.kind == REF_KIND_COMPLEX ? -e->number.im : 0;
         e->number.integer = (int64_t)(0 - (uint64_t)e->number.integer);
     }
@@ -265,8 +277,9 @@ static expr *parse_binary(parser *p, int binds) {
             return NULL;
         /* -4-0j is one literal, and keeps the sign of its zero. */
         if (row->binds == BINDS_SUM && is_real_literal(left) && is_imaginary_literal(right))
-            left->number = (ref_number){REF_KIND_COMPLEX, 0, left->number.re,
-                                        row->symbol[0] == '-' ? -right->number.im : right->number.im};
+            left->number =
+                (ref_number){REF_KIND_COMPLEX, 0, left->number.re,
+                             row->symbol[0] == '-' ? -right->number.im : right->number.im};
         else
             left = operator_node(p, row, position, left, right);
     }

@@ -5,11 +5,14 @@
 
 enum { ROW_PADDING = 3, PIECE = 1 << 16, PARALLEL_PIECES = 4 };
 
-static const uint32_t poison_word = 0x7ff5a5a5;
+/* They differ, or a kernel that ran past the end would copy the one onto the other unseen. */
+static const uint32_t input_poison = 0x7ffc3c3c;
+static const uint32_t output_poison = 0x7ff5a5a5;
 
 placement place_array(ref_dtype dtype, const ref_shape *shape, unsigned layouts) {
     int64_t guard = GUARD_BYTES / ref_types[dtype].size;
-    placement place = {.dtype = dtype, .shape = *shape, .offset = guard + (layouts >> LAYOUT_OFFSET & 1)};
+    placement place = {
+        .dtype = dtype, .shape = *shape, .offset = guard + (layouts >> LAYOUT_OFFSET & 1)};
     int64_t span = layouts >> LAYOUT_STRIDED & 1 ? 2 : 1;
     for (int i = 0; i < shape->rank; i++) {
         int d = layouts >> LAYOUT_TRANSPOSED & 1 ? i : shape->rank - 1 - i;
@@ -18,7 +21,8 @@ placement place_array(ref_dtype dtype, const ref_shape *shape, unsigned layouts)
     }
     /* A whole number of guards keeps the next block aligned. */
     place.elements = (place.offset + span + 2 * guard - 1) / guard * guard;
-    for (int d = 0; d < shape->rank && layouts >> LAYOUT_REVERSED & 1 && ref_shape_size(shape) > 0; d++) {
+    for (int d = 0; d < shape->rank && layouts >> LAYOUT_REVERSED & 1 && ref_shape_size(shape) > 0;
+         d++) {
         place.offset += (shape->extent[d] - 1) * place.strides[d];
         place.strides[d] = -place.strides[d];
     }
@@ -38,16 +42,20 @@ int64_t placement_locate(const placement *place, int64_t index) {
     return at;
 }
 
-void poison(void *block, size_t bytes) {
+static void fill_words(void *block, size_t bytes, uint32_t word) {
     uint32_t *words = block;
 #pragma omp parallel for if (bytes > (size_t)16 * PIECE * PARALLEL_PIECES)
     for (size_t i = 0; i < bytes / sizeof *words; i++)
-        words[i] = poison_word;
+        words[i] = word;
+}
+
+void poison_output(void *block, size_t bytes) {
+    fill_words(block, bytes, output_poison);
 }
 
 bool is_poisoned(const void *block, size_t at, size_t bytes) {
-    unsigned char pattern[sizeof poison_word];
-    memcpy(pattern, &poison_word, sizeof pattern);
+    unsigned char pattern[sizeof output_poison];
+    memcpy(pattern, &output_poison, sizeof pattern);
     for (size_t i = at; i < at + bytes; i++)
         if (((const unsigned char *)block)[i] != pattern[i % sizeof pattern])
             return false;
@@ -59,7 +67,7 @@ void operand_fill(const operand *o, uint64_t seed, const placement *place, void 
     size_t size = (size_t)ref_types[o->dtype].size;
     int last = o->shape.rank - 1;
     int64_t row = last < 0 ? 1 : o->shape.extent[last];
-    poison(block, placement_bytes(place));
+    fill_words(block, placement_bytes(place), input_poison);
 #pragma omp parallel for schedule(dynamic) if (values.count > (int64_t)PIECE * PARALLEL_PIECES)
     for (int64_t first = 0; first < values.count; first += PIECE) {
         int64_t at = 0;
@@ -67,7 +75,8 @@ void operand_fill(const operand *o, uint64_t seed, const placement *place, void 
             at = left ? at + place->strides[last] : placement_locate(place, i);
             left = left ? left : row - i % row;
             if (o->given)
-                memcpy((char *)block + (size_t)at * size, (const char *)o->given + (size_t)i * size, size);
+                memcpy((char *)block + (size_t)at * size, (const char *)o->given + (size_t)i * size,
+                       size);
             else
                 ref_store(o->dtype, block, at, generate(&values, i));
         }

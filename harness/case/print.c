@@ -26,7 +26,8 @@ static void real_print(text *out, double value, bool single, bool marked) {
     while (decimals < 16 && !reads_back(digits, value, single));
     char *mark = strchr(digits, 'e');
     int exponent = (int)strtol(mark + 1, NULL, 10);
-    if (exponent < MIN_PLAIN_EXPONENT || exponent > MAX_PLAIN_EXPONENT || exponent - decimals > MAX_PLAIN_ZEROS) {
+    if (exponent < MIN_PLAIN_EXPONENT || exponent > MAX_PLAIN_EXPONENT ||
+        exponent - decimals > MAX_PLAIN_ZEROS) {
         text_add(out, "%.*se%d", (int)(mark - digits), digits, exponent);
         return;
     }

@@ -46,7 +46,8 @@ static bool matches_patterns(const pointer_list *patterns, const char *id) {
 }
 
 /* Adds the case to each of `tables`, a set of bits. */
-static bool add_case(planner *p, const char *source, planned_case entry, unsigned tables, bool filtered) {
+static bool add_case(planner *p, const char *source, planned_case entry, unsigned tables,
+                     bool filtered) {
     test_case *c = case_parse(source, p->trouble);
     if (!c)
         return false;
@@ -60,10 +61,12 @@ static bool add_case(planner *p, const char *source, planned_case entry, unsigne
             continue;
         entry.id = keep(p, c->id);
         or_stop(tsearch(entry.id, &p->seen[table], compare_strings));
-        memcpy(list_add(&p->plan->tables[table], allocate_zeroed(sizeof entry)), &entry, sizeof entry);
+        memcpy(list_add(&p->plan->tables[table], allocate_zeroed(sizeof entry)), &entry,
+               sizeof entry);
     }
     case_free(c);
-    return !(has_no_output && timed_only) || REJECT(p->trouble, "a probe or an error cannot be timed: %s", source);
+    return !(has_no_output && timed_only) ||
+           REJECT(p->trouble, "a probe or an error cannot be timed: %s", source);
 }
 
 static bool add_crossed(planner *p, const cJSON *group, crossing *values, const char *pattern,
@@ -89,7 +92,9 @@ static bool read_group(planner *p, const cJSON *suite, const cJSON *group, plann
     if (!json_check_keys(group, keys, p->trouble) ||
         !crossing_start(&values, json_get(group, "for"), json_get(suite, "lists"), p->trouble))
         return false;
-    int level = json_get(group, "level") ? find_name(json_text(group, "level"), level_names, LEVEL_COUNT) : LEVEL_SMOKE;
+    int level = json_get(group, "level")
+                    ? find_name(json_text(group, "level"), level_names, LEVEL_COUNT)
+                    : LEVEL_SMOKE;
     if (level < 0)
         return REJECT(p->trouble, "\"level\" must be smoke, quick or full");
     entry.gpu_only = json_is(group, "devices", "gpu");
@@ -103,7 +108,8 @@ static bool read_group(planner *p, const cJSON *suite, const cJSON *group, plann
             return REJECT(p->trouble, "\"case\" must be a string, or a list of strings");
         p->suite_size += values.combinations;
         if (p->suite_size > MAX_SUITE_CASES)
-            return REJECT(p->trouble, "the suite has more than the limit of %d cases", MAX_SUITE_CASES);
+            return REJECT(p->trouble, "the suite has more than the limit of %d cases",
+                          MAX_SUITE_CASES);
         if (selected && level <= (int)p->chosen->level &&
             !add_crossed(p, group, &values, pattern->valuestring, entry, table))
             return false;
@@ -112,11 +118,14 @@ static bool read_group(planner *p, const cJSON *suite, const cJSON *group, plann
 }
 
 static bool read_suite(planner *p, const cJSON *suite, bool by_default) {
-    static const char *const keys[] = {"format", "version", "name", "about", "source", "lists", "checks", "benchmarks", NULL};
-    if (!json_check_keys(suite, keys, p->trouble) || !json_require_text(suite, "name", p->trouble) ||
+    static const char *const keys[] = {"format", "version", "name",       "about", "source",
+                                       "lists",  "checks",  "benchmarks", NULL};
+    if (!json_check_keys(suite, keys, p->trouble) ||
+        !json_require_text(suite, "name", p->trouble) ||
         !json_require_text(suite, "source", p->trouble))
         return false;
-    planned_case entry = {.suite = keep(p, json_text(suite, "name")), .source = keep(p, json_text(suite, "source"))};
+    planned_case entry = {.suite = keep(p, json_text(suite, "name")),
+                          .source = keep(p, json_text(suite, "source"))};
     if (list_has(&p->suite_names, entry.suite))
         return REJECT(p->trouble, "there is already a suite called \"%s\"", entry.suite);
     list_add(&p->suite_names, string_format("%s", entry.suite));
@@ -127,16 +136,19 @@ static bool read_suite(planner *p, const cJSON *suite, bool by_default) {
         if (groups && !cJSON_IsArray(groups))
             return REJECT(p->trouble, "\"%s\" must be a list", table_names[table]);
         int number = 0;
-        for (const cJSON *group = groups ? groups->child : NULL; group; group = group->next, number++)
+        for (const cJSON *group = groups ? groups->child : NULL; group;
+             group = group->next, number++)
             if (!read_group(p, suite, group, entry, (table_kind)table, selected))
-                return REJECT(p->trouble, "%s[%d]: %s", table_names[table], number, p->trouble->message);
+                return REJECT(p->trouble, "%s[%d]: %s", table_names[table], number,
+                              p->trouble->message);
     }
     return true;
 }
 
 static bool read_suite_file(planner *p, const char *path, bool by_default) {
     cJSON *suite = json_read_document(path, "assay-suite", p->trouble);
-    bool valid = suite && (read_suite(p, suite, by_default) || REJECT(p->trouble, "%s: %s", path, p->trouble->message));
+    bool valid = suite && (read_suite(p, suite, by_default) ||
+                           REJECT(p->trouble, "%s: %s", path, p->trouble->message));
     cJSON_Delete(suite);
     return valid;
 }
@@ -150,7 +162,8 @@ static bool read_shipped_suites(planner *p, bool by_default) {
     char *folder = shipped_path("suites");
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_suite_file, alphasort);
-    bool valid = count >= 0 || REJECT(p->trouble, "%s: %s; keep bin/ and share/ together", folder, strerror(errno));
+    bool valid = count >= 0 || REJECT(p->trouble, "%s: %s; keep bin/ and share/ together", folder,
+                                      strerror(errno));
     for (int i = 0; i < count; i++) {
         char *path = string_format("%s/%s", folder, entries[i]->d_name);
         valid = valid && read_suite_file(p, path, by_default);
@@ -168,7 +181,8 @@ static bool check_suite_names(planner *p) {
             continue;
         text names = {0};
         text_add_names(&names, (const char *const *)p->suite_names.items, p->suite_names.count);
-        problem_set(p->trouble, "unknown suite '%s'; the suites are %s", (char *)p->chosen->suites.items[i], text_view(&names));
+        problem_set(p->trouble, "unknown suite '%s'; the suites are %s",
+                    (char *)p->chosen->suites.items[i], text_view(&names));
         text_free(&names);
         return false;
     }
@@ -179,12 +193,14 @@ bool plan_make(const selection *chosen, case_plan *plan, problem *trouble) {
     planner p = {.chosen = chosen, .plan = plan, .trouble = trouble};
     bool valid = true;
     for (size_t i = 0; i < chosen->cases.count && valid; i++)
-        valid = add_case(&p, chosen->cases.items[i], (planned_case){.suite = "custom"}, ~0U, false) ||
-                REJECT(trouble, "--case: %s", trouble->message);
+        valid =
+            add_case(&p, chosen->cases.items[i], (planned_case){.suite = "custom"}, ~0U, false) ||
+            REJECT(trouble, "--case: %s", trouble->message);
     /* Naming cases or files leaves the shipped suites out, unless they are named too. */
     bool unnamed = chosen->suites.count == 0;
-    valid = valid && read_shipped_suites(&p, unnamed && chosen->suite_files.count == 0 &&
-                                                 (chosen->cases.count == 0 || chosen->patterns.count > 0));
+    valid = valid &&
+            read_shipped_suites(&p, unnamed && chosen->suite_files.count == 0 &&
+                                        (chosen->cases.count == 0 || chosen->patterns.count > 0));
     for (size_t i = 0; i < chosen->suite_files.count && valid; i++)
         valid = read_suite_file(&p, chosen->suite_files.items[i], unnamed);
     valid = valid && check_suite_names(&p);

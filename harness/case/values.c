@@ -52,8 +52,22 @@ static double special_real(const ref_type *type, uint64_t which) {
     int top = ilogb(type->largest) + 1;
     double epsilon = ldexp(1, 1 - type->digits);
     const double sizes[EDGE_COUNT / 2] = {
-        0, 1, INFINITY, NAN, 2, 0.5, 3, 2.5, type->largest, type->smallest_normal, type->smallest,
-        1 + epsilon, 1 - epsilon / 2, ldexp(1.5, top / 2), ldexp(1.5, -top / 2), 1e10,
+        0,
+        1,
+        INFINITY,
+        NAN,
+        2,
+        0.5,
+        3,
+        2.5,
+        type->largest,
+        type->smallest_normal,
+        type->smallest,
+        1 + epsilon,
+        1 - epsilon / 2,
+        ldexp(1.5, top / 2),
+        ldexp(1.5, -top / 2),
+        1e10,
     };
     double size = sizes[which % EDGE_COUNT / 2];
     return isnan(size) ? size : with_sign(size, which);
@@ -65,7 +79,8 @@ static double landmark(const ref_type *type, const char *function, uint64_t bits
     static const char *const circular[] = {"sin", "cos", "tan"};
     if (find_name(function, growing, COUNT_OF(growing)) >= 0) {
         int top = ilogb(type->largest) + 1;
-        const int powers[] = {top, top + 1, ilogb(type->smallest_normal), ilogb(type->smallest), type->digits, 1};
+        const int powers[] = {
+            top, top + 1, ilogb(type->smallest_normal), ilogb(type->smallest), type->digits, 1};
         return M_LN2 * powers[bits % COUNT_OF(powers)];
     }
     if (find_name(function, circular, COUNT_OF(circular)) >= 0)
@@ -89,7 +104,8 @@ static double edge_real(const generator *g, int64_t index, int part, uint64_t bi
     uint64_t more = mix(bits);
     if (more % 2)
         return wide_real(type, bits);
-    double nearness = ldexp(with_sign(fraction(bits), more >> 1), -(int)((more >> 8) % (uint64_t)(type->digits + 2)));
+    double nearness = ldexp(with_sign(fraction(bits), more >> 1),
+                            -(int)((more >> 8) % (uint64_t)(type->digits + 2)));
     return with_sign(landmark(type, o->consumer, more >> 16) * (1 + nearness), bits);
 }
 
@@ -98,7 +114,9 @@ static double small_integer(const generator *g, int64_t index, uint64_t bits) {
     if (g->count <= DENSE_INTEGERS)
         return with_sign((double)(1 + (bits >> 1) % 3), bits);
     bool at_end = index < EDGE_COUNT || index >= g->count - EDGE_COUNT;
-    return at_end || (bits >> 1) % (uint64_t)g->count < (uint64_t)4 * DENSE_INTEGERS ? with_sign(1, bits) : 0;
+    return at_end || (bits >> 1) % (uint64_t)g->count < (uint64_t)4 * DENSE_INTEGERS
+               ? with_sign(1, bits)
+               : 0;
 }
 
 /* Of modulus 1, but for a few 2s, so that every partial product is exact. */
@@ -155,7 +173,8 @@ static double real_value(const generator *g, int64_t index, int part, uint64_t b
 static int64_t edge_integer(const generator *g, int64_t index, int64_t any, uint64_t bits) {
     int digits = ref_types[g->source->dtype].digits;
     int64_t highest = (int64_t)((UINT64_C(1) << digits) - 1);
-    const int64_t sizes[EDGE_COUNT / 2] = {0, 1, 2, 3, 7, 15, 31, 32, 33, 63, 64, 255, 65536, highest / 2, highest - 1, highest};
+    const int64_t sizes[EDGE_COUNT / 2] = {
+        0, 1, 2, 3, 7, 15, 31, 32, 33, 63, 64, 255, 65536, highest / 2, highest - 1, highest};
     if (index >= (int64_t)EDGE_COUNT * EDGE_COUNT)
         return any >> mix(bits) % (uint64_t)digits;
     int64_t which = (g->source->letter % 2 == 0 ? index / EDGE_COUNT + index : index) % EDGE_COUNT;
@@ -190,6 +209,8 @@ ref_number generate(const generator *g, int64_t index) {
         int64_t value = coin ? (int64_t)(bits & 1) : integer_value(g, index, bits);
         return (ref_number){kind, value, (double)value, 0};
     }
-    double im = kind == REF_KIND_COMPLEX ? real_value(g, index, 1, absorb(g->key, 2 * (uint64_t)index + 1)) : 0;
+    double im = kind == REF_KIND_COMPLEX
+                    ? real_value(g, index, 1, absorb(g->key, 2 * (uint64_t)index + 1))
+                    : 0;
     return (ref_number){kind, 0, real_value(g, index, 0, bits), im};
 }

@@ -14,15 +14,17 @@ static void add_device(text *out, const cJSON *device) {
     text_add(out, "%-11s %s\n", json_text(device, "id"), json_text(device, "name"));
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         add_line(out, fields[i], json_text(device, fields[i]));
-    text_add(out, "  %-9s %.0f compute units, %.1f GiB\n", "size", json_number(can, "compute_units"),
-             json_number(can, "memory_bytes") / (1 << 30));
+    text_add(out, "  %-9s %.0f compute units, %.1f GiB\n", "size",
+             json_number(can, "compute_units"), json_number(can, "memory_bytes") / (1 << 30));
     text_add(out, "  %-9s %s, f32 subnormals %s, f32 divide and sqrt %s\n", "claims",
-             json_flag(can, "fp64") ? "fp64" : "no fp64", json_flag(can, "f32_subnormals") ? "kept" : "flushed",
+             json_flag(can, "fp64") ? "fp64" : "no fp64",
+             json_flag(can, "f32_subnormals") ? "kept" : "flushed",
              json_flag(can, "f32_rounded_divide_sqrt") ? "correctly rounded" : "approximate");
     const cJSON *library;
     cJSON_ArrayForEach(library, json_get(device, "libraries")) {
         bool missing = json_get(library, "problem");
-        add_line(out, missing ? "missing" : json_text(library, "name"), json_text(library, missing ? "problem" : "version"));
+        add_line(out, missing ? "missing" : json_text(library, "name"),
+                 json_text(library, missing ? "problem" : "version"));
     }
     text_add(out, "\n");
 }
@@ -40,7 +42,8 @@ enum exit_status command_devices(const options *given) {
             add_device(&out, each);
         }
         cJSON_ArrayForEach(each, json_get(found, "absences")) {
-            text_add(&out, "%s, %s: %s\n", json_flag(each, "broken") ? "BROKEN" : "absent", json_text(each, "backend"), json_text(each, "reason"));
+            text_add(&out, "%s, %s: %s\n", json_flag(each, "broken") ? "BROKEN" : "absent",
+                     json_text(each, "backend"), json_text(each, "reason"));
         }
         print_plain(stdout, text_view(&out));
         text_free(&out);

@@ -25,7 +25,8 @@ static void add_table(text *out, const cJSON *lines) {
                 widths[k] = (int)strlen(json_text(line, keys[k]));
     for (const cJSON *line = lines->child; line; line = line->next) {
         for (size_t k = 0; k < COUNT_OF(keys); k++)
-            text_add(out, "  %-*s", k + 1 < COUNT_OF(keys) ? widths[k] : 0, json_text(line, keys[k]));
+            text_add(out, "  %-*s", k + 1 < COUNT_OF(keys) ? widths[k] : 0,
+                     json_text(line, keys[k]));
         text_add(out, "\n");
     }
 }
@@ -33,12 +34,15 @@ static void add_table(text *out, const cJSON *lines) {
 static void add_values(text *out, const evidence *e) {
     char shape[REF_SHAPE_TEXT];
     int64_t count = ref_shape_size(&e->output.shape);
-    text_add(out, "  result   %s of shape %s\n", ref_types[e->output.dtype].name, ref_shape_text(&e->output.shape, shape));
+    text_add(out, "  result   %s of shape %s\n", ref_types[e->output.dtype].name,
+             ref_shape_text(&e->output.shape, shape));
     if (count == 0 || ref_node_is_undefined(e->result))
         return;
-    cJSON *lines = or_stop(cJSON_Parse("[{\"at\": \"at\", \"got\": \"got\", \"right\": \"right\", \"error\": \"error\", \"allowed\": \"allowed\"}]"));
+    cJSON *lines = or_stop(cJSON_Parse("[{\"at\": \"at\", \"got\": \"got\", \"right\": \"right\", "
+                                       "\"error\": \"error\", \"allowed\": \"allowed\"}]"));
     /* MPFR takes microseconds a term, so a large reduction is shown as the fast oracle has it. */
-    ref_precision precision = ref_graph_operations(e->graph) / (double)count < 1e5 ? REF_FINAL : REF_FAST;
+    ref_precision precision =
+        ref_graph_operations(e->graph) / (double)count < 1e5 ? REF_FINAL : REF_FAST;
     for (int64_t index = 0; index < count && index < SHOWN_ELEMENTS; index++) {
         ref_value allowed;
         ref_evaluate(e->result, precision, &index, 1, &allowed);
@@ -58,15 +62,18 @@ static void inspect(void *context, const evidence *e) {
     inspection *seen = context;
     add_values(&seen->table, e);
     if (seen->save) {
-        const char *elements = (const char *)e->block + e->output.offset * ref_types[e->output.dtype].size;
-        seen->save_failed = !npy_write(seen->save, e->output.dtype, &e->output.shape, elements, &seen->trouble);
+        const char *elements =
+            (const char *)e->block + e->output.offset * ref_types[e->output.dtype].size;
+        seen->save_failed =
+            !npy_write(seen->save, e->output.dtype, &e->output.shape, elements, &seen->trouble);
         if (!seen->save_failed)
             text_add(&seen->table, "  saved    %s\n", seen->save);
         seen->save = NULL;
     }
 }
 
-static enum exit_status evaluate_on(const cJSON *devices, const test_case *c, const trial_settings *settings) {
+static enum exit_status evaluate_on(const cJSON *devices, const test_case *c,
+                                    const trial_settings *settings) {
     inspection *seen = settings->inspect_context;
     bool findings = false, skipped = false;
     for (const cJSON *device = devices->child; device; device = device->next) {

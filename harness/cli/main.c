@@ -12,7 +12,8 @@ static const command commands[] = {
      "  assay run --level smoke -o assay-results\n  assay run -d cuda --expect cuda=8 -o node7",
      RUNS_CASES | TAKES_DIRECTORY, 0, 0, command_run},
     {"devices", "[--json]", "Show what is here, what it can do, and why anything is missing",
-     "Exits 3 if an installed driver does not start.", TAKES_DEVICES | TAKES_JSON, 0, 0, command_devices},
+     "Exits 3 if an installed driver does not start.", TAKES_DEVICES | TAKES_JSON, 0, 0,
+     command_devices},
     {"list", "[options]", "Print the case ids that a selection would run, one a line",
      "Each id runs as it is, with `assay eval` or --case.\n\n  assay list --suite complex -k sqrt",
      TAKES_DEVICES | TAKES_SELECTION | TAKES_BENCH, 0, 0, command_list},
@@ -31,16 +32,21 @@ static const command commands[] = {
      "  assay eval -d cuda:0 --save out.npy 'exp(a); a=@readings.npy'",
      TAKES_DEVICES | TAKES_JUDGEMENT | TAKES_SAVE, 1, 1, command_eval},
     {"report", "FILE... -o DIR", "Make an HTML page and plots from results files",
-     "Needs Python with matplotlib and Jinja2; ASSAY_PYTHON names the one to use.", TAKES_DIRECTORY, 1, SIZE_MAX, command_report},
+     "Needs Python with matplotlib and Jinja2; ASSAY_PYTHON names the one to use.", TAKES_DIRECTORY,
+     1, SIZE_MAX, command_report},
 };
 
 static void print_overview(FILE *stream) {
     fputs("Usage: assay COMMAND [options]\n\n"
-          "Checks and times array operations on CUDA, OpenCL and the CPU.\n\nCommands:\n", stream);
+          "Checks and times array operations on CUDA, OpenCL and the CPU.\n\nCommands:\n",
+          stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(stream, "  %-8s %s\n", commands[i].name, commands[i].summary);
-    fputs("\nStart with `assay run --level smoke -o assay-results`. Each command has its own --help.\n\n"
-          "Exit status: 0 all is well, 1 findings, 2 bad usage or input, 3 the job could not be done.\n", stream);
+    fputs("\nStart with `assay run --level smoke -o assay-results`. Each command has its own "
+          "--help.\n\n"
+          "Exit status: 0 all is well, 1 findings, 2 bad usage or input, 3 the job could not be "
+          "done.\n",
+          stream);
 }
 
 enum exit_status complain(enum exit_status status, const char *message) {

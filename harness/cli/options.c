@@ -8,7 +8,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SUITE = 256, SUITE_FILE, CASE, LEVEL, SEED, TIMEOUT, KNOWN, STRICT, FAIL_FAST, EXPECT, JSON, SAVE, BENCH };
+enum {
+    SUITE = 256,
+    SUITE_FILE,
+    CASE,
+    LEVEL,
+    SEED,
+    TIMEOUT,
+    KNOWN,
+    STRICT,
+    FAIL_FAST,
+    EXPECT,
+    JSON,
+    SAVE,
+    BENCH
+};
 enum { DEFAULT_TIMEOUT = 60 };
 
 /* A JSON number holds every seed up to here. */
@@ -19,21 +33,25 @@ static const struct option_row {
     unsigned group; /* 0 for every command */
     const char *name, *argument, *help;
 } rows[] = {
-    {'o', TAKES_FILE, "output", "FILE", "write the results here; earlier ones become NAME.previous.json"},
+    {'o', TAKES_FILE, "output", "FILE",
+     "write the results here; earlier ones become NAME.previous.json"},
     {'o', TAKES_DIRECTORY, "output", "DIR", "write into this directory (required)"},
     {'d', TAKES_DEVICES, "device", "DEVICE",
      "cpu, cuda[:N|:UUID] or opencl[:N|:PART-OF-A-NAME]; may repeat (default: all)"},
     {SUITE, TAKES_SELECTION, "suite", "NAME", "only this suite; may repeat"},
     {SUITE_FILE, TAKES_SELECTION, "suite-file", "FILE", "a suite of your own; may repeat"},
-    {'k', TAKES_SELECTION, "match", "TEXT", "only suite cases whose id contains this text; may repeat"},
+    {'k', TAKES_SELECTION, "match", "TEXT",
+     "only suite cases whose id contains this text; may repeat"},
     {CASE, TAKES_SELECTION, "case", "CASE", "this case, such as 'sum(a); a=f32[77]'; may repeat"},
     {LEVEL, TAKES_SELECTION, "level", "LEVEL", "smoke, quick or full (default: quick)"},
     {SEED, TAKES_SELECTION | TAKES_JUDGEMENT, "seed", "N", "for generated values (default: 1)"},
-    {TIMEOUT, TAKES_JUDGEMENT, "timeout", "SECONDS", "for one case, without compiling (default: 60)"},
+    {TIMEOUT, TAKES_JUDGEMENT, "timeout", "SECONDS",
+     "for one case, without compiling (default: 60)"},
     {KNOWN, TAKES_JUDGEMENT, "known", "FILE", "more known defects; may repeat"},
     {STRICT, TAKES_JUDGEMENT, "strict", NULL, "count known defects as findings"},
     {FAIL_FAST, TAKES_GATES, "fail-fast", NULL, "stop at the first finding"},
-    {EXPECT, TAKES_GATES, "expect", "KIND=N", "exit 3 unless N devices of that kind run, as in cuda=8"},
+    {EXPECT, TAKES_GATES, "expect", "KIND=N",
+     "exit 3 unless N devices of that kind run, as in cuda=8"},
     {JSON, TAKES_JSON, "json", NULL, "print JSON"},
     {SAVE, TAKES_SAVE, "save", "OUT.npy", "write what the first device computed"},
     {BENCH, TAKES_BENCH, "bench", NULL, "list the benchmarks, not the checks"},
@@ -45,12 +63,14 @@ static bool is_offered(const struct option_row *row, const command *which) {
 }
 
 void print_command_help(const command *which) {
-    printf("Usage: assay %s %s\n\n%s.\n%s\n\nOptions:\n", which->name, which->usage, which->summary, which->details);
+    printf("Usage: assay %s %s\n\n%s.\n%s\n\nOptions:\n", which->name, which->usage, which->summary,
+           which->details);
     for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++) {
         if (!is_offered(row, which))
             continue;
-        char *spelling = string_format("%c%c%c --%s %s", row->key < SUITE ? '-' : ' ', row->key < SUITE ? row->key : ' ',
-                                       row->key < SUITE ? ',' : ' ', row->name, row->argument ? row->argument : "");
+        char *spelling = string_format(
+            "%c%c%c --%s %s", row->key < SUITE ? '-' : ' ', row->key < SUITE ? row->key : ' ',
+            row->key < SUITE ? ',' : ' ', row->name, row->argument ? row->argument : "");
         printf("  %-23s %s\n", spelling, row->help);
         free(spelling);
     }
@@ -97,17 +117,20 @@ static bool apply_option(int key, const char *value, options *given, problem *tr
     case LEVEL:
         level = find_name(value, level_names, LEVEL_COUNT);
         given->chosen.level = (run_level)level;
-        return level >= 0 || REJECT(trouble, "--level must be smoke, quick or full, not '%s'", value);
+        return level >= 0 ||
+               REJECT(trouble, "--level must be smoke, quick or full, not '%s'", value);
     case SEED:
         return read_whole_number(value, max_seed, &given->chosen.seed) ||
-               REJECT(trouble, "--seed must be a whole number of at most 15 digits, not '%s'", value);
+               REJECT(trouble, "--seed must be a whole number of at most 15 digits, not '%s'",
+                      value);
     case TIMEOUT:
         given->timeout = strtod(value, &end);
         return (!*end && given->timeout > 0 && given->timeout < 1e9) ||
                REJECT(trouble, "--timeout must be a number of seconds above 0, not '%s'", value);
     case EXPECT:
-        return is_expectation(value) ? add_word(&given->expectations, value)
-                                     : REJECT(trouble, "--expect must be cpu=N, cuda=N or opencl=N, not '%s'", value);
+        return is_expectation(value)
+                   ? add_word(&given->expectations, value)
+                   : REJECT(trouble, "--expect must be cpu=N, cuda=N or opencl=N, not '%s'", value);
     case SAVE:
         given->save = value;
         return *value || REJECT(trouble, "--save needs a name, not ''");
@@ -127,7 +150,8 @@ static bool is_spelled_out(char **words, const struct option *found) {
     return strcspn(word + 2, "=") == strlen(found->name);
 }
 
-static bool read_options(const command *which, int count, char **words, options *given, problem *trouble) {
+static bool read_options(const command *which, int count, char **words, options *given,
+                         problem *trouble) {
     struct option longs[COUNT_OF(rows) + 1] = {{0}};
     char shorts[2 * COUNT_OF(rows) + 2] = ":";
     size_t long_count = 0;
@@ -138,12 +162,14 @@ static bool read_options(const command *which, int count, char **words, options 
         if (row->key < SUITE)
             snprintf(shorts + strlen(shorts), 3, "%c%s", row->key, row->argument ? ":" : "");
     }
-    for (int key, index = -1; (key = getopt_long(count, words, shorts, longs, &index)) != -1; index = -1) {
+    for (int key, index = -1; (key = getopt_long(count, words, shorts, longs, &index)) != -1;
+         index = -1) {
         if (key == ':')
             return REJECT(trouble, "%s needs a value", words[optind - 1]);
         if (key == '?' && optopt > 0 && optopt < SUITE)
             return REJECT(trouble, "unknown option '-%c'%s", optopt,
-                          which->max_operands ? "; put -- before an argument that starts with '-'" : "");
+                          which->max_operands ? "; put -- before an argument that starts with '-'"
+                                              : "");
         if (key == '?')
             return REJECT(trouble, "unknown option '%s'", words[optind - 1]);
         if (index >= 0 && !is_spelled_out(words, &longs[index]))
@@ -154,8 +180,10 @@ static bool read_options(const command *which, int count, char **words, options 
     return true;
 }
 
-bool options_parse(const command *which, int count, char **words, options *given, problem *trouble) {
-    *given = (options){which, {.level = LEVEL_QUICK, .seed = DEFAULT_SEED}, .timeout = DEFAULT_TIMEOUT};
+bool options_parse(const command *which, int count, char **words, options *given,
+                   problem *trouble) {
+    *given =
+        (options){which, {.level = LEVEL_QUICK, .seed = DEFAULT_SEED}, .timeout = DEFAULT_TIMEOUT};
     if (!read_options(which, count, words, given, trouble))
         return false;
     for (int i = optind; i < count; i++)
@@ -163,16 +191,20 @@ bool options_parse(const command *which, int count, char **words, options *given
     if (given->help)
         return true;
     if (given->operands.count > which->max_operands)
-        return REJECT(trouble, "unexpected argument '%s'", (char *)given->operands.items[which->max_operands]);
-    if (given->operands.count < which->min_operands || (which->groups & TAKES_DIRECTORY && !given->output))
-        return REJECT(trouble, "something is missing; the usage is: assay %s %s", which->name, which->usage);
+        return REJECT(trouble, "unexpected argument '%s'",
+                      (char *)given->operands.items[which->max_operands]);
+    if (given->operands.count < which->min_operands ||
+        (which->groups & TAKES_DIRECTORY && !given->output))
+        return REJECT(trouble, "something is missing; the usage is: assay %s %s", which->name,
+                      which->usage);
     return devices_check_names(&given->chosen.devices, trouble);
 }
 
 void options_free(options *given) {
     selection *chosen = &given->chosen;
-    pointer_list *lists[] = {&chosen->devices, &chosen->suites,     &chosen->suite_files, &chosen->patterns,
-                             &chosen->cases,   &given->known_files, &given->expectations, &given->operands};
+    pointer_list *lists[] = {&chosen->devices,     &chosen->suites, &chosen->suite_files,
+                             &chosen->patterns,    &chosen->cases,  &given->known_files,
+                             &given->expectations, &given->operands};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         list_free(lists[i]);
 }

@@ -38,12 +38,16 @@ enum exit_status write_report(const pointer_list *files, const char *directory) 
     for (; *python; python++) {
         int status = run_python(*python, files, directory);
         if (status != NO_PYTHON && status != PYTHON_LACKS_MODULES)
-            return status == EXIT_WELL ? EXIT_WELL : status == EXIT_BAD_INPUT ? EXIT_BAD_INPUT : EXIT_NOT_DONE;
+            return status == EXIT_WELL        ? EXIT_WELL
+                   : status == EXIT_BAD_INPUT ? EXIT_BAD_INPUT
+                                              : EXIT_NOT_DONE;
         any_python |= status == PYTHON_LACKS_MODULES;
     }
     problem trouble;
-    problem_set(&trouble, "the report needs Python 3 with matplotlib and Jinja2, and '%s' %s.\n"
-                          "Run `apt-get install python3-matplotlib python3-jinja2`, or set ASSAY_PYTHON to a Python that has them.",
+    problem_set(&trouble,
+                "the report needs Python 3 with matplotlib and Jinja2, and '%s' %s.\n"
+                "Run `apt-get install python3-matplotlib python3-jinja2`, or set ASSAY_PYTHON to a "
+                "Python that has them.",
                 first, any_python ? "lacks them" : "was not found");
     return complain(EXIT_NOT_DONE, trouble.message);
 }

@@ -47,8 +47,9 @@ static bool plan_tables(const options *given, unsigned tables, case_plan *plan, 
             list_free(&plan->tables[table]);
         count += plan->tables[table].count;
     }
-    return count > 0 || REJECT(trouble, "no %s matches this selection at level %s",
-                               tables == BENCHMARKS ? "benchmark" : "case", level_names[given->chosen.level]);
+    return count > 0 ||
+           REJECT(trouble, "no %s matches this selection at level %s",
+                  tables == BENCHMARKS ? "benchmark" : "case", level_names[given->chosen.level]);
 }
 
 static void check_expectations(const pointer_list *expectations, cJSON *found) {
@@ -67,8 +68,8 @@ static void check_expectations(const pointer_list *expectations, cJSON *found) {
 }
 
 /* Closes the journal. `written` says whether there is a new results file. */
-static enum exit_status run_plan(const options *given, const case_plan *plan, trial_settings settings,
-                                 journal *log, bool *written) {
+static enum exit_status run_plan(const options *given, const case_plan *plan,
+                                 trial_settings settings, journal *log, bool *written) {
     problem trouble;
     cJSON *found = devices_find(&given->chosen.devices);
     cJSON *results = NULL;
@@ -76,7 +77,8 @@ static enum exit_status run_plan(const options *given, const case_plan *plan, tr
     complain_of_devices(found);
     if (json_get(found, "devices")->child) {
         settings.sampling_seconds = sampling_seconds[given->chosen.level];
-        journal_start(log, results_header(given->command->name, &given->chosen, found, given->strict));
+        journal_start(log,
+                      results_header(given->command->name, &given->chosen, found, given->strict));
         schedule_run(plan, json_get(found, "devices"), settings, given->fail_fast, log);
         results = journal_results(log);
         if (!results) {
@@ -102,12 +104,14 @@ static enum exit_status run_selection(const options *given, unsigned tables, con
     case_plan plan = {0};
     trial_settings settings = {0};
     journal log;
-    bool ready = plan_tables(given, tables, &plan, &trouble) && settings_make(given, &settings, &trouble) &&
-                 (!directory || directory_create(directory, &trouble)) && journal_open(&log, path, &trouble);
+    bool ready =
+        plan_tables(given, tables, &plan, &trouble) && settings_make(given, &settings, &trouble) &&
+        (!directory || directory_create(directory, &trouble)) && journal_open(&log, path, &trouble);
     *written = false;
     if (ready)
         stop_on_signals();
-    enum exit_status status = ready ? run_plan(given, &plan, settings, &log, written) : complain(EXIT_BAD_INPUT, trouble.message);
+    enum exit_status status = ready ? run_plan(given, &plan, settings, &log, written)
+                                    : complain(EXIT_BAD_INPUT, trouble.message);
     settings_free(&settings);
     plan_free(&plan);
     return status;
@@ -126,11 +130,13 @@ enum exit_status command_run(const options *given) {
     pointer_list files = {0};
     const char *path = list_add(&files, string_format("%s/results.json", given->output));
     bool written;
-    enum exit_status status = run_selection(given, CHECKS | BENCHMARKS, given->output, path, &written);
+    enum exit_status status =
+        run_selection(given, CHECKS | BENCHMARKS, given->output, path, &written);
     if (written) {
         printf("Results: %s\n", path);
         if (write_report(&files, given->output) != EXIT_WELL)
-            complain(status, "there is no new report; `assay report` makes one from the results file");
+            complain(status,
+                     "there is no new report; `assay report` makes one from the results file");
     }
     list_free(&files);
     return status;

@@ -9,7 +9,8 @@ enum { SHOWN_TERMS = 6 };
 static void set_number(cJSON *object, const char *key, ref_number number, ref_dtype dtype) {
     text spelled = {0};
     /* A byte other than 0 or 1 in a bool is shown as it is. */
-    number.kind = number.kind == REF_KIND_BOOL && number.integer > 1 ? REF_KIND_INTEGER : number.kind;
+    number.kind =
+        number.kind == REF_KIND_BOOL && number.integer > 1 ? REF_KIND_INTEGER : number.kind;
     number_print(&spelled, number, dtype);
     json_set_text(object, key, "%s", text_view(&spelled));
     text_free(&spelled);
@@ -26,14 +27,16 @@ static void print_span(text *out, ref_number low, ref_number high, ref_dtype dty
 static void print_allowed(text *out, ref_dtype dtype, const ref_value *allowed) {
     ref_kind kind = ref_types[dtype].kind;
     if (kind <= REF_KIND_INTEGER) {
-        print_span(out, (ref_number){kind, allowed->whole.low, 0, 0}, (ref_number){kind, allowed->whole.high, 0, 0}, dtype);
+        print_span(out, (ref_number){kind, allowed->whole.low, 0, 0},
+                   (ref_number){kind, allowed->whole.high, 0, 0}, dtype);
         return;
     }
     for (int p = 0; p <= (kind == REF_KIND_COMPLEX); p++) {
         const ref_range *range = &allowed->part[p];
         text_add(out, "%s", kind == REF_KIND_REAL ? "" : p ? ", imag " : "real ");
         if (range->numbers_allowed)
-            print_span(out, (ref_number){REF_KIND_REAL, 0, range->low, 0}, (ref_number){REF_KIND_REAL, 0, range->high, 0}, dtype);
+            print_span(out, (ref_number){REF_KIND_REAL, 0, range->low, 0},
+                       (ref_number){REF_KIND_REAL, 0, range->high, 0}, dtype);
         if (range->nan_allowed)
             text_add(out, "%s", range->numbers_allowed ? " or nan" : "nan");
     }
@@ -49,7 +52,8 @@ static long double difference(ref_dtype dtype, double got, const ref_range *rang
 static void set_error(cJSON *object, ref_dtype dtype, ref_number got, const ref_value *allowed) {
     const ref_type *type = &ref_types[dtype];
     if (type->kind <= REF_KIND_INTEGER) {
-        json_set_text(object, "error", "%.0Lf", fabsl((long double)got.integer - (long double)allowed->whole.right));
+        json_set_text(object, "error", "%.0Lf",
+                      fabsl((long double)got.integer - (long double)allowed->whole.right));
         return;
     }
     long double error = difference(type->part, got.re, &allowed->part[0]);
@@ -64,7 +68,8 @@ static void set_error(cJSON *object, ref_dtype dtype, ref_number got, const ref_
     else if (isinf(error))
         json_set_text(object, "error", "infinite");
     else
-        json_set_text(object, "error", "%.3Lg %s", error / unit, type->kind == REF_KIND_COMPLEX ? "epsilons" : "ULP");
+        json_set_text(object, "error", "%.3Lg %s", error / unit,
+                      type->kind == REF_KIND_COMPLEX ? "epsilons" : "ULP");
 }
 
 cJSON *describe_element(const evidence *e, int64_t index, const ref_value *allowed) {
@@ -87,12 +92,14 @@ cJSON *describe_element(const evidence *e, int64_t index, const ref_value *allow
     return description;
 }
 
-static void set_first_terms(cJSON *inputs, const char *name, const placement *place, const void *block) {
+static void set_first_terms(cJSON *inputs, const char *name, const placement *place,
+                            const void *block) {
     int64_t count = ref_shape_size(&place->shape);
     text terms = {0};
     for (int64_t i = 0; i < count && i < SHOWN_TERMS; i++) {
         text_add(&terms, "%s", i ? ", " : "");
-        number_print(&terms, ref_load(place->dtype, block, placement_locate(place, i)), place->dtype);
+        number_print(&terms, ref_load(place->dtype, block, placement_locate(place, i)),
+                     place->dtype);
     }
     if (count > SHOWN_TERMS)
         text_add(&terms, ", ... %" PRId64 " in all", count);
@@ -107,7 +114,8 @@ void describe_inputs(const evidence *e, int64_t index, cJSON *description) {
         const char name[] = {o->letter, '\0'};
         placement place = place_array(o->dtype, &o->shape, o->layouts);
         ref_number value;
-        if (ref_trace(e->result, index, (char *)e->storage[i] + place.offset * ref_types[o->dtype].size, &value))
+        if (ref_trace(e->result, index,
+                      (char *)e->storage[i] + place.offset * ref_types[o->dtype].size, &value))
             set_number(inputs, name, value, o->dtype);
         else
             set_first_terms(inputs, name, &place, e->storage[i]);

@@ -25,7 +25,8 @@ ref_number evidence_element(const evidence *e, int64_t index) {
     return ref_load(e->output.dtype, e->block, e->output.offset + index);
 }
 
-/* Poison is a NaN, and so could pass for a right one. As an integer it is a value like any other. */
+/* Poison is a NaN, and so could pass for a right one. As an integer it is a value like any other.
+ */
 static bool is_unwritten(const evidence *e, int64_t index) {
     size_t size = (size_t)ref_types[e->output.dtype].size;
     return is_poisoned(e->block, (size_t)(e->output.offset + index) * size, size);
@@ -33,7 +34,8 @@ static bool is_unwritten(const evidence *e, int64_t index) {
 
 static bool is_right(const evidence *e, int64_t index, const ref_value *allowed) {
     ref_number got = evidence_element(e, index);
-    return ref_accepts(e->output.dtype, allowed, got) && (got.re == got.re || !is_unwritten(e, index));
+    return ref_accepts(e->output.dtype, allowed, got) &&
+           (got.re == got.re || !is_unwritten(e, index));
 }
 
 /* One word a block, with a bit for each element that the fast oracle does not accept. */
@@ -90,8 +92,9 @@ static void judge_values(const evidence *e, cJSON *row) {
         json_set_text(row, "status", "pass");
         return;
     }
-    row_conclude(row, "fail", "%s%" PRId64 " of %" PRId64 " elements %s wrong%s", index < count ? "at least " : "",
-                 wrong, count, wrong == 1 ? "is" : "are", is_unwritten(e, first_wrong) ? "; the first was never written" : "");
+    row_conclude(row, "fail", "%s%" PRId64 " of %" PRId64 " elements %s wrong%s",
+                 index < count ? "at least " : "", wrong, count, wrong == 1 ? "is" : "are",
+                 is_unwritten(e, first_wrong) ? "; the first was never written" : "");
     json_set(row, "failure", failure);
 }
 
@@ -122,7 +125,8 @@ static bool guards_hold(const evidence *e) {
     size_t size = (size_t)ref_types[e->output.dtype].size;
     size_t start = (size_t)e->output.offset * size;
     size_t end = start + (size_t)ref_shape_size(&e->output.shape) * size;
-    return is_poisoned(e->block, 0, start) && is_poisoned(e->block, end, placement_bytes(&e->output) - end);
+    return is_poisoned(e->block, 0, start) &&
+           is_poisoned(e->block, end, placement_bytes(&e->output) - end);
 }
 
 void judge_reply(const evidence *e, const cJSON *reply, cJSON *row) {
@@ -136,8 +140,9 @@ void judge_reply(const evidence *e, const cJSON *reply, cJSON *row) {
     const char *changed = cJSON_GetStringValue(cJSON_GetArrayItem(json_get(reply, "changed"), 0));
     char got[REF_SHAPE_TEXT], right[REF_SHAPE_TEXT];
     if (!json_is(reply, "dtype", dtype) || !ref_shape_equal(&shape, &e->output.shape))
-        row_conclude(row, "fail", "the result is %s of shape %s, and should be %s of shape %s", json_text(reply, "dtype"),
-                     ref_shape_text(&shape, got), dtype, ref_shape_text(&e->output.shape, right));
+        row_conclude(row, "fail", "the result is %s of shape %s, and should be %s of shape %s",
+                     json_text(reply, "dtype"), ref_shape_text(&shape, got), dtype,
+                     ref_shape_text(&e->output.shape, right));
     else if (!guards_hold(e))
         row_conclude(row, "fail", "memory next to the output was overwritten");
     else if (changed)

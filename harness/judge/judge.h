@@ -16,7 +16,8 @@ typedef struct {
 /* Judges a worker's reply of status "ok" or "raised". Sets the row's "status", and for anything
  * but a pass its "message"; a wrong value also gets a "failure". */
 void judge_reply(const evidence *e, const cJSON *reply, cJSON *row);
-void row_conclude(cJSON *row, const char *status, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void row_conclude(cJSON *row, const char *status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 ref_number evidence_element(const evidence *e, int64_t index);
 

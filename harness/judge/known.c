@@ -11,7 +11,8 @@ static const char digits[] = "0123456789";
 
 static bool check_versions(const cJSON *range, bool is_library, problem *trouble) {
     static const char *const keys[] = {"name", "from", "to", NULL};
-    if (!json_check_keys(range, keys + !is_library, trouble) || (is_library && !json_require_text(range, "name", trouble)))
+    if (!json_check_keys(range, keys + !is_library, trouble) ||
+        (is_library && !json_require_text(range, "name", trouble)))
         return false;
     for (const char *const *key = keys + 1; *key; key++) {
         const char *version = json_text(range, *key);
@@ -41,7 +42,8 @@ static bool canonicalize_cases(cJSON *defect, problem *trouble) {
     for (const cJSON *each = given->child; each; each = each->next) {
         test_case *c = cJSON_IsString(each) ? case_parse(each->valuestring, trouble) : NULL;
         if (!c) {
-            problem_set(trouble, "cases[%d]: %s", cJSON_GetArraySize(ids), cJSON_IsString(each) ? trouble->message : "must be a string");
+            problem_set(trouble, "cases[%d]: %s", cJSON_GetArraySize(ids),
+                        cJSON_IsString(each) ? trouble->message : "must be a string");
             cJSON_Delete(ids);
             return false;
         }
@@ -53,7 +55,8 @@ static bool canonicalize_cases(cJSON *defect, problem *trouble) {
 }
 
 static bool check_defect(cJSON *defect, problem *trouble) {
-    static const char *const keys[] = {"name", "reason", "proof", "device", "driver", "library", "status", "cases", NULL};
+    static const char *const keys[] = {"name",    "reason", "proof", "device", "driver",
+                                       "library", "status", "cases", NULL};
     static const char *const statuses[] = {"fail", "crash", "timeout", "error"};
     if (!json_check_keys(defect, keys, trouble) || !json_require_text(defect, "name", trouble) ||
         !json_require_text(defect, "reason", trouble))
@@ -63,7 +66,8 @@ static bool check_defect(cJSON *defect, problem *trouble) {
     const cJSON *driver = json_get(defect, "driver");
     const cJSON *library = json_get(defect, "library");
     if (!driver && !library)
-        return REJECT(trouble, "an entry needs a \"driver\" or a \"library\" with its range of versions");
+        return REJECT(trouble,
+                      "an entry needs a \"driver\" or a \"library\" with its range of versions");
     if (driver && !check_versions(driver, false, trouble))
         return REJECT(trouble, "driver: %s", trouble->message);
     if (library && !check_versions(library, true, trouble))
@@ -81,9 +85,11 @@ static bool read_file(const char *path, cJSON *defects, problem *trouble) {
     if (!document)
         return false;
     cJSON *listed = json_get(document, "defects");
-    bool valid = json_check_keys(document, keys, trouble) && (cJSON_IsArray(listed) || REJECT(trouble, "\"defects\" must be a list"));
+    bool valid = json_check_keys(document, keys, trouble) &&
+                 (cJSON_IsArray(listed) || REJECT(trouble, "\"defects\" must be a list"));
     for (int number = 0; valid && listed->child; number++) {
-        valid = check_defect(listed->child, trouble) || REJECT(trouble, "defects[%d]: %s", number, trouble->message);
+        valid = check_defect(listed->child, trouble) ||
+                REJECT(trouble, "defects[%d]: %s", number, trouble->message);
         cJSON_AddItemToArray(defects, cJSON_DetachItemFromArray(listed, 0));
     }
     cJSON_Delete(document);
@@ -135,7 +141,8 @@ static bool covers_device(const cJSON *defect, const cJSON *device) {
     if (driver && !within(json_text(device, "driver"), driver))
         return false;
     cJSON_ArrayForEach(each, json_get(device, "libraries")) {
-        if (library && json_is(each, "name", json_text(library, "name")) && within(json_text(each, "version"), library))
+        if (library && json_is(each, "name", json_text(library, "name")) &&
+            within(json_text(each, "version"), library))
             return true;
     }
     return !library;

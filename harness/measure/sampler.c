@@ -21,7 +21,8 @@ static assay_status evictor_create(assay_device *device, cache_evictor *evictor)
     bytes = bytes < info->max_allocation_bytes / 4 ? bytes : info->max_allocation_bytes / 4;
     assay_array *filler = NULL;
     /* Varied values, since some cards compress uniform memory. */
-    assay_status status = assay_arange(device, ASSAY_I32, assay_scalar_int(0), assay_scalar_int(bytes / 4), assay_scalar_int(1), &filler);
+    assay_status status = assay_arange(device, ASSAY_I32, assay_scalar_int(0),
+                                       assay_scalar_int(bytes / 4), assay_scalar_int(1), &filler);
     if (status == ASSAY_OK)
         status = assay_evaluate(filler);
     if (status == ASSAY_OK)
@@ -52,7 +53,8 @@ static assay_status take_sample(assay_device *device, step before, step work, do
     return status != ASSAY_OK ? status : assay_timer_stop(device, seconds);
 }
 
-assay_status sample_times(assay_device *device, const cJSON *timing, timed_work *work, void *context, cJSON *samples) {
+assay_status sample_times(assay_device *device, const cJSON *timing, timed_work *work,
+                          void *context, cJSON *samples) {
     bool cold = !json_is(timing, "cache", "hot");
     double budget = json_number(timing, "seconds");
     cache_evictor evictor = {NULL, NULL};
@@ -67,7 +69,9 @@ assay_status sample_times(assay_device *device, const cJSON *timing, timed_work 
     while (status == ASSAY_OK && clock_seconds() - start + seconds < warm_up_share * budget)
         status = take_sample(device, before, timed, &seconds);
     start = clock_seconds();
-    for (int count = 0; status == ASSAY_OK && count < MAX_SAMPLES && (count < MIN_SAMPLES || clock_seconds() - start < budget); count++) {
+    for (int count = 0; status == ASSAY_OK && count < MAX_SAMPLES &&
+                        (count < MIN_SAMPLES || clock_seconds() - start < budget);
+         count++) {
         status = take_sample(device, before, timed, &seconds);
         cJSON_AddItemToArray(samples, cJSON_CreateNumber(seconds));
     }

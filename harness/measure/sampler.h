@@ -9,6 +9,7 @@
 typedef assay_status timed_work(void *context);
 
 /* `timing` has "cache" ("cold" or "hot") and the "seconds" to spend. Appends to `samples`. */
-assay_status sample_times(assay_device *device, const cJSON *timing, timed_work *work, void *context, cJSON *samples);
+assay_status sample_times(assay_device *device, const cJSON *timing, timed_work *work,
+                          void *context, cJSON *samples);
 
 #endif

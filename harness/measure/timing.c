@@ -39,7 +39,8 @@ bool timing_add_samples(cJSON *row, const cJSON *samples, double wall_seconds, p
     if (!numbers)
         return REJECT(trouble, "the device's timer gave no times, or negative ones");
     if (total > 2 * wall_seconds)
-        return REJECT(trouble, "the device's timer claims %.3g s for work that took %.3g s", total, wall_seconds);
+        return REJECT(trouble, "the device's timer claims %.3g s for work that took %.3g s", total,
+                      wall_seconds);
     cJSON_AddNumberToObject(row, "median_s", median);
     cJSON *process = cJSON_CreateObject();
     json_set(process, "samples_s", cJSON_Duplicate(samples, true));

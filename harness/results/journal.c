@@ -59,7 +59,8 @@ static void replay(cJSON *entry, cJSON **results, pointer_list *rows) {
     if (!*results && same_string(key, "header") && json_is(content, "format", "assay-results")) {
         *results = cJSON_DetachItemViaPointer(entry, content);
     } else if (cJSON_IsArray(json_get(*results, key)) && cJSON_IsObject(content)) {
-        cJSON_AddItemToArray(json_get(*results, key), list_add(rows, cJSON_DetachItemViaPointer(entry, content)));
+        cJSON_AddItemToArray(json_get(*results, key),
+                             list_add(rows, cJSON_DetachItemViaPointer(entry, content)));
         json_set_text(content, "message", "the run ended before this case");
     } else if (row && same_string(key, "begin")) {
         json_set_text(row, "message", "the run ended during this case");
@@ -71,7 +72,8 @@ static void replay(cJSON *entry, cJSON **results, pointer_list *rows) {
 }
 
 cJSON *journal_results(const journal *log) {
-    FILE *file = lseek(log->descriptor, 0, SEEK_SET) == 0 ? fdopen(dup(log->descriptor), "r") : NULL;
+    FILE *file =
+        lseek(log->descriptor, 0, SEEK_SET) == 0 ? fdopen(dup(log->descriptor), "r") : NULL;
     cJSON *results = NULL;
     pointer_list rows = {0};
     char *line = NULL;
@@ -85,7 +87,8 @@ cJSON *journal_results(const journal *log) {
     if (file)
         fclose(file);
     if (results && log->error)
-        json_add_text(json_get(results, "problems"), "cannot write %s: %s", log->path, strerror(log->error));
+        json_add_text(json_get(results, "problems"), "cannot write %s: %s", log->path,
+                      strerror(log->error));
     if (results)
         results_conclude(results);
     return results;
@@ -94,7 +97,8 @@ cJSON *journal_results(const journal *log) {
 static bool write_results(const char *path, const cJSON *results, problem *trouble) {
     char *content = or_stop(cJSON_Print(results));
     char *previous = sibling_path(path, "previous");
-    bool written = file_replace(path, (file_piece[]){{content, strlen(content)}, {"\n", 1}}, 2, previous, trouble);
+    bool written = file_replace(path, (file_piece[]){{content, strlen(content)}, {"\n", 1}}, 2,
+                                previous, trouble);
     free(previous);
     free(content);
     return written;
@@ -112,7 +116,8 @@ static bool rescue_killed_run(journal *log, problem *trouble) {
         fprintf(stderr, "assay: an earlier run was killed; what it had done is now in %s\n", path);
     free(path);
     cJSON_Delete(results);
-    return saved && (ftruncate(log->descriptor, 0) == 0 || REJECT(trouble, "%s: %s", log->path, strerror(errno)));
+    return saved && (ftruncate(log->descriptor, 0) == 0 ||
+                     REJECT(trouble, "%s: %s", log->path, strerror(errno)));
 }
 
 static bool may_replace(const char *path, problem *trouble) {
@@ -124,16 +129,21 @@ static bool may_replace(const char *path, problem *trouble) {
     cJSON *old = json_read_document(path, "assay-results", trouble);
     bool is_results = old;
     cJSON_Delete(old);
-    return is_results || REJECT(trouble, "%s\nThat is no results file, so it is left alone; choose another -o", trouble->message);
+    return is_results ||
+           REJECT(trouble, "%s\nThat is no results file, so it is left alone; choose another -o",
+                  trouble->message);
 }
 
 bool journal_open(journal *log, const char *results_path, problem *trouble) {
     if (results_path && !may_replace(results_path, trouble))
         return false;
-    *log = (journal){.results_path = results_path, .path = string_format("%s.journal", results_path ? results_path : "assay")};
+    *log = (journal){.results_path = results_path,
+                     .path = string_format("%s.journal", results_path ? results_path : "assay")};
     log->descriptor = results_path ? open(log->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
                                    : memfd_create(log->path, MFD_CLOEXEC);
-    bool opened = log->descriptor >= 0 || REJECT(trouble, "cannot write %s: %s", results_path ? results_path : log->path, strerror(errno));
+    bool opened =
+        log->descriptor >= 0 || REJECT(trouble, "cannot write %s: %s",
+                                       results_path ? results_path : log->path, strerror(errno));
     if (opened && flock(log->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         opened = REJECT(trouble, "another run is writing %s", results_path);
     if (opened && (!results_path || rescue_killed_run(log, trouble)))
@@ -145,7 +155,8 @@ bool journal_open(journal *log, const char *results_path, problem *trouble) {
 }
 
 bool journal_close(journal *log, const cJSON *results, problem *trouble) {
-    bool saved = !log->results_path || !results || write_results(log->results_path, results, trouble);
+    bool saved =
+        !log->results_path || !results || write_results(log->results_path, results, trouble);
     if (!saved)
         problem_set(trouble, "%s; the rows are still in %s", trouble->message, log->path);
     else if (log->results_path)

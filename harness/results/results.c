@@ -28,10 +28,12 @@ static void add_strings(cJSON *object, const char *key, const pointer_list *stri
 }
 
 /* Sets the rest of the first line in a system file that has `label`, from the first `opener` on. */
-static void set_from_file(cJSON *object, const char *key, const char *path, const char *label, const char *opener) {
+static void set_from_file(cJSON *object, const char *key, const char *path, const char *label,
+                          const char *opener) {
     text content = {0};
     problem ignored;
-    const char *line = file_read(path, 16 << 20, &content, &ignored) ? strstr(content.bytes, label) : NULL;
+    const char *line =
+        file_read(path, 16 << 20, &content, &ignored) ? strstr(content.bytes, label) : NULL;
     const char *value = line ? strstr(line, opener) : NULL;
     value = value ? value + strlen(opener) : "unknown";
     json_set_text(object, key, "%.*s", (int)strcspn(value, "\"\n"), value);
@@ -45,11 +47,13 @@ static cJSON *describe_machine(const struct utsname *system) {
     json_set_text(machine, "architecture", "%s", system->machine);
     set_from_file(machine, "processor", "/proc/cpuinfo", "model name", ": ");
     cJSON_AddNumberToObject(machine, "cores", omp_get_num_procs());
-    cJSON_AddNumberToObject(machine, "memory_bytes", (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE));
+    cJSON_AddNumberToObject(machine, "memory_bytes",
+                            (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE));
     return machine;
 }
 
-cJSON *results_header(const char *command, const selection *chosen, const cJSON *found, bool strict) {
+cJSON *results_header(const char *command, const selection *chosen, const cJSON *found,
+                      bool strict) {
     char started[32];
     struct tm now;
     struct utsname system = {0};
@@ -105,9 +109,12 @@ static bool conclude_device(cJSON *results, cJSON *device) {
         }
     }
     if (largest_copy)
-        cJSON_AddNumberToObject(device, "copy_bytes_per_s", json_number(largest_copy, "bytes") / json_number(largest_copy, "median_s"));
+        cJSON_AddNumberToObject(device, "copy_bytes_per_s",
+                                json_number(largest_copy, "bytes") /
+                                    json_number(largest_copy, "median_s"));
     if (not_run)
-        json_add_text(json_get(results, "problems"), "%s: %d not run: %s", id, not_run, json_text(first_not_run, "message"));
+        json_add_text(json_get(results, "problems"), "%s: %d not run: %s", id, not_run,
+                      json_text(first_not_run, "message"));
     else if (!ran)
         json_add_text(json_get(results, "problems"), "%s ran no case", id);
     return !not_run;

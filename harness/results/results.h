@@ -5,7 +5,8 @@
 #include "case/suite.h"
 
 /* A document with no rows yet. `found` is what devices_find gave. */
-cJSON *results_header(const char *command, const selection *chosen, const cJSON *found, bool strict);
+cJSON *results_header(const char *command, const selection *chosen, const cJSON *found,
+                      bool strict);
 /* Once the rows are in: sets "complete", adds the problems that they show, and the ceilings. */
 void results_conclude(cJSON *results);
 enum exit_status results_exit_status(const cJSON *results);

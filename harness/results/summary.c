@@ -19,7 +19,8 @@ static void print_failure(FILE *stream, const cJSON *failure) {
     text line = {0};
     const cJSON *each;
     cJSON_ArrayForEach(each, json_get(failure, "index")) {
-        text_add(&line, "%s%.0f%s", line.size ? "" : "[", each->valuedouble, each->next ? ", " : "]");
+        text_add(&line, "%s%.0f%s", line.size ? "" : "[", each->valuedouble,
+                 each->next ? ", " : "]");
     }
     print_field(stream, "at", text_view(&line));
     text_free(&line);
@@ -63,8 +64,10 @@ typedef struct {
 
 static void count_reason(cJSON *reasons, const cJSON *row) {
     const cJSON *known = json_get(row, "known");
-    char *line = known ? string_format("known defect on %s: %s", json_text(row, "device"), json_text(known, "reason"))
-                       : string_format("unsupported on %s: %s", json_text(row, "device"), json_text(row, "message"));
+    char *line = known ? string_format("known defect on %s: %s", json_text(row, "device"),
+                                       json_text(known, "reason"))
+                       : string_format("unsupported on %s: %s", json_text(row, "device"),
+                                       json_text(row, "message"));
     json_set(reasons, line, cJSON_CreateNumber(json_number(reasons, line) + 1));
     free(line);
 }
@@ -103,8 +106,9 @@ static void add_device_line(survey *all, const cJSON *results, const cJSON *devi
                 count_row(all, &counts, row);
         }
     }
-    text_add(table, "%-9s %-*.*s %6d %6d %5d %7d %5d", json_text(device, "id"), NAME_WIDTH, NAME_WIDTH,
-             json_text(device, "name"), counts.passed, counts.findings, counts.known, counts.unsupported + counts.not_run, counts.timed);
+    text_add(table, "%-9s %-*.*s %6d %6d %5d %7d %5d", json_text(device, "id"), NAME_WIDTH,
+             NAME_WIDTH, json_text(device, "name"), counts.passed, counts.findings, counts.known,
+             counts.unsupported + counts.not_run, counts.timed);
     add_figure(table, 9, 1, json_number(device, "copy_bytes_per_s") / 1e9);
     add_figure(table, 7, 2, counts.fp64_speed);
     text_add(table, "\n");
@@ -120,7 +124,8 @@ static void print_timings(FILE *stream, const cJSON *rows) {
         if (seconds <= 0)
             continue;
         fprintf(stream, "%-9s %12.1f %9.1f %9.1f  ", json_text(row, "device"), seconds * 1e6,
-                json_number(row, "bytes") / seconds / 1e9, json_number(row, "flops") / seconds / 1e9);
+                json_number(row, "bytes") / seconds / 1e9,
+                json_number(row, "flops") / seconds / 1e9);
         print_plain(stream, json_text(row, "id"));
         fputc('\n', stream);
     }
@@ -132,13 +137,15 @@ static void add_notes(text *notes, const cJSON *results, const cJSON *reasons) {
     int shown = 0;
     cJSON_ArrayForEach(each, reasons) {
         if (shown++ < SHOWN_REASONS)
-            text_add(notes, "%s (%d %s)\n", each->string, each->valueint, each->valueint == 1 ? "case" : "cases");
+            text_add(notes, "%s (%d %s)\n", each->string, each->valueint,
+                     each->valueint == 1 ? "case" : "cases");
     }
     if (shown > SHOWN_REASONS)
         text_add(notes, "... and %d more reasons\n", shown - SHOWN_REASONS);
     cJSON_ArrayForEach(each, json_get(results, "absences")) {
         if (!json_flag(each, "broken"))
-            text_add(notes, "absent, %s: %s\n", json_text(each, "backend"), json_text(each, "reason"));
+            text_add(notes, "absent, %s: %s\n", json_text(each, "backend"),
+                     json_text(each, "reason"));
     }
     cJSON_ArrayForEach(each, json_get(results, "problems")) {
         text_add(notes, "PROBLEM: %s\n", each->valuestring);
@@ -148,14 +155,15 @@ static void add_notes(text *notes, const cJSON *results, const cJSON *reasons) {
 void print_summary(FILE *stream, const cJSON *results) {
     survey all = {stream, 0, cJSON_CreateObject()};
     text table = {0};
-    text_add(&table, "%-9s %-*s %6s %6s %5s %7s %5s %9s %7s\n", "device", NAME_WIDTH, "name", "passed", "failed",
-             "known", "skipped", "timed", "copy GB/s", "f64:f32");
+    text_add(&table, "%-9s %-*s %6s %6s %5s %7s %5s %9s %7s\n", "device", NAME_WIDTH, "name",
+             "passed", "failed", "known", "skipped", "timed", "copy GB/s", "f64:f32");
     const cJSON *device;
     cJSON_ArrayForEach(device, json_get(results, "devices")) {
         add_device_line(&all, results, device, &table);
     }
     if (all.findings > SHOWN_FINDINGS)
-        fprintf(stream, "... and %d more; the results file and the report have them all\n\n", all.findings - SHOWN_FINDINGS);
+        fprintf(stream, "... and %d more; the results file and the report have them all\n\n",
+                all.findings - SHOWN_FINDINGS);
     print_timings(stream, json_get(results, "benchmarks"));
     text_add(&table, "\n");
     add_notes(&table, results, all.reasons);
@@ -164,7 +172,9 @@ void print_summary(FILE *stream, const cJSON *results) {
     if (status == EXIT_FINDINGS)
         fprintf(stream, "FAIL: %d %s\n", all.findings, all.findings == 1 ? "finding" : "findings");
     else
-        fputs(status == EXIT_WELL ? "PASS: no findings\n" : "INCOMPLETE: no findings, but the job was not done\n", stream);
+        fputs(status == EXIT_WELL ? "PASS: no findings\n"
+                                  : "INCOMPLETE: no findings, but the job was not done\n",
+              stream);
     text_free(&table);
     cJSON_Delete(all.reasons);
 }

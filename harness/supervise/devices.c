@@ -20,8 +20,11 @@ bool devices_check_names(const pointer_list *names, problem *trouble) {
     for (size_t i = 0; i < names->count; i++) {
         const char *name = names->items[i];
         if (!same_string(name, "cpu") && !selector_of(name, "cuda") && !selector_of(name, "opencl"))
-            return REJECT(trouble, "unknown device '%s'; use cpu, cuda, cuda:N, cuda:UUID, opencl, opencl:N or "
-                                   "opencl:PART-OF-A-NAME, as `assay devices` lists them", name);
+            return REJECT(
+                trouble,
+                "unknown device '%s'; use cpu, cuda, cuda:N, cuda:UUID, opencl, opencl:N or "
+                "opencl:PART-OF-A-NAME, as `assay devices` lists them",
+                name);
     }
     return true;
 }
@@ -33,11 +36,13 @@ static bool is_named(const cJSON *device, const char *name) {
     if (!selector[strspn(selector, "0123456789")])
         return json_is(device, "id", name);
     /* nvidia-smi prints a UUID with this prefix. */
-    const char *uuid = strncasecmp(selector, "GPU-", 4) == 0 && selector[4] ? selector + 4 : selector;
+    const char *uuid =
+        strncasecmp(selector, "GPU-", 4) == 0 && selector[4] ? selector + 4 : selector;
     if (strncasecmp(json_text(device, "uuid"), uuid, strlen(uuid)) == 0 && strlen(uuid) >= 8)
         return true;
     return json_is(device, "backend", "opencl") &&
-           (strcasestr(json_text(device, "name"), selector) || strcasestr(json_text(device, "platform"), selector) ||
+           (strcasestr(json_text(device, "name"), selector) ||
+            strcasestr(json_text(device, "platform"), selector) ||
             strcasestr(json_text(device, "standard"), selector));
 }
 
@@ -104,7 +109,8 @@ static void add_backend(const char *backend, const pointer_list *names, cJSON *f
     cJSON_ArrayForEach(each, json_get(reply, "absences")) {
         cJSON_AddItemToArray(json_get(found, "absences"), cJSON_Duplicate(each, true));
         if (all_wanted && !said_below && json_flag(each, "broken"))
-            json_add_text(json_get(found, "problems"), "%s: %s", backend, json_text(each, "reason"));
+            json_add_text(json_get(found, "problems"), "%s: %s", backend,
+                          json_text(each, "reason"));
     }
     for (size_t i = 0; i < names->count; i++)
         if (selector_of(names->items[i], backend))

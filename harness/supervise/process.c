@@ -12,7 +12,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { POLL_MILLISECONDS = 100, LOG_TAIL_BYTES = 600, FIRST_FREE_DESCRIPTOR = 10, SEND_SECONDS = 10 };
+enum {
+    POLL_MILLISECONDS = 100,
+    LOG_TAIL_BYTES = 600,
+    FIRST_FREE_DESCRIPTOR = 10,
+    SEND_SECONDS = 10
+};
 
 static const double compile_seconds = 300;
 static const double exit_seconds = 2;
@@ -25,7 +30,8 @@ static void request_stop(int signal_number) {
 }
 
 void stop_on_signals(void) {
-    struct sigaction action = {.sa_handler = request_stop, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    struct sigaction action = {.sa_handler = request_stop,
+                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 }
@@ -35,8 +41,9 @@ bool shared_reserve(shared_memory *memory, size_t size) {
         return true;
     if (ftruncate(memory->descriptor, (off_t)size) != 0)
         return false;
-    void *bytes = memory->bytes ? mremap(memory->bytes, memory->size, size, MREMAP_MAYMOVE)
-                                : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory->descriptor, 0);
+    void *bytes = memory->bytes
+                      ? mremap(memory->bytes, memory->size, size, MREMAP_MAYMOVE)
+                      : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory->descriptor, 0);
     if (bytes == MAP_FAILED)
         return false;
     memory->bytes = bytes;
@@ -89,7 +96,8 @@ static int spawn(worker_process *w, int far_end, bool alone) {
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
     char **variables = worker_environment(alone);
-    int error = posix_spawn(&w->pid, program, &actions, &attributes, (char *[]){program, "worker", NULL}, variables);
+    int error = posix_spawn(&w->pid, program, &actions, &attributes,
+                            (char *[]){program, "worker", NULL}, variables);
     free(variables);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
@@ -117,14 +125,16 @@ bool worker_start(worker_process *w, bool alone, problem *trouble) {
                           .inputs = {.descriptor = create_memory("assay-inputs")},
                           .outputs = {.descriptor = create_memory("assay-outputs")},
                           .log = create_memory("assay-log")};
-    bool ready = far_end >= 0 && w->inputs.descriptor >= 0 && w->outputs.descriptor >= 0 && w->log >= 0;
+    bool ready =
+        far_end >= 0 && w->inputs.descriptor >= 0 && w->outputs.descriptor >= 0 && w->log >= 0;
     int error = ready ? spawn(w, far_end, alone) : errno;
     close(far_end);
     if (!ready || error) {
         release(w);
         return REJECT(trouble, "cannot start a worker: %s", strerror(error));
     }
-    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){SEND_SECONDS, 0}, sizeof(struct timeval));
+    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){SEND_SECONDS, 0},
+               sizeof(struct timeval));
     return true;
 }
 
@@ -160,26 +170,30 @@ void worker_stop(worker_process *w) {
 static void add_log_since(const worker_process *w, off_t start, problem *trouble) {
     char tail[LOG_TAIL_BYTES + 1];
     off_t end = lseek(w->log, 0, SEEK_END);
-    ssize_t size = pread(w->log, tail, LOG_TAIL_BYTES, end - LOG_TAIL_BYTES > start ? end - LOG_TAIL_BYTES : start);
+    ssize_t size = pread(w->log, tail, LOG_TAIL_BYTES,
+                         end - LOG_TAIL_BYTES > start ? end - LOG_TAIL_BYTES : start);
     while (size > 0 && tail[size - 1] == '\n')
         size--;
     if (size > 0)
         problem_set(trouble, "%s; it last printed: %.*s", trouble->message, (int)size, tail);
 }
 
-static exchange_outcome explain_death(const worker_process *w, receive_outcome heard, problem *trouble) {
+static exchange_outcome explain_death(const worker_process *w, receive_outcome heard,
+                                      problem *trouble) {
     int status = 0;
     bool by_itself = end_process(w, heard == RECEIVE_GARBAGE ? 0 : exit_seconds, &status);
     if (heard == RECEIVE_GARBAGE || !by_itself)
         problem_set(trouble, "the worker stopped making sense, and was killed");
     else if (WIFSIGNALED(status))
-        problem_set(trouble, "the worker died of signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)));
+        problem_set(trouble, "the worker died of signal %d (%s)", WTERMSIG(status),
+                    strsignal(WTERMSIG(status)));
     else
         problem_set(trouble, "the worker exited with status %d", WEXITSTATUS(status));
     return CRASHED;
 }
 
-static exchange_outcome await_reply(worker_process *w, double seconds, cJSON **reply, problem *trouble) {
+static exchange_outcome await_reply(worker_process *w, double seconds, cJSON **reply,
+                                    problem *trouble) {
     double deadline = clock_seconds() + seconds;
     double left_before_compiling = 0;
     bool compiling = false;
@@ -205,14 +219,17 @@ static exchange_outcome await_reply(worker_process *w, double seconds, cJSON **r
     if (stopped)
         problem_set(trouble, "the run was stopped");
     else
-        problem_set(trouble, "%s within %g s", compiling ? "a kernel did not compile" : "no answer", compiling ? compile_seconds : seconds);
+        problem_set(trouble, "%s within %g s", compiling ? "a kernel did not compile" : "no answer",
+                    compiling ? compile_seconds : seconds);
     return stopped ? STOPPED : TIMED_OUT;
 }
 
-exchange_outcome worker_exchange(worker_process *w, cJSON *request, double seconds, cJSON **reply, problem *trouble) {
+exchange_outcome worker_exchange(worker_process *w, cJSON *request, double seconds, cJSON **reply,
+                                 problem *trouble) {
     off_t log_start = lseek(w->log, 0, SEEK_END);
-    exchange_outcome outcome = channel_send(&w->link, request) ? await_reply(w, seconds, reply, trouble)
-                                                               : explain_death(w, RECEIVE_CLOSED, trouble);
+    exchange_outcome outcome = channel_send(&w->link, request)
+                                   ? await_reply(w, seconds, reply, trouble)
+                                   : explain_death(w, RECEIVE_CLOSED, trouble);
     if (outcome != ANSWERED) {
         add_log_since(w, log_start, trouble);
         release(w);

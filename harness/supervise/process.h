@@ -33,9 +33,11 @@ typedef enum { ANSWERED, CRASHED, TIMED_OUT, STOPPED } exchange_outcome;
 
 /* Unless it is `alone`, its threads sleep when idle, and leave the cores to other workers. */
 bool worker_start(worker_process *w, bool alone, problem *trouble);
-/* Sends the request, which it frees, and waits `seconds` for the reply; compiling has its own limit.
- * After any other outcome than an answer the worker is gone, and `trouble` says what happened. */
-exchange_outcome worker_exchange(worker_process *w, cJSON *request, double seconds, cJSON **reply, problem *trouble);
+/* Sends the request, which it frees, and waits `seconds` for the reply; compiling has its own
+ * limit. After any other outcome than an answer the worker is gone, and `trouble` says what
+ * happened. */
+exchange_outcome worker_exchange(worker_process *w, cJSON *request, double seconds, cJSON **reply,
+                                 problem *trouble);
 void worker_stop(worker_process *w);
 
 #endif

@@ -15,7 +15,8 @@ static void print_duration(double seconds) {
 }
 
 static void print_counts(const progress *p) {
-    fprintf(stderr, "%s%s: %zu of %zu", isatty(STDERR_FILENO) ? "\r\033[K" : "", p->activity, p->done, p->total);
+    fprintf(stderr, "%s%s: %zu of %zu", isatty(STDERR_FILENO) ? "\r\033[K" : "", p->activity,
+            p->done, p->total);
     if (p->findings)
         fprintf(stderr, ", %zu failed", p->findings);
 }

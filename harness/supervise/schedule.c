@@ -95,7 +95,8 @@ static void *run_lane(void *argument) {
     lane l;
     lane_open(&l, q->device, &q->stage->settings, q->stage->alone);
     l.number = q->next_lane++;
-    for (size_t first = (size_t)l.number * BATCH; first < q->count; first += (size_t)q->lanes * BATCH)
+    for (size_t first = (size_t)l.number * BATCH; first < q->count;
+         first += (size_t)q->lanes * BATCH)
         for (size_t i = first; i < first + BATCH && i < q->count && !stop_requested; i++)
             run_task(q, &l, &q->tasks[i]);
     lane_close(&l);
@@ -173,17 +174,22 @@ static void fill_queue(queue *q, const pointer_list *entries) {
     q->tasks = allocate_zeroed(entries->count * sizeof *q->tasks);
     for (size_t i = 0; i < entries->count; i++) {
         const planned_case *entry = entries->items[i];
-        if (!planned_for(entry, q->device) || (s->table == TABLE_CHECKS && entry->alone != s->alone))
+        if (!planned_for(entry, q->device) ||
+            (s->table == TABLE_CHECKS && entry->alone != s->alone))
             continue;
         task *t = &q->tasks[q->count++];
-        *t = (task){entry, journal_plan(s->log, table_names[s->table], new_row(entry, q->device)), expected_work(entry, s->table)};
+        *t = (task){entry, journal_plan(s->log, table_names[s->table], new_row(entry, q->device)),
+                    expected_work(entry, s->table)};
         q->total_work += t->work;
     }
 }
 
-void schedule_run(const case_plan *plan, const cJSON *devices, trial_settings settings, bool fail_fast, journal *log) {
+void schedule_run(const case_plan *plan, const cJSON *devices, trial_settings settings,
+                  bool fail_fast, journal *log) {
     static const char *const activities[] = {"checking", "probing speed", "timing"};
-    stage stages[] = {{.table = TABLE_CHECKS}, {.table = TABLE_CHECKS, .alone = true}, {.table = TABLE_BENCHMARKS, .alone = true}};
+    stage stages[] = {{.table = TABLE_CHECKS},
+                      {.table = TABLE_CHECKS, .alone = true},
+                      {.table = TABLE_BENCHMARKS, .alone = true}};
     for (stage *s = stages; s < stages + COUNT_OF(stages); s++) {
         s->settings = settings;
         s->settings.sampling_seconds = s->table == TABLE_BENCHMARKS ? settings.sampling_seconds : 0;

@@ -9,6 +9,7 @@
 bool planned_for(const planned_case *entry, const cJSON *device);
 
 /* `settings.sampling_seconds` applies to the benchmarks. Every row goes to the journal. */
-void schedule_run(const case_plan *plan, const cJSON *devices, trial_settings settings, bool fail_fast, journal *log);
+void schedule_run(const case_plan *plan, const cJSON *devices, trial_settings settings,
+                  bool fail_fast, journal *log);
 
 #endif

@@ -51,23 +51,28 @@ static bool has_worker(lane *l, cJSON *row) {
     if (!l->worker.pid && stop_requested)
         row_conclude(row, "not_run", "the run was stopped");
     else if (!l->worker.pid)
-        row_conclude(row, "not_run", "the device did not start in %d tries: %s", MAX_FAILED_STARTS, l->start_trouble.message);
+        row_conclude(row, "not_run", "the device did not start in %d tries: %s", MAX_FAILED_STARTS,
+                     l->start_trouble.message);
     return l->worker.pid;
 }
 
 /* NULL, with the row concluded, unless the reply has one of the two statuses. */
 static cJSON *ask(lane *l, cJSON *request, const char *first, const char *second, cJSON *row) {
-    static const char *const statuses[] = {[CRASHED] = "crash", [TIMED_OUT] = "timeout", [STOPPED] = "not_run"};
+    static const char *const statuses[] = {
+        [CRASHED] = "crash", [TIMED_OUT] = "timeout", [STOPPED] = "not_run"};
     problem trouble;
     cJSON *reply = NULL;
-    exchange_outcome outcome = worker_exchange(&l->worker, request, l->settings->timeout + 2 * l->settings->sampling_seconds, &reply, &trouble);
+    exchange_outcome outcome =
+        worker_exchange(&l->worker, request,
+                        l->settings->timeout + 2 * l->settings->sampling_seconds, &reply, &trouble);
     if (outcome != ANSWERED) {
         row_conclude(row, statuses[outcome], "%s", trouble.message);
         return NULL;
     }
     if (json_is(reply, "status", first) || json_is(reply, "status", second))
         return reply;
-    row_conclude(row, json_is(reply, "status", "unsupported") ? "unsupported" : "error", "%s", json_text(reply, "message"));
+    row_conclude(row, json_is(reply, "status", "unsupported") ? "unsupported" : "error", "%s",
+                 json_text(reply, "message"));
     if (json_flag(reply, "restart"))
         worker_stop(&l->worker);
     cJSON_Delete(reply);
@@ -99,13 +104,15 @@ static void plan_memory(const test_case *c, memory_plan *plan) {
     ref_graph *graph = or_stop(ref_graph_new(NULL));
     const expr *culprit;
     const ref_node *result = case_bind(c, graph, NULL, &culprit);
-    plan->output = result && !c->raises ? place_array(ref_node_dtype(result), ref_node_shape(result), 0)
-                                        : place_array(REF_BOOL, &(ref_shape){0}, 0);
+    plan->output = result && !c->raises
+                       ? place_array(ref_node_dtype(result), ref_node_shape(result), 0)
+                       : place_array(REF_BOOL, &(ref_shape){0}, 0);
     ref_graph_free(graph);
     plan->input_bytes = 0;
     plan->largest = placement_bytes(&plan->output);
     for (int i = 0; i < c->operand_count; i++) {
-        plan->operands[i] = place_array(c->operands[i].dtype, &c->operands[i].shape, c->operands[i].layouts);
+        plan->operands[i] =
+            place_array(c->operands[i].dtype, &c->operands[i].shape, c->operands[i].layouts);
         size_t bytes = placement_bytes(&plan->operands[i]);
         plan->at[i] = plan->input_bytes;
         plan->input_bytes += bytes;
@@ -122,12 +129,14 @@ static bool memory_suffices(const lane *l, const memory_plan *plan, cJSON *row) 
     } demands[] = {
         {"device memory", bytes, 0.9 * json_number(limits, "memory_bytes")},
         {"one allocation", (double)plan->largest, json_number(limits, "max_allocation_bytes")},
-        {"host memory", json_flag(limits, "gpu") ? bytes : 2 * bytes, 0.75 * (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE)},
+        {"host memory", json_flag(limits, "gpu") ? bytes : 2 * bytes,
+         0.75 * (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE)},
     };
     for (size_t i = 0; i < COUNT_OF(demands); i++) {
         if (demands[i].needed > demands[i].present) {
-            row_conclude(row, "unsupported", "it needs %.2f GiB of %s, and may use %.2f GiB", demands[i].needed / gibibyte,
-                         demands[i].what, demands[i].present / gibibyte);
+            row_conclude(row, "unsupported", "it needs %.2f GiB of %s, and may use %.2f GiB",
+                         demands[i].needed / gibibyte, demands[i].what,
+                         demands[i].present / gibibyte);
             return false;
         }
     }
@@ -139,7 +148,8 @@ static cJSON *run_request(const test_case *c, const memory_plan *plan, double sa
     json_set(request, "expression", expr_to_json(c->root));
     cJSON *operands = cJSON_AddObjectToObject(request, "operands");
     for (int i = 0; i < c->operand_count; i++)
-        json_set(operands, (const char[]){c->operands[i].letter, '\0'}, placement_to_json(&plan->operands[i], plan->at[i]));
+        json_set(operands, (const char[]){c->operands[i].letter, '\0'},
+                 placement_to_json(&plan->operands[i], plan->at[i]));
     if (!c->raises)
         json_set(request, "output", placement_to_json(&plan->output, 0));
     cJSON *options = cJSON_AddObjectToObject(request, "options");
@@ -159,7 +169,8 @@ typedef struct {
     double wall_seconds;
 } attempt;
 
-static void judge_with_oracle(const lane *l, evidence *e, const cJSON *reply, cJSON *row, attempt *outcome) {
+static void judge_with_oracle(const lane *l, evidence *e, const cJSON *reply, cJSON *row,
+                              attempt *outcome) {
     const expr *culprit;
     e->graph = or_stop(ref_graph_new(&l->rules.profile));
     e->result = case_bind(e->source, e->graph, e->storage, &culprit);
@@ -167,7 +178,8 @@ static void judge_with_oracle(const lane *l, evidence *e, const cJSON *reply, cJ
         row_conclude(row, "not_run", "%s", ref_graph_error(e->graph)->message);
     else
         judge_reply(e, reply, row);
-    bool has_values = !e->source->raises && (json_is(row, "status", "pass") || json_get(row, "failure"));
+    bool has_values =
+        !e->source->raises && (json_is(row, "status", "pass") || json_get(row, "failure"));
     if (outcome && has_values && l->settings->inspect)
         l->settings->inspect(l->settings->inspect_context, e);
     if (outcome)
@@ -182,7 +194,8 @@ static void run_expression(lane *l, const test_case *c, cJSON *row, attempt *out
     if (!memory_suffices(l, &plan, row) || !has_worker(l, row))
         return;
     worker_process *w = &l->worker;
-    if (!shared_reserve(&w->inputs, plan.input_bytes) || !shared_reserve(&w->outputs, placement_bytes(&plan.output))) {
+    if (!shared_reserve(&w->inputs, plan.input_bytes) ||
+        !shared_reserve(&w->outputs, placement_bytes(&plan.output))) {
         row_conclude(row, "not_run", "the host has no shared memory for its arrays");
         return;
     }
@@ -191,16 +204,18 @@ static void run_expression(lane *l, const test_case *c, cJSON *row, attempt *out
         storage[i] = w->inputs.bytes + plan.at[i];
         operand_fill(&c->operands[i], l->settings->seed, &plan.operands[i], storage[i]);
     }
-    poison(w->outputs.bytes, placement_bytes(&plan.output));
+    poison_output(w->outputs.bytes, placement_bytes(&plan.output));
     double started = clock_seconds();
-    cJSON *reply = ask(l, run_request(c, &plan, outcome ? l->settings->sampling_seconds : 0), "ok", "raised", row);
+    cJSON *reply = ask(l, run_request(c, &plan, outcome ? l->settings->sampling_seconds : 0), "ok",
+                       "raised", row);
     if (!reply)
         return;
     if (outcome) {
         outcome->wall_seconds = clock_seconds() - started;
         outcome->samples = cJSON_DetachItemFromObject(reply, "samples_s");
     }
-    evidence e = {.source = c, .storage = storage, .output = plan.output, .block = w->outputs.bytes};
+    evidence e = {
+        .source = c, .storage = storage, .output = plan.output, .block = w->outputs.bytes};
     judge_with_oracle(l, &e, reply, row, outcome);
     cJSON_Delete(reply);
 }
@@ -211,7 +226,8 @@ static void run_twin(lane *l, const test_case *c, cJSON *row) {
     test_case *twin = case_parse(id, &trouble);
     free(id);
     if (!twin) {
-        row_conclude(row, "not_run", "its bound accepts zero, and it has no exact twin: %s", trouble.message);
+        row_conclude(row, "not_run", "its bound accepts zero, and it has no exact twin: %s",
+                     trouble.message);
     } else if (!same_string(twin->id, c->id)) {
         json_set_text(row, "twin", "%s", twin->id);
         run_expression(l, twin, row, NULL);
@@ -226,7 +242,8 @@ static void add_file_hashes(const test_case *c, cJSON *row) {
         if (!o->path)
             continue;
         cJSON *hashes = json_get(row, "sha256");
-        json_set_text(hashes ? hashes : cJSON_AddObjectToObject(row, "sha256"), (const char[]){o->letter, '\0'}, "%s", o->sha256);
+        json_set_text(hashes ? hashes : cJSON_AddObjectToObject(row, "sha256"),
+                      (const char[]){o->letter, '\0'}, "%s", o->sha256);
     }
 }
 
@@ -252,7 +269,8 @@ void trial_run(lane *l, const test_case *c, cJSON *row) {
     if (l->settings->sampling_seconds > 0) {
         problem trouble;
         timing_add_costs(row, c);
-        if (json_is(row, "status", "pass") && !timing_add_samples(row, outcome.samples, outcome.wall_seconds, &trouble))
+        if (json_is(row, "status", "pass") &&
+            !timing_add_samples(row, outcome.samples, outcome.wall_seconds, &trouble))
             row_conclude(row, "error", "%s", trouble.message);
     }
     cJSON_Delete(outcome.samples);

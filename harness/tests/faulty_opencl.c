@@ -28,7 +28,8 @@ cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *co
     return REAL(clGetPlatformIDs)(capacity, platforms, count);
 }
 
-cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, void *value, size_t *used) {
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, void *value,
+                       size_t *used) {
     cl_int code = REAL(clGetDeviceInfo)(device, what, size, value, used);
     if (code != CL_SUCCESS || !value)
         return code;
@@ -48,8 +49,10 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, vo
     return code;
 }
 
-cl_context clCreateContext(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
-                           void(CL_CALLBACK *notify)(const char *, const void *, size_t, void *), void *data, cl_int *code) {
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint count,
+                           const cl_device_id *devices,
+                           void(CL_CALLBACK *notify)(const char *, const void *, size_t, void *),
+                           void *data, cl_int *code) {
     if (has("no_context")) {
         *code = CL_OUT_OF_RESOURCES;
         return NULL;
@@ -57,7 +60,8 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint coun
     return REAL(clCreateContext)(properties, count, devices, notify, data, code);
 }
 
-cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **sources, const size_t *lengths, cl_int *code) {
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **sources,
+                                     const size_t *lengths, cl_int *code) {
     const char *find = getenv("FAULT_FIND");
     const char *found = find && count == 1 && !lengths ? strstr(sources[0], find) : NULL;
     if (has("slow_compiler"))
@@ -69,15 +73,18 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
     return REAL(clCreateProgramWithSource)(context, 3, pieces, sizes, code);
 }
 
-cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
-                      void(CL_CALLBACK *notify)(cl_program, void *), void *data) {
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
+                      const char *options, void(CL_CALLBACK *notify)(cl_program, void *),
+                      void *data) {
     char changed[1024];
-    snprintf(changed, sizeof changed, "%s %s", options ? options : "", has("flush") ? "-cl-denorms-are-zero" : "");
+    snprintf(changed, sizeof changed, "%s %s", options ? options : "",
+             has("flush") ? "-cl-denorms-are-zero" : "");
     return REAL(clBuildProgram)(program, count, devices, changed, notify, data);
 }
 
-cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
-                            const void *host, cl_uint waits, const cl_event *events, cl_event *event) {
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                            size_t size, const void *host, cl_uint waits, const cl_event *events,
+                            cl_event *event) {
     if (size >= LARGE_UPLOAD && has("crash_uploading")) {
         fputs("last words \033[31m\xff\n", stderr);
         raise(SIGSEGV);
@@ -86,7 +93,8 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
         sleep(1);
     if (size >= LARGE_UPLOAD && has("refuse_uploading"))
         return CL_OUT_OF_RESOURCES;
-    return REAL(clEnqueueWriteBuffer)(queue, buffer, blocking, offset, size, host, waits, events, event);
+    return REAL(clEnqueueWriteBuffer)(queue, buffer, blocking, offset, size, host, waits, events,
+                                      event);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -67,7 +67,8 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice dev
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     /* No NVRTC knows compute capability 99, so that device must get PTX. */
-    bool valid = setting("MOCK_CUDA_MAJOR", 8) == 99 ? strstr(image, ".entry entry") != NULL : memcmp(image, "\177ELF", 4) == 0;
+    bool valid = setting("MOCK_CUDA_MAJOR", 8) == 99 ? strstr(image, ".entry entry") != NULL
+                                                     : memcmp(image, "\177ELF", 4) == 0;
     return valid ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE;
 }
 

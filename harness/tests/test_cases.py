@@ -94,7 +94,10 @@ def computed(assay, case, *words):
 
 GENERATORS = {
     "bool": ("uniform spike", "fc554b3ca15aac6c"),
-    "i32": ("uniform positive negative wide edges integers units ones zeros spike", "c405a3ca9e61bd1f"),
+    "i32": (
+        "uniform positive negative wide edges integers units ones zeros spike",
+        "c405a3ca9e61bd1f",
+    ),
     "i64": ("uniform wide edges", "2daf5eed173a4839"),
     "f32": (
         "uniform normal positive negative wide edges integers units near_one ones zeros spike "
@@ -186,7 +189,9 @@ def test_npy_files_in_every_form(assay, version, dtype):
 def test_results_record_a_files_hash(assay):
     np.save(assay.directory / "x.npy", np.ones(3))
     (row,) = assay.rows("check", "cpu", ["a; a=@x.npy"])
-    assert row["sha256"] == {"a": hashlib.sha256((assay.directory / "x.npy").read_bytes()).hexdigest()}
+    assert row["sha256"] == {
+        "a": hashlib.sha256((assay.directory / "x.npy").read_bytes()).hexdigest()
+    }
 
 
 @pytest.mark.parametrize(

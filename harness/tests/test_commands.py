@@ -164,7 +164,10 @@ def test_ctrl_c_leaves_a_valid_partial_file(assay):
 def test_the_journal_of_a_killed_run_is_rescued(assay):
     with start_long_run(assay) as process:
         process.kill()
-    assert "long.killed.json" in assay("check", "-d", "cpu", "-o", "long.json", "--case", PASSING).stderr
+    assert (
+        "long.killed.json"
+        in assay("check", "-d", "cpu", "-o", "long.json", "--case", PASSING).stderr
+    )
     assert_partial(assay.read("long.killed.json"))
 
 

@@ -40,7 +40,10 @@ def test_devices_go_by_pci_order_or_uuid(mocked):
 @pytest.mark.parametrize(
     ("variables", "reason"),
     [
-        ({"MOCK_CUDA_INIT": "803"}, "does not start: CUDA: cuInit failed with an unknown error (803)"),
+        (
+            {"MOCK_CUDA_INIT": "803"},
+            "does not start: CUDA: cuInit failed with an unknown error (803)",
+        ),
         ({"ASSAY_NVRTC": "/no/libnvrtc.so"}, "NVRTC does not load"),
     ],
 )

@@ -51,7 +51,12 @@ def test_a_failure_shows_all_that_is_needed(faulty):
     [
         (SMALL, "(index_t)launch.tail;", "0;", "1 of 77 elements is wrong; the first was never"),
         (SMALL, "(index_t)launch.tail;", "(index_t)launch.tail + 1;", "next to the output"),
-        (SMALL, "#if LANES > 1 && RANK", "((GLOBAL f32 *)in1)[0] = 0;\n#if LANES > 1 && RANK", "input b"),
+        (
+            SMALL,
+            "#if LANES > 1 && RANK",
+            "((GLOBAL f32 *)in1)[0] = 0;\n#if LANES > 1 && RANK",
+            "input b",
+        ),
         ("sqrt(a); a=f32(-1, -2)", "(index_t)launch.tail;", "0;", "never written"),
         ("max(a); a=f32[4048]:nan_middle", "return maximum_f32(", "return fmax(", "1 of 1"),
         ("a * b; a=f32(-1); b=f32(0)", "v0 * v1", "(v0 * v1 == 0 ? 0 : v0 * v1)", "1 of 1"),
@@ -75,11 +80,17 @@ def test_a_wrong_result_gets_no_timing(faulty):
     [
         ("crash_uploading", "crash", "signal 11 (Segmentation fault); it last printed: last words"),
         ("hang_uploading", "timeout", "no answer within 3 s"),
-        ("refuse_uploading", "error", "OpenCL: clEnqueueWriteBuffer failed with CL_OUT_OF_RESOURCES"),
+        (
+            "refuse_uploading",
+            "error",
+            "OpenCL: clEnqueueWriteBuffer failed with CL_OUT_OF_RESOURCES",
+        ),
     ],
 )
 def test_a_lost_worker_costs_one_case(faulty, fault, status, message):
-    rows = faulty.rows("check", DEVICE, [SMALL, LARGE, AFTER], "--timeout", "3", status=1, FAULT=fault)
+    rows = faulty.rows(
+        "check", DEVICE, [SMALL, LARGE, AFTER], "--timeout", "3", status=1, FAULT=fault
+    )
     assert [row["status"] for row in rows] == ["pass", status, "pass"]
     assert message in rows[1]["message"]
 
@@ -109,8 +120,8 @@ def test_a_new_driver_never_gets_old_binaries(faulty):
 
 
 def test_a_modest_gpu_without_fp64_passes(faulty):
-    """It also has groups of 64, flushes subnormals as it claims, and takes the unrolled kernels."""
-    traits = "hide_fp64_extension hide_fp64_config modest_gpu flush"
+    """It also has groups of 64, claims no subnormals, and takes the unrolled kernels."""
+    traits = "hide_fp64_extension hide_fp64_config modest_gpu"
     suites = [f"--suite={s}" for s in ("construction", "broadcast", "complex", "mapreduce", "fp64")]
     rows = faulty.rows("check", DEVICE, [], "--level", "smoke", *suites, FAULT=traits, **NO_DOUBLES)
     skipped = [row for row in rows if row["status"] == "unsupported"]
@@ -121,13 +132,17 @@ def test_a_modest_gpu_without_fp64_passes(faulty):
     assert sum(row["id"].startswith("probe:fp64") for row in skipped) == 4
 
 
-def test_flushing_against_the_claim_fails(faulty):
-    (row,) = faulty.rows("check", DEVICE, ["a / 2; a=f32(1.1754944e-38)"], status=1, FAULT="flush")
+def test_flushing_is_judged_against_the_claim(faulty):
+    cases = ["a / 2; a=f32(1.1754944e-38)", "a * b + a; a=c64[2048]:edges; b=c64[2048]:wide"]
+    row, _ = faulty.rows("check", DEVICE, cases, status=1, FAULT="flush")
     assert (row["failure"]["got"], row["failure"]["right"]) == ("0", "5.877472e-39")
+    faulty.rows("check", DEVICE, cases, FAULT="flush modest_gpu")
 
 
 def test_false_claims_of_fp64_fail(faulty):
-    rows = faulty.rows("check", DEVICE, ["probe:fp64-claim", "probe:fp64-builds"], status=1, **NO_DOUBLES)
+    rows = faulty.rows(
+        "check", DEVICE, ["probe:fp64-claim", "probe:fp64-builds"], status=1, **NO_DOUBLES
+    )
     assert [row["status"] for row in rows] == ["pass", "fail"]
     assert "no doubles here" in rows[1]["message"]
     (row,) = faulty.rows("check", DEVICE, ["probe:fp64-claim"], status=1, FAULT="hide_fp64_config")

@@ -9,10 +9,7 @@ DTYPES = ["bool", "i32", "i64", "f32", "f32", "f32", "f64", "c64", "c128"]
 LAYOUTS = ["", "", "", ":transposed", ":reversed", ":strided", ":offset", ":padded"]
 VALUES = ["", "", ":integers", ":edges", ":wide"]
 EXTENTS = [0, 1, 1, 2, 3, 4, 5, 8, 16, 17, 32, 33, 64, 100, 257, 1024]
-UNARY = (
-    "abs negative sin cos tan exp log sqrt tanh asin acosh atanh floor sign square reciprocal real "
-    "conj angle isnan round sinh log1p"
-).split()
+UNARY = ["abs", "negative", "sin", "cos", "tan", "exp", "log", "sqrt", "tanh", "asin", "acosh", "atanh", "floor", "sign", "square", "reciprocal", "real", "conj", "angle", "isnan", "round", "sinh", "log1p"]
 OPERATORS = ["+", "-", "*", "/", "+", "*", "<", "==", "**", "//", "%", "&", "@"]
 KEYS = ["::-1", "1:", "..., ::2", "None", "..., None", "0", "..., -1", ":-1:3"]
 

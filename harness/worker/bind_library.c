@@ -72,7 +72,8 @@ static assay_status bind_index(library_binder *b, const expr *e, assay_array **r
     return status;
 }
 
-static assay_status permute(library_binder *b, const call *c, assay_array *array, assay_array **result) {
+static assay_status permute(library_binder *b, const call *c, assay_array *array,
+                            assay_array **result) {
     ref_shape axes;
     int narrow[REF_MAX_RANK];
     if (!call_permutation(c, assay_array_rank(array), &axes))
@@ -82,7 +83,8 @@ static assay_status permute(library_binder *b, const call *c, assay_array *array
     return assay_permute_dims(array, narrow_axes(&axes, narrow), result);
 }
 
-static assay_status make_call(library_binder *b, const char *name, const call *c, assay_array **x, assay_array **result) {
+static assay_status make_call(library_binder *b, const char *name, const call *c, assay_array **x,
+                              assay_array **result) {
     assay_dtype dtype = library_dtype(c->dtype);
     const ref_shape *shape = &c->shape;
     const ref_number *n = c->numbers;
@@ -91,7 +93,9 @@ static assay_status make_call(library_binder *b, const char *name, const call *c
     case CALL_MAP:
         return assay_map(name, c->array_count, x, result);
     case CALL_REDUCE:
-        return assay_reduce(name, x[0], c->axes.rank, c->has_axes ? narrow_axes(&c->axes, axes) : NULL, c->keepdims, dtype, result);
+        return assay_reduce(name, x[0], c->axes.rank,
+                            c->has_axes ? narrow_axes(&c->axes, axes) : NULL, c->keepdims, dtype,
+                            result);
     case CALL_MATMUL:
         return assay_matmul(x[0], x[1], result);
     case CALL_EMPTY:
@@ -103,7 +107,8 @@ static assay_status make_call(library_binder *b, const char *name, const call *c
     case CALL_FULL:
         return assay_full(b->device, dtype, shape->rank, shape->extent, scalar_of(n[0]), result);
     case CALL_ARANGE:
-        return assay_arange(b->device, dtype, scalar_of(n[0]), scalar_of(n[1]), scalar_of(n[2]), result);
+        return assay_arange(b->device, dtype, scalar_of(n[0]), scalar_of(n[1]), scalar_of(n[2]),
+                            result);
     case CALL_EYE:
         return assay_eye(b->device, dtype, n[0].integer, n[1].integer, n[2].integer, result);
     case CALL_CAST:

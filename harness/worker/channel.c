@@ -67,10 +67,12 @@ cJSON *placement_to_json(const placement *place, size_t at) {
 
 bool placement_from_json(const cJSON *json, placement *place, size_t *at) {
     place->dtype = ref_dtype_named(json_text(json, "dtype"));
-    place->shape.rank = json_to_integers(json_get(json, "shape"), place->shape.extent, REF_MAX_RANK);
+    place->shape.rank =
+        json_to_integers(json_get(json, "shape"), place->shape.extent, REF_MAX_RANK);
     place->offset = json_integer(json_get(json, "offset"));
     place->elements = json_integer(json_get(json, "elements"));
     *at = (size_t)json_integer(json_get(json, "at"));
     return place->dtype != REF_NO_DTYPE && place->shape.rank >= 0 &&
-           json_to_integers(json_get(json, "strides"), place->strides, REF_MAX_RANK) == place->shape.rank;
+           json_to_integers(json_get(json, "strides"), place->strides, REF_MAX_RANK) ==
+               place->shape.rank;
 }

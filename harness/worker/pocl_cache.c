@@ -14,7 +14,9 @@ enum { MAX_SLOTS = 256 };
 static char *cache_root(void) {
     static const struct {
         const char *variable, *below;
-    } places[] = {{"POCL_CACHE_DIR", "assay"}, {"XDG_CACHE_HOME", "assay/pocl"}, {"HOME", ".cache/assay/pocl"}};
+    } places[] = {{"POCL_CACHE_DIR", "assay"},
+                  {"XDG_CACHE_HOME", "assay/pocl"},
+                  {"HOME", ".cache/assay/pocl"}};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         const char *base = getenv(places[i].variable);
         if (base && *base)
@@ -30,7 +32,8 @@ void claim_pocl_cache(int first_slot) {
         problem ignored;
         char *path = string_format("%s/%d", root, slot);
         int descriptor = directory_create(path, &ignored) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-        taken = descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+        taken =
+            descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
         if (taken)
             close(descriptor);
         else if (descriptor >= 0) /* the lock lasts as long as the process */

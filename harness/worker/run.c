@@ -45,17 +45,21 @@ static char *map_shared(int descriptor, size_t at, size_t bytes) {
     return known->bytes && at + bytes <= known->size ? known->bytes + at : NULL;
 }
 
-static assay_status upload_block(library_binder *b, const cJSON *json, int descriptor, device_block *block) {
+static assay_status upload_block(library_binder *b, const cJSON *json, int descriptor,
+                                 device_block *block) {
     const placement *place = &block->place;
     size_t at;
-    if (!placement_from_json(json, &block->place, &at) || !(block->host = map_shared(descriptor, at, placement_bytes(place)))) {
+    if (!placement_from_json(json, &block->place, &at) ||
+        !(block->host = map_shared(descriptor, at, placement_bytes(place)))) {
         b->complaint = "the worker cannot map an array's shared memory";
         return ASSAY_ERROR_MEMORY;
     }
-    assay_status status = assay_upload(b->device, library_dtype(place->dtype), 1, &place->elements, block->host, &block->whole);
+    assay_status status = assay_upload(b->device, library_dtype(place->dtype), 1, &place->elements,
+                                       block->host, &block->whole);
     if (status != ASSAY_OK)
         return status;
-    return assay_as_strided(block->whole, place->shape.rank, place->shape.extent, place->strides, place->offset, &block->view);
+    return assay_as_strided(block->whole, place->shape.rank, place->shape.extent, place->strides,
+                            place->offset, &block->view);
 }
 
 static assay_status is_unchanged(const device_block *block, bool *unchanged) {
@@ -67,7 +71,8 @@ static assay_status is_unchanged(const device_block *block, bool *unchanged) {
     for (size_t at = 0; at < bytes && status == ASSAY_OK && *unchanged; at += COMPARED_BYTES) {
         size_t length = bytes - at < COMPARED_BYTES ? bytes - at : COMPARED_BYTES;
         assay_array *piece = NULL;
-        status = assay_slice(block->whole, 0, (int64_t)(at / size), (int64_t)((at + length) / size), 1, &piece);
+        status = assay_slice(block->whole, 0, (int64_t)(at / size), (int64_t)((at + length) / size),
+                             1, &piece);
         if (status == ASSAY_OK)
             status = assay_download(piece, copy, length);
         *unchanged = status != ASSAY_OK || memcmp(copy, block->host + at, length) == 0;
@@ -89,21 +94,25 @@ static assay_status compute(void *context) {
 }
 
 /* Says whether the result has the type and shape that the output was made for. */
-static assay_status describe_result(computation *work, const cJSON *output, cJSON *reply, bool *fits) {
+static assay_status describe_result(computation *work, const cJSON *output, cJSON *reply,
+                                    bool *fits) {
     assay_array *result = NULL;
     assay_status status = bind_library(&work->binder, work->root, &result);
     if (status != ASSAY_OK)
         return status;
     json_set_text(reply, "dtype", "%s", assay_dtype_name(assay_array_dtype(result)));
-    json_set(reply, "shape", json_from_integers(assay_array_shape(result), assay_array_rank(result)));
-    *fits = json_is(output, "dtype", json_text(reply, "dtype")) && cJSON_Compare(json_get(output, "shape"), json_get(reply, "shape"), true);
+    json_set(reply, "shape",
+             json_from_integers(assay_array_shape(result), assay_array_rank(result)));
+    *fits = json_is(output, "dtype", json_text(reply, "dtype")) &&
+            cJSON_Compare(json_get(output, "shape"), json_get(reply, "shape"), true);
     assay_array_free(result);
     return ASSAY_OK;
 }
 
 static assay_status compute_and_return(computation *work, const cJSON *request, cJSON *reply) {
     device_block *output = &work->output;
-    assay_status status = upload_block(&work->binder, json_get(request, "output"), OUTPUTS_DESCRIPTOR, output);
+    assay_status status =
+        upload_block(&work->binder, json_get(request, "output"), OUTPUTS_DESCRIPTOR, output);
     if (status == ASSAY_OK)
         status = compute(work);
     if (status == ASSAY_OK && json_get(request, "timing"))
@@ -122,8 +131,11 @@ static assay_status compute_and_return(computation *work, const cJSON *request, 
 }
 
 static assay_status set_options(assay_device *device, const cJSON *options) {
-    assay_status status = assay_device_set_option(device, "index", (int)json_integer(json_get(options, "index")));
-    return status != ASSAY_OK ? status : assay_device_set_option(device, "width", (int)json_integer(json_get(options, "width")));
+    assay_status status =
+        assay_device_set_option(device, "index", (int)json_integer(json_get(options, "index")));
+    return status != ASSAY_OK ? status
+                              : assay_device_set_option(
+                                    device, "width", (int)json_integer(json_get(options, "width")));
 }
 
 static assay_status run(computation *work, const cJSON *request, cJSON *reply) {
@@ -160,7 +172,8 @@ cJSON *run_reply(assay_device *device, const cJSON *request) {
     assay_status status = work->root ? run(work, request, reply) : ASSAY_ERROR_UNSUPPORTED;
     if (status != ASSAY_OK) {
         cJSON_Delete(reply);
-        reply = failure_reply(status, work->binder.complaint ? work->binder.complaint : assay_last_error());
+        reply = failure_reply(status,
+                              work->binder.complaint ? work->binder.complaint : assay_last_error());
     }
     for (int i = 0; i < work->operand_count; i++)
         free_block(&work->operands[i]);

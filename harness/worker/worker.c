@@ -20,7 +20,9 @@ cJSON *failure_reply(assay_status status, const char *message) {
                                          [ASSAY_ERROR_TYPE] = "type",
                                          [ASSAY_ERROR_INDEX] = "index"};
     bool is_raised = status < COUNT_OF(raised);
-    cJSON *reply = reply_with(is_raised ? "raised" : status == ASSAY_ERROR_UNSUPPORTED ? "unsupported" : "error");
+    cJSON *reply = reply_with(is_raised                           ? "raised"
+                              : status == ASSAY_ERROR_UNSUPPORTED ? "unsupported"
+                                                                  : "error");
     json_set_text(reply, "message", "%s", message);
     if (is_raised)
         json_set_text(reply, "kind", "%s", raised[status]);
@@ -57,9 +59,11 @@ static cJSON *probe_reply(assay_device *device, const char *name) {
     cJSON *reply = reply_with(statuses[verdict]);
     json_set_text(reply, "message", "%s", report.message);
     cJSON_AddBoolToObject(reply, "restart", verdict == PROBE_FAIL);
-    cJSON *measurements = report.measurements[0].name ? cJSON_AddObjectToObject(reply, "measurements") : NULL;
+    cJSON *measurements =
+        report.measurements[0].name ? cJSON_AddObjectToObject(reply, "measurements") : NULL;
     for (int i = 0; i < MAX_MEASUREMENTS && report.measurements[i].name; i++)
-        cJSON_AddNumberToObject(measurements, report.measurements[i].name, report.measurements[i].value);
+        cJSON_AddNumberToObject(measurements, report.measurements[i].name,
+                                report.measurements[i].value);
     return reply;
 }
 

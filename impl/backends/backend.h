@@ -45,8 +45,8 @@ typedef struct {
 
     /* Reports through survey_add_device and survey_add_absence. */
     void (*survey)(assay_survey *survey);
-    /* Fills the device's info (but for its id), state, build key and limit. After a failure `close` is
-     * called if there is a state. */
+    /* Fills the device's info (but for its id), state, build key and limit. After a failure `close`
+     * is called if there is a state. */
     assay_status (*open)(assay_device *device, int index);
     void (*close)(assay_device *device);
 

@@ -11,7 +11,7 @@ struct assay_device {
     assay_device_info info;
     blob build_key; /* all that a binary depends on besides its source and `info` */
     int references;
-    uint64_t writes; /* a clock that each assignment advances */
+    uint64_t writes;         /* a clock that each assignment advances */
     int max_parameter_bytes; /* of one kernel, buffers included */
     int forced_index_bits, forced_width;
     assay_compile_hook *compile_hook;

@@ -15,13 +15,15 @@ struct assay_survey {
 void device_info_set_uuid(assay_device_info *info, const unsigned char bytes[16]) {
     size_t used = 0;
     for (int i = 0; i < 16; i++)
-        used += (size_t)snprintf(info->uuid + used, sizeof info->uuid - used,
-                                 i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x", bytes[i]);
+        used +=
+            (size_t)snprintf(info->uuid + used, sizeof info->uuid - used,
+                             i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x", bytes[i]);
 }
 
 void device_info_set_pci(assay_device_info *info, unsigned domain, unsigned bus, unsigned slot,
                          unsigned function) {
-    snprintf(info->pci, sizeof info->pci, "%04x:%02x:%02x.%x", domain, bus & 0xff, slot & 0xff, function & 0xf);
+    snprintf(info->pci, sizeof info->pci, "%04x:%02x:%02x.%x", domain, bus & 0xff, slot & 0xff,
+             function & 0xf);
 }
 
 void survey_add_device(assay_survey *survey, const assay_device_info *info) {

@@ -14,7 +14,13 @@ typedef enum {
 } kernel_form;
 
 /* How an input moves along a pack or an inner loop. */
-typedef enum { ACCESS_STRIDED, ACCESS_DENSE, ACCESS_SAME, ACCESS_POSITION, ACCESS_CROSSED } access_kind;
+typedef enum {
+    ACCESS_STRIDED,
+    ACCESS_DENSE,
+    ACCESS_SAME,
+    ACCESS_POSITION,
+    ACCESS_CROSSED
+} access_kind;
 
 /* All that a kernel fixes at compile time besides its program. The fields become the constants of
  * the same names in kernels/. Only ints, since its bytes are part of the kernel's key. */

@@ -4,12 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EVERY_KIND(code) {code, code, code, code}
-#define ORDERED(code) {code, code, code, NULL}
-#define BITWISE(code) {code, code, NULL, NULL}
-#define REAL_ONLY(code) {NULL, NULL, code, NULL}
-#define FLOATS(name, complex_code) {NULL, NULL, "$M(" name ")($0)", complex_code}
-#define ROUNDING(name) {"$0", "$0", "$M(" name ")($0)", NULL}
+#define EVERY_KIND(code)                                                                           \
+    { code, code, code, code }
+#define ORDERED(code)                                                                              \
+    { code, code, code, NULL }
+#define BITWISE(code)                                                                              \
+    { code, code, NULL, NULL }
+#define REAL_ONLY(code)                                                                            \
+    { NULL, NULL, code, NULL }
+#define FLOATS(name, complex_code)                                                                 \
+    { NULL, NULL, "$M(" name ")($0)", complex_code }
+#define ROUNDING(name)                                                                             \
+    { "$0", "$0", "$M(" name ")($0)", NULL }
 
 /* Sorted by name. */
 /* clang-format off */

@@ -29,7 +29,8 @@ typedef struct {
     axis_list kept, reduced;
 } job;
 
-/* `output` has the rank of `shape`, which must not be empty. Its extents are 1 on `reduced_axes`. */
+/* `output` has the rank of `shape`, which must not be empty. Its extents are 1 on `reduced_axes`.
+ */
 void job_make(const program *code, const array_shape *shape, unsigned reduced_axes,
               const assay_array *output, job *result);
 

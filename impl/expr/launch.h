@@ -1,4 +1,5 @@
-/* Builds one kernel launch: its variant, and the words of its launch_t in the order of the fields. */
+/* Builds one kernel launch: its variant, and the words of its launch_t in the order of the fields.
+ */
 #ifndef ASSAY_EXPR_LAUNCH_H
 #define ASSAY_EXPR_LAUNCH_H
 

@@ -11,8 +11,8 @@ typedef struct {
 } packing;
 
 enum {
-    PACK_OUTPUT = 1,      /* the output is packed too */
-    PACK_WITH_TAIL = 2,   /* the kernel handles leftovers, if there is only one axis */
+    PACK_OUTPUT = 1,     /* the output is packed too */
+    PACK_WITH_TAIL = 2,  /* the kernel handles leftovers, if there is only one axis */
     PACK_AT_MOST_16 = 4, /* bytes, whatever width the user asks for */
 };
 

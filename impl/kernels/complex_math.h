@@ -24,7 +24,8 @@ OUTLINE C CF(exp)(C z) {
     if (!RF(isfinite)(z.im) && RF(isinf)(z.re))
         return z.re < 0 ? CF(make)(K(0.0), K(0.0)) : CF(make)(z.re, NOT_A_NUMBER);
     const C turn = CF(make)(M(cos)(z.im), M(sin)(z.im));
-    return z.re > R_EXP_LIMIT ? CF(times_huge_exp)(turn, K(1.0), z.re) : CF(scale)(turn, M(exp)(z.re));
+    return z.re > R_EXP_LIMIT ? CF(times_huge_exp)(turn, K(1.0), z.re)
+                              : CF(scale)(turn, M(exp)(z.re));
 }
 
 OUTLINE C CF(cosh)(C z) {
@@ -111,7 +112,9 @@ OUTLINE C CF(sqrt)(C z) {
     const R size = CF(larger_part)(z);
     if (size == 0)
         return CF(make)(K(0.0), z.im);
-    const R root_factor = size > K(0.25) * R_MAX ? K(0.5) : size < 4 * R_MIN ? K(4294967296.0) : K(1.0);
+    const R root_factor = size > K(0.25) * R_MAX ? K(0.5)
+                          : size < 4 * R_MIN     ? K(4294967296.0)
+                                                 : K(1.0);
     const C w = CF(scale)(z, root_factor * root_factor);
     const R t = M(sqrt)(K(0.5) * (M(fabs)(w.re) + M(hypot)(w.re, w.im))) / root_factor;
     const R other = z.im / (2 * t);

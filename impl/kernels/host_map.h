@@ -19,7 +19,8 @@ void entry(void *const *buffers, const launch_t *launch, i64 group) {
     const i64 width = smaller(launch->tile_width, launch->columns.extent - left);
     const i64 height = smaller(launch->tile_height, launch->rows.extent - top);
 
-    place_t place = locate(first_place(operands), launch->batch, (int)launch->rank, group / across / down);
+    place_t place =
+        locate(first_place(operands), launch->batch, (int)launch->rank, group / across / down);
     place = advance(advance(place, &launch->rows, top), &launch->columns, left);
     for (i64 row = 0; row < height; row++) {
 #pragma GCC ivdep

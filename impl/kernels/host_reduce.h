@@ -40,7 +40,8 @@ void entry(void *const *buffers, const launch_t *launch, i64 group) {
     for (i64 term = begin; term < end; term++) {
         const place_t place = locate(base, reduced, (int)launch->reduced_rank, term);
         for (i64 i = 0; i < width; i++)
-            total[i] = combine(total[i], evaluate(load_one(INPUT_ARGUMENTS operands, place, i), operands->scalars));
+            total[i] = combine(total[i], evaluate(load_one(INPUT_ARGUMENTS operands, place, i),
+                                                  operands->scalars));
     }
     for (i64 i = 0; i < width; i++)
         out[i * out_step] = total[i];
@@ -54,10 +55,14 @@ void entry(void *const *buffers, const launch_t *launch, i64 group) {
             i64 done = 0;
             for (; done + LANES <= run; done += LANES) {
                 for (int i = 0; i < LANES; i++)
-                    total[i] = combine(total[i], evaluate(load_one(INPUT_ARGUMENTS operands, place, done + i), operands->scalars));
+                    total[i] = combine(total[i],
+                                       evaluate(load_one(INPUT_ARGUMENTS operands, place, done + i),
+                                                operands->scalars));
             }
             for (i64 i = 0; i < run - done; i++)
-                total[i] = combine(total[i], evaluate(load_one(INPUT_ARGUMENTS operands, place, done + i), operands->scalars));
+                total[i] =
+                    combine(total[i], evaluate(load_one(INPUT_ARGUMENTS operands, place, done + i),
+                                               operands->scalars));
             term += run;
         }
         for (int half = LANES / 2; half > 0; half /= 2)

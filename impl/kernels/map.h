@@ -16,7 +16,8 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
 #pragma unroll
     for (int u = 0; u < UNROLL; u++) {
         if (first + u * GROUP < packs) {
-            const place_t place = locate(first_place(operands), launch.axes, RANK, first + u * GROUP);
+            const place_t place =
+                locate(first_place(operands), launch.axes, RANK, first + u * GROUP);
             load_pack(INPUT_ARGUMENTS operands, place, x[u]);
             out_at[u] = place.at[OUTPUT];
         }
@@ -32,7 +33,8 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
         }
     }
 #if LANES > 1 && RANK == 1
-    for (index_t i = packs * LANES + first; GROUP_INDEX == 0 && i < packs * LANES + (index_t)launch.tail; i += GROUP) {
+    for (index_t i = packs * LANES + first;
+         GROUP_INDEX == 0 && i < packs * LANES + (index_t)launch.tail; i += GROUP) {
         const place_t place = first_place(operands);
         out[place.at[OUTPUT] + i] =
             evaluate(load_one(INPUT_ARGUMENTS operands, place, i), operands->scalars);

@@ -15,7 +15,8 @@ enum { SWEEP = GROUP / TILE, PASSES = TILE / SWEEP };
 /* The extra column keeps a column's elements in different banks. */
 #define DECLARE_TILE(n, type, access) WHEN_##access(LOCAL type tile##n[TILE][TILE + 1];, )
 #define FETCH_TILE(n, type, access) WHEN_##access(x[pass].x##n = READ_STRIDED(n, 0);, )
-#define FILL_TILE(n, type, access) WHEN_##access(tile##n[slow + pass * SWEEP][fast] = x[pass].x##n;, )
+#define FILL_TILE(n, type, access)                                                                 \
+    WHEN_##access(tile##n[slow + pass * SWEEP][fast] = x[pass].x##n;, )
 #define GATHER(n, type, access)                                                                    \
     x[pass].x##n = WHEN_##access(tile##n[fast][slow + pass * SWEEP], READ_##access(n, 0));
 

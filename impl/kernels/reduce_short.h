@@ -28,7 +28,8 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
         inputs_t x[UNROLL][LANES];
 #pragma unroll
         for (int u = 0; u < UNROLL; u++)
-            load_pack(INPUT_ARGUMENTS operands, locate(base[u], launch.reduced, REDUCED_RANK, term), x[u]);
+            load_pack(INPUT_ARGUMENTS operands, locate(base[u], launch.reduced, REDUCED_RANK, term),
+                      x[u]);
 #pragma unroll
         for (int u = 0; u < UNROLL; u++) {
 #pragma unroll

@@ -35,7 +35,8 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
         total.lane[i] = result_from_words(launch.identity);
     const index_t begin = split * (index_t)launch.span;
     const index_t left = (index_t)launch.terms - begin;
-    const index_t end = active ? begin + (left < (index_t)launch.span ? left : (index_t)launch.span) : 0;
+    const index_t end =
+        active ? begin + (left < (index_t)launch.span ? left : (index_t)launch.span) : 0;
     for (index_t term = begin + member; term < end; term += UNROLL * team) {
         inputs_t x[UNROLL][LANES];
 #pragma unroll
@@ -57,7 +58,8 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
     for (int i = 1; i < LANES; i++)
         total.lane[0] = combine(total.lane[0], total.lane[i]);
     for (int i = member; active && split == 0 && i < (int)launch.tail; i += team) {
-        const inputs_t x = load_one(INPUT_ARGUMENTS operands, base, (index_t)launch.terms * LANES + i);
+        const inputs_t x =
+            load_one(INPUT_ARGUMENTS operands, base, (index_t)launch.terms * LANES + i);
         total.lane[0] = combine(total.lane[0], evaluate(x, operands->scalars));
     }
 #endif
@@ -71,7 +73,8 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
         if (active && member + gap < members) {
 #pragma unroll
             for (int i = 0; i < RESULTS; i++)
-                totals[i][item] = combine(totals[i][item], totals[i][item + (ACROSS ? gap * width : gap)]);
+                totals[i][item] =
+                    combine(totals[i][item], totals[i][item + (ACROSS ? gap * width : gap)]);
         }
     }
     if (active && member == 0) {

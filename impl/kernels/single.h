@@ -9,5 +9,5 @@ typedef float f32;
 #define R_MAX 3.40282347e38f
 #define R_MIN 1.17549435e-38f
 #define R_EPSILON 1.1920929e-7f
-#define R_EXP_LIMIT 88.0f /* exp is finite up to here */
+#define R_EXP_LIMIT 88.0f  /* exp is finite up to here */
 #define R_TANH_LIMIT 11.0f /* tanh rounds to 1 from here */

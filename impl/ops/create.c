@@ -18,7 +18,8 @@ assay_status assay_full(assay_device *device, assay_dtype dtype, int rank, const
                         assay_scalar value, assay_array **result) {
     if (!device || !result)
         return fail_null(__func__);
-    assay_array draft = {.device = device, .dtype = dtype ? dtype : value.dtype, .kind = ARRAY_SCALAR};
+    assay_array draft = {
+        .device = device, .dtype = dtype ? dtype : value.dtype, .kind = ARRAY_SCALAR};
     assay_status status = shape_make(rank, shape, &draft.shape);
     if (status == ASSAY_OK)
         status = device_check_dtype(device, draft.dtype);
@@ -40,7 +41,8 @@ assay_status assay_ones(assay_device *device, assay_dtype dtype, int rank, const
 assay_status assay_constant(assay_device *device, assay_scalar value, assay_array **result) {
     if (!device || !result)
         return fail_null(__func__);
-    assay_array draft = {.device = device, .dtype = value.dtype, .kind = ARRAY_SCALAR, .weak = true};
+    assay_array draft = {
+        .device = device, .dtype = value.dtype, .kind = ARRAY_SCALAR, .weak = true};
     assay_status status = scalar_convert(value, value.dtype, &draft.value);
     return status != ASSAY_OK ? status : array_create(&draft, result);
 }

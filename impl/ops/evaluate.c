@@ -83,8 +83,7 @@ static assay_status compute(assay_array *target, assay_array *source, bool fresh
         return ASSAY_OK;
     assay_array *core = without_squeezes(source);
     if ((core->kind == ARRAY_REDUCE || core->kind == ARRAY_MATMUL) &&
-        shape_equal(&source->shape, &target->shape) &&
-        (fresh || !may_read(core, target->storage)))
+        shape_equal(&source->shape, &target->shape) && (fresh || !may_read(core, target->storage)))
         return run_barrier(target, core);
 
     program code;

@@ -69,7 +69,8 @@ static assay_status check_arguments(const char *name, const scalar_function *fun
     if (!function)
         return FAIL(ASSAY_ERROR_VALUE, "'%s' is not an elementwise function", name);
     if (count != function->arity)
-        return FAIL(ASSAY_ERROR_VALUE, "%s takes %d arguments, not %d", name, function->arity, count);
+        return FAIL(ASSAY_ERROR_VALUE, "%s takes %d arguments, not %d", name, function->arity,
+                    count);
     for (int i = 0; i < count; i++) {
         if (!arguments[i])
             return fail_null(name);
@@ -99,7 +100,8 @@ assay_status assay_map(const char *function, int count, assay_array *const *argu
     draft.dtype = result_dtype(row, computing);
     for (int i = 0; i < count && status == ASSAY_OK; i++) {
         bool is_condition = i == 0 && row->typing == TYPING_SELECT;
-        status = assay_astype(arguments[i], is_condition ? ASSAY_BOOL : computing, &draft.arguments[i]);
+        status =
+            assay_astype(arguments[i], is_condition ? ASSAY_BOOL : computing, &draft.arguments[i]);
     }
     if (status == ASSAY_OK)
         status = node_create(&draft, result);

@@ -8,7 +8,8 @@
 static array_shape as_matrices(const array_shape *shape, bool is_left) {
     if (shape->rank > 1)
         return *shape;
-    return is_left ? (array_shape){2, {1, shape->extent[0]}} : (array_shape){2, {shape->extent[0], 1}};
+    return is_left ? (array_shape){2, {1, shape->extent[0]}}
+                   : (array_shape){2, {shape->extent[0], 1}};
 }
 
 static array_shape batch_of(array_shape shape) {
@@ -90,8 +91,10 @@ static bool as_blas_matrix(const assay_array *array, blas_matrix *matrix) {
     for (int fast = 1; fast >= 0; fast--) {
         int slow = 1 - fast;
         int64_t leading = extent[slow] == 1 ? extent[fast] : stride[slow];
-        if ((extent[fast] == 1 || stride[fast] == 1) && leading >= extent[fast] && leading <= INT_MAX) {
-            *matrix = (blas_matrix){array->storage->memory, array->layout.offset, leading, fast == 0};
+        if ((extent[fast] == 1 || stride[fast] == 1) && leading >= extent[fast] &&
+            leading <= INT_MAX) {
+            *matrix =
+                (blas_matrix){array->storage->memory, array->layout.offset, leading, fast == 0};
             return true;
         }
     }

@@ -26,7 +26,8 @@ static assay_status choose_dtype(const reduction *kind, assay_dtype input, assay
     else if (!*dtype)
         *dtype = kind->widens && dtype_kind_of(input) <= KIND_INTEGER ? ASSAY_I64 : input;
     if (assay_dtype_name(*dtype) && !combine->code[dtype_kind_of(*dtype)])
-        return FAIL(ASSAY_ERROR_TYPE, "%s is not defined for %s", kind->name, assay_dtype_name(*dtype));
+        return FAIL(ASSAY_ERROR_TYPE, "%s is not defined for %s", kind->name,
+                    assay_dtype_name(*dtype));
     return ASSAY_OK;
 }
 
@@ -78,8 +79,9 @@ assay_status reduce_into(assay_array *target, assay_array *node) {
         return compute_into(target, terms);
     if (shape_size(&terms->shape) == 0) {
         assay_array *identity = NULL;
-        assay_status status = assay_full(node->device, node->dtype, 0, NULL,
-                                         reduction_identity(node->reduction, node->dtype), &identity);
+        assay_status status =
+            assay_full(node->device, node->dtype, 0, NULL,
+                       reduction_identity(node->reduction, node->dtype), &identity);
         if (status == ASSAY_OK)
             status = compute_into(target, identity);
         assay_array_free(identity);

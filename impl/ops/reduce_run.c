@@ -7,10 +7,10 @@ enum {
     SHORT_TERMS = 8,
     SHORT_BYTES_IN_FLIGHT = 16,
     TEAM_BYTES_IN_FLIGHT = 64,
-    GROUPS_PER_UNIT = 32,  /* enough for the last wave of groups to matter little */
-    MIN_ROUNDS = 4,        /* of unrolled loads, for an item to be worth its share of the tree */
+    GROUPS_PER_UNIT = 32, /* enough for the last wave of groups to matter little */
+    MIN_ROUNDS = 4,       /* of unrolled loads, for an item to be worth its share of the tree */
     ACROSS_WIDTH = 64,
-    MIN_SPAN = 128,        /* keeps the partial results under 1% of the input */
+    MIN_SPAN = 128, /* keeps the partial results under 1% of the input */
     HOST_GROUP_TERMS = 1 << 15,
     HOST_MAX_SPLITS = 256,
     HOST_ALONG_BYTES = 128,
@@ -129,7 +129,8 @@ static assay_status run_team(job *work, const reduction *kind) {
     if (across) {
         /* Whole rows, where they fit, make a group's loads one unbroken run. */
         bool whole_rows = outputs <= group && terms >= wanted_groups * item_terms;
-        width = whole_rows ? outputs : divide_up(outputs, divide_up(outputs, clamp(group, 1, ACROSS_WIDTH)));
+        width = whole_rows ? outputs
+                           : divide_up(outputs, divide_up(outputs, clamp(group, 1, ACROSS_WIDTH)));
         team = clamp(group / width, 1, terms);
     } else {
         bool fills_device = outputs >= wanted_groups;
@@ -151,7 +152,8 @@ static assay_status run_team(job *work, const reduction *kind) {
     launch_begin_packed(&plan, work, KERNEL_REDUCE_TEAM, &packs, TEAM_BYTES_IN_FLIGHT);
     plan.variant.across = across;
     add_reduction(&plan, kind);
-    const int64_t fields[] = {outputs, terms, packs.tail, team, width, blocks, splits.span, outputs * lanes};
+    const int64_t fields[] = {outputs, terms,  packs.tail,  team,
+                              width,   blocks, splits.span, outputs * lanes};
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         launch_add_word(&plan, fields[i]);
     add_both_axes(&plan);
@@ -166,7 +168,7 @@ static assay_status run_on_host(job *work, const reduction *kind) {
                                     : run < HOST_SHORT_LOOP && columns_extent > run;
     int64_t outputs = axes_size(&work->kept);
     int64_t terms = axes_size(&work->reduced);
-    int64_t width = across             ? HOST_ACROSS_LANES
+    int64_t width = across              ? HOST_ACROSS_LANES
                     : runs_across(work) ? HOST_SHORT_LOOP
                                         : divide_up(HOST_GROUP_TERMS, terms);
     width = clamp(columns_extent, 1, width);
@@ -184,8 +186,8 @@ static assay_status run_on_host(job *work, const reduction *kind) {
     plan.variant.across = across;
     plan.variant.lanes = across ? HOST_ACROSS_LANES : HOST_ALONG_BYTES / work->sizes[work->output];
     add_reduction(&plan, kind);
-    const int64_t fields[] = {terms,   width, blocks, splits.span,
-                              outputs, work->kept.count, work->reduced.count};
+    const int64_t fields[] = {
+        terms, width, blocks, splits.span, outputs, work->kept.count, work->reduced.count};
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         launch_add_word(&plan, fields[i]);
     launch_add_axis(&plan, &columns);

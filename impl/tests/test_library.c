@@ -47,7 +47,8 @@ static int close_device(void **state) {
 }
 
 static assay_array *counting(int64_t count) {
-    assay_array *range = made(assay_arange(device, ASSAY_I32, assay_scalar_int(0), assay_scalar_int(count), assay_scalar_int(1), &fresh));
+    assay_array *range = made(assay_arange(device, ASSAY_I32, assay_scalar_int(0),
+                                           assay_scalar_int(count), assay_scalar_int(1), &fresh));
     succeeds(assay_evaluate(range));
     return range;
 }
@@ -79,7 +80,8 @@ static void assignment_may_overlap(void **state) {
     assay_array *back = made(assay_slice(a, 0, 2, INT64_MAX, 1, &fresh));
     succeeds(assay_assign(back, front));
     holds(a, (int32_t[]){0, 1, 0, 1, 2, 3});
-    succeeds(assay_assign(a, both("add", a, made(assay_slice(a, 0, INT64_MAX, INT64_MIN, -1, &fresh)))));
+    succeeds(
+        assay_assign(a, both("add", a, made(assay_slice(a, 0, INT64_MAX, INT64_MIN, -1, &fresh)))));
     holds(a, (int32_t[]){3, 3, 1, 1, 3, 3});
     assay_array *square = made(assay_reshape(front, 2, (int64_t[]){2, 2}, &fresh));
     succeeds(assay_assign(square, made(assay_matmul(square, square, &fresh))));
@@ -91,7 +93,8 @@ static void a_reduction_writes_into_a_strided_target(void **state) {
     assay_array *ones = made(assay_ones(device, ASSAY_I32, 2, (int64_t[]){ROWS, 3}, &fresh));
     succeeds(assay_evaluate(ones));
     assay_array *a = counting(6);
-    assay_array *sums = made(assay_reduce("sum", both("multiply", ones, counting(3)), 1, (int[]){0}, false, ASSAY_I32, &fresh));
+    assay_array *sums = made(assay_reduce("sum", both("multiply", ones, counting(3)), 1, (int[]){0},
+                                          false, ASSAY_I32, &fresh));
     succeeds(assay_assign(made(assay_slice(a, 0, -1, INT64_MIN, -2, &fresh)), sums));
     holds(a, (int32_t[]){0, 2 * ROWS, 2, ROWS, 4, 0});
 }
@@ -141,7 +144,8 @@ static void reductions_repeat_bit_for_bit(void **state) {
     uint32_t first = 0;
     for (int run = 0; run < 5; run++) {
         uint32_t bits;
-        succeeds(assay_download(made(assay_reduce("sum", terms, 0, NULL, false, 0, &fresh)), &bits, sizeof bits));
+        succeeds(assay_download(made(assay_reduce("sum", terms, 0, NULL, false, 0, &fresh)), &bits,
+                                sizeof bits));
         first = run ? first : bits;
         assert_int_equal(bits, first);
     }
@@ -158,17 +162,22 @@ static void errors_say_what_is_wrong(void **state) {
     assay_array *a = counting(3);
     assay_array *b = counting(4);
     assay_array *result = NULL;
-    fails(assay_map("add", 2, (assay_array *[]){a, b}, &result), ASSAY_ERROR_SHAPE, "(3,) and (4,)");
+    fails(assay_map("add", 2, (assay_array *[]){a, b}, &result), ASSAY_ERROR_SHAPE,
+          "(3,) and (4,)");
     fails(assay_map("add", 1, &a, &result), ASSAY_ERROR_VALUE, "takes 2 arguments");
     fails(assay_map("sine", 1, &a, &result), ASSAY_ERROR_VALUE, "'sine'");
     fails(assay_map("add", 2, (assay_array *[]){a, NULL}, &result), ASSAY_ERROR_VALUE, "NULL");
-    fails(assay_as_strided(a, 1, (int64_t[]){2}, (int64_t[]){3}, 0, &result), ASSAY_ERROR_INDEX, "leaves");
+    fails(assay_as_strided(a, 1, (int64_t[]){2}, (int64_t[]){3}, 0, &result), ASSAY_ERROR_INDEX,
+          "leaves");
     fails(assay_zeros(device, ASSAY_F32, 9, (int64_t[9]){0}, &result), ASSAY_ERROR_SHAPE, "rank 9");
-    fails(assay_zeros(device, ASSAY_F32, 2, (int64_t[]){INT64_MAX, 2}, &result), ASSAY_ERROR_SHAPE, "too large");
+    fails(assay_zeros(device, ASSAY_F32, 2, (int64_t[]){INT64_MAX, 2}, &result), ASSAY_ERROR_SHAPE,
+          "too large");
     fails(assay_zeros(device, (assay_dtype)99, 0, NULL, &result), ASSAY_ERROR_TYPE, "99");
-    fails(assay_empty(device, ASSAY_F32, 1, (int64_t[]){INT64_C(1) << 50}, &result), ASSAY_ERROR_MEMORY, "bytes");
+    fails(assay_empty(device, ASSAY_F32, 1, (int64_t[]){INT64_C(1) << 50}, &result),
+          ASSAY_ERROR_MEMORY, "bytes");
     fails(assay_download(a, (char[4]){0}, 4), ASSAY_ERROR_VALUE, "12 bytes");
-    fails(assay_assign(made(assay_broadcast_to(a, 2, (int64_t[]){2, 3}, &fresh)), a), ASSAY_ERROR_VALUE, "broadcast");
+    fails(assay_assign(made(assay_broadcast_to(a, 2, (int64_t[]){2, 3}, &fresh)), a),
+          ASSAY_ERROR_VALUE, "broadcast");
     fails(assay_device_set_option(device, "width", 3), ASSAY_ERROR_VALUE, "width=3");
     assert_null(result);
     holds(a, (int32_t[]){0, 1, 2});
@@ -183,7 +192,8 @@ static void devices_do_not_mix(void **state) {
     assay_array *foreign = made(assay_ones(other, ASSAY_I32, 0, NULL, &fresh));
     assay_device_close(other);
     assay_array *own = counting(3);
-    fails(assay_map("add", 2, (assay_array *[]){own, foreign}, &fresh), ASSAY_ERROR_VALUE, "different devices");
+    fails(assay_map("add", 2, (assay_array *[]){own, foreign}, &fresh), ASSAY_ERROR_VALUE,
+          "different devices");
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_device, close_device)

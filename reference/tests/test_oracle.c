@@ -1,5 +1,5 @@
-/* The oracle accepts what is right, rejects what is wrong, and its fast path never accepts more than
- * MPFR does. */
+/* The oracle accepts what is right, rejects what is wrong, and its fast path never accepts more
+ * than MPFR does. */
 #include <reference/reference.h>
 
 #include <float.h>
@@ -14,8 +14,11 @@
 static ref_bound library_bound;
 static ref_graph *graph;
 
-static bool find_bound(const void *context, const char *function, ref_dtype dtype, ref_bound *bound) {
-    static const char *const rounded[] = {"add", "subtract", "multiply", "divide", "square", "reciprocal", "sqrt", "fma", "remainder"};
+static bool find_bound(const void *context, const char *function, ref_dtype dtype,
+                       ref_bound *bound) {
+    static const char *const rounded[] = {"add",    "subtract", "multiply",
+                                          "divide", "square",   "reciprocal",
+                                          "sqrt",   "fma",      "remainder"};
     *bound = library_bound;
     for (size_t i = 0; i < sizeof rounded / sizeof *rounded; i++)
         if (strcmp(function, rounded[i]) == 0 && ref_types[dtype].kind == REF_KIND_REAL)
@@ -67,7 +70,9 @@ static ref_value first_value(ref_node *node, ref_precision precision) {
 
 static bool accepts_pair(ref_node *node, double re, double im) {
     ref_value allowed = first_value(node, REF_FINAL);
-    return ref_accepts(ref_node_dtype(node), &allowed, (ref_number){REF_KIND_COMPLEX, isfinite(re) ? (int64_t)fmod(re, 1e9) : 0, re, im});
+    return ref_accepts(
+        ref_node_dtype(node), &allowed,
+        (ref_number){REF_KIND_COMPLEX, isfinite(re) ? (int64_t)fmod(re, 1e9) : 0, re, im});
 }
 
 static bool accepts(ref_node *node, double value) {
@@ -89,7 +94,8 @@ static void rounded_operations_are_judged_by_bits(void **state) {
     accepts_only(of("multiply", f32(FLT_MAX), f32(2)), INFINITY);
     accepts_only(of("floor_divide", f32(7), f32(7)), 1);
     accepts_only(of("floor_divide", f32(1), f32(0.1)), 9);
-    accepts_only(ref_map("fma", (ref_node *[]){f32(0x1.001p0), f32(0x1.001p0), f32(0x1p-149)}), 0x1.002002p0);
+    accepts_only(ref_map("fma", (ref_node *[]){f32(0x1.001p0), f32(0x1.001p0), f32(0x1p-149)}),
+                 0x1.002002p0);
 }
 
 static void a_bound_in_ulp_counts_from_the_exact_value(void **state) {
@@ -169,7 +175,8 @@ static void sums_allow_every_order_and_no_lost_term(void **state) {
 }
 
 static void a_product_with_the_identity_keeps_every_bit(void **state) {
-    ref_node *matrix = ref_full(graph, REF_F32, &(ref_shape){2, {128, 128}}, (ref_number){REF_KIND_REAL, 0, 0x1.234566p0, 0});
+    ref_node *matrix = ref_full(graph, REF_F32, &(ref_shape){2, {128, 128}},
+                                (ref_number){REF_KIND_REAL, 0, 0x1.234566p0, 0});
     ref_node *product = ref_matmul(matrix, ref_eye(graph, REF_F32, 128, 128, 0));
     accepts_only(product, 0x1.234566p0);
     assert_true(first_value(product, REF_FAST).part[0].high == 0x1.234566p0);
@@ -187,7 +194,8 @@ static double random_real(ref_dtype dtype) {
     int spread = next_random() >> 20 & 1 ? 6 : ref_types[dtype].part == REF_F32 ? 150 : 1075;
     if ((next_random() >> 20) % 8 == 0)
         return sign * specials[(next_random() >> 20) % 6];
-    return sign * ldexp(1 + 0x1p-53 * (double)next_random(), (int)((next_random() >> 20) % (uint64_t)(2 * spread)) - spread);
+    return sign * ldexp(1 + 0x1p-53 * (double)next_random(),
+                        (int)((next_random() >> 20) % (uint64_t)(2 * spread)) - spread);
 }
 
 static ref_node *random_array(ref_dtype dtype, const ref_shape *shape, void *elements, bool tame) {
@@ -209,14 +217,17 @@ static int64_t compare_precisions(const char *name, ref_node *node, int64_t step
         ref_evaluate(node, REF_FAST, &i, 1, &fast);
         ref_evaluate(node, REF_FINAL, &i, 1, &final);
         agreed += ref_accepts(dtype, &fast, ref_right_value(dtype, &final));
-        for (int p = 0; dtype != REF_BOOL && p <= (ref_types[dtype].kind == REF_KIND_COMPLEX); p++) {
+        for (int p = 0; dtype != REF_BOOL && p <= (ref_types[dtype].kind == REF_KIND_COMPLEX);
+             p++) {
             const ref_range *a = &fast.part[p];
             ref_value part = {.part = {final.part[p]}};
-            bool inside = !a->numbers_allowed || (ref_accepts(REF_F64, &part, (ref_number){.re = a->low}) &&
-                                                  ref_accepts(REF_F64, &part, (ref_number){.re = a->high}));
+            bool inside =
+                !a->numbers_allowed || (ref_accepts(REF_F64, &part, (ref_number){.re = a->low}) &&
+                                        ref_accepts(REF_F64, &part, (ref_number){.re = a->high}));
             if (!inside || a->nan_allowed > final.part[p].nan_allowed)
-                fail_msg("%s %s, element %d: the fast path allows %a to %a, and MPFR %a to %a", name,
-                         ref_types[dtype].name, (int)i, a->low, a->high, final.part[p].low, final.part[p].high);
+                fail_msg("%s %s, element %d: the fast path allows %a to %a, and MPFR %a to %a",
+                         name, ref_types[dtype].name, (int)i, a->low, a->high, final.part[p].low,
+                         final.part[p].high);
         }
     }
     return agreed;
@@ -228,7 +239,8 @@ static void the_fast_path_stays_inside_mpfr(void **state) {
     int compared = 0;
     for (int f = 0; ref_function_name(f); f++) {
         for (ref_dtype dtype = REF_F32; dtype <= REF_C128; dtype++) {
-            ref_shape shape = {2, {1, ref_types[dtype].kind == REF_KIND_COMPLEX ? SAMPLES / 5 : SAMPLES}};
+            ref_shape shape = {
+                2, {1, ref_types[dtype].kind == REF_KIND_COMPLEX ? SAMPLES / 5 : SAMPLES}};
             ref_graph_free(graph);
             graph = ref_graph_new(&profile);
             library_bound = (ref_bound){f % 2 ? 2 : 8, dtype == REF_F64 && f % 3 == 0, "the test"};
@@ -237,7 +249,8 @@ static void the_fast_path_stays_inside_mpfr(void **state) {
                 arguments[n] = random_array(dtype, &shape, elements[n], false);
             ref_node *node = ref_map(ref_function_name(f), arguments);
             if (node)
-                assert_true(compare_precisions(ref_function_name(f), node, 1) > shape.extent[1] * 9 / 10);
+                assert_true(compare_precisions(ref_function_name(f), node, 1) >
+                            shape.extent[1] * 9 / 10);
             compared += node != NULL;
         }
     }
@@ -250,9 +263,15 @@ static void fast_totals_stay_inside_mpfr(void **state) {
     for (ref_dtype dtype = REF_F32; dtype <= REF_C128; dtype++) {
         ref_node *a = random_array(dtype, &(ref_shape){2, {SIDE, SIDE}}, elements[0], true);
         ref_node *b = random_array(dtype, &(ref_shape){2, {SIDE, SIDE}}, elements[1], true);
-        assert_int_equal(compare_precisions("matmul", ref_matmul(a, b), STEP), SIDE * SIDE / STEP + 1);
-        assert_int_equal(compare_precisions("sum", ref_reduce("sum", of("sin", a, NULL), 1, (int64_t[]){0}, false, dtype), 1), SIDE);
-        assert_int_equal(compare_precisions("prod", ref_reduce("prod", a, 1, (int64_t[]){1}, false, dtype), 1), SIDE);
+        assert_int_equal(compare_precisions("matmul", ref_matmul(a, b), STEP),
+                         SIDE * SIDE / STEP + 1);
+        assert_int_equal(
+            compare_precisions(
+                "sum", ref_reduce("sum", of("sin", a, NULL), 1, (int64_t[]){0}, false, dtype), 1),
+            SIDE);
+        assert_int_equal(
+            compare_precisions("prod", ref_reduce("prod", a, 1, (int64_t[]){1}, false, dtype), 1),
+            SIDE);
     }
 }
 

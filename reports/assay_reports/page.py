@@ -79,7 +79,9 @@ def render_page(runs: list[Run], plots: list[Plot]) -> str:
         runs=runs,
         devices=devices,
         suites=suites,
-        cells=[[_cell([r for r in d.rows if r.suite == suite]) for suite in suites] for d in devices],
+        cells=[
+            [_cell([r for r in d.rows if r.suite == suite]) for suite in suites] for d in devices
+        ],
         findings=findings,
         known=[(device, row) for device, row in rows if row.known],
         skipped=skipped,

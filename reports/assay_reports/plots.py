@@ -56,7 +56,9 @@ def _log_axis(axis: Any) -> None:
 
 
 def _whole_decades(values: list[float]) -> tuple[float, float]:
-    return 10.0 ** math.floor(math.log10(min(values))), 10.0 ** math.ceil(math.log10(max(values) * 1.05))
+    return 10.0 ** math.floor(math.log10(min(values))), 10.0 ** math.ceil(
+        math.log10(max(values) * 1.05)
+    )
 
 
 def _figure(devices: list[Device], width: float, height: float) -> Figure:
@@ -82,23 +84,38 @@ def _files(name: str, figure: Figure) -> dict[str, bytes]:
     files = {}
     for kind in ("png", "svg"):
         content = io.BytesIO()
-        figure.savefig(content, format=kind, dpi=110, metadata={"Date": None} if kind == "svg" else None)
+        figure.savefig(
+            content, format=kind, dpi=110, metadata={"Date": None} if kind == "svg" else None
+        )
         files[f"{name}.{kind}"] = content.getvalue()
     return files
 
 
-def _sweeps(devices: list[Device], sweeps: list[str], unit: str, rate: Callable[[Row], float]) -> Figure:
+def _sweeps(
+    devices: list[Device], sweeps: list[str], unit: str, rate: Callable[[Row], float]
+) -> Figure:
     across = min(PANELS_ACROSS, len(sweeps))
     down = math.ceil(len(sweeps) / across)
     figure = _figure(devices, max(across * PANEL_INCHES[0], 6), down * PANEL_INCHES[1])
-    limits = _whole_decades([rate(r) / 1e9 for d in devices for r in d.timed if r.sweep in sweeps and rate(r)])
+    limits = _whole_decades(
+        [rate(r) / 1e9 for d in devices for r in d.timed if r.sweep in sweeps and rate(r)]
+    )
     for number, sweep in enumerate(sweeps):
-        panel = figure.add_subplot(down, across, number + 1, xscale="log", yscale="log", ylim=limits)
+        panel = figure.add_subplot(
+            down, across, number + 1, xscale="log", yscale="log", ylim=limits
+        )
         for index, device in enumerate(devices):
-            rows = sorted((r for r in device.timed if r.sweep == sweep and rate(r)), key=lambda r: r.bytes)
+            rows = sorted(
+                (r for r in device.timed if r.sweep == sweep and rate(r)), key=lambda r: r.bytes
+            )
             panel.plot([r.bytes for r in rows], [rate(r) / 1e9 for r in rows], **_style(index))
             if rows and unit == "GB/s" and device.copy_bytes_per_s:
-                panel.axhline(device.copy_bytes_per_s / 1e9, color=_style(index)["color"], linestyle=":", linewidth=1)
+                panel.axhline(
+                    device.copy_bytes_per_s / 1e9,
+                    color=_style(index)["color"],
+                    linestyle=":",
+                    linewidth=1,
+                )
         panel.set_title(_literal(sweep))
         panel.set(xlabel="bytes read and written", ylabel=unit)
         panel.xaxis.set_major_formatter(EngFormatter(unit="B"))
@@ -108,14 +125,18 @@ def _sweeps(devices: list[Device], sweeps: list[str], unit: str, rate: Callable[
     return figure
 
 
-def _cases(devices: list[Device], cases: list[str], unit: str, rate: Callable[[Row], float]) -> Figure:
+def _cases(
+    devices: list[Device], cases: list[str], unit: str, rate: Callable[[Row], float]
+) -> Figure:
     figure = _figure(devices, PANELS_ACROSS * PANEL_INCHES[0], 0.9 + 0.3 * len(cases))
     panel = figure.add_subplot(xscale="log", ylim=(len(cases) - 0.5, -0.5))
     values = []
     for index, device in enumerate(devices):
         rows = [row for row in device.timed if row.case in cases]
         rates = [rate(row) / 1e9 for row in rows]
-        panel.plot(rates, [cases.index(row.case) for row in rows], linestyle="none", **_style(index))
+        panel.plot(
+            rates, [cases.index(row.case) for row in rows], linestyle="none", **_style(index)
+        )
         values += rates
     panel.set(xlabel=unit, xlim=_whole_decades(values))
     panel.set_yticks(range(len(cases)), [_literal(case) for case in cases])
@@ -144,5 +165,7 @@ def make_plots(devices: list[Device]) -> list[Plot]:
             if chosen := [case for case in cases if (case in heavy) == is_heavy]:
                 cut = f" The first {MAX_CASES} of {len(chosen)}." if len(chosen) > MAX_CASES else ""
                 files = _files(f"{name}-cases", _cases(devices, chosen[:MAX_CASES], unit, rate))
-                plots.append(Plot(f"{name}-cases", f"{title} of single cases", medians + cut, files))
+                plots.append(
+                    Plot(f"{name}-cases", f"{title} of single cases", medians + cut, files)
+                )
     return plots

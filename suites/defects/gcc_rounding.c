@@ -15,6 +15,7 @@ int main(void) {
     double out[2];
     round_pair(out, (double[]){0.1, 0.2});
     int agrees = out[0] == 0x1.99999ap-4;
-    printf("(double)(float)0.1: got %a, right 0x1.99999ap-4: %s\n", out[0], agrees ? "ok" : "WRONG");
+    printf("(double)(float)0.1: got %a, right 0x1.99999ap-4: %s\n", out[0],
+           agrees ? "ok" : "WRONG");
     return !agrees;
 }

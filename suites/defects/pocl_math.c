@@ -25,7 +25,8 @@ static cl_device_id pocl_device(void) {
         char name[256] = "";
         clGetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof name, name, NULL);
         if (strstr(name, "Portable"))
-            check(clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL), "clGetDeviceIDs");
+            check(clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL),
+                  "clGetDeviceIDs");
     }
     check(device ? CL_SUCCESS : CL_DEVICE_NOT_FOUND, "looking for PoCL");
     return device;
@@ -33,18 +34,22 @@ static cl_device_id pocl_device(void) {
 
 static double on_device(const char *type, const char *function, double x) {
     char source[256];
-    snprintf(source, sizeof source, "kernel void f(global double *x) { *x = %s((%s)*x); }", function, type);
+    snprintf(source, sizeof source, "kernel void f(global double *x) { *x = %s((%s)*x); }",
+             function, type);
     cl_int code;
     cl_device_id device = pocl_device();
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &code);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, &code);
-    cl_program program = clCreateProgramWithSource(context, 1, (const char *[]){source}, NULL, &code);
+    cl_program program =
+        clCreateProgramWithSource(context, 1, (const char *[]){source}, NULL, &code);
     check(clBuildProgram(program, 1, &device, "", NULL, NULL), "clBuildProgram");
     cl_kernel kernel = clCreateKernel(program, "f", &code);
     cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof x, &x, &code);
     check(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer), "clSetKernelArg");
-    check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){1}, NULL, 0, NULL, NULL), "clEnqueueNDRangeKernel");
-    check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof x, &x, 0, NULL, NULL), "clEnqueueReadBuffer");
+    check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){1}, NULL, 0, NULL, NULL),
+          "clEnqueueNDRangeKernel");
+    check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof x, &x, 0, NULL, NULL),
+          "clEnqueueReadBuffer");
     return x;
 }
 
@@ -64,7 +69,8 @@ int main(void) {
         double got = on_device(calls[i].type, calls[i].name, calls[i].x);
         double right = calls[i].host(calls[i].x);
         int agrees = fabs(got - right) <= calls[i].tolerance * right;
-        printf("%s %s(%.10g): got %.17g, right %.17g: %s\n", calls[i].type, calls[i].name, calls[i].x, got, right, agrees ? "ok" : "WRONG");
+        printf("%s %s(%.10g): got %.17g, right %.17g: %s\n", calls[i].type, calls[i].name,
+               calls[i].x, got, right, agrees ? "ok" : "WRONG");
         wrong |= !agrees;
     }
     return wrong;

@@ -5,14 +5,21 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PRECISION_STEPS = 64, CHAINS = 4, CHAIN_LENGTH = 60, SPEED_SAMPLES = 7, ROW_LENGTH = 1 << 15 };
+enum {
+    PRECISION_STEPS = 64,
+    CHAINS = 4,
+    CHAIN_LENGTH = 60,
+    SPEED_SAMPLES = 7,
+    ROW_LENGTH = 1 << 15
+};
 
 static probe_verdict not_claimed(probe_report *report) {
     return probe_conclude(report, PROBE_UNSUPPORTED, "the device does not claim fp64");
 }
 
 static probe_verdict false_claim(probe_report *report) {
-    return probe_conclude(report, PROBE_FAIL, "fp64 is claimed, but does not work: %s", assay_last_error());
+    return probe_conclude(report, PROBE_FAIL, "fp64 is claimed, but does not work: %s",
+                          assay_last_error());
 }
 
 static probe_verdict claim(assay_device *device, probe_report *report) {
@@ -20,9 +27,10 @@ static probe_verdict claim(assay_device *device, probe_report *report) {
     if (!info->fp64)
         return not_claimed(report);
     if (!info->fp64_claim_coherent)
-        return probe_conclude(report, PROBE_FAIL,
-                              "cl_khr_fp64 and CL_DEVICE_DOUBLE_FP_CONFIG disagree: OpenCL 1.2 wants both or "
-                              "neither, and with them fma, rounding to nearest, inf, NaN and subnormals");
+        return probe_conclude(
+            report, PROBE_FAIL,
+            "cl_khr_fp64 and CL_DEVICE_DOUBLE_FP_CONFIG disagree: OpenCL 1.2 wants both or "
+            "neither, and with them fma, rounding to nearest, inf, NaN and subnormals");
     return probe_conclude(report, PROBE_PASS, "the device claims fp64");
 }
 
@@ -52,7 +60,8 @@ static probe_verdict builds(assay_device *device, probe_report *report) {
     if (add_and_remove_one(device, &value, 1) != ASSAY_OK)
         return false_claim(report);
     if (value != 0x1p60)
-        return probe_conclude(report, PROBE_FAIL, "an f64 kernel builds, but gives %a for 0x1p60 + 1 - 1", value);
+        return probe_conclude(report, PROBE_FAIL,
+                              "an f64 kernel builds, but gives %a for 0x1p60 + 1 - 1", value);
     return probe_conclude(report, PROBE_PASS, "an f64 kernel builds and runs");
 }
 
@@ -75,9 +84,11 @@ static probe_verdict precision(assay_device *device, probe_report *report) {
 }
 
 /* Replaces *array with function(*array, second, third). */
-static assay_status apply_in_place(const char *function, assay_array **array, assay_array *second, assay_array *third) {
+static assay_status apply_in_place(const char *function, assay_array **array, assay_array *second,
+                                   assay_array *third) {
     assay_array *old = *array;
-    assay_status status = assay_map(function, third ? 3 : 2, (assay_array *[]){old, second, third}, array);
+    assay_status status =
+        assay_map(function, third ? 3 : 2, (assay_array *[]){old, second, third}, array);
     if (status == ASSAY_OK)
         assay_array_free(old);
     return status;
@@ -108,7 +119,8 @@ static assay_status build_chains(assay_device *device, assay_array *x, assay_arr
 }
 
 /* The run before each sample keeps the device busy while the timed one is queued. */
-static assay_status best_time(assay_device *device, assay_array *out, assay_array *work, double *best) {
+static assay_status best_time(assay_device *device, assay_array *out, assay_array *work,
+                              double *best) {
     assay_status status = ASSAY_OK;
     *best = INFINITY;
     for (int i = 0; i < SPEED_SAMPLES && status == ASSAY_OK; i++) {
@@ -125,7 +137,8 @@ static assay_status best_time(assay_device *device, assay_array *out, assay_arra
     return status;
 }
 
-static probe_verdict measure_rate(assay_device *device, assay_dtype dtype, probe_report *report, double *rate) {
+static probe_verdict measure_rate(assay_device *device, assay_dtype dtype, probe_report *report,
+                                  double *rate) {
     /* A GPU needs this much for the kernel to outlast the host's queueing of the next. */
     const int64_t shape[] = {assay_device_describe(device)->is_gpu ? 1024 : 8, ROW_LENGTH};
     int64_t count = shape[0] * shape[1];
@@ -133,7 +146,8 @@ static probe_verdict measure_rate(assay_device *device, assay_dtype dtype, probe
     void *host = malloc(bytes);
     assay_array *row = NULL, *x = NULL, *work = NULL, *out = NULL;
     double seconds = 0;
-    assay_status status = assay_arange(device, dtype, assay_scalar_int(0), assay_scalar_int(ROW_LENGTH), assay_scalar_int(1), &row);
+    assay_status status = assay_arange(device, dtype, assay_scalar_int(0),
+                                       assay_scalar_int(ROW_LENGTH), assay_scalar_int(1), &row);
     if (status == ASSAY_OK)
         status = assay_broadcast_to(row, 2, shape, &x);
     if (status == ASSAY_OK)
@@ -151,8 +165,9 @@ static probe_verdict measure_rate(assay_device *device, assay_dtype dtype, probe
         double got = dtype == ASSAY_F32 ? ((float *)host)[i] : ((double *)host)[i];
         double right = (double)(CHAINS * (i % ROW_LENGTH));
         if (got != right)
-            verdict = probe_conclude(report, PROBE_FAIL, "a chain of exact %s fma gave %.17g for %.0f",
-                                     assay_dtype_name(dtype), got, right);
+            verdict =
+                probe_conclude(report, PROBE_FAIL, "a chain of exact %s fma gave %.17g for %.0f",
+                               assay_dtype_name(dtype), got, right);
     }
     *rate = 2.0 * CHAINS * CHAIN_LENGTH * (double)count / seconds;
     free(host);
@@ -172,7 +187,9 @@ static probe_verdict speed(assay_device *device, probe_report *report) {
         return PROBE_FAIL;
     if (!isfinite(single + wide) || single <= 0 || wide <= 0)
         return probe_conclude(report, PROBE_FAIL, "the device's timer did not advance");
-    *report = (probe_report){.measurements = {{"f32_flops_per_s", single}, {"f64_flops_per_s", wide}, {"f64_to_f32_speed", wide / single}}};
+    *report = (probe_report){.measurements = {{"f32_flops_per_s", single},
+                                              {"f64_flops_per_s", wide},
+                                              {"f64_to_f32_speed", wide / single}}};
     return probe_conclude(report, PROBE_PASS, "f64 fma runs at %.2f of f32's speed", wide / single);
 }
 

@@ -10,11 +10,13 @@ static unsigned char pattern(size_t index, assay_dtype dtype) {
     return dtype == ASSAY_BOOL ? byte & 1 : byte;
 }
 
-static probe_verdict round_trip(assay_device *device, assay_dtype dtype, int64_t count, probe_report *report) {
+static probe_verdict round_trip(assay_device *device, assay_dtype dtype, int64_t count,
+                                probe_report *report) {
     size_t bytes = (size_t)count * assay_dtype_size(dtype);
     unsigned char *host = malloc(bytes + 1);
     if (!host)
-        return probe_conclude(report, PROBE_UNSUPPORTED, "the host has no room for %zu bytes", bytes);
+        return probe_conclude(report, PROBE_UNSUPPORTED, "the host has no room for %zu bytes",
+                              bytes);
     for (size_t i = 0; i < bytes; i++)
         host[i] = pattern(i, dtype);
     assay_array *array = NULL;
@@ -23,12 +25,16 @@ static probe_verdict round_trip(assay_device *device, assay_dtype dtype, int64_t
         host[i] = (unsigned char)~pattern(i, dtype);
     if (status == ASSAY_OK)
         status = assay_download(array, host, bytes);
-    probe_verdict verdict = status == ASSAY_OK ? PROBE_PASS : probe_conclude(report, PROBE_FAIL, "%s", assay_last_error());
+    probe_verdict verdict = status == ASSAY_OK
+                                ? PROBE_PASS
+                                : probe_conclude(report, PROBE_FAIL, "%s", assay_last_error());
     for (size_t i = 0; i <= bytes && verdict == PROBE_PASS; i++) {
         unsigned char right = i < bytes ? pattern(i, dtype) : (unsigned char)~pattern(i, dtype);
         if (host[i] != right)
-            verdict = probe_conclude(report, PROBE_FAIL, "after a round trip of %zu bytes of %s, byte %zu is 0x%02x, not 0x%02x",
-                                     bytes, assay_dtype_name(dtype), i, host[i], right);
+            verdict = probe_conclude(
+                report, PROBE_FAIL,
+                "after a round trip of %zu bytes of %s, byte %zu is 0x%02x, not 0x%02x", bytes,
+                assay_dtype_name(dtype), i, host[i], right);
     }
     assay_array_free(array);
     free(host);

@@ -20,8 +20,18 @@ enum { MAX_COMMAND_WORDS = 24, NAME_ROOM = 32 };
 /* Never -ffast-math. The two -fno- flags change no value; they let loops with calls and
  * comparisons vectorise. */
 static const char *const flags[] = {
-    "-std=gnu11", "-O3", "-march=native", "-ffp-contract=off", "-fno-math-errno",
-    "-fno-trapping-math", "-fPIC", "-shared", "-nostartfiles", "-pipe", "-w", NULL,
+    "-std=gnu11",
+    "-O3",
+    "-march=native",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-fPIC",
+    "-shared",
+    "-nostartfiles",
+    "-pipe",
+    "-w",
+    NULL,
 };
 
 static bool have_libmvec;
@@ -59,7 +69,8 @@ static bool run_command(const char *const *words, blob *output) {
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     char piece[4096];
-    for (ssize_t size; (size = read(ends[0], piece, sizeof piece)) > 0 || (size < 0 && errno == EINTR);)
+    for (ssize_t size;
+         (size = read(ends[0], piece, sizeof piece)) > 0 || (size < 0 && errno == EINTR);)
         blob_append(output, piece, size > 0 ? (size_t)size : 0);
     close(ends[0]);
     if (error) {
@@ -153,7 +164,8 @@ assay_status cpu_load(assay_device *device, const blob *binary, void **kernel) {
     cpu_kernel *loaded = entry ? malloc(sizeof *loaded) : NULL;
     if (!loaded) {
         dlclose(library);
-        return entry ? fail_host_memory() : FAIL(ASSAY_ERROR_COMPILE, "cpu: the kernel has no entry");
+        return entry ? fail_host_memory()
+                     : FAIL(ASSAY_ERROR_COMPILE, "cpu: the kernel has no entry");
     }
     loaded->library = library;
     memcpy(&loaded->entry, &entry, sizeof entry);

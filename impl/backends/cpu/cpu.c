@@ -139,7 +139,8 @@ static assay_status timer_stop(assay_device *device, double *seconds) {
     const struct timespec *started = &((cpu_state *)device->state)->started;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    *seconds = (double)(now.tv_sec - started->tv_sec) + 1e-9 * (double)(now.tv_nsec - started->tv_nsec);
+    *seconds =
+        (double)(now.tv_sec - started->tv_sec) + 1e-9 * (double)(now.tv_nsec - started->tv_nsec);
     return ASSAY_OK;
 }
 

@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#define FUNCTIONS(X) X(openblas_get_config) X(cblas_sgemm) X(cblas_dgemm) X(cblas_cgemm) X(cblas_zgemm)
+#define FUNCTIONS(X)                                                                               \
+    X(openblas_get_config) X(cblas_sgemm) X(cblas_dgemm) X(cblas_cgemm) X(cblas_zgemm)
 
 typedef struct {
     FUNCTIONS(LIBRARY_POINTER)

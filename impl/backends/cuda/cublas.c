@@ -24,7 +24,8 @@ static void load(void) {
     const library_recipe recipe = {
         .name = "cuBLAS",
         .variable = "ASSAY_CUBLAS",
-        .files = cuda_newest_usable((const char *const[]){"libcublas.so.13", "libcublas.so.12", "libcublas.so.11", NULL}),
+        .files = cuda_newest_usable(
+            (const char *const[]){"libcublas.so.13", "libcublas.so.12", "libcublas.so.11", NULL}),
         .directory = ASSAY_CUDA_LIBRARY_DIR,
         .advice = "install a CUDA toolkit no newer than the driver, or set ASSAY_CUBLAS",
         .symbols = symbols};
@@ -83,10 +84,12 @@ static assay_status call_gemm(cublasHandle_t handle, const gemm_call *call) {
     void *b = blas_address(&call->b, call->dtype);
     void *c = blas_address(&call->c, call->dtype);
     if (call->dtype == ASSAY_F32)
-        return check(api.cublasSgemm(handle, tb, ta, n, m, k, &(float){1}, b, ldb, a, lda, &(float){0}, c, ldc),
+        return check(api.cublasSgemm(handle, tb, ta, n, m, k, &(float){1}, b, ldb, a, lda,
+                                     &(float){0}, c, ldc),
                      "cublasSgemm");
     if (call->dtype == ASSAY_F64)
-        return check(api.cublasDgemm(handle, tb, ta, n, m, k, &(double){1}, b, ldb, a, lda, &(double){0}, c, ldc),
+        return check(api.cublasDgemm(handle, tb, ta, n, m, k, &(double){1}, b, ldb, a, lda,
+                                     &(double){0}, c, ldc),
                      "cublasDgemm");
     if (call->dtype == ASSAY_C64)
         return check(api.cublasCgemm(handle, tb, ta, n, m, k, &(cuComplex){1, 0}, b, ldb, a, lda,

@@ -40,7 +40,8 @@ static assay_status open_cuda(assay_device *device, int index) {
     if (status == ASSAY_OK)
         status = cuda_enter(device);
     if (status == ASSAY_OK)
-        status = cuda_check(cuda.cuStreamCreate(&state->stream, CU_STREAM_NON_BLOCKING), "cuStreamCreate");
+        status = cuda_check(cuda.cuStreamCreate(&state->stream, CU_STREAM_NON_BLOCKING),
+                            "cuStreamCreate");
     if (status == ASSAY_OK)
         status = cuda_check(cuda.cuEventCreate(&state->started, CU_EVENT_DEFAULT), "cuEventCreate");
     if (status == ASSAY_OK)
@@ -96,8 +97,9 @@ static void release(assay_device *device, void *memory) {
 static assay_status upload(assay_device *device, void *memory, const void *host, size_t bytes) {
     assay_status status = cuda_enter(device);
     if (status == ASSAY_OK)
-        status = cuda_check(cuda.cuMemcpyHtoDAsync((uintptr_t)memory, host, bytes, state_of(device)->stream),
-                            "cuMemcpyHtoDAsync");
+        status = cuda_check(
+            cuda.cuMemcpyHtoDAsync((uintptr_t)memory, host, bytes, state_of(device)->stream),
+            "cuMemcpyHtoDAsync");
     return status != ASSAY_OK ? status : finish(device);
 }
 
@@ -105,7 +107,8 @@ static assay_status download(assay_device *device, void *memory, size_t offset, 
                              size_t bytes) {
     assay_status status = cuda_enter(device);
     if (status == ASSAY_OK)
-        status = cuda_check(cuda.cuMemcpyDtoHAsync(host, (uintptr_t)memory + offset, bytes, state_of(device)->stream),
+        status = cuda_check(cuda.cuMemcpyDtoHAsync(host, (uintptr_t)memory + offset, bytes,
+                                                   state_of(device)->stream),
                             "cuMemcpyDtoHAsync");
     return status != ASSAY_OK ? status : finish(device);
 }
@@ -115,8 +118,9 @@ static assay_status copy(assay_device *device, void *to, size_t to_offset, void 
     assay_status status = cuda_enter(device);
     if (status != ASSAY_OK)
         return status;
-    return cuda_check(cuda.cuMemcpyDtoDAsync((uintptr_t)to + to_offset, (uintptr_t)from + from_offset,
-                                             bytes, state_of(device)->stream),
+    return cuda_check(cuda.cuMemcpyDtoDAsync((uintptr_t)to + to_offset,
+                                             (uintptr_t)from + from_offset, bytes,
+                                             state_of(device)->stream),
                       "cuMemcpyDtoDAsync");
 }
 
@@ -133,7 +137,8 @@ static assay_status load(assay_device *device, const blob *binary, void **kernel
         return fail_host_memory();
     assay_status status = cuda_enter(device);
     if (status == ASSAY_OK)
-        status = cuda_check(cuda.cuModuleLoadData(&loaded->module, binary->bytes), "cuModuleLoadData");
+        status =
+            cuda_check(cuda.cuModuleLoadData(&loaded->module, binary->bytes), "cuModuleLoadData");
     if (status == ASSAY_OK)
         status = cuda_check(cuda.cuModuleGetFunction(&loaded->function, loaded->module, "entry"),
                             "cuModuleGetFunction");
@@ -165,8 +170,9 @@ static assay_status launch(assay_device *device, void *kernel, const kernel_laun
 
 static assay_status record(assay_device *device, CUevent event) {
     assay_status status = cuda_enter(device);
-    return status != ASSAY_OK ? status
-                              : cuda_check(cuda.cuEventRecord(event, state_of(device)->stream), "cuEventRecord");
+    return status != ASSAY_OK
+               ? status
+               : cuda_check(cuda.cuEventRecord(event, state_of(device)->stream), "cuEventRecord");
 }
 
 static assay_status timer_start(assay_device *device) {

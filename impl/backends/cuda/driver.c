@@ -38,7 +38,8 @@ static void find_driver_version(void) {
         return;
     blob text = {0};
     if (blob_read_file(&text, "/sys/module/nvidia/version"))
-        snprintf(driver_version, sizeof driver_version, "%.*s", (int)strcspn(text.bytes, "\n"), text.bytes);
+        snprintf(driver_version, sizeof driver_version, "%.*s", (int)strcspn(text.bytes, "\n"),
+                 text.bytes);
     else
         snprintf(driver_version, sizeof driver_version, "unknown");
     blob_free(&text);
@@ -48,7 +49,8 @@ static void explain_failed_start(CUresult result) {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     cuda_check(result, "cuInit");
     if (result == CUDA_ERROR_STUB_LIBRARY)
-        snprintf(absence.reason, sizeof absence.reason, "libcuda.so.1 is the toolkit's stub, not a driver");
+        snprintf(absence.reason, sizeof absence.reason,
+                 "libcuda.so.1 is the toolkit's stub, not a driver");
     else if (result == CUDA_ERROR_NO_DEVICE && visible)
         snprintf(absence.reason, sizeof absence.reason,
                  "the driver shows no device with CUDA_VISIBLE_DEVICES='%s'", visible);
@@ -69,7 +71,8 @@ static void start(void) {
     if (!library_load(&recipe, &cuda, &library)) {
         absence.broken = !strstr(library.problem, "(libcuda.so.1: cannot open shared object file");
         snprintf(absence.reason, sizeof absence.reason, "%s",
-                 absence.broken ? library.problem : "no NVIDIA driver is installed (libcuda.so.1 was not found)");
+                 absence.broken ? library.problem
+                                : "no NVIDIA driver is installed (libcuda.so.1 was not found)");
         return;
     }
     CUresult result = cuda.cuInit(0);
@@ -80,7 +83,8 @@ static void start(void) {
     cuda.cuDriverGetVersion(&api_version);
     find_driver_version();
     if (api_version < OLDEST_DRIVER)
-        snprintf(absence.reason, sizeof absence.reason, "driver %s is older than CUDA 11.2", driver_version);
+        snprintf(absence.reason, sizeof absence.reason, "driver %s is older than CUDA 11.2",
+                 driver_version);
     else
         snprintf(absence.reason, sizeof absence.reason, "%s", nvrtc_describe()->problem);
     absence.broken = absence.reason[0];
@@ -114,7 +118,8 @@ assay_status cuda_find_device(int index, CUdevice *handle) {
     assay_status status = cuda_check(cuda.cuDeviceGetCount(&count), "cuDeviceGetCount");
     count = count < MAX_DEVICES ? count : MAX_DEVICES;
     if (status == ASSAY_OK && index >= count)
-        return FAIL(ASSAY_ERROR_NO_DEVICE, "cuda:%d is absent: the driver shows %d devices", index, count);
+        return FAIL(ASSAY_ERROR_NO_DEVICE, "cuda:%d is absent: the driver shows %d devices", index,
+                    count);
     for (int i = 0; i < count && status == ASSAY_OK; i++) {
         CUdevice next = 0;
         status = cuda_check(cuda.cuDeviceGet(&next, i), "cuDeviceGet");
@@ -147,7 +152,8 @@ assay_status cuda_describe(CUdevice handle, assay_device_info *info, int *archit
     device_info_set_pci(info, (unsigned)(pci >> 16), pci >> 8 & 0xff, pci & 0xff, 0);
     snprintf(info->platform, sizeof info->platform, "compute capability %d.%d", major, minor);
     snprintf(info->driver, sizeof info->driver, "%s", driver_version);
-    snprintf(info->standard, sizeof info->standard, "CUDA %d.%d", api_version / 1000, api_version % 1000 / 10);
+    snprintf(info->standard, sizeof info->standard, "CUDA %d.%d", api_version / 1000,
+             api_version % 1000 / 10);
     info->is_gpu = info->fp64 = info->fp64_claim_coherent = true;
     info->f32_subnormals = info->f32_rounded_divide_sqrt = true;
     info->compute_units = attribute(handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);

@@ -32,7 +32,8 @@ static void load(void) {
     const library_recipe recipe = {
         .name = "NVRTC",
         .variable = "ASSAY_NVRTC",
-        .files = cuda_newest_usable((const char *const[]){"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", NULL}),
+        .files = cuda_newest_usable(
+            (const char *const[]){"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", NULL}),
         .directory = ASSAY_CUDA_LIBRARY_DIR,
         .advice = "install a CUDA toolkit no newer than the driver, or set ASSAY_NVRTC",
         .symbols = symbols};
@@ -61,7 +62,8 @@ void nvrtc_describe_options(blob *build_key) {
 static assay_status check(nvrtcResult result, const char *call) {
     if (result == NVRTC_SUCCESS)
         return ASSAY_OK;
-    return FAIL(ASSAY_ERROR_COMPILE, "NVRTC: %s failed with %s", call, api.nvrtcGetErrorString(result));
+    return FAIL(ASSAY_ERROR_COMPILE, "NVRTC: %s failed with %s", call,
+                api.nvrtcGetErrorString(result));
 }
 
 /* The newest architecture that this NVRTC knows and the device can run, or 0. */
@@ -93,25 +95,28 @@ static nvrtcResult fetch(nvrtcProgram program, size_getter *get_size, bytes_gett
 assay_status nvrtc_compile(const char *source, int architecture, blob *binary) {
     int nearest = nearest_architecture(architecture);
     if (nearest == 0)
-        return FAIL(ASSAY_ERROR_UNSUPPORTED, "NVRTC %s cannot build for sm_%d; use an older toolkit",
-                    library.version, architecture);
+        return FAIL(ASSAY_ERROR_UNSUPPORTED,
+                    "NVRTC %s cannot build for sm_%d; use an older toolkit", library.version,
+                    architecture);
     bool native = nearest == architecture;
     char target[48];
     snprintf(target, sizeof target, "--gpu-architecture=%s_%d", native ? "sm" : "compute", nearest);
     nvrtcProgram program;
-    assay_status status = check(api.nvrtcCreateProgram(&program, source, "kernel.cu", 0, NULL, NULL),
-                                "nvrtcCreateProgram");
+    assay_status status = check(
+        api.nvrtcCreateProgram(&program, source, "kernel.cu", 0, NULL, NULL), "nvrtcCreateProgram");
     if (status != ASSAY_OK)
         return status;
     const char *options[] = {target, no_contraction, "-w"};
     status = check(api.nvrtcCompileProgram(program, 3, options), "nvrtcCompileProgram");
     if (status != ASSAY_OK) {
         blob log = {0};
-        if (fetch(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog, &log) == NVRTC_SUCCESS)
+        if (fetch(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog, &log) ==
+            NVRTC_SUCCESS)
             error_set("%s:\n%s", assay_last_error(), log.bytes);
         blob_free(&log);
     } else if (native) {
-        status = check(fetch(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN, binary), "nvrtcGetCUBIN");
+        status = check(fetch(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN, binary),
+                       "nvrtcGetCUBIN");
     } else {
         status = check(fetch(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX, binary), "nvrtcGetPTX");
     }

@@ -4,7 +4,8 @@
 
 #include <dlfcn.h>
 
-static const char reason[] = "this build has no CUDA backend; install the CUDA toolkit and build again";
+static const char reason[] =
+    "this build has no CUDA backend; install the CUDA toolkit and build again";
 
 static void survey_omitted(assay_survey *survey) {
     if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL))

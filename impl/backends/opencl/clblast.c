@@ -7,7 +7,8 @@
 #if __has_include(<clblast_c.h>)
 #include <clblast_c.h>
 
-#define FUNCTIONS(X) X(CLBlastClearCache) X(CLBlastSgemm) X(CLBlastDgemm) X(CLBlastCgemm) X(CLBlastZgemm)
+#define FUNCTIONS(X)                                                                               \
+    X(CLBlastClearCache) X(CLBlastSgemm) X(CLBlastDgemm) X(CLBlastCgemm) X(CLBlastZgemm)
 
 typedef struct {
     FUNCTIONS(LIBRARY_POINTER)
@@ -25,7 +26,8 @@ static void load(void) {
                                    .symbols = symbols};
     /* CLBlast has no call that tells its version. */
     if (library_load(&recipe, &api, &library))
-        library_file_version((void (*)(void))api.CLBlastSgemm, library.version, sizeof library.version);
+        library_file_version((void (*)(void))api.CLBlastSgemm, library.version,
+                             sizeof library.version);
 }
 
 const assay_library_info *clblast_describe(void) {
@@ -50,12 +52,14 @@ static CLBlastStatusCode call_gemm(cl_command_queue queue, const gemm_call *call
     size_t b_at = (size_t)call->b.offset, ldb = (size_t)call->b.leading;
     size_t c_at = (size_t)call->c.offset, ldc = (size_t)call->c.leading;
     if (call->dtype == ASSAY_F32)
-        return api.CLBlastSgemm(rows, ta, tb, m, n, k, 1, a, a_at, lda, b, b_at, ldb, 0, c, c_at, ldc, &queue, NULL);
+        return api.CLBlastSgemm(rows, ta, tb, m, n, k, 1, a, a_at, lda, b, b_at, ldb, 0, c, c_at,
+                                ldc, &queue, NULL);
     if (call->dtype == ASSAY_F64)
-        return api.CLBlastDgemm(rows, ta, tb, m, n, k, 1, a, a_at, lda, b, b_at, ldb, 0, c, c_at, ldc, &queue, NULL);
+        return api.CLBlastDgemm(rows, ta, tb, m, n, k, 1, a, a_at, lda, b, b_at, ldb, 0, c, c_at,
+                                ldc, &queue, NULL);
     if (call->dtype == ASSAY_C64)
-        return api.CLBlastCgemm(rows, ta, tb, m, n, k, (cl_float2){{1, 0}}, a, a_at, lda, b, b_at, ldb,
-                                (cl_float2){{0, 0}}, c, c_at, ldc, &queue, NULL);
+        return api.CLBlastCgemm(rows, ta, tb, m, n, k, (cl_float2){{1, 0}}, a, a_at, lda, b, b_at,
+                                ldb, (cl_float2){{0, 0}}, c, c_at, ldc, &queue, NULL);
     return api.CLBlastZgemm(rows, ta, tb, m, n, k, (cl_double2){{1, 0}}, a, a_at, lda, b, b_at, ldb,
                             (cl_double2){{0, 0}}, c, c_at, ldc, &queue, NULL);
 }
@@ -85,7 +89,8 @@ assay_status clblast_gemm(assay_device *device, const gemm_call *call) {
 
 const assay_library_info *clblast_describe(void) {
     static const assay_library_info library = {
-        .name = "CLBlast", .problem = "this build has no CLBlast; install libclblast-dev and build again"};
+        .name = "CLBlast",
+        .problem = "this build has no CLBlast; install libclblast-dev and build again"};
     return &library;
 }
 

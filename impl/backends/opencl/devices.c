@@ -65,12 +65,15 @@ static bool has_extension(const blob *extensions, const char *name) {
     return false;
 }
 
-static void describe_identity(cl_device_id device, const blob *extensions, assay_device_info *info) {
+static void describe_identity(cl_device_id device, const blob *extensions,
+                              assay_device_info *info) {
     unsigned char uuid[16];
     cl_uint pci[4];
-    if (has_extension(extensions, "cl_khr_device_uuid") && query(device, UUID_KHR, uuid, sizeof uuid))
+    if (has_extension(extensions, "cl_khr_device_uuid") &&
+        query(device, UUID_KHR, uuid, sizeof uuid))
         device_info_set_uuid(info, uuid);
-    if (has_extension(extensions, "cl_khr_pci_bus_info") && query(device, PCI_BUS_INFO_KHR, pci, sizeof pci)) {
+    if (has_extension(extensions, "cl_khr_pci_bus_info") &&
+        query(device, PCI_BUS_INFO_KHR, pci, sizeof pci)) {
         device_info_set_pci(info, pci[0], pci[1], pci[2], pci[3]);
     } else if (has_extension(extensions, "cl_nv_device_attribute_query")) {
         cl_uint slot = query_uint(device, PCI_SLOT_ID_NV);
@@ -79,7 +82,8 @@ static void describe_identity(cl_device_id device, const blob *extensions, assay
     }
 }
 
-static void describe_precision(cl_device_id device, const blob *extensions, assay_device_info *info) {
+static void describe_precision(cl_device_id device, const blob *extensions,
+                               assay_device_info *info) {
     cl_ulong single = query_ulong(device, CL_DEVICE_SINGLE_FP_CONFIG);
     info->f32_subnormals = single & CL_FP_DENORM;
     info->f32_rounded_divide_sqrt = single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
@@ -128,7 +132,8 @@ static void add_platform(cl_platform_id platform, blob *found, assay_survey *sur
     if (code != CL_SUCCESS && code != CL_DEVICE_NOT_FOUND) {
         opencl_check(code, "clGetDeviceIDs");
         if (survey)
-            survey_add_absence(survey, true, "platform '%s' does not start: %s", name, assay_last_error());
+            survey_add_absence(survey, true, "platform '%s' does not start: %s", name,
+                               assay_last_error());
         return;
     }
     if (count == 0 && survey)
@@ -137,7 +142,8 @@ static void add_platform(cl_platform_id platform, blob *found, assay_survey *sur
         found_device device = {devices[i], (int)(found->size / sizeof device), {.id = ""}};
         snprintf(device.info.platform, sizeof device.info.platform, "%s", name);
         snprintf(device.info.compiler.name, sizeof device.info.compiler.name, "runtime");
-        snprintf(device.info.compiler.version, sizeof device.info.compiler.version, "%.95s", version);
+        snprintf(device.info.compiler.version, sizeof device.info.compiler.version, "%.95s",
+                 version);
         describe(devices[i], &device.info);
         if (strverscmp(device.info.standard, "OpenCL 1.2") >= 0)
             blob_append(found, &device, sizeof device);
@@ -161,7 +167,8 @@ static size_t find_all(blob *found, assay_survey *survey) {
     cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
     if (code != CL_SUCCESS)
         count = 0;
-    if (survey && code != CL_PLATFORM_NOT_FOUND_KHR && opencl_check(code, "clGetPlatformIDs") != ASSAY_OK)
+    if (survey && code != CL_PLATFORM_NOT_FOUND_KHR &&
+        opencl_check(code, "clGetPlatformIDs") != ASSAY_OK)
         survey_add_absence(survey, true, "%s", assay_last_error());
     for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++)
         add_platform(platforms[i], found, survey);
@@ -183,7 +190,8 @@ assay_status opencl_find_device(int index, cl_device_id *handle, assay_device_in
     }
     blob_free(&found);
     return present ? ASSAY_OK
-                   : FAIL(ASSAY_ERROR_NO_DEVICE, "opencl:%d is absent: there are %zu OpenCL devices", index, count);
+                   : FAIL(ASSAY_ERROR_NO_DEVICE,
+                          "opencl:%d is absent: there are %zu OpenCL devices", index, count);
 }
 
 void opencl_survey(assay_survey *survey) {

@@ -46,7 +46,8 @@ static void examine_icd_file(assay_survey *survey, const char *path, blob *regis
     if (!readable || !text.bytes[0])
         survey_add_absence(survey, true, "%s is empty or cannot be read", path);
     else if (!library)
-        survey_add_absence(survey, true, "%s names a driver that does not load: %s", path, dlerror());
+        survey_add_absence(survey, true, "%s names a driver that does not load: %s", path,
+                           dlerror());
     else if (!offers_platform(library))
         /* Intel's and AMD's drivers do this on any machine without their hardware. */
         survey_add_absence(survey, strstr(text.bytes, "nvidia") && !getenv("CUDA_VISIBLE_DEVICES"),
@@ -91,6 +92,7 @@ void opencl_explain_missing_drivers(assay_survey *survey, bool any_platform) {
     if (!any_platform)
         survey_add_absence(survey, false,
                            "%s leads to no OpenCL driver; install your card's, or pocl-opencl-icd "
-                           "for the CPU", folder);
+                           "for the CPU",
+                           folder);
     blob_free(&registered);
 }

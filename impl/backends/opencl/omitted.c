@@ -2,7 +2,8 @@
 #include "backends/backend.h"
 #include "core/error.h"
 
-static const char reason[] = "this build has no OpenCL backend; install ocl-icd-opencl-dev and build again";
+static const char reason[] =
+    "this build has no OpenCL backend; install ocl-icd-opencl-dev and build again";
 
 static void survey_omitted(assay_survey *survey) {
     survey_add_absence(survey, false, "%s", reason);

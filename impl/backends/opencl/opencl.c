@@ -24,13 +24,15 @@ static assay_status open_opencl(assay_device *device, int index) {
         return status;
     blob_add_text(&device->build_key, build_options(device));
     size_t parameter_bytes = 0;
-    clGetDeviceInfo(state->handle, CL_DEVICE_MAX_PARAMETER_SIZE, sizeof parameter_bytes, &parameter_bytes, NULL);
+    clGetDeviceInfo(state->handle, CL_DEVICE_MAX_PARAMETER_SIZE, sizeof parameter_bytes,
+                    &parameter_bytes, NULL);
     device->max_parameter_bytes = parameter_bytes < INT32_MAX ? (int)parameter_bytes : INT32_MAX;
     cl_int code;
     state->context = clCreateContext(NULL, 1, &state->handle, NULL, NULL, &code);
     if (code != CL_SUCCESS)
         return opencl_check(code, "clCreateContext");
-    state->queue = clCreateCommandQueue(state->context, state->handle, CL_QUEUE_PROFILING_ENABLE, &code);
+    state->queue =
+        clCreateCommandQueue(state->context, state->handle, CL_QUEUE_PROFILING_ENABLE, &code);
     return opencl_check(code, "clCreateCommandQueue");
 }
 
@@ -59,19 +61,22 @@ static void release(assay_device *device, void *memory) {
 }
 
 static assay_status upload(assay_device *device, void *memory, const void *host, size_t bytes) {
-    return opencl_check(clEnqueueWriteBuffer(state_of(device)->queue, memory, CL_TRUE, 0, bytes, host, 0, NULL, NULL),
+    return opencl_check(clEnqueueWriteBuffer(state_of(device)->queue, memory, CL_TRUE, 0, bytes,
+                                             host, 0, NULL, NULL),
                         "clEnqueueWriteBuffer");
 }
 
 static assay_status download(assay_device *device, void *memory, size_t offset, void *host,
                              size_t bytes) {
-    return opencl_check(clEnqueueReadBuffer(state_of(device)->queue, memory, CL_TRUE, offset, bytes, host, 0, NULL, NULL),
+    return opencl_check(clEnqueueReadBuffer(state_of(device)->queue, memory, CL_TRUE, offset, bytes,
+                                            host, 0, NULL, NULL),
                         "clEnqueueReadBuffer");
 }
 
 static assay_status copy(assay_device *device, void *to, size_t to_offset, void *from,
                          size_t from_offset, size_t bytes) {
-    return opencl_check(clEnqueueCopyBuffer(state_of(device)->queue, from, to, from_offset, to_offset, bytes, 0, NULL, NULL),
+    return opencl_check(clEnqueueCopyBuffer(state_of(device)->queue, from, to, from_offset,
+                                            to_offset, bytes, 0, NULL, NULL),
                         "clEnqueueCopyBuffer");
 }
 
@@ -83,7 +88,8 @@ static assay_status build(assay_device *device, cl_program program, void **kerne
         blob log = {0};
         clGetProgramBuildInfo(program, handle, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
         if (size > 1 && blob_extend(&log, size) &&
-            clGetProgramBuildInfo(program, handle, CL_PROGRAM_BUILD_LOG, size, log.bytes, NULL) == CL_SUCCESS)
+            clGetProgramBuildInfo(program, handle, CL_PROGRAM_BUILD_LOG, size, log.bytes, NULL) ==
+                CL_SUCCESS)
             error_set("%s:\n%s", assay_last_error(), log.bytes);
         blob_free(&log);
         return ASSAY_ERROR_COMPILE;
@@ -96,13 +102,15 @@ static void fetch_binary(cl_program program, blob *binary) {
     size_t size = 0;
     clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
     char *bytes = size ? blob_extend(binary, size) : NULL;
-    if (bytes && clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL) != CL_SUCCESS)
+    if (bytes &&
+        clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL) != CL_SUCCESS)
         blob_free(binary);
 }
 
 static assay_status compile(assay_device *device, const char *source, void **kernel, blob *binary) {
     cl_int code;
-    cl_program program = clCreateProgramWithSource(state_of(device)->context, 1, &source, NULL, &code);
+    cl_program program =
+        clCreateProgramWithSource(state_of(device)->context, 1, &source, NULL, &code);
     if (code != CL_SUCCESS)
         return opencl_check(code, "clCreateProgramWithSource");
     assay_status status = build(device, program, kernel);
@@ -116,7 +124,8 @@ static assay_status load(assay_device *device, const blob *binary, void **kernel
     opencl_state *state = state_of(device);
     const unsigned char *bytes = (const unsigned char *)binary->bytes;
     cl_int code;
-    cl_program program = clCreateProgramWithBinary(state->context, 1, &state->handle, &binary->size, &bytes, NULL, &code);
+    cl_program program = clCreateProgramWithBinary(state->context, 1, &state->handle, &binary->size,
+                                                   &bytes, NULL, &code);
     if (code != CL_SUCCESS)
         return opencl_check(code, "clCreateProgramWithBinary");
     assay_status status = build(device, program, kernel);
@@ -138,7 +147,8 @@ static assay_status launch(assay_device *device, void *kernel, const kernel_laun
         return opencl_check(code, "clSetKernelArg");
     size_t local = (size_t)call->group_size;
     size_t global = local * (size_t)call->groups;
-    return opencl_check(clEnqueueNDRangeKernel(state_of(device)->queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL),
+    return opencl_check(clEnqueueNDRangeKernel(state_of(device)->queue, kernel, 1, NULL, &global,
+                                               &local, 0, NULL, NULL),
                         "clEnqueueNDRangeKernel");
 }
 
@@ -161,7 +171,8 @@ static assay_status timer_start(assay_device *device) {
 }
 
 static assay_status end_time(cl_event event, cl_ulong *nanoseconds) {
-    return opencl_check(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof *nanoseconds, nanoseconds, NULL),
+    return opencl_check(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END,
+                                                sizeof *nanoseconds, nanoseconds, NULL),
                         "clGetEventProfilingInfo");
 }
 

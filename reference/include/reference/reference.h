@@ -9,7 +9,16 @@
 
 /* ---- Types and shapes ---- */
 
-typedef enum { REF_BOOL, REF_I32, REF_I64, REF_F32, REF_F64, REF_C64, REF_C128, REF_NO_DTYPE } ref_dtype;
+typedef enum {
+    REF_BOOL,
+    REF_I32,
+    REF_I64,
+    REF_F32,
+    REF_F64,
+    REF_C64,
+    REF_C128,
+    REF_NO_DTYPE
+} ref_dtype;
 typedef enum { REF_KIND_BOOL, REF_KIND_INTEGER, REF_KIND_REAL, REF_KIND_COMPLEX } ref_kind;
 
 typedef struct {
@@ -68,7 +77,8 @@ typedef struct {
 typedef struct {
     bool flushes_f32; /* may treat f32 subnormals as zero */
     /* False if there is no bound. Complex bounds are in epsilons of the result's modulus. */
-    bool (*find_bound)(const void *context, const char *function, ref_dtype dtype, ref_bound *bound);
+    bool (*find_bound)(const void *context, const char *function, ref_dtype dtype,
+                       ref_bound *bound);
     const void *context;
 } ref_profile;
 
@@ -105,9 +115,11 @@ ref_node *ref_fail(ref_graph *graph, ref_error_kind kind, const char *format, ..
 const ref_error *ref_graph_error(const ref_graph *graph);
 /* Each bound that the graph uses, with its source; NULL past the last. */
 const char *ref_graph_rule(const ref_graph *graph, int index);
-/* One an element of each function and a term of each reduction; 2mnk a real product, 8mnk a complex. */
+/* One an element of each function and a term of each reduction; 2mnk a real product, 8mnk a
+ * complex. */
 double ref_graph_operations(const ref_graph *graph);
-/* Whether, in what was evaluated so far, a sum or product had a bound wide enough to accept zero. */
+/* Whether, in what was evaluated so far, a sum or product had a bound wide enough to accept zero.
+ */
 bool ref_graph_accepts_zero(const ref_graph *graph);
 
 ref_dtype ref_node_dtype(const ref_node *node);
@@ -123,8 +135,10 @@ ref_node *ref_constant(ref_graph *graph, ref_number value);
 /* For these four, REF_NO_DTYPE asks for the default. */
 ref_node *ref_empty(ref_graph *graph, ref_dtype dtype, const ref_shape *shape);
 ref_node *ref_full(ref_graph *graph, ref_dtype dtype, const ref_shape *shape, ref_number value);
-ref_node *ref_arange(ref_graph *graph, ref_dtype dtype, ref_number start, ref_number stop, ref_number step);
-ref_node *ref_eye(ref_graph *graph, ref_dtype dtype, int64_t rows, int64_t columns, int64_t diagonal);
+ref_node *ref_arange(ref_graph *graph, ref_dtype dtype, ref_number start, ref_number stop,
+                     ref_number step);
+ref_node *ref_eye(ref_graph *graph, ref_dtype dtype, int64_t rows, int64_t columns,
+                  int64_t diagonal);
 
 ref_node *ref_permute(ref_node *node, int count, const int64_t *axes);
 /* INT64_MIN and INT64_MAX stand for the two ends. */
@@ -164,7 +178,8 @@ typedef union {
 } ref_value;
 
 typedef enum {
-    /* Host arithmetic, in ranges narrowed by its own error: it can accept a value but not reject. */
+    /* Host arithmetic, in ranges narrowed by its own error: it can accept a value but not reject.
+     */
     REF_FAST,
     /* MPFR and MPC. One thread at a time. */
     REF_FINAL,

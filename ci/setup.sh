@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Installs what is missing on Debian or Ubuntu, and says so first.
+#   ci/setup.sh        to build and run
+#   ci/setup.sh test   also for the tests
+#   ci/setup.sh lint   also for the linters
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=(gcc libc6-dev make cmake pkg-config libcjson-dev libmd-dev libmpfr-dev libmpc-dev
+  libopenblas-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev
+  python3 python3-matplotlib python3-jinja2)
+purpose=${1:-run}
+case $purpose in
+  run) ;;
+  test) packages+=(libcmocka-dev python3-pytest python3-numpy python3-jsonschema) ;;
+  lint) packages+=(git clang-format clang-tidy python3-venv) ;;
+  *) echo "ci/setup.sh: '$purpose' is not run, test or lint" >&2; exit 2 ;;
+esac
+
+if ! command -v apt-get >/dev/null; then
+  echo "This is not Debian or Ubuntu, so nothing is installed. assay needs: ${packages[*]}" >&2
+  exit 0
+fi
+
+# clang-tidy needs clang's own omp.h, of its own version.
+if [[ $purpose == lint ]]; then packages+=(libomp-dev); fi
+
+missing=()
+for package in "${packages[@]}"; do
+  status=$(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null || true)
+  grep -qx installed <<<"$status" || missing+=("$package")
+done
+
+if ((${#missing[@]})); then
+  as_root=()
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || { echo "As root, run: apt-get install ${missing[*]}" >&2; exit 3; }
+    as_root=(sudo)
+  fi
+  echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+fi
+
+if [[ $purpose == lint ]] && ! cmp -s ci/lint-requirements.txt build/lint/requirements.txt; then
+  echo "Installing with pip into build/lint: $(xargs <ci/lint-requirements.txt)" >&2
+  # It sees the system's matplotlib and Jinja2, which mypy checks against.
+  /usr/bin/python3 -m venv --system-site-packages build/lint
+  build/lint/bin/pip install -q -r ci/lint-requirements.txt
+  cp ci/lint-requirements.txt build/lint/requirements.txt
+fi

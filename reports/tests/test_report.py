@@ -1,0 +1,148 @@
+import copy
+import html
+import json
+import re
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+HOSTILE = '<script>alert(1)</script> $\\frac{ & "x"'
+
+
+def row(suite, case, status="pass", **more):
+    return {"device": "cpu", "suite": suite, "id": case, "status": status, **more}
+
+
+def timing(case, size, flops, **more):
+    figures = {
+        "bytes": size,
+        "flops": flops,
+        "median_s": 1e-3,
+        "processes": [{"samples_s": [1e-3]}],
+    }
+    return row("speed", case, **figures, **more)
+
+
+# Only the fields that the format fixes, and the name of a sweep.
+RESULTS = {
+    "format": "assay-results",
+    "version": 1,
+    "run": {
+        "started": "2026-01-31T02:00:00Z",
+        "host": "node7",
+        "seed": 1,
+        "level": "quick",
+        "assay_version": "0.1.0",
+        "selection": {},
+        "complete": True,
+    },
+    "devices": [
+        {
+            "id": "cpu",
+            "backend": "cpu",
+            "name": "Chip",
+            "uuid": None,
+            "pci": None,
+            "driver": "1",
+            "capabilities": {},
+        }
+    ],
+    "checks": [row("complex", "x"), row("complex", "y", "unsupported"), row("blas", "z")],
+    "benchmarks": [
+        timing("small", 4e6, 1e6, sweep="add"),
+        timing("large", 8e6, 2e6, sweep="add"),
+        timing("product", 1e6, 5e7, sweep="matmul"),
+        timing("odd shape", 2e6, 0),
+    ],
+}
+
+
+def page(assay, *results):
+    names = [assay.write_json(f"{i}.json", each) for i, each in enumerate(results)]
+    assay("report", *names, "-o", "out")
+    return (assay.directory / "out/index.html").read_text()
+
+
+def test_the_page_has_the_table_the_figures_and_its_plots(assay):
+    text = page(assay, RESULTS)
+    assert "PASS: no findings" in text
+    assert re.search(r'partial">1 of 2\s*<small>1 unsupported', text)
+    assert "8.0 GB/s" in text
+    assert "50.0 GFLOP/s" in text
+    images = re.findall(r'<img src="(.*?)\.svg"', text)
+    assert images == ["bandwidth", "bandwidth-cases", "flops"]
+    for name in images:
+        assert ElementTree.parse(assay.directory / f"out/{name}.svg").getroot().tag.endswith("svg")
+        assert (assay.directory / f"out/{name}.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        ({"checks": [row("blas", "z", "crash")]}, "FAIL: 1 finding"),
+        ({"checks": [row("blas", "z", "fail", known={"name": "n", "reason": "r"})]}, "PASS"),
+        ({"run": {**RESULTS["run"], "complete": False}}, "INCOMPLETE"),
+        ({"checks": [row("blas", "z", "unsupported")], "benchmarks": []}, "INCOMPLETE"),
+    ],
+)
+def test_the_verdict(assay, change, verdict):
+    assert re.search(f"<h1.*>{verdict}", page(assay, {**RESULTS, **change}))
+
+
+def test_text_stays_text(assay):
+    results = copy.deepcopy(RESULTS)
+    results["run"]["host"] = results["devices"][0]["name"] = HOSTILE
+    results["checks"].append(row(HOSTILE, HOSTILE, "fail", message=HOSTILE, repeat=HOSTILE))
+    results["benchmarks"] += [timing(HOSTILE, 1, 0), timing("swept", 1, 0, sweep=HOSTILE)]
+    text = page(assay, results)
+    assert "<script" not in text
+    assert html.unescape(text).count(HOSTILE) >= 7
+    for path in (assay.directory / "out").glob("*.svg"):
+        assert not [e for e in ElementTree.parse(path).iter() if e.tag.endswith("script")]
+
+
+def test_several_files_keep_their_devices_apart(assay):
+    text = page(assay, RESULTS, RESULTS, {**RESULTS, "run": {**RESULTS["run"], "host": "node8"}})
+    for label in ("node7 #1 cpu", "node7 #2 cpu", "node8 cpu"):
+        assert f"<th>{label}<small>" in text
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"version": 2}, '"version" must be 1'),
+        ({"devices": None}, "devices is missing"),
+        ({"checks": [5]}, "checks[0] must be an object"),
+        ({"checks": [row("s", "x", "fine")]}, "checks[0].status is 'fine'"),
+        ({"checks": [{**row("s", "x"), "device": "tpu"}]}, "checks[0].device is not among"),
+        ({"benchmarks": [timing("x", "many", 0)]}, "benchmarks[0].bytes must be a number"),
+        ({"benchmarks": [timing("x", -1, 0)]}, "benchmarks[0].bytes must be finite"),
+    ],
+)
+def test_a_bad_file_gets_its_place_and_the_old_report_stays(assay, change, complaint):
+    old = assay.directory / "index.html"
+    old.write_text("old")
+    assay.write_json("bad.json", {**RESULTS, **change})
+    assert f"bad.json: {complaint}" in assay("report", "bad.json", "-o", ".", status=2).stderr
+    assert old.read_text() == "old"
+
+
+def test_a_cut_file_is_named(assay):
+    (assay.directory / "cut.json").write_text(json.dumps(RESULTS, indent=1)[:200])
+    assert re.search(
+        r"cut.json:\d+:\d+: ", assay("report", "cut.json", "-o", "out", status=2).stderr
+    )
+
+
+@pytest.mark.parametrize("lacking", ["python", "matplotlib"])
+def test_without_python_or_matplotlib_the_results_are_still_written(assay, lacking):
+    python = assay.directory / "python"
+    if lacking == "matplotlib":
+        python.write_text(f'#!/bin/sh\nexec {sys.executable} -I -S "$@"\n')
+        python.chmod(0o755)
+    words = ["-d", "cpu", "--level", "smoke", "--case", "a; a=f32[3]"]
+    message = assay("run", "-o", "out", *words, ASSAY_PYTHON=str(python)).stderr
+    assert "apt-get install python3-matplotlib python3-jinja2" in message
+    assert assay.read("out/results.json")["checks"][0]["status"] == "pass"
+    assay("report", "out/results.json", "-o", "out", status=3, ASSAY_PYTHON=str(python))

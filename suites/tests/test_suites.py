@@ -1,0 +1,55 @@
+"""The shipped suites on the devices that every installation has."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SUITES = Path(__file__).parent.parent
+DEFECTS = json.loads((SUITES / "rules/known-defects.json").read_text())["defects"]
+
+
+def test_the_main_job(assay):
+    shown = assay("run", "--level", "smoke", "-o", "out").stdout
+    assert "PASS: no findings" in shown
+    results = assay.read("out/results.json")
+    assert results["run"]["complete"]
+    for table in ("checks", "benchmarks"):
+        keys = [(row["device"], row["id"]) for row in results[table]]
+        assert len(keys) == len(set(keys))
+    for device in results["devices"]:
+        rows = [row for row in results["checks"] if row["device"] == device["id"]]
+        assert sorted(row["id"] for row in rows) == sorted(
+            assay("list", "--level", "smoke").stdout.splitlines()
+        )
+        assert {row["suite"] for row in rows} == {path.stem for path in SUITES.glob("*.json")}
+        assert device["copy_bytes_per_s"] > 0
+    plots = {f"{name}.{kind}" for name in ("bandwidth", "flops") for kind in ("png", "svg")}
+    assert {path.name for path in (assay.directory / "out").iterdir()} == {
+        "results.json",
+        "index.html",
+        *plots,
+    }
+
+
+def test_quick_passes_and_each_known_defect_has_its_proof(assay):
+    assay("check", "-o", "quick.json")
+    rows = assay.read("quick.json")["checks"]
+    assert all(row["status"] == "pass" or "known" in row for row in rows)
+    seen = {row["known"]["name"] for row in rows if "known" in row}
+    for proof in {defect["proof"] for defect in DEFECTS if defect["name"] in seen}:
+        program = assay.directory / "proof"
+        libraries = ["-lOpenCL", "-lm"] if "pocl" in proof else []
+        subprocess.run(["cc", "-O2", SUITES.parent / proof, "-o", program, *libraries], check=True)
+        assert subprocess.run([program], check=False).returncode == 1
+
+
+@pytest.mark.parametrize("defect", DEFECTS, ids=lambda defect: defect["name"])
+def test_known_defects_name_shipped_cases(assay, defect):
+    assert set(defect["cases"]) <= set(assay("list", "--level", "full").stdout.splitlines())
+    assert (SUITES.parent / defect["proof"]).exists()
+
+
+def test_every_benchmark_is_a_valid_case(assay):
+    assert "sum(a); a=f32[16777216]\n" in assay("list", "--bench", "--level", "full").stdout
