@@ -8,7 +8,7 @@ git ls-files -z '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
 # A file that this build leaves out, such as the CUDA backend without a toolkit, has no flags.
 git ls-files '*.c' | while read -r file; do
   if grep -qF "\"$PWD/$file\"" build/compile_commands.json; then echo "$file"; fi
-done | xargs -P "$(nproc)" -n 4 clang-tidy -p build --quiet 2> >(grep -v ' generated\.$' >&2)
+done | xargs -P "$(nproc)" -n 1 clang-tidy -p build --quiet 2> >(grep -v ' generated\.$' >&2)
 
 build/lint/bin/ruff format --check .
 build/lint/bin/ruff check .

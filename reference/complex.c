@@ -18,7 +18,7 @@ static bool is_finite(point z) {
 }
 
 static wide_complex widened(point z) {
-    return CMPLXL(z.part[0], z.part[1]);
+    return wide_complex_of(z.part[0], z.part[1]);
 }
 
 /* The part in which the function is periodic, or -1. */

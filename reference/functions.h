@@ -46,6 +46,11 @@ typedef enum {
 
 typedef long double _Complex wide_complex;
 
+/* C11's CMPLXL, which glibc hides from clang. */
+static inline wide_complex wide_complex_of(long double re, long double im) {
+    return __builtin_complex(re, im);
+}
+
 typedef struct {
     const char *name;
     int arity;

@@ -102,8 +102,8 @@ ref_range range_in_steps(ref_dtype dtype, wide_real exact, int steps, double dou
     /* Far past the largest number, only infinity is right. */
     if (isinf(range.right) && fabsl(distance(dtype, range.right, exact)) > steps * ulp)
         return range;
-    double above = doubt ? round_to(dtype, exact.head + doubt * ulp) : range.right;
-    double below = doubt ? round_to(dtype, exact.head - doubt * ulp) : range.right;
+    double above = doubt > 0 ? round_to(dtype, exact.head + doubt * ulp) : range.right;
+    double below = doubt > 0 ? round_to(dtype, exact.head - doubt * ulp) : range.right;
     range_include(&range, ref_step(dtype, above, -steps));
     range_include(&range, ref_step(dtype, below, steps));
     return range;

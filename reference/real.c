@@ -122,7 +122,7 @@ static void merge_samples(const application *how, ref_precision precision,
     int arity = how->on_parts->arity;
     double samples[MAX_ARITY][MAX_SAMPLES] = {{0}};
     int counts[MAX_ARITY] = {1, 1, 1};
-    for (int n = 0; n < arity; n++)
+    for (int n = 0; n < arity && n < MAX_ARITY; n++)
         counts[n] = range_samples(arguments[n], arity == 2 ? arguments[1 - n] : NULL, samples[n]);
     for (int i = 0; i < counts[0] * counts[1] * counts[2]; i++) {
         const double x[MAX_ARITY] = {samples[0][i % counts[0]],

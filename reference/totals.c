@@ -79,7 +79,7 @@ static void product_add(total *running, bool is_complex, const ref_value *term) 
     }
     long double size = is_complex ? hypotl(re.right, im.right) : fabs(re.right);
     long double radius = radius_of(&re) + radius_of(&im);
-    product->centre *= CMPLXL(re.right, im.right);
+    product->centre *= wide_complex_of(re.right, im.right);
     product->upper *= size + radius;
     product->large *= fmaxl(1, size + radius);
     product->small *= fminl(1, fmaxl(0, size - radius));

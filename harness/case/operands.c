@@ -69,7 +69,7 @@ static bool parse_literals(parser *p, operand *o) {
     expr *items = expr_new(p->owner, EXPR_LIST, p->at);
     if (!parse_items(p, items, ")"))
         return false;
-    const expr *whole = expr_count(items) == 1 ? items->first : items;
+    const expr *whole = items->first && !items->first->next ? items->first : items;
     for (const expr *e = whole; e && is_sequence(e); e = e->first) {
         if (o->shape.rank == REF_MAX_RANK)
             return PARSE_FAIL(p, e->position, "an array has at most %d dimensions", REF_MAX_RANK);

@@ -55,7 +55,9 @@ static void replay(cJSON *entry, cJSON **results, pointer_list *rows) {
     cJSON *content = cJSON_IsObject(entry) ? entry->child : NULL;
     size_t number = (size_t)json_integer(json_get(entry, "number"));
     cJSON *row = number < rows->count ? rows->items[number] : NULL;
-    const char *key = content ? content->string : "";
+    if (!content) /* a line that a kill cut short */
+        return;
+    const char *key = content->string;
     if (!*results && same_string(key, "header") && json_is(content, "format", "assay-results")) {
         *results = cJSON_DetachItemViaPointer(entry, content);
     } else if (cJSON_IsArray(json_get(*results, key)) && cJSON_IsObject(content)) {

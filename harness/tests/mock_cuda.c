@@ -37,7 +37,7 @@ CUresult cuStreamSynchronize(CUstream stream) { return CUDA_SUCCESS; }
 CUresult cuEventCreate(CUevent *event, unsigned flags) { return CUDA_SUCCESS; }
 CUresult cuEventDestroy(CUevent event) { return CUDA_SUCCESS; }
 CUresult cuEventRecord(CUevent event, CUstream stream) { return CUDA_SUCCESS; }
-CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) { return ok(!(*milliseconds = 1e6F)); }
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) { *milliseconds = 1e6F; return CUDA_SUCCESS; }
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) { return ok(!(*address = (CUdeviceptr)malloc(bytes))); }
 CUresult cuMemFree(CUdeviceptr address) { free((void *)address); return CUDA_SUCCESS; }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) { return ok(!memcpy((void *)to, from, bytes)); }

@@ -13,7 +13,9 @@ SPELLINGS = {
     "a@b; a=f64[65,33]:transposed:uniform; b=f64[33,7]:integers:offset": (
         "a @ b; a=f64[65,33]:transposed; b=f64[33,7]:offset:integers"
     ),
-    "sin(a); width=4; index=auto; cache=cold; a=f32[4096]:edges": "sin(a); a=f32[4096]:edges; width=4",
+    "sin(a); width=4; index=auto; cache=cold; a=f32[4096]:edges": (
+        "sin(a); a=f32[4096]:edges; width=4"
+    ),
     "zeros(dtype=int32, shape=[3,0,2])": "zeros((3, 0, 2), dtype=i32)",
     "ones(3, dtype=None)": "ones((3,))",
     "sum(a, (1,), keepdims=False); a=f32[2,2]": "sum(a, axis=1); a=f32[2,2]",

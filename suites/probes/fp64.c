@@ -143,7 +143,7 @@ static probe_verdict measure_rate(assay_device *device, assay_dtype dtype, probe
     const int64_t shape[] = {assay_device_describe(device)->is_gpu ? 1024 : 8, ROW_LENGTH};
     int64_t count = shape[0] * shape[1];
     size_t bytes = (size_t)count * assay_dtype_size(dtype);
-    void *host = malloc(bytes);
+    void *host = calloc(1, bytes);
     assay_array *row = NULL, *x = NULL, *work = NULL, *out = NULL;
     double seconds = 0;
     assay_status status = assay_arange(device, dtype, assay_scalar_int(0),

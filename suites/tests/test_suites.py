@@ -53,3 +53,22 @@ def test_known_defects_name_shipped_cases(assay, defect):
 
 def test_every_benchmark_is_a_valid_case(assay):
     assert "sum(a); a=f32[16777216]\n" in assay("list", "--bench", "--level", "full").stdout
+
+
+def example(page, language, number=0):
+    text = (SUITES.parent / "docs" / page).read_text()
+    return text.split(f"```{language}\n")[number + 1].split("```")[0]
+
+
+def test_the_manuals_examples_work(assay):
+    (assay.directory / "suite.json").write_text(example("suites.md", "json"))
+    (assay.directory / "known.json").write_text(example("suites.md", "json", 1))
+    files = ["--suite-file", "suite.json", "--known", "known.json"]
+    assert "PASS" in assay("run", "-d", "cpu", "--level", "smoke", "-o", "out", *files).stdout
+
+    source = assay.directory / "example.c"
+    source.write_text(example("library.md", "c"))
+    program, lib = assay.directory / "example", assay.build / "lib"
+    flags = [f"-I{SUITES.parent}/impl/include", f"-L{lib}", "-lassay", f"-Wl,-rpath,{lib}"]
+    subprocess.run(["cc", source, "-o", program, *flags], check=True)
+    assert subprocess.check_output([program], text=True) == "14 77\n"

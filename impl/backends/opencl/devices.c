@@ -183,7 +183,7 @@ static size_t find_all(blob *found, assay_survey *survey) {
 assay_status opencl_find_device(int index, cl_device_id *handle, assay_device_info *info) {
     blob found = {0};
     size_t count = find_all(&found, NULL);
-    bool present = (size_t)index < count;
+    bool present = found.bytes && (size_t)index < count;
     if (present) {
         *handle = ((found_device *)found.bytes)[index].handle;
         *info = ((found_device *)found.bytes)[index].info;
