@@ -23,6 +23,8 @@ void ref_graph_free(ref_graph *graph) {
         free(node);
     }
     free(graph);
+    /* MPFR keeps constants for each thread, which would outlive it. */
+    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
 }
 
 const ref_error *ref_graph_error(const ref_graph *graph) {

@@ -9,6 +9,8 @@ typedef unsigned long long u64;
 #define ALIGNED(bytes)
 #define MATH_f32(name) __builtin_##name##f
 #define MATH_f64(name) __builtin_##name
+/* Under -fno-trapping-math GCC 12 turns (float)(int)x into trunc(x), which can give -0. */
+#define FROM_INTEGER(type, value) ((type)(value) + 0)
 #define FLOAT_INFINITY __builtin_inff()
 #define FLOAT_NAN __builtin_nanf("")
 

@@ -17,8 +17,8 @@
 
 enum { MAX_COMMAND_WORDS = 24, NAME_ROOM = 32 };
 
-/* Never -ffast-math. The two -fno- flags change no value; they let loops with calls and
- * comparisons vectorise. */
+/* Never -ffast-math. The two -fno- flags concern only errno and exception flags; they let loops
+ * with calls and comparisons vectorise. */
 static const char *const flags[] = {
     "-std=gnu11",
     "-O3",
