@@ -105,7 +105,7 @@ static void emit_cast(blob *source, const instruction *step, int from_dtype) {
     /* By the kinds cast from and to; $T and $R are those of the result. */
     static const char *const casts[KIND_COUNT][KIND_COUNT] = {
         {"$0", "($T)$0", "($T)$0", "make_$T(($R)$0, 0)"},
-        {"$0 != 0", "($T)$0", "FROM_INTEGER($T, $0)", "make_$T(FROM_INTEGER($R, $0), 0)"},
+        {"$0 != 0", "($T)$0", "($T)$0", "make_$T(($R)$0, 0)"},
         {"$0 != 0", "to_$T_", "($T)$0", "make_$T(($R)$0, 0)"},
         {"($0.re != 0) | ($0.im != 0)", NULL, NULL, "make_$T(($R)$0.re, ($R)$0.im)"},
     };

@@ -15,6 +15,6 @@ typedef unsigned long long u64;
 #define HIGH_PRODUCT(a, b) __umulhi(a, b)
 #define MATH_f32(name) name##f
 #define MATH_f64(name) name
-#define FROM_INTEGER(type, value) (type)(value)
+#define TRUNCATE(type, value) (type)(value)
 #define FLOAT_INFINITY __int_as_float(0x7f800000)
 #define FLOAT_NAN __int_as_float(0x7fc00000)

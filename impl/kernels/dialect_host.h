@@ -9,8 +9,14 @@ typedef unsigned long long u64;
 #define ALIGNED(bytes)
 #define MATH_f32(name) __builtin_##name##f
 #define MATH_f64(name) __builtin_##name
-/* Under -fno-trapping-math GCC 12 turns (float)(int)x into trunc(x), which can give -0. */
-#define FROM_INTEGER(type, value) ((type)(value) + 0)
+/* Under -fno-trapping-math GCC 12 turns (float)(int)x into trunc(x), which can give -0.
+ * The empty asm hides where the integer came from. */
+#define TRUNCATE(type, value)                                                                      \
+    ({                                                                                             \
+        type whole = (type)(value);                                                                \
+        __asm__("" : "+r"(whole));                                                                 \
+        whole;                                                                                     \
+    })
 #define FLOAT_INFINITY __builtin_inff()
 #define FLOAT_NAN __builtin_nanf("")
 

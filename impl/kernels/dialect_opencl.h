@@ -16,6 +16,6 @@ typedef ulong u64;
 #define HIGH_PRODUCT(a, b) mul_hi(a, b)
 #define MATH_f32(name) name
 #define MATH_f64(name) name
-#define FROM_INTEGER(type, value) (type)(value)
+#define TRUNCATE(type, value) (type)(value)
 #define FLOAT_INFINITY INFINITY
 #define FLOAT_NAN NAN

@@ -52,7 +52,7 @@ INLINE R RF(floor_divide)(R a, R b) {
 
 INLINE i32 RF(to_i32)(R x) {
     return x >= K(2147483648.0)   ? 2147483647
-           : x > K(-2147483648.0) ? (i32)x
+           : x > K(-2147483648.0) ? TRUNCATE(i32, x)
            : x == x               ? -2147483647 - 1
                                   : 0;
 }
@@ -60,5 +60,5 @@ INLINE i32 RF(to_i32)(R x) {
 INLINE i64 RF(to_i64)(R x) {
     const i64 highest = (i64)(~(u64)0 >> 1);
     const R limit = K(9223372036854775808.0);
-    return x >= limit ? highest : x > -limit ? (i64)x : x == x ? -highest - 1 : 0;
+    return x >= limit ? highest : x > -limit ? TRUNCATE(i64, x) : x == x ? -highest - 1 : 0;
 }
