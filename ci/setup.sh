@@ -40,7 +40,7 @@ if ((${#missing[@]})); then
   echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 fi
 
 if [[ $purpose == lint ]] && ! cmp -s ci/lint-requirements.txt build/lint/requirements.txt; then

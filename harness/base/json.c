@@ -33,8 +33,9 @@ static cJSON *parse(const char *path, const text *content, problem *trouble) {
     }
     const char *cause = memchr(content->bytes, 0, content->size)
                             ? "not JSON in UTF-8: it has NUL bytes"
-                        : end >= content->bytes + content->size ? "the JSON ends too early"
-                                                                : "not valid JSON here";
+                        : end >= content->bytes + content->size
+                            ? "the JSON ends too early"
+                            : "not valid JSON here; JSON has no comments, trailing commas or NaN";
     problem_set(trouble, "%s:%d:%d: %s", path, line, (int)(end - line_start) + 1, cause);
     return NULL;
 }

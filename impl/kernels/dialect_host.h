@@ -34,10 +34,10 @@ UNARY(sin) UNARY(cos) UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan)
 UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh)
 UNARY(exp) UNARY(expm1) UNARY(log) UNARY(log1p) UNARY(log2) UNARY(log10)
 BINARY(pow) BINARY(atan2) BINARY(hypot)
-/* clang-format on */
+    /* clang-format on */
 
-/* GCC would merge a built-in sin and cos into a sincos, which it cannot vectorise. */
-VECTOR float plain_sinf(float) __asm__("sinf");
+    /* GCC would merge a built-in sin and cos into a sincos, which it cannot vectorise. */
+    VECTOR float plain_sinf(float) __asm__("sinf");
 VECTOR double plain_sin(double) __asm__("sin");
 #define __builtin_sinf plain_sinf
 #define __builtin_sin plain_sin

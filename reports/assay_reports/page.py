@@ -88,5 +88,6 @@ def render_page(runs: list[Run], plots: list[Plot]) -> str:
         max_listed=MAX_LISTED,
         plots=plots,
         timings=_timings(devices),
+        timed_devices=[device for device in devices if device.timed],
         facts=list(dict.fromkeys(k for d in devices for k, value in d.facts.items() if value)),
     )
