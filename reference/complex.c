@@ -109,6 +109,11 @@ static bool is_unspecified(const function_row *row, point z, point w) {
     return row->flags & ONE_IS_FIXED && widened(z) == 0 && w.part[0] <= 0 && widened(w) != 0;
 }
 
+static bool is_small_integer(point z) {
+    return z.part[0] == trunc(z.part[0]) && z.part[1] == trunc(z.part[1]) &&
+           fabs(z.part[0]) + fabs(z.part[1]) < 0x1p11;
+}
+
 static bool has_subnormal(point z) {
     return fpclassify((float)z.part[0]) == FP_SUBNORMAL ||
            fpclassify((float)z.part[1]) == FP_SUBNORMAL;
@@ -137,13 +142,16 @@ static void at_point(const application *how, ref_precision precision, point z, p
         how->bound.amount * (how->flushes ? type->smallest_normal : type->smallest);
     long double radius =
         fmaxl(relative * modulus, floor_radius) * (on_host ? 1 - host_error_ulps : 1);
+    bool exact = row->flags & KEEPS_INTEGERS && is_small_integer(z) && is_small_integer(w);
     /* A device that takes a subnormal for zero may hand it back as one. */
     bool on_axis =
         (!is_finite(z) || z.part[0] == 0 || z.part[1] == 0) && !(how->flushes && has_subnormal(z));
     for (int p = 0; p < 2; p++) {
         bool prescribed =
             !(row->flags & FINITE_ONLY) && on_axis && value.exact[p] && value.part[p].head == 0;
-        result->part[p] = range_around(dtype, value.part[p], prescribed ? 0 : radius);
+        result->part[p] = range_around(dtype, value.part[p], prescribed || exact ? 0 : radius);
+        if (exact && value.part[p].head == 0)
+            range_include(&result->part[p], -result->part[p].right);
     }
 
     if (!is_finite(z) && !open)

@@ -112,7 +112,8 @@ bool dense_product_prepare(ref_node *node) {
     int64_t rows = usable ? factors[0].count : 0;
 #pragma omp parallel for schedule(dynamic)
     for (int64_t top = 0; top < rows; top += TILE)
-        for (int64_t column = 0; column < factors[1].count; column++)
+        for (int64_t column = 0; column < factors[1].count && !ref_graph_stopped(node->graph);
+             column++)
             for (int64_t row = top; row < top + TILE && row < rows; row++)
                 multiply(node, &factors[0], row, &factors[1], column);
     for (int side = 0; side < 2; side++) {

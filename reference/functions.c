@@ -148,11 +148,11 @@ static int final_complex_log10(mpc_ptr result, mpc_srcptr z, mpc_rnd_t mode) {
 static const function_row rows[] = {
     {"add", 2, TAKES_BOOL | MONOTONIC, BOTH(add), .final2 = mpfr_add, .complex_form = COMPLEX_EACH_PART},
     {"subtract", 2, MONOTONIC, BOTH(subtract), .final2 = mpfr_sub, .complex_form = COMPLEX_EACH_PART},
-    {"multiply", 2, TAKES_BOOL | MONOTONIC | FINITE_ONLY, BOTH(multiply), .final2 = mpfr_mul,
+    {"multiply", 2, TAKES_BOOL | MONOTONIC | FINITE_ONLY | KEEPS_INTEGERS, BOTH(multiply), .final2 = mpfr_mul,
      COMPLEX2(complex_multiply, mpc_mul)},
     {"divide", 2, FLOATS_INTEGERS | FINITE_ONLY, .basic = basic_divide, .final2 = mpfr_div,
      COMPLEX2(complex_divide, mpc_div)},
-    {"square", 1, FINITE_ONLY, BOTH(square), .final1 = mpfr_sqr, COMPLEX1(complex_square, mpc_sqr)},
+    {"square", 1, FINITE_ONLY | KEEPS_INTEGERS, BOTH(square), .final1 = mpfr_sqr, COMPLEX1(complex_square, mpc_sqr)},
     {"reciprocal", 1, FINITE_ONLY, .basic = basic_reciprocal, .final1 = final_reciprocal,
      COMPLEX1(complex_reciprocal, final_complex_reciprocal)},
     {"sqrt", 1, FLOATS_INTEGERS, .basic = basic_sqrt, .final1 = mpfr_sqrt, COMPLEX1(csqrtl, mpc_sqrt)},

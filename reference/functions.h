@@ -27,7 +27,8 @@ enum function_flags {
     PERIODIC = 1 << 12, /* in the real part */
     PERIODIC_IMAG = 1 << 13,
     HAS_POLES = 1 << 14,
-    FINITE_ONLY = 1 << 15, /* complex infinities and the signs of zero parts are unspecified */
+    FINITE_ONLY = 1 << 15,    /* complex infinities and the signs of zero parts are unspecified */
+    KEEPS_INTEGERS = 1 << 16, /* exact for complex numbers with small whole parts */
 };
 
 typedef enum {

@@ -41,8 +41,16 @@ double ref_graph_operations(const ref_graph *graph) {
     return graph->operations;
 }
 
-bool ref_graph_accepts_zero(const ref_graph *graph) {
-    return graph->accepts_zero;
+double ref_graph_blindness(const ref_graph *graph) {
+    return graph->blindness;
+}
+
+void ref_graph_stop_when(ref_graph *graph, const atomic_bool *flag) {
+    graph->stop = flag;
+}
+
+bool ref_graph_stopped(const ref_graph *graph) {
+    return graph->stop && *graph->stop;
 }
 
 ref_dtype ref_node_dtype(const ref_node *node) {
@@ -203,7 +211,9 @@ ref_node *ref_arange(ref_graph *graph, ref_dtype dtype, ref_number start, ref_nu
                         start.re, stop.re, step.re);
     ref_shape shape = {1, {length > 0 ? (int64_t)length : 0}};
     ref_node *index = strided_leaf(graph, NODE_INDEX, REF_I64, &shape, (int64_t[]){1});
-    ref_node *offsets = with_number("multiply", ref_cast(index, ref_types[dtype].part), step);
+    bool in_integers = kind != REF_KIND_REAL && ref_types[dtype].kind >= REF_KIND_REAL;
+    ref_node *offsets =
+        with_number("multiply", in_integers ? index : ref_cast(index, ref_types[dtype].part), step);
     return ref_cast(with_number("add", offsets, start), dtype);
 }
 

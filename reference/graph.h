@@ -59,7 +59,8 @@ struct ref_graph {
     ref_node *oldest, *newest;
     ref_error error;
     double operations;
-    bool accepts_zero;
+    _Atomic double blindness;
+    const atomic_bool *stop;
     int rule_count;
     char rules[MAX_RULES][RULE_BYTES];
 };

@@ -19,7 +19,7 @@ static void accumulate(const ref_node *node, ref_precision precision, const int6
     for (int n = 0; n < node->argument_count; n++)
         walk_places(&plan->outputs[n], outputs, count, bases[n]);
     int batch = REF_BLOCK / count;
-    for (int64_t first = begin; first < end; first += batch) {
+    for (int64_t first = begin; first < end && !ref_graph_stopped(node->graph); first += batch) {
         int terms = end - first < batch ? (int)(end - first) : batch;
         int64_t numbers[REF_BLOCK], places[REF_BLOCK], indices[REF_BLOCK];
         ref_value values[2][REF_BLOCK];

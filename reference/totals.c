@@ -1,6 +1,8 @@
 /* docs/bounds.md derives the bounds used here. */
 #include "totals.h"
 
+#include <float.h>
+
 /* Long double has 11 bits more than f64, so its own error is under 2^-10 of any bound here. */
 static const long double host_share = 0x1p-9L;
 
@@ -138,9 +140,12 @@ void total_merge(const ref_node *node, total *running, const total *later) {
     running->product.specials |= later->product.specials;
 }
 
-static void note_accepts_zero(const ref_node *node) {
-#pragma omp atomic write
-    node->graph->accepts_zero = true;
+static void note_accepts_zero(const ref_node *node, long double radius) {
+    double width = fmax((double)radius, DBL_MIN);
+    double widest = node->graph->blindness;
+    while (width > widest &&
+           !atomic_compare_exchange_weak(&node->graph->blindness, &widest, width)) {
+    }
 }
 
 /* (1 + step)^count - 1 */
@@ -197,7 +202,7 @@ static ref_range sum_finish(const ref_node *node, const total *running, int part
     ref_range range = infinities ? range_exactly(special)
                                  : around_centre(node, running, part, sum->centre, radius);
     if (!infinities && radius > 0 && radius >= fabsl(sum->centre))
-        note_accepts_zero(node);
+        note_accepts_zero(node, radius);
 
     /* No partial sum exceeds twice the terms of its sign, however wide the bound above is. */
     long double slack = fminl(radius, sum->magnitude);
@@ -229,17 +234,23 @@ static void product_finish(const ref_node *node, const total *running, ref_value
     result->part[0] = around_centre(node, running, 0, creall(product->centre), radius);
     result->part[1] = around_centre(node, running, 1, cimagl(product->centre), radius);
 
-    if (product->specials & HAS_NAN) {
+    bool is_infinite = product->specials & HAS_PLUS_INFINITY;
+    bool known = !(product->specials & HAS_UNKNOWN);
+    double infinity = copysign(INFINITY, (double)creall(product->centre));
+    if (product->specials & HAS_NAN || (is_infinite && known && product->upper == 0)) {
         result->part[0] = range_exactly(NAN);
-    } else if (product->specials & HAS_PLUS_INFINITY && !(product->specials & HAS_UNKNOWN) &&
-               !may_underflow) {
-        result->part[0] = range_exactly(copysign(INFINITY, (double)creall(product->centre)));
-    } else if (product->specials & (HAS_UNKNOWN | HAS_PLUS_INFINITY) || may_overflow) {
-        result->part[0] = range_anything(result->part[0].right);
+    } else if (is_infinite && known && product->small > 0) {
+        result->part[0] = range_exactly(infinity);
+        result->part[0].nan_allowed = may_underflow;
+    } else if (may_overflow && known && !may_underflow && type->kind == REF_KIND_REAL &&
+               radius < size) {
+        range_include(&result->part[0], infinity);
+    } else if (is_infinite || !known || may_overflow) {
+        result->part[0] = range_anything(is_infinite ? infinity : result->part[0].right);
         result->part[1] = range_anything(result->part[1].right);
-        note_accepts_zero(node);
+        note_accepts_zero(node, INFINITY);
     } else if (radius > 0 && radius >= size) {
-        note_accepts_zero(node);
+        note_accepts_zero(node, radius);
     }
 }
 

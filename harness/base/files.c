@@ -55,6 +55,10 @@ bool file_replace(const char *path, const file_piece *pieces, int count, const c
     struct stat old;
     if (stat(path, &old) == 0 && !S_ISREG(old.st_mode))
         return REJECT(trouble, "cannot write %s: it is not a regular file", path);
+    /* A symbolic link stays, and what it points to is replaced. */
+    char target[PATH_MAX];
+    if (lstat(path, &old) == 0 && S_ISLNK(old.st_mode) && realpath(path, target))
+        path = target;
     char *draft = string_format("%s.%d.tmp", path, (int)getpid());
     int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     bool done = descriptor >= 0;

@@ -20,6 +20,10 @@ void json_start(void) {
 static cJSON *parse(const char *path, const text *content, problem *trouble) {
     const char *end = content->bytes;
     cJSON *document = cJSON_ParseWithOpts(content->bytes, &end, true);
+    /* cJSON would cut a string short at an escaped NUL. */
+    const char *nul = strstr(content->bytes, "\\u0000");
+    if (document && nul && nul[-1] != '\\')
+        end = nul;
     if (document && end == content->bytes + content->size)
         return document;
     cJSON_Delete(document);

@@ -99,3 +99,14 @@ ref_node *case_bind(const test_case *c, ref_graph *graph, void *const *storage,
         *culprit = b.culprit;
     return node;
 }
+
+array_type case_type_of(const test_case *c, const expr *part) {
+    binder b = {c, or_stop(ref_graph_new(NULL)), NULL, NULL};
+    const ref_node *node = bind(&b, part);
+    array_type type = {.dtype = REF_BOOL};
+    if (node)
+        type = (array_type){ref_node_dtype(node), *ref_node_shape(node),
+                            ref_node_is_undefined(node), ref_graph_operations(b.graph)};
+    ref_graph_free(b.graph);
+    return type;
+}

@@ -24,6 +24,7 @@ typedef enum {
     VALUES_WIDE,
     VALUES_EDGES,
     VALUES_INTEGERS,
+    VALUES_SPARSE,
     VALUES_UNITS,
     VALUES_NEAR_ONE,
     VALUES_ONES,
@@ -70,8 +71,19 @@ const operand *case_operand(const test_case *c, char letter);
 /* Writes the canonical id of a case's fields. */
 void case_print(text *out, const test_case *c);
 
-/* The id of the case that does the same reductions on values for which every order is exact. */
-char *case_twin_id(const test_case *c);
+/* The id of the case that does the same reductions on values for which every order is exact.
+ * `sparse` is for expressions whose terms are too large for that unless most are zero. */
+char *case_twin_id(const test_case *c, bool sparse);
+
+typedef struct {
+    ref_dtype dtype;
+    ref_shape shape;
+    bool undefined;    /* made from `empty` */
+    double operations; /* to compute it */
+} array_type;
+
+/* Of the case's root, or of a part that is an array. A 0-d bool if it raises an error. */
+array_type case_type_of(const test_case *c, const expr *part);
 
 /* Builds the case for the oracle. `storage` has each operand's memory, or is NULL if no values
  * are needed. On an error, `culprit` is the part at fault. */

@@ -1,5 +1,6 @@
 #include "case/crossing.h"
 
+#include <math.h>
 #include <string.h>
 
 bool crossing_start(crossing *c, const cJSON *variables, const cJSON *lists, problem *trouble) {
@@ -16,11 +17,13 @@ bool crossing_start(crossing *c, const cJSON *variables, const cJSON *lists, pro
         bool valid = cJSON_IsArray(list) && list->child;
         for (const cJSON *value = list->child; value && valid; value = value->next)
             valid = cJSON_IsString(value) ||
-                    (cJSON_IsNumber(value) && (double)json_integer(value) == value->valuedouble);
+                    (cJSON_IsNumber(value) && (double)json_integer(value) == value->valuedouble &&
+                     fabs(value->valuedouble) < 0x1p53);
         if (!valid)
-            return REJECT(trouble,
-                          "for.%s: must be a list of strings or whole numbers, and not empty",
-                          variable->string);
+            return REJECT(
+                trouble,
+                "for.%s: must be a list of strings, or of whole numbers below 2^53, and not empty",
+                variable->string);
         c->names[c->count] = variable->string;
         c->lists[c->count] = list;
         c->current[c->count++] = list->child;

@@ -3,9 +3,11 @@
 #include "base/files.h"
 #include "case/operands.h"
 
+#include <fcntl.h>
 #include <sha2.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAGIC_BYTES = 6, HEADER_ALIGNMENT = 64 };
 
@@ -132,6 +134,16 @@ void *npy_read(const char *path, ref_dtype *dtype, ref_shape *shape, char sha256
     }
     text_free(&file);
     return elements;
+}
+
+bool npy_may_write(const char *path, problem *trouble) {
+    char start[MAGIC_BYTES];
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    ssize_t size = descriptor >= 0 ? read(descriptor, start, sizeof start) : 0;
+    if (descriptor >= 0)
+        close(descriptor);
+    return size == 0 || (size == MAGIC_BYTES && memcmp(start, magic, MAGIC_BYTES) == 0) ||
+           REJECT(trouble, "%s exists and is no .npy file, so it is left alone", path);
 }
 
 bool npy_write(const char *path, ref_dtype dtype, const ref_shape *shape, const void *elements,

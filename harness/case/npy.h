@@ -10,6 +10,8 @@
  * the caller to free, and the file's SHA-256 in hex. */
 void *npy_read(const char *path, ref_dtype *dtype, ref_shape *shape, char sha256[65],
                problem *trouble);
+/* Fails if something other than a .npy file is in the way. */
+bool npy_may_write(const char *path, problem *trouble);
 bool npy_write(const char *path, ref_dtype dtype, const ref_shape *shape, const void *elements,
                problem *trouble);
 

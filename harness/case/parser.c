@@ -193,6 +193,8 @@ static expr *checked_depth(parser *p, expr *e) {
 
 static expr *operator_node(parser *p, const operator_row *row, size_t position, expr *left,
                            expr *right) {
+    if (left->kind == EXPR_NUMBER && (!right || right->kind == EXPR_NUMBER))
+        return fold_literals(p, row, position, left, right) ? left : NULL;
     expr *call = expr_new(p->owner, EXPR_CALL, position);
     call->name = row->function;
     call->syntax = row;
@@ -275,13 +277,7 @@ static expr *parse_binary(parser *p, int binds) {
         expr *right = parse_binding(p, (int)row->binds + 1);
         if (!right)
             return NULL;
-        /* -4-0j is one literal, and keeps the sign of its zero. */
-        if (row->binds == BINDS_SUM && is_real_literal(left) && is_imaginary_literal(right))
-            left->number =
-                (ref_number){REF_KIND_COMPLEX, 0, left->number.re,
-                             row->symbol[0] == '-' ? -right->number.im : right->number.im};
-        else
-            left = operator_node(p, row, position, left, right);
+        left = operator_node(p, row, position, left, right);
     }
     return left;
 }

@@ -30,6 +30,10 @@ const char *parse_string(parser *p);
 /* REF_NO_DTYPE if the name is none. It fails for a dtype that this release lacks. */
 ref_dtype parser_dtype(parser *p, const char *name, size_t position);
 
+/* Replaces the number `left` with the operator's result. `right` is NULL for a unary one. */
+bool fold_literals(parser *p, const operator_row *row, size_t position, expr *left,
+                   const expr *right);
+
 expr *parse_expression(parser *p);
 /* Appends comma-separated items up to `close`, which it takes too. */
 bool parse_items(parser *p, expr *parent, const char *close);

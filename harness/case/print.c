@@ -109,7 +109,7 @@ static void print_operator(text *out, const expr *e) {
         text_add(out, "%s", e->syntax->symbol);
         print_at_least(out, e->first, binds);
     } else if (binds == BINDS_ATOM) {
-        print_at_least(out, e->first, e->first->kind == EXPR_NUMBER ? binds + 1 : binds);
+        print_at_least(out, e->first, binds);
         text_add(out, "%s", e->syntax->symbol);
     } else {
         print_at_least(out, e->first, binds + (binds == BINDS_POWER || binds == BINDS_COMPARISON));

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { DENSE_INTEGERS = 1 << 21, DOUBLINGS = 8, EDGE_COUNT = 32 };
+enum { DENSE_INTEGERS = 1 << 21, SPARSE_INTEGERS = 1 << 12, DOUBLINGS = 8, EDGE_COUNT = 32 };
 
 /* SplitMix64's output function. */
 static uint64_t mix(uint64_t x) {
@@ -119,6 +119,14 @@ static double small_integer(const generator *g, int64_t index, uint64_t bits) {
                : 0;
 }
 
+/* The places do not depend on the letter, so a product of two such arrays is not all zero. */
+static double sparse_integer(const generator *g, int64_t index, uint64_t bits) {
+    bool at_end = index < EDGE_COUNT || index >= g->count - EDGE_COUNT;
+    return at_end || absorb(0, (uint64_t)index) % (uint64_t)g->count < SPARSE_INTEGERS
+               ? with_sign(1, bits)
+               : 0;
+}
+
 /* Of modulus 1, but for a few 2s, so that every partial product is exact. */
 static double unit(const generator *g, int64_t index, int part) {
     uint64_t bits = absorb(g->key, (uint64_t)index);
@@ -149,6 +157,8 @@ static double real_value(const generator *g, int64_t index, int part, uint64_t b
         return edge_real(g, index, part, bits);
     case VALUES_INTEGERS:
         return small_integer(g, index, bits);
+    case VALUES_SPARSE:
+        return sparse_integer(g, index, bits);
     case VALUES_UNITS:
         return unit(g, index, part);
     case VALUES_NEAR_ONE:
@@ -207,6 +217,8 @@ ref_number generate(const generator *g, int64_t index) {
         value_set values = g->source->values;
         bool coin = kind == REF_KIND_BOOL && values != VALUES_POSITIVE && values < VALUES_ONES;
         int64_t value = coin ? (int64_t)(bits & 1) : integer_value(g, index, bits);
+        if (coin && values == VALUES_SPARSE)
+            value = sparse_integer(g, index, bits) != 0;
         return (ref_number){kind, value, (double)value, 0};
     }
     double im = kind == REF_KIND_COMPLEX

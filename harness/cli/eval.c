@@ -81,7 +81,7 @@ static enum exit_status evaluate_on(const cJSON *devices, const test_case *c,
         cJSON *row = cJSON_CreateObject();
         json_set_text(row, "device", "%s", json_text(device, "id"));
         json_set_text(row, "id", "%s", c->id);
-        lane_open(&l, device, settings, true);
+        lane_open(&l, device, settings);
         trial_run(&l, c, row);
         lane_close(&l);
         print_row(stdout, row);
@@ -104,7 +104,8 @@ enum exit_status command_eval(const options *given) {
     inspection seen = {.save = given->save};
     enum exit_status status;
     test_case *c = case_parse(given->operands.items[0], &trouble);
-    if (c && settings_make(given, &settings, &trouble)) {
+    if (c && (!given->save || npy_may_write(given->save, &trouble)) &&
+        settings_make(given, &settings, &trouble)) {
         settings.inspect = inspect;
         settings.inspect_context = &seen;
         cJSON *found = devices_find(&given->chosen.devices);

@@ -1,6 +1,7 @@
 #include "judge/judge.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,8 @@ static uint64_t *find_suspects(const evidence *e, int64_t count) {
     uint64_t *suspects = allocate_zeroed((size_t)(count / REF_BLOCK + 1) * sizeof *suspects);
 #pragma omp parallel for schedule(dynamic, 256) if (count >= PARALLEL_ELEMENTS)
     for (int64_t first = 0; first < count; first += REF_BLOCK) {
+        if (ref_graph_stopped(e->graph))
+            continue;
         int64_t indices[REF_BLOCK];
         ref_value allowed[REF_BLOCK];
         int size = count - first < REF_BLOCK ? (int)(count - first) : REF_BLOCK;
@@ -57,12 +60,27 @@ static uint64_t *find_suspects(const evidence *e, int64_t count) {
     return suspects;
 }
 
+static bool is_special(ref_dtype dtype, const ref_value *allowed) {
+    for (int p = 0; p <= (int)ref_types[dtype].kind - REF_KIND_REAL; p++) {
+        const ref_range *range = &allowed->part[p];
+        double size = fabs(range->right);
+        if (!range->numbers_allowed ||
+            (range->low == range->high && (size == 0 || size == 1 || isinf(size))))
+            return true;
+    }
+    return false;
+}
+
 static cJSON *describe_failure(const evidence *e, int64_t index, const ref_value *allowed) {
     cJSON *failure = describe_element(e, index, allowed);
     describe_inputs(e, index, failure);
     cJSON *bounds = cJSON_AddArrayToObject(failure, "bounds");
     for (int i = 0; ref_graph_rule(e->graph, i); i++)
         json_add_text(bounds, "%s", ref_graph_rule(e->graph, i));
+    if (is_special(e->output.dtype, allowed))
+        json_add_text(
+            bounds,
+            "special values get no slack (C's Annexes F and G; the array API's special cases)");
     return failure;
 }
 
@@ -77,7 +95,7 @@ static void judge_values(const evidence *e, cJSON *row) {
             index |= REF_BLOCK - 1;
         if (!(suspects[index / REF_BLOCK] >> index % REF_BLOCK & 1))
             continue;
-        if (failure && clock_seconds() > deadline)
+        if ((failure && clock_seconds() > deadline) || ref_graph_stopped(e->graph))
             break;
         ref_value allowed;
         ref_evaluate(e->result, REF_FINAL, &index, 1, &allowed);
@@ -88,6 +106,11 @@ static void judge_values(const evidence *e, cJSON *row) {
         deadline = clock_seconds() + counting_seconds;
     }
     free(suspects);
+    if (ref_graph_stopped(e->graph)) {
+        row_conclude(row, "not_run", "the run was stopped");
+        cJSON_Delete(failure);
+        return;
+    }
     if (!failure) {
         json_set_text(row, "status", "pass");
         return;

@@ -9,6 +9,21 @@
 
 static const char digits[] = "0123456789";
 
+/* Compares as many numbers as the limit has, so "3.1" stands for every 3.1.x. */
+static int compare_to_limit(const char *version, const char *limit) {
+    while (isdigit((unsigned char)*limit)) {
+        long have = isdigit((unsigned char)*version) ? strtol(version, NULL, 10) : 0;
+        long want = strtol(limit, NULL, 10);
+        if (have != want)
+            return have < want ? -1 : 1;
+        version += strspn(version, digits);
+        version += *version == '.';
+        limit += strspn(limit, digits);
+        limit += *limit == '.';
+    }
+    return 0;
+}
+
 static bool check_versions(const cJSON *range, bool is_library, problem *trouble) {
     static const char *const keys[] = {"name", "from", "to", NULL};
     if (!json_check_keys(range, keys + !is_library, trouble) ||
@@ -19,7 +34,8 @@ static bool check_versions(const cJSON *range, bool is_library, problem *trouble
         if (!isdigit((unsigned char)*version) || version[strspn(version, "0123456789.")])
             return REJECT(trouble, "\"%s\" must be a version in a string, such as \"3.1\"", *key);
     }
-    return true;
+    return compare_to_limit(json_text(range, "from"), json_text(range, "to")) <= 0 ||
+           REJECT(trouble, "\"from\" is later than \"to\"");
 }
 
 static bool check_device(const cJSON *device, problem *trouble) {
@@ -109,23 +125,19 @@ cJSON *known_read(const pointer_list *user_files, problem *trouble) {
     return NULL;
 }
 
-/* Compares as many numbers as the limit has, so "3.1" stands for every 3.1.x. */
-static int compare_to_limit(const char *version, const char *limit) {
-    while (isdigit((unsigned char)*limit)) {
-        long have = isdigit((unsigned char)*version) ? strtol(version, NULL, 10) : 0;
-        long want = strtol(limit, NULL, 10);
-        if (have != want)
-            return have < want ? -1 : 1;
-        version += strspn(version, digits);
-        version += *version == '.';
-        limit += strspn(limit, digits);
-        limit += *limit == '.';
+/* The first dotted number, as in "x86_64-gcc-12 (Debian 12.2.0-14)"; else the first number. */
+static const char *version_in(const char *described) {
+    for (const char *at = strpbrk(described, digits); at;
+         at = strpbrk(at + strspn(at, digits), digits)) {
+        const char *after = at + strspn(at, digits);
+        if (after[0] == '.' && isdigit((unsigned char)after[1]))
+            return at;
     }
-    return 0;
+    return strpbrk(described, digits);
 }
 
 static bool within(const char *described, const cJSON *range) {
-    const char *version = strpbrk(described, digits);
+    const char *version = version_in(described);
     return version && compare_to_limit(version, json_text(range, "from")) >= 0 &&
            compare_to_limit(version, json_text(range, "to")) <= 0;
 }

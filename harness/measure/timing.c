@@ -1,21 +1,36 @@
 #include "measure/timing.h"
 
+#include "case/calls.h"
+
 #include <stdlib.h>
 
-static double bytes_of(ref_dtype dtype, const ref_shape *shape) {
-    return (double)ref_shape_size(shape) * ref_types[dtype].size;
+/* Raises each operand's count to the elements that `e` reads of it, which is at most `limit`. */
+static void count_reads(const test_case *c, const expr *e, int64_t limit, int64_t *reads) {
+    call decoded;
+    if (e->kind == EXPR_INDEX || e->kind == EXPR_OPERAND) {
+        array_type type = case_type_of(c, e);
+        limit = ref_shape_size(&type.shape) < limit ? ref_shape_size(&type.shape) : limit;
+    } else if (e->kind == EXPR_CALL && call_decode(e, &decoded) &&
+               (decoded.kind == CALL_REDUCE || decoded.kind == CALL_MATMUL)) {
+        limit = INT64_MAX;
+    }
+    if (e->kind == EXPR_OPERAND) {
+        int64_t *count = &reads[case_operand(c, e->name[0]) - c->operands];
+        *count = limit > *count ? limit : *count;
+    }
+    for (const expr *item = e->first; item; item = item->next)
+        count_reads(c, item, limit, reads);
 }
 
 void timing_add_costs(cJSON *row, const test_case *c) {
-    ref_graph *graph = or_stop(ref_graph_new(NULL));
-    const expr *culprit;
-    const ref_node *result = case_bind(c, graph, NULL, &culprit);
-    double bytes = result ? bytes_of(ref_node_dtype(result), ref_node_shape(result)) : 0;
+    array_type result = case_type_of(c, c->root);
+    int64_t reads[MAX_OPERANDS] = {0};
+    count_reads(c, c->root, INT64_MAX, reads);
+    double bytes = (double)ref_shape_size(&result.shape) * ref_types[result.dtype].size;
     for (int i = 0; i < c->operand_count; i++)
-        bytes += bytes_of(c->operands[i].dtype, &c->operands[i].shape);
+        bytes += (double)reads[i] * ref_types[c->operands[i].dtype].size;
     cJSON_AddNumberToObject(row, "bytes", bytes);
-    cJSON_AddNumberToObject(row, "flops", ref_graph_operations(graph));
-    ref_graph_free(graph);
+    cJSON_AddNumberToObject(row, "flops", result.operations);
 }
 
 static int compare_doubles(const void *a, const void *b) {

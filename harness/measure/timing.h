@@ -4,7 +4,7 @@
 
 #include "case/case.h"
 
-/* Adds "bytes" (each operand read once, the result written once) and "flops". */
+/* Adds "bytes" (what it uses of each operand read once, the result written once) and "flops". */
 void timing_add_costs(cJSON *row, const test_case *c);
 /* Adds "processes" and "median_s". Fails if the samples cannot be true, given that taking them
  * lasted `wall_seconds` by the host's clock. */

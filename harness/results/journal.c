@@ -106,22 +106,6 @@ static bool write_results(const char *path, const cJSON *results, problem *troub
     return written;
 }
 
-static bool rescue_killed_run(journal *log, problem *trouble) {
-    if (lseek(log->descriptor, 0, SEEK_END) == 0)
-        return true;
-    cJSON *results = journal_results(log);
-    if (!results)
-        return REJECT(trouble, "%s is in the way, and is no journal of assay's", log->path);
-    char *path = sibling_path(log->results_path, "killed");
-    bool saved = write_results(path, results, trouble);
-    if (saved)
-        fprintf(stderr, "assay: an earlier run was killed; what it had done is now in %s\n", path);
-    free(path);
-    cJSON_Delete(results);
-    return saved && (ftruncate(log->descriptor, 0) == 0 ||
-                     REJECT(trouble, "%s: %s", log->path, strerror(errno)));
-}
-
 static bool may_replace(const char *path, problem *trouble) {
     struct stat file;
     if (stat(path, &file) != 0 || (S_ISREG(file.st_mode) && file.st_size == 0))
@@ -136,8 +120,31 @@ static bool may_replace(const char *path, problem *trouble) {
                   trouble->message);
 }
 
+static bool may_write(const char *path, problem *trouble) {
+    char *previous = sibling_path(path, "previous");
+    bool allowed = may_replace(path, trouble) && may_replace(previous, trouble);
+    free(previous);
+    return allowed;
+}
+
+static bool rescue_killed_run(journal *log, problem *trouble) {
+    if (lseek(log->descriptor, 0, SEEK_END) == 0)
+        return true;
+    cJSON *results = journal_results(log);
+    if (!results)
+        return REJECT(trouble, "%s is in the way, and is no journal of assay's", log->path);
+    char *path = sibling_path(log->results_path, "killed");
+    bool saved = may_write(path, trouble) && write_results(path, results, trouble);
+    if (saved)
+        fprintf(stderr, "assay: an earlier run was killed; what it had done is now in %s\n", path);
+    free(path);
+    cJSON_Delete(results);
+    return saved && (ftruncate(log->descriptor, 0) == 0 ||
+                     REJECT(trouble, "%s: %s", log->path, strerror(errno)));
+}
+
 bool journal_open(journal *log, const char *results_path, problem *trouble) {
-    if (results_path && !may_replace(results_path, trouble))
+    if (results_path && !may_write(results_path, trouble))
         return false;
     *log = (journal){.results_path = results_path,
                      .path = string_format("%s.journal", results_path ? results_path : "assay")};

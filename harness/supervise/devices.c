@@ -50,7 +50,7 @@ static cJSON *survey(const char *backend) {
     worker_process w = {0};
     problem trouble;
     cJSON *reply = NULL;
-    if (worker_start(&w, true, &trouble)) {
+    if (worker_start(&w, &trouble)) {
         cJSON *request = cJSON_CreateObject();
         json_set_text(request, "request", "survey");
         json_set_text(request, "backend", "%s", backend);

@@ -34,6 +34,8 @@ void stop_on_signals(void) {
                                .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    /* A reader of the progress that leaves must not cost the results. */
+    signal(SIGPIPE, SIG_IGN);
 }
 
 bool shared_reserve(shared_memory *memory, size_t size) {
@@ -68,18 +70,20 @@ static int create_memory(const char *name) {
     return descriptor;
 }
 
-static char **worker_environment(bool alone) {
+/* Idle threads that spin take the cores from other workers, and on a busy machine from their own
+ * team, which makes a short case take a hundred times as long. */
+static char **worker_environment(void) {
     size_t count = 0;
     while (environ[count])
         count++;
     char **variables = allocate_zeroed((count + 2) * sizeof *variables);
     memcpy(variables, environ, count * sizeof *variables);
-    if (!alone && !getenv("OMP_WAIT_POLICY"))
+    if (!getenv("OMP_WAIT_POLICY"))
         variables[count] = "OMP_WAIT_POLICY=passive";
     return variables;
 }
 
-static int spawn(worker_process *w, int far_end, bool alone) {
+static int spawn(worker_process *w, int far_end) {
     char program[PATH_MAX] = "";
     if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
         return errno;
@@ -95,7 +99,7 @@ static int spawn(worker_process *w, int far_end, bool alone) {
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    char **variables = worker_environment(alone);
+    char **variables = worker_environment();
     int error = posix_spawn(&w->pid, program, &actions, &attributes,
                             (char *[]){program, "worker", NULL}, variables);
     free(variables);
@@ -117,7 +121,7 @@ static void release(worker_process *w) {
     *w = (worker_process){0};
 }
 
-bool worker_start(worker_process *w, bool alone, problem *trouble) {
+bool worker_start(worker_process *w, problem *trouble) {
     int ends[2] = {-1, -1};
     socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
     int far_end = moved_up(ends[1]);
@@ -127,7 +131,7 @@ bool worker_start(worker_process *w, bool alone, problem *trouble) {
                           .log = create_memory("assay-log")};
     bool ready =
         far_end >= 0 && w->inputs.descriptor >= 0 && w->outputs.descriptor >= 0 && w->log >= 0;
-    int error = ready ? spawn(w, far_end, alone) : errno;
+    int error = ready ? spawn(w, far_end) : errno;
     close(far_end);
     if (!ready || error) {
         release(w);

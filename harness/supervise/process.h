@@ -31,8 +31,7 @@ typedef struct {
 
 typedef enum { ANSWERED, CRASHED, TIMED_OUT, STOPPED } exchange_outcome;
 
-/* Unless it is `alone`, its threads sleep when idle, and leave the cores to other workers. */
-bool worker_start(worker_process *w, bool alone, problem *trouble);
+bool worker_start(worker_process *w, problem *trouble);
 /* Sends the request, which it frees, and waits `seconds` for the reply; compiling has its own
  * limit. After any other outcome than an answer the worker is gone, and `trouble` says what
  * happened. */

@@ -93,7 +93,7 @@ static void run_task(queue *q, lane *l, const task *t) {
 static void *run_lane(void *argument) {
     queue *q = argument;
     lane l;
-    lane_open(&l, q->device, &q->stage->settings, q->stage->alone);
+    lane_open(&l, q->device, &q->stage->settings);
     l.number = q->next_lane++;
     for (size_t first = (size_t)l.number * BATCH; first < q->count;
          first += (size_t)q->lanes * BATCH)

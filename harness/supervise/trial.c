@@ -6,6 +6,7 @@
 #include "supervise/devices.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,8 +14,8 @@ enum { MAX_FAILED_STARTS = 3 };
 
 static const double gibibyte = 1 << 30;
 
-void lane_open(lane *l, const cJSON *device, const trial_settings *settings, bool alone) {
-    *l = (lane){.device = device, .settings = settings, .alone = alone};
+void lane_open(lane *l, const cJSON *device, const trial_settings *settings) {
+    *l = (lane){.device = device, .settings = settings};
     rules_for_device(&l->rules, settings->bounds, device);
 }
 
@@ -29,7 +30,7 @@ static cJSON *new_request(const char *kind) {
 }
 
 static bool start_on_device(lane *l) {
-    if (!worker_start(&l->worker, l->alone, &l->start_trouble))
+    if (!worker_start(&l->worker, &l->start_trouble))
         return false;
     cJSON *request = new_request("open");
     cJSON *reply = NULL;
@@ -101,13 +102,8 @@ typedef struct {
 } memory_plan;
 
 static void plan_memory(const test_case *c, memory_plan *plan) {
-    ref_graph *graph = or_stop(ref_graph_new(NULL));
-    const expr *culprit;
-    const ref_node *result = case_bind(c, graph, NULL, &culprit);
-    plan->output = result && !c->raises
-                       ? place_array(ref_node_dtype(result), ref_node_shape(result), 0)
-                       : place_array(REF_BOOL, &(ref_shape){0}, 0);
-    ref_graph_free(graph);
+    array_type result = c->raises ? (array_type){.dtype = REF_BOOL} : case_type_of(c, c->root);
+    plan->output = place_array(result.dtype, &result.shape, 0);
     plan->input_bytes = 0;
     plan->largest = placement_bytes(&plan->output);
     for (int i = 0; i < c->operand_count; i++) {
@@ -164,7 +160,8 @@ static cJSON *run_request(const test_case *c, const memory_plan *plan, double sa
 }
 
 typedef struct {
-    bool needs_twin;
+    bool is_twin;     /* so it is neither timed nor inspected */
+    double blindness; /* the widest bound that accepts zero */
     cJSON *samples;
     double wall_seconds;
 } attempt;
@@ -173,6 +170,7 @@ static void judge_with_oracle(const lane *l, evidence *e, const cJSON *reply, cJ
                               attempt *outcome) {
     const expr *culprit;
     e->graph = or_stop(ref_graph_new(&l->rules.profile));
+    ref_graph_stop_when(e->graph, &stop_requested);
     e->result = case_bind(e->source, e->graph, e->storage, &culprit);
     if (ref_graph_error(e->graph)->kind == REF_ERROR_INTERNAL)
         row_conclude(row, "not_run", "%s", ref_graph_error(e->graph)->message);
@@ -180,14 +178,12 @@ static void judge_with_oracle(const lane *l, evidence *e, const cJSON *reply, cJ
         judge_reply(e, reply, row);
     bool has_values =
         !e->source->raises && (json_is(row, "status", "pass") || json_get(row, "failure"));
-    if (outcome && has_values && l->settings->inspect)
+    if (!outcome->is_twin && has_values && l->settings->inspect)
         l->settings->inspect(l->settings->inspect_context, e);
-    if (outcome)
-        outcome->needs_twin = ref_graph_accepts_zero(e->graph);
+    outcome->blindness = ref_graph_blindness(e->graph);
     ref_graph_free(e->graph);
 }
 
-/* A twin has no `outcome`: it is neither timed nor inspected. */
 static void run_expression(lane *l, const test_case *c, cJSON *row, attempt *outcome) {
     memory_plan plan;
     plan_memory(c, &plan);
@@ -206,35 +202,44 @@ static void run_expression(lane *l, const test_case *c, cJSON *row, attempt *out
     }
     poison_output(w->outputs.bytes, placement_bytes(&plan.output));
     double started = clock_seconds();
-    cJSON *reply = ask(l, run_request(c, &plan, outcome ? l->settings->sampling_seconds : 0), "ok",
-                       "raised", row);
+    cJSON *reply =
+        ask(l, run_request(c, &plan, outcome->is_twin ? 0 : l->settings->sampling_seconds), "ok",
+            "raised", row);
     if (!reply)
         return;
-    if (outcome) {
-        outcome->wall_seconds = clock_seconds() - started;
-        outcome->samples = cJSON_DetachItemFromObject(reply, "samples_s");
-    }
+    outcome->wall_seconds = clock_seconds() - started;
+    outcome->samples = cJSON_DetachItemFromObject(reply, "samples_s");
     evidence e = {
         .source = c, .storage = storage, .output = plan.output, .block = w->outputs.bytes};
     judge_with_oracle(l, &e, reply, row, outcome);
     cJSON_Delete(reply);
 }
 
-static void run_twin(lane *l, const test_case *c, cJSON *row) {
+/* Returns the twin's blindness. Its terms are whole, so below 1 it sees any that is lost. */
+static double run_twin(lane *l, const test_case *c, bool sparse, cJSON *row) {
     problem trouble;
-    char *id = case_twin_id(c);
+    attempt outcome = {.is_twin = true, .blindness = INFINITY};
+    char *id = case_twin_id(c, sparse);
     test_case *twin = case_parse(id, &trouble);
     free(id);
-    if (!twin) {
-        row_conclude(row, "not_run", "its bound accepts zero, and it has no exact twin: %s",
-                     trouble.message);
-    } else if (!same_string(twin->id, c->id)) {
+    if (twin) {
         json_set_text(row, "twin", "%s", twin->id);
-        run_expression(l, twin, row, NULL);
+        run_expression(l, twin, row, &outcome);
     }
-    if (twin && !json_is(row, "status", "pass"))
+    if (!json_is(row, "status", "pass"))
         json_set_text(row, "message", "in its exact twin, %s", json_text(row, "message"));
+    cJSON_Delete(outcome.samples);
     case_free(twin);
+    return outcome.blindness;
+}
+
+static void require_exact_twin(lane *l, const test_case *c, cJSON *row) {
+    for (int sparse = 0; sparse <= 1; sparse++)
+        if (run_twin(l, c, sparse, row) < 1 || !json_is(row, "status", "pass"))
+            return;
+    row_conclude(
+        row, "unsupported",
+        "its bound accepts zero and no twin of it is exact, so a pass would prove nothing");
 }
 
 static void add_file_hashes(const test_case *c, cJSON *row) {
@@ -250,6 +255,8 @@ static void add_file_hashes(const test_case *c, cJSON *row) {
 static void add_repeat_command(const lane *l, const test_case *c, cJSON *row) {
     text command = {0};
     text_add(&command, "assay eval -d %s ", json_text(l->device, "id"));
+    if (!l->settings->known)
+        text_add(&command, "--strict ");
     if (l->settings->seed != DEFAULT_SEED)
         text_add(&command, "--seed %" PRIu64 " ", l->settings->seed);
     text_add(&command, "%s", c->id[0] == '-' ? "-- " : "");
@@ -262,10 +269,12 @@ void trial_run(lane *l, const test_case *c, cJSON *row) {
     attempt outcome = {0};
     if (c->probe)
         run_probe(l, c->probe, row);
+    else if (l->settings->sampling_seconds > 0 && case_type_of(c, c->root).undefined)
+        row_conclude(row, "unsupported", "it has no values to verify, so it cannot be timed");
     else
         run_expression(l, c, row, &outcome);
-    if (outcome.needs_twin && json_is(row, "status", "pass"))
-        run_twin(l, c, row);
+    if (outcome.blindness > 0 && json_is(row, "status", "pass"))
+        require_exact_twin(l, c, row);
     if (l->settings->sampling_seconds > 0) {
         problem trouble;
         timing_add_costs(row, c);

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     const cJSON *device;
     const trial_settings *settings;
-    bool alone;
+
     int number; /* among its device's lanes */
     device_rules rules;
     worker_process worker;
@@ -31,7 +31,7 @@ typedef struct {
     problem start_trouble;
 } lane;
 
-void lane_open(lane *l, const cJSON *device, const trial_settings *settings, bool alone);
+void lane_open(lane *l, const cJSON *device, const trial_settings *settings);
 void lane_close(lane *l);
 
 /* Fills in a row that has its "device", "suite" and "id". */

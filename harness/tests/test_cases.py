@@ -21,6 +21,9 @@ SPELLINGS = {
     "sum(a, (1,), keepdims=False); a=f32[2,2]": "sum(a, axis=1); a=f32[2,2]",
     "max(a, keepdims=True, axis=None); a=f32[2]": "max(a, keepdims=True); a=f32[2]",
     "arange(0, stop=5, step=1)": "arange(0, 5)",
+    "a * 2 ** -1 + (1/4 + 2*3) * (2j + 1) - 2**3**2; a=c64[2**4-1]": (
+        "a * 0.5 + (6.25+12.5j) - 512; a=c64[15]"
+    ),
     "arange(5, None, 2)": "arange(5, step=2)",
     "eye(3, k=0)": "eye(3)",
     "((a)-(a-a))*(a**(-a))**a; a=f32[]": "(a - (a - a)) * (a ** -a) ** a; a=f32[]",
@@ -75,6 +78,8 @@ def test_every_shipped_id_reads_back_as_itself(assay):
         ("sum(a, axes=0); a=f32[3]", "sum has no argument 'axes'"),
         ("sum(a, axis=1); a=f32[3]", "has no axis 1"),
         ("a + b; a=f32[3]; b=f32[2,4]", "column 3: add: shape (3,) does not broadcast with (2, 4)"),
+        ("a * (7 // 2); a=f32[3]", "column 8: '//' needs an array"),
+        ("a * 2 ** 64; a=f32[3]", "does not fit 64 bits"),
         ("1 < a < 2; a=f32[3]", "comparisons do not chain"),
         ("a + 99999999999999999999; a=f32[3]", "does not fit 64 bits"),
         ("a; a=@'open", "this string never ends"),
@@ -100,7 +105,7 @@ GENERATORS = {
         "uniform positive negative wide edges integers units ones zeros spike",
         "c405a3ca9e61bd1f",
     ),
-    "i64": ("uniform wide edges", "2daf5eed173a4839"),
+    "i64": ("uniform wide edges sparse", "2b1e8b8cc9d7ff29"),
     "f32": (
         "uniform normal positive negative wide edges integers units near_one ones zeros spike "
         "nan_first nan_middle nan_last",
@@ -215,3 +220,33 @@ def test_a_bad_npy_file_is_named(assay, damage, complaint):
     message = assay("eval", "a; a=@x.npy", status=2).stderr
     assert "x.npy: " in message
     assert complaint in message
+
+
+@pytest.mark.parametrize(
+    ("case", "twin"),
+    [
+        ("sum(a * 255); a=f32[1000000]", "sum(a * 1); a=f32[1000000]:integers"),
+        ("sum(ones((20000000,), dtype=f32))", "sum(z); z=f32[20000000]:integers"),
+        ("prod(a + 1); a=f32[100000]", "prod(a + 0); a=f32[100000]:units"),
+        (
+            "sum(a / 3000000000); a=i32(1, -1)",
+            "sum(multiply(astype(a, f64), 1)); a=i32[2]:integers",
+        ),
+        ("sum(a * a * a * a * a); a=c64[300000]", "sum(a * a * a * a * a); a=c64[300000]:sparse"),
+    ],
+)
+def test_a_bound_that_accepts_zero_needs_an_exact_twin(assay, case, twin):
+    (row,) = assay.rows("check", "cpu", [case])
+    assert (row["status"], row["twin"]) == ("pass", twin)
+    assert "twin" not in assay.rows("check", "cpu", [twin])[0]
+
+
+def test_without_an_exact_twin_there_is_no_pass(assay):
+    (row,) = assay.rows("check", "cpu", ["sum(broadcast_to(a, (20000000,))); a=f32[]"], status=3)
+    assert row["status"] == "unsupported"
+    assert "no twin of it is exact" in row["message"]
+
+
+def test_a_range_of_integers_is_rounded_once(assay):
+    got = computed(assay, "arange(16777217, 16777223, dtype=f32)")
+    assert np.array_equal(got, np.arange(16777217, 16777223).astype(np.float32))

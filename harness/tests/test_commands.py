@@ -135,7 +135,27 @@ def test_another_kind_of_file_is_never_displaced(assay):
     notes = assay.directory / "notes.json"
     notes.write_text("my notes")
     assert "left alone" in assay("check", "-o", notes, "--case", PASSING, status=2).stderr
+    assert "left alone" in assay("eval", "--save", notes, PASSING, status=2).stderr
+    notes = notes.rename(assay.directory / "x.previous.json")
+    assert "left alone" in assay("check", "-o", "x.json", "--case", PASSING, status=2).stderr
     assert notes.read_text() == "my notes"
+
+
+def test_bench_counts_only_what_it_reads_and_verifies(assay):
+    cases = ["a[:2] + a[0]; a=f32[1000]", "sum(empty((9,)))"]
+    sliced, empty = assay.rows("bench", "cpu", cases, "--level", "smoke")
+    assert sliced["bytes"] == 16
+    assert empty["status"] == "unsupported"
+
+
+def test_a_signal_stops_the_oracle_too(assay):
+    case = "max(broadcast_to(a, (10000, 1000000))); a=i32[1000000]"
+    with assay.start("check", "-d", "cpu", "-o", "slow.json", "--case", case) as process:
+        time.sleep(4)
+        process.terminate()
+        process.communicate()
+    assert process.returncode == 3
+    assert assay.read("slow.json")["checks"][0]["status"] == "not_run"
 
 
 def start_long_run(assay):
@@ -254,6 +274,7 @@ def test_a_known_defect_covers_nothing_else(assay, change):
     ("change", "complaint"),
     [
         ({"driver": {"from": "3"}}, 'driver: "to" must be a version'),
+        ({"driver": {"from": "9", "to": "1"}}, 'driver: "from" is later'),
         ({"device": {}}, 'device: "backend" must be'),
         ({"cases": ["sin("]}, "cases[0]: column 5"),
         ({"reason": 5}, '"reason" must be a string'),

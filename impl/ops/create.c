@@ -115,7 +115,7 @@ assay_status assay_arange(assay_device *device, assay_dtype dtype, assay_scalar 
     status = range_length(start, stop, step, given != KIND_REAL, &length);
     if (status == ASSAY_OK)
         status = positions(device, 1, &length, (array_layout){.stride = {1}}, &range);
-    if (status == ASSAY_OK)
+    if (status == ASSAY_OK && (given == KIND_REAL || dtype_kind_of(dtype) == KIND_INTEGER))
         status = convert(&range, dtype_describe(dtype)->part);
     if (status == ASSAY_OK)
         status = apply_with_scalar("multiply", &range, step);

@@ -135,6 +135,7 @@ static void branch_cuts_follow_the_sign_of_zero(void **state) {
     assert_false(accepts_pair(root, -0.0, -2));
     assert_false(accepts_pair(of("log", c64(1, 1e-5), NULL), 0, 1e-5F));
     assert_false(accepts_pair(of("divide", c64(0, 0), c64(1e-36, 0)), NAN, NAN));
+    assert_false(accepts_pair(of("multiply", c64(2, 3), c64(1, -1)), 0x1.400002p2, 1));
     /* The standard leaves the first sign open, and not the second. */
     assert_true(accepts_pair(of("sqrt", c64(-INFINITY, NAN), NULL), NAN, -INFINITY));
     assert_false(accepts_pair(of("sqrt", c64(INFINITY, NAN), NULL), -INFINITY, NAN));
@@ -166,7 +167,9 @@ static void sums_allow_every_order_and_no_lost_term(void **state) {
     assert_true(accepts(cancelling, 0));
     assert_true(accepts(cancelling, 1.5));
     assert_false(accepts(cancelling, 32));
-    assert_true(ref_graph_accepts_zero(graph));
+    assert_true(ref_graph_blindness(graph) > 1.5);
+    accepts_only(total("prod", vector(REF_F32, (float[]){1e30F, 1e30F, -1}, 3)), -INFINITY);
+    assert_false(accepts(total("prod", vector(REF_F32, (float[]){0, INFINITY}, 2)), 0));
     accepts_only(total("sum", vector(REF_F32, (float[]){8e6F, 1, -8e6F}, 3)), 1);
     accepts_only(total("prod", vector(REF_F32, (float[]){2, -3, 7}, 3)), -42);
     accepts_only(total("sum", vector(REF_F32, (float[]){1, INFINITY}, 2)), INFINITY);

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -14,14 +16,34 @@ BAD_INPUT = 2
 NOT_DONE = 3
 
 
+def _earlier_report(directory: Path) -> set[str]:
+    """The names of the files that an earlier report left here."""
+    page = directory / "index.html"
+    text = page.read_text(errors="replace") if page.is_file() else ""
+    if '<meta name="generator" content="assay">' not in text:
+        return set()
+    return {page.name, *re.findall(r'(?:src|href)="([a-z-]+\.(?:png|svg))"', text)}
+
+
+def _move_aside(path: Path) -> None:
+    names = (path.with_name(f"{path.name}.{number}.bak") for number in itertools.count(1))
+    kept = path.replace(next(name for name in names if not name.exists()))
+    print(f"assay: {path} was not assay's; it is now {kept}", file=sys.stderr)
+
+
 def _write(directory: Path, files: dict[str, bytes]) -> None:
     directory.mkdir(parents=True, exist_ok=True)
+    earlier = _earlier_report(directory)
     drafts = {name: directory / f"{name}.{os.getpid()}.tmp" for name in files}
     try:
         for name, content in files.items():
             drafts[name].write_bytes(content)
         for name, draft in drafts.items():
+            if name not in earlier and (directory / name).exists():
+                _move_aside(directory / name)
             draft.replace(directory / name)
+        for name in earlier - files.keys():
+            (directory / name).unlink(missing_ok=True)
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)

@@ -43,8 +43,8 @@ class Fields:
 
     def number(self, key: str) -> float:
         value = self._get(key, (int, float), "a number", False) or 0
-        if not 0 <= value < 1e300:
-            raise BadResultsError(f"{self.place_of(key)} must be finite, and not negative")
+        if value != 0 and not 1e-30 < value < 1e30:
+            raise BadResultsError(f"{self.place_of(key)} must be 0, or from 1e-30 to 1e30")
         return float(value)
 
     def flag(self, key: str, *, default: bool = False) -> bool:
@@ -169,8 +169,13 @@ def _device(device: Fields) -> Device:
 
 def _run(document: Fields) -> Run:
     run = document.child("run", required=True)
-    devices = {d.label: d for d in map(_device, document.children("devices", required=True))}
-    for row in document.children("checks") + document.children("benchmarks"):
+    devices: dict[str, Device] = {}
+    for entry in document.children("devices", required=True):
+        if entry.text("id") in devices:
+            raise BadResultsError(f"{entry.place_of('id')} is given twice")
+        devices[entry.text("id")] = _device(entry)
+    tables = [document.children(table, required=True) for table in ("checks", "benchmarks")]
+    for row in tables[0] + tables[1]:
         device = devices.get(row.text("device", required=True))
         if device is None:
             raise BadResultsError(f"{row.place_of('device')} is not among the file's devices")
@@ -178,7 +183,8 @@ def _run(document: Fields) -> Run:
         if ratio := row.child("measurements").number("f64_to_f32_speed"):
             device.facts["f64 : f32 speed"] = f"{ratio:.2f}"
     problems = document.texts("problems")
-    if not problems and not run.flag("complete", default=True):
+    not_run = any(row.status == "not_run" for device in devices.values() for row in device.rows)
+    if not problems and (not_run or not run.flag("complete", default=True)):
         problems.append("the run was cut short")
     problems += [
         f"{device.label} ran no case"

@@ -83,6 +83,7 @@ def test_the_page_has_the_table_the_figures_and_its_plots(assay):
         ({"checks": [row("blas", "z", "crash")]}, "FAIL: 1 finding"),
         ({"checks": [row("blas", "z", "fail", known={"name": "n", "reason": "r"})]}, "PASS"),
         ({"run": {**RESULTS["run"], "complete": False}}, "INCOMPLETE"),
+        ({"checks": [row("blas", "z", "not_run")]}, "INCOMPLETE"),
         ({"checks": [row("blas", "z", "unsupported")], "benchmarks": []}, "INCOMPLETE"),
     ],
 )
@@ -117,7 +118,7 @@ def test_several_files_keep_their_devices_apart(assay):
         ({"checks": [row("s", "x", "fine")]}, "checks[0].status is 'fine'"),
         ({"checks": [{**row("s", "x"), "device": "tpu"}]}, "checks[0].device is not among"),
         ({"benchmarks": [timing("x", "many", 0)]}, "benchmarks[0].bytes must be a number"),
-        ({"benchmarks": [timing("x", -1, 0)]}, "benchmarks[0].bytes must be finite"),
+        ({"benchmarks": [timing("x", -1, 0)]}, "benchmarks[0].bytes must be 0, or"),
     ],
 )
 def test_a_bad_file_gets_its_place_and_the_old_report_stays(assay, change, complaint):
@@ -146,3 +147,13 @@ def test_without_python_or_matplotlib_the_results_are_still_written(assay, lacki
     assert "apt-get install python3-matplotlib python3-jinja2" in message
     assert assay.read("out/results.json")["checks"][0]["status"] == "pass"
     assay("report", "out/results.json", "-o", "out", status=3, ASSAY_PYTHON=str(python))
+
+
+def test_a_report_replaces_only_a_report(assay):
+    (assay.directory / "out").mkdir()
+    (assay.directory / "out/index.html").write_text("mine")
+    page(assay, RESULTS)
+    page(assay, {**RESULTS, "benchmarks": []})
+    left = {path.name for path in (assay.directory / "out").iterdir()}
+    assert left == {"index.html", "index.html.1.bak"}
+    assert (assay.directory / "out/index.html.1.bak").read_text() == "mine"

@@ -160,7 +160,8 @@ assay_status assay_ones(assay_device *device, assay_dtype dtype, int rank, const
                         assay_array **result);
 assay_status assay_full(assay_device *device, assay_dtype dtype, int rank, const int64_t *shape,
                         assay_scalar value, assay_array **result);
-/* Element i is start + i * step, computed in `dtype`. */
+/* Element i is start + i * step, computed in `dtype`; from three integers it is rounded only once.
+ */
 assay_status assay_arange(assay_device *device, assay_dtype dtype, assay_scalar start,
                           assay_scalar stop, assay_scalar step, assay_array **result);
 assay_status assay_eye(assay_device *device, assay_dtype dtype, int64_t rows, int64_t columns,

@@ -3,6 +3,7 @@
 #ifndef REFERENCE_REFERENCE_H
 #define REFERENCE_REFERENCE_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -118,9 +119,11 @@ const char *ref_graph_rule(const ref_graph *graph, int index);
 /* One an element of each function and a term of each reduction; 2mnk a real product, 8mnk a
  * complex. */
 double ref_graph_operations(const ref_graph *graph);
-/* Whether, in what was evaluated so far, a sum or product had a bound wide enough to accept zero.
- */
-bool ref_graph_accepts_zero(const ref_graph *graph);
+/* Among the sums and products evaluated so far, the widest bound that accepts zero; else 0. */
+double ref_graph_blindness(const ref_graph *graph);
+/* Once the flag is set, evaluation ends early and its values mean nothing. */
+void ref_graph_stop_when(ref_graph *graph, const atomic_bool *flag);
+bool ref_graph_stopped(const ref_graph *graph);
 
 ref_dtype ref_node_dtype(const ref_node *node);
 const ref_shape *ref_node_shape(const ref_node *node);
