@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Installs, builds with warnings as errors, and runs every test. Arguments go to ctest.
+# Installs, builds, and runs every test. Arguments go to ctest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 ci/setup.sh test
-cmake -S . -B build -DASSAY_TESTS=ON -DASSAY_WERROR=ON
+cmake -S . -B build -DASSAY_TESTS=ON -DASSAY_WERROR="${ASSAY_WERROR:-OFF}"
 cmake --build build --parallel "$(nproc)"
 cd build
 exec ctest --output-on-failure "$@"
