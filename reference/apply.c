@@ -3,23 +3,23 @@
 
 enum { MAX_ENUMERATED = 8 };
 
-static int64_t integer_at(const application *how, int64_t a, int64_t b) {
-    int64_t value = how->row->integer(a, b);
+static ref_int integer_at(const application *how, ref_int a, ref_int b) {
+    ref_int value = how->row->integer(a, b);
     if (how->row->flags & GIVES_BOOL)
         return value;
     /* Inverting a bool gives -1 or -2, and adding two gives up to 2. */
     if (how->dtype == REF_BOOL)
         return value < 0 ? value & 1 : value != 0;
-    return how->dtype == REF_I32 ? (int32_t)value : value;
+    return ref_wrap(how->dtype, value);
 }
 
-static void include_integer(ref_integer_range *range, int64_t value) {
+static void include_integer(ref_integer_range *range, ref_int value) {
     range->low = value < range->low ? value : range->low;
     range->high = value > range->high ? value : range->high;
 }
 
 static bool is_narrow(ref_integer_range range) {
-    return (uint64_t)range.high - (uint64_t)range.low < MAX_ENUMERATED;
+    return range.high - range.low < MAX_ENUMERATED;
 }
 
 static bool is_small(ref_integer_range range) {
@@ -147,7 +147,7 @@ static ref_integer_range truncated(ref_range range, ref_dtype to) {
                 ref_number_fits((ref_number){REF_KIND_REAL, 0, range.high, 0}, to);
     if (!fits)
         return integer_anything(to, 0);
-    return (ref_integer_range){(int64_t)range.right, (int64_t)range.low, (int64_t)range.high};
+    return (ref_integer_range){(ref_int)range.right, (ref_int)range.low, (ref_int)range.high};
 }
 
 static void cast_integer(ref_integer_range value, ref_dtype to, ref_value *result) {
@@ -155,16 +155,15 @@ static void cast_integer(ref_integer_range value, ref_dtype to, ref_value *resul
     if (to == REF_BOOL) {
         result->whole = (ref_integer_range){value.right != 0, value.low > 0 || value.high < 0,
                                             value.low != 0 || value.high != 0};
-    } else if (to == REF_I32 && !is_small(value)) {
-        int32_t wrapped = (int32_t)value.right;
-        result->whole =
-            value.low == value.high ? integer_exactly(wrapped) : integer_anything(to, wrapped);
     } else if (ref_types[to].kind == REF_KIND_INTEGER) {
-        result->whole = value;
+        ref_integer_range wrapped = {ref_wrap(to, value.right), ref_wrap(to, value.low),
+                                     ref_wrap(to, value.high)};
+        bool unbroken = wrapped.high - wrapped.low == value.high - value.low;
+        result->whole = unbroken ? wrapped : integer_anything(to, wrapped.right);
     } else {
-        result->part[0] = range_exactly(round_to(part, (long double)value.right));
-        range_include(&result->part[0], round_to(part, (long double)value.low));
-        range_include(&result->part[0], round_to(part, (long double)value.high));
+        result->part[0] = range_exactly(ref_round(part, (long double)value.right));
+        range_include(&result->part[0], ref_round(part, (long double)value.low));
+        range_include(&result->part[0], ref_round(part, (long double)value.high));
         result->part[1] = range_exactly(0);
     }
 }
@@ -178,7 +177,7 @@ void apply_cast(ref_dtype from, ref_dtype to, bool flushes, const ref_value *val
     ref_range parts[2] = {value->part[0], ref_types[from].kind == REF_KIND_COMPLEX
                                               ? value->part[1]
                                               : range_exactly(0)};
-    for (int p = 0; p < 2 && flushes && ref_types[from].part == REF_F32; p++)
+    for (int p = 0; p < 2 && flushes && (ref_types[from].part == REF_F32 || from == REF_BF16); p++)
         range_allow_flush(&parts[p]);
     if (to == REF_BOOL) {
         result->whole = combine_truths(is_nonzero(parts[0]), is_nonzero(parts[1]), true);
@@ -190,10 +189,11 @@ void apply_cast(ref_dtype from, ref_dtype to, bool flushes, const ref_value *val
     }
     ref_dtype part = ref_types[to].part;
     for (int p = 0; p < 2; p++) {
-        result->part[p] = (ref_range){round_to(part, parts[p].right), round_to(part, parts[p].low),
-                                      round_to(part, parts[p].high),  0,
-                                      parts[p].numbers_allowed,       parts[p].nan_allowed};
-        if (flushes && part == REF_F32)
+        result->part[p] =
+            (ref_range){ref_round(part, parts[p].right), ref_round(part, parts[p].low),
+                        ref_round(part, parts[p].high),  0,
+                        parts[p].numbers_allowed,        parts[p].nan_allowed};
+        if (flushes && (part == REF_F32 || part == REF_BF16))
             range_allow_flush(&result->part[p]);
     }
 }

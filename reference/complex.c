@@ -172,8 +172,8 @@ static void widen_for_curvature(ref_dtype dtype, ref_value *result) {
     long double modulus = hypotl(result->part[0].right, result->part[1].right);
     long double extra = spread < modulus ? spread * spread / modulus : spread;
     for (int p = 0; p < 2 && extra > 0; p++) {
-        range_include(&result->part[p], round_to(dtype, result->part[p].low - extra));
-        range_include(&result->part[p], round_to(dtype, result->part[p].high + extra));
+        range_include(&result->part[p], ref_round(dtype, result->part[p].low - extra));
+        range_include(&result->part[p], ref_round(dtype, result->part[p].high + extra));
     }
 }
 

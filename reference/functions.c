@@ -4,19 +4,19 @@
 #include <string.h>
 
 /* clang-format off */
-#define INTEGER(name, expression) static int64_t integer_##name(int64_t a, int64_t b) { return (int64_t)(expression); }
+#define INTEGER(name, expression) static ref_int integer_##name(ref_int a, ref_int b) { return (ref_int)(expression); }
 #define BASIC(name, expression) static double basic_##name(const double *x, bool single) { return expression; }
 #define COMPARISON(name, op) INTEGER(name, a op b) BASIC(name, x[0] op x[1])
 
 INTEGER(same, a)                              BASIC(same, x[0])
 INTEGER(zero, 0)                              BASIC(zero, 0)
 INTEGER(one, 1)                               BASIC(isfinite, isfinite(x[0]) != 0)
-INTEGER(add, (uint64_t)a + (uint64_t)b)       BASIC(add, x[0] + x[1])
-INTEGER(subtract, (uint64_t)a - (uint64_t)b)  BASIC(subtract, x[0] - x[1])
-INTEGER(multiply, (uint64_t)a * (uint64_t)b)  BASIC(multiply, x[0] * x[1])
-INTEGER(square, (uint64_t)a * (uint64_t)a)    BASIC(square, x[0] * x[0])
-INTEGER(negative, -(uint64_t)a)               BASIC(negative, -x[0])
-INTEGER(abs, a < 0 ? -(uint64_t)a : (uint64_t)a) BASIC(abs, fabs(x[0]))
+INTEGER(add, (__uint128_t)a + (__uint128_t)b)       BASIC(add, x[0] + x[1])
+INTEGER(subtract, (__uint128_t)a - (__uint128_t)b)  BASIC(subtract, x[0] - x[1])
+INTEGER(multiply, (__uint128_t)a * (__uint128_t)b)  BASIC(multiply, x[0] * x[1])
+INTEGER(square, (__uint128_t)a * (__uint128_t)a)    BASIC(square, x[0] * x[0])
+INTEGER(negative, -(__uint128_t)a)               BASIC(negative, -x[0])
+INTEGER(abs, a < 0 ? -(__uint128_t)a : (__uint128_t)a) BASIC(abs, fabs(x[0]))
 INTEGER(sign, a < 0 ? -1 : a > 0)             BASIC(sign, x[0] == 0 || isnan(x[0]) ? x[0] : copysign(1, x[0]))
 INTEGER(signbit, a < 0)                       BASIC(signbit, signbit(x[0]) != 0)
 INTEGER(maximum, a < b ? b : a)               BASIC(maximum, isunordered(x[0], x[1]) ? NAN : x[0] < x[1] ? x[1] : x[0])
@@ -26,7 +26,7 @@ INTEGER(or, a | b)                            BASIC(reciprocal, 1 / x[0])
 INTEGER(xor, a ^ b)                           BASIC(sqrt, sqrt(x[0]))
 INTEGER(invert, ~a)                           BASIC(copysign, copysign(x[0], x[1]))
 INTEGER(not, !a)                              BASIC(isnan, isnan(x[0]) != 0)
-INTEGER(left, b < 0 || b > 63 ? 0 : (uint64_t)a << b) BASIC(isinf, isinf(x[0]) != 0)
+INTEGER(left, b < 0 || b > 63 ? 0 : (__uint128_t)a << b) BASIC(isinf, isinf(x[0]) != 0)
 INTEGER(right, b < 0 || b > 63 ? -(a < 0) : a >> b)
 BASIC(floor, floor(x[0])) BASIC(ceil, ceil(x[0])) BASIC(trunc, trunc(x[0])) BASIC(round, nearbyint(x[0]))
 BASIC(fma, single ? fmaf((float)x[0], (float)x[1], (float)x[2]) : fma(x[0], x[1], x[2]))
@@ -35,19 +35,19 @@ COMPARISON(not_equal, !=) COMPARISON(greater, >) COMPARISON(greater_equal, >=)
     /* clang-format on */
 
     /* Division by zero gives 0, as in NumPy. */
-    static int64_t integer_remainder(int64_t a, int64_t b) {
-    return b ? (int64_t)(((__int128_t)a % b + b) % b) : 0;
+    static ref_int integer_remainder(ref_int a, ref_int b) {
+    return b ? (a % b + b) % b : 0;
 }
 
-static int64_t integer_floor_divide(int64_t a, int64_t b) {
-    return b ? (int64_t)(((__int128_t)a - integer_remainder(a, b)) / b) : 0;
+static ref_int integer_floor_divide(ref_int a, ref_int b) {
+    return b ? (a - integer_remainder(a, b)) / b : 0;
 }
 
-static int64_t integer_pow(int64_t a, int64_t b) {
+static ref_int integer_pow(ref_int a, ref_int b) {
     if (b <= 0)
         return b == 0;
-    uint64_t half = (uint64_t)integer_pow(a, b / 2);
-    return (int64_t)(half * half * (b % 2 ? (uint64_t)a : 1));
+    __uint128_t half = (__uint128_t)integer_pow(a, b / 2);
+    return (ref_int)(half * half * (b % 2 ? (__uint128_t)a : 1));
 }
 
 static double basic_remainder(const double *x, bool single) {
@@ -150,7 +150,7 @@ static const function_row rows[] = {
     {"subtract", 2, MONOTONIC, BOTH(subtract), .final2 = mpfr_sub, .complex_form = COMPLEX_EACH_PART},
     {"multiply", 2, TAKES_BOOL | MONOTONIC | FINITE_ONLY | KEEPS_INTEGERS, BOTH(multiply), .final2 = mpfr_mul,
      COMPLEX2(complex_multiply, mpc_mul)},
-    {"divide", 2, FLOATS_INTEGERS | FINITE_ONLY, .basic = basic_divide, .final2 = mpfr_div,
+    {"divide", 2, FLOATS_INTEGERS | DIVIDES | FINITE_ONLY, .basic = basic_divide, .final2 = mpfr_div,
      COMPLEX2(complex_divide, mpc_div)},
     {"square", 1, FINITE_ONLY | KEEPS_INTEGERS, BOTH(square), .final1 = mpfr_sqr, COMPLEX1(complex_square, mpc_sqr)},
     {"reciprocal", 1, FINITE_ONLY, .basic = basic_reciprocal, .final1 = final_reciprocal,

@@ -14,7 +14,7 @@ enum { FINAL_BITS = 128, MAX_ARITY = 3 };
 enum function_flags {
     TAKES_BOOL = 1 << 0,
     GIVES_BOOL = 1 << 1,
-    FLOATS_INTEGERS = 1 << 2, /* integer arguments become f64 */
+    FLOATS_INTEGERS = 1 << 2, /* integer arguments become the smallest float that holds them */
     LOGICAL = 1 << 3,         /* arguments become bool */
     SELECTS = 1 << 4,
     MONOTONIC = 1 << 5, /* in each integer argument, until it wraps */
@@ -29,6 +29,7 @@ enum function_flags {
     HAS_POLES = 1 << 14,
     FINITE_ONLY = 1 << 15,    /* complex infinities and the signs of zero parts are unspecified */
     KEEPS_INTEGERS = 1 << 16, /* exact for complex numbers with small whole parts */
+    DIVIDES = 1 << 17,        /* integer arguments become f64 */
 };
 
 typedef enum {
@@ -56,7 +57,7 @@ typedef struct {
     const char *name;
     int arity;
     unsigned flags;
-    int64_t (*integer)(int64_t a, int64_t b); /* the caller wraps the result */
+    ref_int (*integer)(ref_int a, ref_int b); /* the caller wraps the result */
 
     /* One operation of the host's: exact if there is no MPFR form, else correctly rounded. */
     double (*basic)(const double *x, bool single);

@@ -145,7 +145,7 @@ ref_node *ref_input(ref_graph *graph, ref_dtype dtype, const ref_shape *shape, c
 }
 
 ref_node *ref_full(ref_graph *graph, ref_dtype dtype, const ref_shape *shape, ref_number value) {
-    dtype = dtype == REF_NO_DTYPE ? default_dtype(value.kind) : dtype;
+    dtype = dtype == REF_NO_DTYPE ? default_dtype(value) : dtype;
     ref_node *node = node_new(graph, NODE_CONSTANT, dtype, shape);
     if (!node)
         return NULL;
@@ -156,6 +156,7 @@ ref_node *ref_full(ref_graph *graph, ref_dtype dtype, const ref_shape *shape, re
                         ref_types[dtype].name);
     union {
         uint8_t flag;
+        uint16_t half;
         int32_t narrow;
         int64_t wide;
         float singles[2];
@@ -189,9 +190,9 @@ static ref_node *with_number(const char *function, ref_node *node, ref_number nu
 static long double range_length(ref_number start, ref_number stop, ref_number step, bool whole) {
     if (!whole)
         return ceil((stop.re - start.re) / step.re);
-    __int128_t distance = (__int128_t)stop.integer - start.integer;
+    ref_int distance = stop.integer - start.integer;
     bool remains = distance % step.integer != 0 && (distance < 0) == (step.integer < 0);
-    __int128_t length = distance / step.integer + remains;
+    ref_int length = distance / step.integer + remains;
     return (long double)length;
 }
 
@@ -204,6 +205,9 @@ ref_node *ref_arange(ref_graph *graph, ref_dtype dtype, ref_number start, ref_nu
     if (dtype == REF_BOOL || kind == REF_KIND_COMPLEX || kind > ref_types[dtype].kind)
         return ref_fail(graph, REF_ERROR_TYPE, "arange cannot make %s from these numbers",
                         ref_types[dtype].name);
+    if (kind != REF_KIND_REAL &&
+        (start.integer > INT64_MAX || stop.integer > INT64_MAX || step.integer > INT64_MAX))
+        return ref_fail(graph, REF_ERROR_VALUE, "arange takes integers that fit i64");
     long double length =
         step.re == 0 ? NAN : range_length(start, stop, step, kind != REF_KIND_REAL);
     if (!(length < 0x1p53))
@@ -211,10 +215,15 @@ ref_node *ref_arange(ref_graph *graph, ref_dtype dtype, ref_number start, ref_nu
                         start.re, stop.re, step.re);
     ref_shape shape = {1, {length > 0 ? (int64_t)length : 0}};
     ref_node *index = strided_leaf(graph, NODE_INDEX, REF_I64, &shape, (int64_t[]){1});
-    bool in_integers = kind != REF_KIND_REAL && ref_types[dtype].kind >= REF_KIND_REAL;
-    ref_node *offsets =
-        with_number("multiply", in_integers ? index : ref_cast(index, ref_types[dtype].part), step);
-    return ref_cast(with_number("add", offsets, start), dtype);
+    ref_number last = {REF_KIND_INTEGER, start.integer + step.integer * (shape.extent[0] - 1), 0,
+                       0};
+    if (ref_types[dtype].kind == REF_KIND_INTEGER && shape.extent[0] > 0 &&
+        !(ref_number_fits(start, dtype) && ref_number_fits(last, dtype)))
+        return ref_fail(graph, REF_ERROR_VALUE, "this range does not fit %s",
+                        ref_types[dtype].name);
+    if (kind == REF_KIND_REAL)
+        index = ref_cast(index, working_dtype(ref_types[dtype].part));
+    return ref_cast(with_number("add", with_number("multiply", index, step), start), dtype);
 }
 
 ref_node *ref_eye(ref_graph *graph, ref_dtype dtype, int64_t rows, int64_t columns,

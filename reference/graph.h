@@ -66,7 +66,9 @@ struct ref_graph {
 };
 
 ref_dtype promote_types(ref_dtype a, ref_dtype b);
-ref_dtype default_dtype(ref_kind kind);
+ref_dtype default_dtype(ref_number value);
+/* The 16-bit floats compute and accumulate in f32. */
+ref_dtype working_dtype(ref_dtype dtype);
 
 ref_node *node_new(ref_graph *graph, node_kind kind, ref_dtype dtype, const ref_shape *shape);
 void node_add_argument(ref_node *node, ref_node *argument);

@@ -26,16 +26,17 @@ static ref_dtype common_dtype(const function_row *row, ref_node *const *argument
     for (int n = first; n < row->arity; n++)
         if (!arguments[n]->weak)
             dtype = promote_types(dtype, arguments[n]->dtype);
-    bool single = dtype == REF_F32;
+    bool single = working_dtype(dtype) == REF_F32;
     for (int n = first; n < row->arity; n++) {
         const ref_node *number = arguments[n];
         if (number->weak && number->number.kind > ref_types[dtype].kind)
             dtype = single ? REF_C64 : number->dtype;
-        else if (number->weak && row->flags & GIVES_BOOL && !ref_number_fits(number->number, dtype))
-            dtype = REF_I64;
+        else if (number->weak && dtype == REF_I64 && number->dtype == REF_U64 &&
+                 arguments[first]->weak && arguments[row->arity - 1]->weak)
+            dtype = REF_U64;
     }
-    if (row->flags & FLOATS_INTEGERS && ref_types[dtype].kind == REF_KIND_INTEGER)
-        return REF_F64;
+    if (row->flags & FLOATS_INTEGERS && ref_types[dtype].kind <= REF_KIND_INTEGER)
+        return row->flags & DIVIDES ? REF_F64 : promote_types(dtype, REF_F16);
     return row->flags & LOGICAL ? REF_BOOL : dtype;
 }
 
@@ -103,21 +104,29 @@ ref_node *ref_map(const char *function, ref_node *const *arguments) {
         if (!broadcast_shapes(&shape, &arguments[n]->shape, &shape))
             return graph_fail_shapes(graph, function, &shape, "does not broadcast with",
                                      &arguments[n]->shape);
-    ref_dtype dtype = common_dtype(row, arguments);
+    /* Integers of any two types compare by value, with no cast. */
+    bool by_value = row->flags & GIVES_BOOL;
+    for (int n = 0; n < row->arity; n++)
+        by_value &= ref_types[arguments[n]->dtype].kind <= REF_KIND_INTEGER;
+    ref_dtype dtype = by_value ? REF_I64 : common_dtype(row, arguments);
     if (!is_defined_for(row, dtype))
         return ref_fail(graph, REF_ERROR_TYPE, "%s does not take %s", function,
                         ref_types[dtype].name);
 
     ref_node *prepared[MAX_ARITY];
     for (int n = 0; n < row->arity; n++) {
-        prepared[n] = ref_cast(arguments[n], n == 0 && row->flags & SELECTS ? REF_BOOL : dtype);
+        ref_dtype wanted = n == 0 && row->flags & SELECTS ? REF_BOOL : dtype;
+        prepared[n] = by_value ? arguments[n]
+                               : ref_cast(ref_cast(arguments[n], wanted), working_dtype(wanted));
         if (prepared[n] && !ref_shape_equal(&prepared[n]->shape, &shape))
             prepared[n] = ref_broadcast(prepared[n], &shape);
         if (!prepared[n])
             return NULL;
     }
     ref_dtype result = row->complex_form >= COMPLEX_REAL_PART ? ref_types[dtype].part : dtype;
-    ref_node *node = node_new(graph, NODE_MAP, row->flags & GIVES_BOOL ? REF_BOOL : result, &shape);
+    result = row->flags & GIVES_BOOL ? REF_BOOL : result;
+    dtype = working_dtype(dtype);
+    ref_node *node = node_new(graph, NODE_MAP, working_dtype(result), &shape);
     if (!node)
         return NULL;
     for (int n = 0; n < row->arity; n++)
@@ -125,5 +134,5 @@ ref_node *ref_map(const char *function, ref_node *const *arguments) {
     node->how = (application){row, worker_on_parts(row, dtype), dtype,
                               .flushes = graph_flushes(graph, dtype)};
     graph->operations += (double)ref_shape_size(&shape);
-    return attach_bound(graph, &node->how) ? node : NULL;
+    return attach_bound(graph, &node->how) ? ref_cast(node, result) : NULL;
 }

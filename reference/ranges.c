@@ -52,9 +52,9 @@ ref_range range_anything(double right) {
     return (ref_range){right, -INFINITY, INFINITY, 0, true, true};
 }
 
-ref_integer_range integer_anything(ref_dtype dtype, int64_t right) {
-    int64_t highest = (int64_t)((UINT64_C(1) << ref_types[dtype].digits) - 1);
-    return (ref_integer_range){right, dtype == REF_BOOL ? 0 : -highest - 1, highest};
+ref_integer_range integer_anything(ref_dtype dtype, ref_int right) {
+    ref_int limit = (ref_int)1 << ref_types[dtype].digits;
+    return (ref_integer_range){right, ref_types[dtype].is_unsigned ? 0 : -limit, limit - 1};
 }
 
 /* Infinity counts as the next power of two, so that it is in reach of a value just short of it. */
@@ -66,7 +66,7 @@ static long double distance(ref_dtype dtype, double value, wide_real exact) {
 }
 
 static ref_range nearest(ref_dtype dtype, wide_real exact) {
-    double right = round_to(dtype, exact.head);
+    double right = ref_round(dtype, exact.head);
     if (exact.tail != 0 && isfinite(right)) {
         /* The head alone may sit on a tie that the tail breaks. */
         double other = ref_step(dtype, right, exact.tail > 0 ? 1 : -1);
@@ -83,8 +83,8 @@ ref_range range_around(ref_dtype dtype, wide_real exact, long double radius) {
     ref_range range = nearest(dtype, exact);
     if (!isfinite(exact.head) || !(radius > 0))
         return range;
-    double low = round_to(dtype, exact.head - radius);
-    double high = round_to(dtype, exact.head + radius);
+    double low = ref_round(dtype, exact.head - radius);
+    double high = ref_round(dtype, exact.head + radius);
     if (distance(dtype, low, exact) < -radius)
         low = ref_step(dtype, low, 1);
     if (distance(dtype, high, exact) > radius)
@@ -102,8 +102,8 @@ ref_range range_in_steps(ref_dtype dtype, wide_real exact, int steps, double dou
     /* Far past the largest number, only infinity is right. */
     if (isinf(range.right) && fabsl(distance(dtype, range.right, exact)) > steps * ulp)
         return range;
-    double above = doubt > 0 ? round_to(dtype, exact.head + doubt * ulp) : range.right;
-    double below = doubt > 0 ? round_to(dtype, exact.head - doubt * ulp) : range.right;
+    double above = doubt > 0 ? ref_round(dtype, exact.head + doubt * ulp) : range.right;
+    double below = doubt > 0 ? ref_round(dtype, exact.head - doubt * ulp) : range.right;
     range_include(&range, ref_step(dtype, above, -steps));
     range_include(&range, ref_step(dtype, below, steps));
     return range;

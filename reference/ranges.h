@@ -14,12 +14,8 @@ typedef struct {
 /* How far the host's double, or long double, math may be off, in ULP of f32, or f64. */
 static const double host_error_ulps = 1.0 / 64;
 
-static inline double round_to(ref_dtype dtype, long double value) {
-    return dtype == REF_F32 ? (float)value : (double)value;
-}
-
 static inline double epsilon_of(ref_dtype dtype) {
-    return dtype == REF_F32 ? 0x1p-23 : 0x1p-52;
+    return 1 / (double)(INT64_C(1) << (ref_types[dtype].digits - 1));
 }
 
 /* a <= b, with -0 below +0. */
@@ -46,12 +42,12 @@ static inline bool range_holds(const ref_range *range, double value) {
     return range->numbers_allowed && in_order(range->low, value) && in_order(value, range->high);
 }
 
-static inline ref_integer_range integer_exactly(int64_t value) {
+static inline ref_integer_range integer_exactly(ref_int value) {
     return (ref_integer_range){value, value, value};
 }
 
 ref_range range_anything(double right);
-ref_integer_range integer_anything(ref_dtype dtype, int64_t right);
+ref_integer_range integer_anything(ref_dtype dtype, ref_int right);
 /* The representable values within `radius` of `exact`, and in any case the nearest one. */
 ref_range range_around(ref_dtype dtype, wide_real exact, long double radius);
 /* Those within `steps` of the nearest one, wherever within `doubt` ULP the exact value lies. */

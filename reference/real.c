@@ -93,7 +93,7 @@ static void cover_gaps(const application *how, const ref_range *const *arguments
             range_include(result, INFINITY);
         } else if (!(row->flags & HAS_POLES)) {
             bool turns = (crosses_pole || crosses_axis) && fabs(result->right) > 0.5;
-            double peak = round_to(ref_types[how->dtype].part, copysign(top, result->right));
+            double peak = ref_round(ref_types[how->dtype].part, copysign(top, result->right));
             if (!narrow || turns)
                 range_include(result, peak);
             if (!narrow)

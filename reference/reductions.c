@@ -65,10 +65,10 @@ ref_node *ref_reduce(const char *function, ref_node *node, int count, const int6
     ref_graph *graph = node->graph;
     if (function_named(row->fold)->flags & LOGICAL)
         dtype = REF_BOOL;
+    else if (dtype == REF_NO_DTYPE && row->for_floats != TOTAL_FOLD && node->dtype <= REF_U64)
+        dtype = node->dtype >= REF_U8 ? REF_U64 : REF_I64;
     else if (dtype == REF_NO_DTYPE)
-        dtype = row->for_floats != TOTAL_FOLD && ref_types[node->dtype].kind <= REF_KIND_INTEGER
-                    ? REF_I64
-                    : node->dtype;
+        dtype = node->dtype;
     if (row->identity < 0 && ref_types[dtype].kind == REF_KIND_COMPLEX)
         return ref_fail(graph, REF_ERROR_TYPE, "%s does not take %s", function,
                         ref_types[dtype].name);
@@ -84,8 +84,9 @@ ref_node *ref_reduce(const char *function, ref_node *node, int count, const int6
     }
     if (row->identity < 0 && ref_shape_size(&own.shape) == 0)
         return ref_fail(graph, REF_ERROR_VALUE, "%s of no elements has no value", function);
-    ref_node *terms = ref_cast(node, dtype);
-    ref_node *result = terms ? node_new(graph, NODE_REDUCE, dtype, &outputs.shape) : NULL;
+    ref_node *terms = ref_cast(ref_cast(node, dtype), working_dtype(dtype));
+    ref_node *result =
+        terms ? node_new(graph, NODE_REDUCE, working_dtype(dtype), &outputs.shape) : NULL;
     if (!result)
         return NULL;
     node_add_argument(result, terms);
@@ -93,7 +94,7 @@ ref_node *ref_reduce(const char *function, ref_node *node, int count, const int6
         (reduction){.terms = ref_shape_size(&own.shape), .outputs = {outputs}, .own = {own}};
     set_method(result, row);
     graph->operations += (double)ref_shape_size(&node->shape);
-    return result;
+    return ref_cast(result, dtype);
 }
 
 typedef struct {
@@ -144,10 +145,11 @@ ref_node *ref_matmul(ref_node *left, ref_node *right) {
         append_axis(&plan.own[n], f->inner, f->inner_stride);
     }
     ref_dtype dtype = promote_types(left->dtype, right->dtype);
-    left = ref_cast(left, dtype);
-    right = ref_cast(right, dtype);
+    left = ref_cast(left, working_dtype(dtype));
+    right = ref_cast(right, working_dtype(dtype));
     ref_node *node =
-        left && right ? node_new(graph, NODE_REDUCE, dtype, &plan.outputs[0].shape) : NULL;
+        left && right ? node_new(graph, NODE_REDUCE, working_dtype(dtype), &plan.outputs[0].shape)
+                      : NULL;
     if (!node)
         return NULL;
     node_add_argument(node, left);
@@ -157,5 +159,5 @@ ref_node *ref_matmul(ref_node *left, ref_node *right) {
     set_method(node, &rows[0]);
     graph->operations += (ref_types[dtype].kind == REF_KIND_COMPLEX ? 8.0 : 2.0) *
                          (double)plan.terms * (double)ref_shape_size(&node->shape);
-    return node;
+    return ref_cast(node, dtype);
 }

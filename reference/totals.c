@@ -190,7 +190,7 @@ static ref_range sum_finish(const ref_node *node, const total *running, int part
     if (is_nan)
         return range_exactly(NAN);
     if (sum->specials & HAS_UNKNOWN || spoiled)
-        return range_anything(infinities ? special : round_to(type->part, sum->centre));
+        return range_anything(infinities ? special : ref_round(type->part, sum->centre));
 
     bool exact = !(sum->specials & HAS_FRACTION) &&
                  sum->magnitude <= (long double)(INT64_C(1) << type->digits);

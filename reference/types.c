@@ -3,18 +3,27 @@
 
 #include <float.h>
 #include <inttypes.h>
-#include <math.h>
+
 #include <stdio.h>
 #include <string.h>
 
 const ref_type ref_types[REF_NO_DTYPE] = {
-    {"bool", "bool", 1, REF_KIND_BOOL, REF_BOOL, 1, 0, 0, 0},
-    {"i32", "int32", 4, REF_KIND_INTEGER, REF_I32, 31, 0, 0, 0},
-    {"i64", "int64", 8, REF_KIND_INTEGER, REF_I64, 63, 0, 0, 0},
-    {"f32", "float32", 4, REF_KIND_REAL, REF_F32, 24, FLT_MAX, FLT_MIN, FLT_TRUE_MIN},
-    {"f64", "float64", 8, REF_KIND_REAL, REF_F64, 53, DBL_MAX, DBL_MIN, DBL_TRUE_MIN},
-    {"c64", "complex64", 8, REF_KIND_COMPLEX, REF_F32, 24, FLT_MAX, FLT_MIN, FLT_TRUE_MIN},
-    {"c128", "complex128", 16, REF_KIND_COMPLEX, REF_F64, 53, DBL_MAX, DBL_MIN, DBL_TRUE_MIN},
+    {"bool", "bool", 1, REF_KIND_BOOL, REF_BOOL, 1, .is_unsigned = true},
+    {"i8", "int8", 1, REF_KIND_INTEGER, REF_I8, 7, .is_unsigned = false},
+    {"i16", "int16", 2, REF_KIND_INTEGER, REF_I16, 15, .is_unsigned = false},
+    {"i32", "int32", 4, REF_KIND_INTEGER, REF_I32, 31, .is_unsigned = false},
+    {"i64", "int64", 8, REF_KIND_INTEGER, REF_I64, 63, .is_unsigned = false},
+    {"u8", "uint8", 1, REF_KIND_INTEGER, REF_U8, 8, .is_unsigned = true},
+    {"u16", "uint16", 2, REF_KIND_INTEGER, REF_U16, 16, .is_unsigned = true},
+    {"u32", "uint32", 4, REF_KIND_INTEGER, REF_U32, 32, .is_unsigned = true},
+    {"u64", "uint64", 8, REF_KIND_INTEGER, REF_U64, 64, .is_unsigned = true},
+    {"f16", "float16", 2, REF_KIND_REAL, REF_F16, 11, 65504, 0x1p-14, 0x1p-24, false},
+    {"bf16", "bfloat16", 2, REF_KIND_REAL, REF_BF16, 8, 0x1.fep127, 0x1p-126, 0x1p-133, false},
+    {"f32", "float32", 4, REF_KIND_REAL, REF_F32, 24, FLT_MAX, FLT_MIN, FLT_TRUE_MIN, false},
+    {"f64", "float64", 8, REF_KIND_REAL, REF_F64, 53, DBL_MAX, DBL_MIN, DBL_TRUE_MIN, false},
+    {"c64", "complex64", 8, REF_KIND_COMPLEX, REF_F32, 24, FLT_MAX, FLT_MIN, FLT_TRUE_MIN, false},
+    {"c128", "complex128", 16, REF_KIND_COMPLEX, REF_F64, 53, DBL_MAX, DBL_MIN, DBL_TRUE_MIN,
+     false},
 };
 
 ref_dtype ref_dtype_named(const char *name) {
@@ -25,93 +34,32 @@ ref_dtype ref_dtype_named(const char *name) {
     return (ref_dtype)dtype;
 }
 
+/* NumPy's safe casts: those that lose nothing, and 64-bit integers to f64. */
+static bool casts_safely(ref_dtype from, ref_dtype to) {
+    const ref_type *a = &ref_types[from];
+    const ref_type *b = &ref_types[to];
+    return a->kind <= b->kind && (a->is_unsigned || !b->is_unsigned) && a->largest <= b->largest &&
+           (a->digits <= b->digits || b->part == REF_F64);
+}
+
 ref_dtype promote_types(ref_dtype a, ref_dtype b) {
-    /* NumPy's table, in the order of ref_dtype. */
-    static const ref_dtype table[REF_NO_DTYPE][REF_NO_DTYPE] = {
-        {REF_BOOL, REF_I32, REF_I64, REF_F32, REF_F64, REF_C64, REF_C128},
-        {REF_I32, REF_I32, REF_I64, REF_F64, REF_F64, REF_C128, REF_C128},
-        {REF_I64, REF_I64, REF_I64, REF_F64, REF_F64, REF_C128, REF_C128},
-        {REF_F32, REF_F64, REF_F64, REF_F32, REF_F64, REF_C64, REF_C128},
-        {REF_F64, REF_F64, REF_F64, REF_F64, REF_F64, REF_C128, REF_C128},
-        {REF_C64, REF_C128, REF_C128, REF_C64, REF_C128, REF_C64, REF_C128},
-        {REF_C128, REF_C128, REF_C128, REF_C128, REF_C128, REF_C128, REF_C128},
-    };
-    return table[a][b];
+    static const ref_dtype by_size[] = {REF_BOOL, REF_U8,  REF_I8,  REF_U16, REF_I16,
+                                        REF_U32,  REF_I32, REF_U64, REF_I64, REF_F16,
+                                        REF_BF16, REF_F32, REF_F64, REF_C64};
+    for (size_t i = 0; i < sizeof by_size / sizeof *by_size; i++)
+        if (casts_safely(a, by_size[i]) && casts_safely(b, by_size[i]))
+            return by_size[i];
+    return REF_C128;
 }
 
-ref_dtype default_dtype(ref_kind kind) {
+ref_dtype default_dtype(ref_number value) {
     static const ref_dtype by_kind[] = {REF_BOOL, REF_I64, REF_F64, REF_C128};
-    return by_kind[kind];
+    return value.kind == REF_KIND_INTEGER && value.integer > INT64_MAX ? REF_U64
+                                                                       : by_kind[value.kind];
 }
 
-static ref_number whole_number(ref_kind kind, int64_t value) {
-    return (ref_number){kind, value, (double)value, 0};
-}
-
-ref_number ref_load(ref_dtype dtype, const void *elements, int64_t index) {
-    const float *singles = elements;
-    const double *doubles = elements;
-    switch (dtype) {
-    case REF_BOOL:
-        return whole_number(REF_KIND_BOOL, ((const uint8_t *)elements)[index]);
-    case REF_I32:
-        return whole_number(REF_KIND_INTEGER, ((const int32_t *)elements)[index]);
-    case REF_I64:
-        return whole_number(REF_KIND_INTEGER, ((const int64_t *)elements)[index]);
-    case REF_F32:
-        return (ref_number){REF_KIND_REAL, 0, singles[index], 0};
-    case REF_F64:
-        return (ref_number){REF_KIND_REAL, 0, doubles[index], 0};
-    case REF_C64:
-        return (ref_number){REF_KIND_COMPLEX, 0, singles[2 * index], singles[2 * index + 1]};
-    default:
-        return (ref_number){REF_KIND_COMPLEX, 0, doubles[2 * index], doubles[2 * index + 1]};
-    }
-}
-
-static int64_t truncated(ref_number value) {
-    return value.kind <= REF_KIND_INTEGER ? value.integer : (int64_t)value.re;
-}
-
-void ref_store(ref_dtype dtype, void *elements, int64_t index, ref_number value) {
-    float *singles = elements;
-    double *doubles = elements;
-    switch (dtype) {
-    case REF_BOOL:
-        ((uint8_t *)elements)[index] = value.re != 0 || value.im != 0;
-        break;
-    case REF_I32:
-        ((int32_t *)elements)[index] = (int32_t)truncated(value);
-        break;
-    case REF_I64:
-        ((int64_t *)elements)[index] = truncated(value);
-        break;
-    case REF_F32:
-        singles[index] = (float)value.re;
-        break;
-    case REF_F64:
-        doubles[index] = value.re;
-        break;
-    case REF_C64:
-        singles[2 * index] = (float)value.re;
-        singles[2 * index + 1] = (float)value.im;
-        break;
-    default:
-        doubles[2 * index] = value.re;
-        doubles[2 * index + 1] = value.im;
-    }
-}
-
-bool ref_number_fits(ref_number value, ref_dtype dtype) {
-    const ref_type *type = &ref_types[dtype];
-    if (type->kind == REF_KIND_BOOL || type->kind == REF_KIND_COMPLEX)
-        return true;
-    if (value.kind == REF_KIND_COMPLEX)
-        return false;
-    long double whole =
-        value.kind == REF_KIND_REAL ? (long double)trunc(value.re) : (long double)value.integer;
-    long double limit = (long double)(UINT64_C(1) << type->digits);
-    return type->kind == REF_KIND_REAL || (whole >= -limit && whole < limit);
+ref_dtype working_dtype(ref_dtype dtype) {
+    return dtype == REF_F16 || dtype == REF_BF16 ? REF_F32 : dtype;
 }
 
 int64_t ref_shape_size(const ref_shape *shape) {

@@ -64,8 +64,8 @@ static ref_node *bind_call(binder *b, const expr *e) {
     case CALL_ARANGE:
         return ref_arange(b->graph, c.dtype, c.numbers[0], c.numbers[1], c.numbers[2]);
     case CALL_EYE:
-        return ref_eye(b->graph, c.dtype, c.numbers[0].integer, c.numbers[1].integer,
-                       c.numbers[2].integer);
+        return ref_eye(b->graph, c.dtype, (int64_t)c.numbers[0].integer,
+                       (int64_t)c.numbers[1].integer, (int64_t)c.numbers[2].integer);
     case CALL_CAST:
         return ref_cast(x[0], c.dtype == REF_NO_DTYPE ? ref_node_dtype(x[0]) : c.dtype);
     case CALL_PERMUTE:

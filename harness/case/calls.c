@@ -215,10 +215,10 @@ bool calls_canonicalize(parser *p, expr *e) {
 
 static ref_shape integers_of(const expr *e) {
     if (expr_is_integer(e))
-        return (ref_shape){1, {e->number.integer}};
+        return (ref_shape){1, {expr_integer(e)}};
     ref_shape values = {0};
     for (const expr *item = e->first; item && values.rank < REF_MAX_RANK; item = item->next)
-        values.extent[values.rank++] = item->number.integer;
+        values.extent[values.rank++] = expr_integer(item);
     return values;
 }
 
@@ -274,12 +274,12 @@ bool call_permutation(const call *c, int rank, ref_shape *axes) {
 static index_step slice_step(const expr *slice, int axis) {
     const expr *start = slice->first;
     const expr *stop = start->next;
-    int64_t step = expr_is_integer(slice->last) ? slice->last->number.integer : 1;
+    int64_t step = expr_is_integer(slice->last) ? expr_integer(slice->last) : 1;
     return (index_step){STEP_SLICE, axis,
-                        expr_is_integer(start) ? start->number.integer
+                        expr_is_integer(start) ? expr_integer(start)
                         : step < 0             ? INT64_MAX
                                                : INT64_MIN,
-                        expr_is_integer(stop) ? stop->number.integer
+                        expr_is_integer(stop) ? expr_integer(stop)
                         : step < 0            ? INT64_MIN
                                               : INT64_MAX,
                         step};
@@ -303,7 +303,7 @@ int index_decode(const expr *e, int rank, index_step steps[MAX_INDEX_STEPS]) {
             steps[count++] = (index_step){.kind = STEP_NEW_AXIS, .axis = axis++};
         else
             steps[count++] =
-                (index_step){.kind = STEP_SELECT, .axis = axis, .start = key->number.integer};
+                (index_step){.kind = STEP_SELECT, .axis = axis, .start = expr_integer(key)};
         rank_now += (key->kind == EXPR_NONE) - (key->kind == EXPR_NUMBER);
         if (rank_now > REF_MAX_RANK)
             return -1;

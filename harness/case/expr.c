@@ -1,7 +1,6 @@
 /* Trees, and the form in which workers receive them. */
 #include "case/expr.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 const operator_row operators[] = {
@@ -59,7 +58,12 @@ int expr_count(const expr *parent) {
 }
 
 bool expr_is_integer(const expr *e) {
-    return e->kind == EXPR_NUMBER && e->number.kind == REF_KIND_INTEGER;
+    return e->kind == EXPR_NUMBER && e->number.kind == REF_KIND_INTEGER &&
+           e->number.integer <= INT64_MAX;
+}
+
+int64_t expr_integer(const expr *e) {
+    return (int64_t)e->number.integer;
 }
 
 cJSON *expr_to_json(const expr *e) {
@@ -71,7 +75,7 @@ cJSON *expr_to_json(const expr *e) {
     if (e->name)
         json_set_text(json, "name", "%s", e->name);
     if (e->kind == EXPR_NUMBER && e->number.kind <= REF_KIND_INTEGER)
-        json_set_text(json, "value", "%" PRId64, e->number.integer);
+        json_set_text(json, "value", "%.0Lf", (long double)e->number.integer);
     else if (e->kind == EXPR_NUMBER)
         json_set_text(json, "value", "%.17g", e->number.re);
     if (e->kind == EXPR_NUMBER && e->number.kind == REF_KIND_COMPLEX)
@@ -96,9 +100,10 @@ expr *expr_from_json(pointer_list *owner, const cJSON *json) {
     if (json_get(json, "keyword"))
         e->keyword = list_add(owner, string_format("%s", json_text(json, "keyword")));
     if (number_kind >= 0)
-        e->number = (ref_number){(ref_kind)number_kind, strtoll(json_text(json, "value"), NULL, 10),
-                                 strtod(json_text(json, "value"), NULL),
-                                 strtod(json_text(json, "imag"), NULL)};
+        e->number = (ref_number){
+            (ref_kind)number_kind,
+            number_kind <= REF_KIND_INTEGER ? (ref_int)strtold(json_text(json, "value"), NULL) : 0,
+            strtod(json_text(json, "value"), NULL), strtod(json_text(json, "imag"), NULL)};
     const cJSON *each;
     cJSON_ArrayForEach(each, json_get(json, "items")) {
         expr *item = expr_from_json(owner, each);

@@ -58,7 +58,9 @@ typedef struct expr {
 expr *expr_new(pointer_list *owner, expr_kind kind, size_t position);
 void expr_append(expr *parent, expr *item);
 int expr_count(const expr *parent);
+/* One that can be an extent, an axis or an index. */
 bool expr_is_integer(const expr *e);
+int64_t expr_integer(const expr *e);
 
 /* The canonical spelling. */
 void expr_print(text *out, const expr *e);

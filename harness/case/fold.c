@@ -4,16 +4,16 @@
 #include <complex.h>
 #include <math.h>
 
-static bool integer_power(int64_t base, int64_t exponent, int64_t *result) {
+static bool integer_power(ref_int base, ref_int exponent, ref_int *result) {
     *result = 1;
     /* Any larger exponent overflows, unless the base is 0 or +-1; then only its parity counts. */
-    for (int64_t i = exponent > 65 ? 64 + exponent % 2 : exponent; i > 0; i--)
+    for (ref_int i = exponent > 129 ? 128 + exponent % 2 : exponent; i > 0; i--)
         if (__builtin_mul_overflow(*result, base, result))
             return false;
     return true;
 }
 
-static bool fold_integers(const char *symbol, int64_t a, int64_t b, int64_t *result) {
+static bool fold_integers(const char *symbol, ref_int a, ref_int b, ref_int *result) {
     if (symbol[1])
         return integer_power(a, b, result);
     return symbol[0] == '+'   ? !__builtin_add_overflow(a, b, result)
@@ -57,8 +57,9 @@ bool fold_literals(parser *p, const operator_row *row, size_t position, expr *le
         return PARSE_FAIL(p, position, "division of numbers by zero; write inf or nan");
     bool whole = a.kind <= REF_KIND_INTEGER && b.kind <= REF_KIND_INTEGER && symbol[0] != '/' &&
                  !(symbol[1] && b.integer < 0);
-    int64_t value = 0;
-    if (whole && !fold_integers(symbol, a.integer, b.integer, &value))
+    ref_int value = 0;
+    if (whole && (!fold_integers(symbol, a.integer, b.integer, &value) || value < INT64_MIN ||
+                  value > UINT64_MAX))
         return PARSE_FAIL(p, position, "this integer does not fit 64 bits; write it as a float");
     left->number =
         whole ? (ref_number){REF_KIND_INTEGER, value, (double)value, 0} : fold_floats(symbol, a, b);

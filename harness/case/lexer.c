@@ -65,14 +65,3 @@ const char *parse_string(parser *p) {
     p->at++;
     return string;
 }
-
-ref_dtype parser_dtype(parser *p, const char *name, size_t position) {
-    static const char *const reserved[] = {
-        "i8",   "i16",   "u8",    "u16",    "u32",    "u64",    "f16",     "bf16",
-        "int8", "int16", "uint8", "uint16", "uint32", "uint64", "float16", "bfloat16"};
-    if (find_name(name, reserved, COUNT_OF(reserved)) >= 0)
-        parser_complain(p, position,
-                        "assay has no %s; its dtypes are bool, i32, i64, f32, f64, c64 and c128",
-                        name);
-    return ref_dtype_named(name);
-}

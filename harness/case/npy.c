@@ -13,7 +13,9 @@ enum { MAGIC_BYTES = 6, HEADER_ALIGNMENT = 64 };
 
 static const size_t max_file_bytes = (size_t)8 << 30;
 static const char magic[] = "\x93NUMPY";
-static const char *const type_codes[REF_NO_DTYPE] = {"b1", "i4", "i8", "f4", "f8", "c8", "c16"};
+/* NumPy has no bf16, and stores it as two plain bytes. */
+static const char *const type_codes[REF_NO_DTYPE] = {"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4",
+                                                     "u8", "f2", "V2", "f4", "f8", "c8", "c16"};
 static const bool host_is_little = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
 
 typedef struct {
@@ -28,10 +30,7 @@ static bool read_type(const expr *value, npy_header *header, problem *trouble) {
         return REJECT(trouble, "it holds records, not plain numbers");
     int dtype = find_name(value->name + 1, type_codes, REF_NO_DTYPE);
     if (dtype < 0 || !strchr("<>|=", value->name[0]))
-        return REJECT(trouble,
-                      "its dtype '%s' is none of bool, int32, int64, float32, float64, "
-                      "complex64 and complex128",
-                      value->name);
+        return REJECT(trouble, "its dtype '%s' is none of assay's", value->name);
     header->dtype = (ref_dtype)dtype;
     header->swapped = value->name[0] == (host_is_little ? '>' : '<');
     return true;
@@ -41,7 +40,7 @@ static bool read_shape(const expr *value, npy_header *header, problem *trouble) 
     bool valid = value->kind == EXPR_TUPLE && expr_count(value) <= REF_MAX_RANK;
     for (const expr *item = value->first; item && valid; item = item->next) {
         valid = expr_is_integer(item);
-        header->shape.extent[header->shape.rank++] = item->number.integer;
+        header->shape.extent[header->shape.rank++] = expr_integer(item);
     }
     return (valid && ref_shape_size(&header->shape) >= 0) ||
            REJECT(trouble, "its shape is not a tuple of at most %d usable extents", REF_MAX_RANK);
@@ -152,9 +151,9 @@ bool npy_write(const char *path, ref_dtype dtype, const ref_shape *shape, const 
     text header = {0};
     text_add_bytes(&header, "\x93NUMPY\1\0\0\0", MAGIC_BYTES + 4);
     text_add(&header, "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",
-             dtype == REF_BOOL ? '|'
-             : host_is_little  ? '<'
-                               : '>',
+             ref_types[dtype].size == 1 ? '|'
+             : host_is_little           ? '<'
+                                        : '>',
              type_codes[dtype], ref_shape_text(shape, extents));
     text_add(&header, "%*s", (int)(HEADER_ALIGNMENT - header.size % HEADER_ALIGNMENT), "\n");
     size_t length = header.size - (MAGIC_BYTES + 4);

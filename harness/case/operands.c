@@ -10,8 +10,9 @@
 static const char *const layout_names[LAYOUT_COUNT] = {"transposed", "reversed", "strided",
                                                        "offset", "padded"};
 static const char *const value_names[VALUES_COUNT] = {
-    "uniform", "normal",   "positive", "negative", "wide",  "edges",     "integers",   "sparse",
-    "units",   "near_one", "ones",     "zeros",    "spike", "nan_first", "nan_middle", "nan_last",
+    "uniform", "normal",   "positive",  "negative",   "wide",     "edges",
+    "every",   "integers", "sparse",    "units",      "near_one", "ones",
+    "zeros",   "spike",    "nan_first", "nan_middle", "nan_last",
 };
 
 /* What ends a file name that has no quotes. */
@@ -31,7 +32,7 @@ static bool parse_extents(parser *p, operand *o) {
         if (o->shape.rank == REF_MAX_RANK)
             return PARSE_FAIL(p, item->position, "an array has at most %d dimensions",
                               REF_MAX_RANK);
-        o->shape.extent[o->shape.rank++] = item->number.integer;
+        o->shape.extent[o->shape.rank++] = expr_integer(item);
         bulk *= fmax(item->number.re, 1);
     }
     return bulk <= (double)max_elements ||
@@ -135,12 +136,12 @@ static bool parse_source(parser *p, operand *o) {
         return parse_file(p, o);
     size_t position = p->at;
     const char *name = parse_name(p);
-    o->dtype = name ? parser_dtype(p, name, position) : REF_NO_DTYPE;
+    o->dtype = name ? ref_dtype_named(name) : REF_NO_DTYPE;
     if (o->dtype == REF_NO_DTYPE)
-        return PARSE_FAIL(
-            p, position,
-            "%s%s%sexpected a dtype (bool, i32, i64, f32, f64, c64, c128) or @file.npy",
-            name ? "'" : "", name ? name : "", name ? "' is unknown; " : "");
+        return PARSE_FAIL(p, position,
+                          "%s%s%sexpected a dtype (bool, i8 to i64, u8 to u64, f16, bf16, f32, "
+                          "f64, c64, c128) or @file.npy",
+                          name ? "'" : "", name ? name : "", name ? "' is unknown; " : "");
     if (parser_take(p, "["))
         return parse_extents(p, o);
     if (parser_take(p, "("))

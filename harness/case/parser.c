@@ -14,8 +14,7 @@ static expr *number_node(parser *p, size_t position, ref_number number) {
     return e;
 }
 
-/* 2^63 is read only as the magnitude of the lowest i64, so the caller says if a '-' came first. */
-static expr *parse_number(parser *p, bool negated) {
+static expr *parse_number(parser *p) {
     size_t position = p->at;
     const char *start = p->source + position;
     char *real_end, *whole_end;
@@ -23,7 +22,7 @@ static expr *parse_number(parser *p, bool negated) {
     errno = 0;
     uint64_t whole =
         strtoull(start, &whole_end, start[0] == '0' && tolower(start[1]) == 'x' ? 16 : 10);
-    bool too_large = errno == ERANGE || whole > (uint64_t)INT64_MAX + negated;
+    bool too_large = errno == ERANGE;
     bool imaginary = tolower((unsigned char)*real_end) == 'j';
     p->at += (size_t)(real_end - start) + imaginary;
     if (real_end == start || isalnum((unsigned char)p->source[p->at]) || p->source[p->at] == '_')
@@ -35,7 +34,7 @@ static expr *parse_number(parser *p, bool negated) {
     else if (too_large)
         parser_complain(p, position, "this integer does not fit 64 bits; write it as a float");
     else
-        return number_node(p, position, (ref_number){REF_KIND_INTEGER, (int64_t)whole, real, 0});
+        return number_node(p, position, (ref_number){REF_KIND_INTEGER, whole, real, 0});
     return NULL;
 }
 
@@ -123,7 +122,7 @@ static expr *parse_named(parser *p, const char *name, size_t position) {
             return number_node(p, position, constants[i].value);
     if (same_string(name, "None"))
         return expr_new(p->owner, EXPR_NONE, position);
-    ref_dtype dtype = parser_dtype(p, name, position);
+    ref_dtype dtype = ref_dtype_named(name);
     if (dtype == REF_NO_DTYPE && name[1]) {
         parser_complain(p, position, "unknown name '%s'; an operand is one letter", name);
         return NULL;
@@ -144,13 +143,13 @@ static expr *parse_parenthesis(parser *p, size_t position) {
     return parse_items(p, tuple, ")") ? tuple : NULL;
 }
 
-static expr *parse_atom(parser *p, bool negated) {
+static expr *parse_atom(parser *p) {
     char next = parser_peek(p);
     size_t position = p->at;
     if (parser_take(p, "..."))
         return expr_new(p->owner, EXPR_ELLIPSIS, position);
     if (isdigit((unsigned char)next) || next == '.')
-        return parse_number(p, negated);
+        return parse_number(p);
     if (parser_take(p, "("))
         return parse_parenthesis(p, position);
     if (parser_take(p, "[")) {
@@ -220,8 +219,8 @@ static expr *parse_subscript(parser *p, expr *array) {
     return checked_depth(p, index);
 }
 
-static expr *parse_power(parser *p, bool negated) {
-    expr *e = parse_atom(p, negated);
+static expr *parse_power(parser *p) {
+    expr *e = parse_atom(p);
     while (e) {
         const operator_row *attribute = take_operator(p, BINDS_ATOM, BINDS_ATOM, false);
         if (attribute)
@@ -247,18 +246,21 @@ static bool is_imaginary_literal(const expr *e) {
 static expr *parse_unary(parser *p) {
     const operator_row *row = take_operator(p, BINDS_UNARY, BINDS_UNARY, true);
     if (!row)
-        return parse_power(p, false);
+        return parse_power(p);
     size_t position = p->at - 1;
     bool negate = row->symbol[0] == '-';
-    expr *e = isdigit((unsigned char)parser_peek(p)) ? parse_power(p, negate)
-                                                     : parse_binding(p, BINDS_UNARY);
+    expr *e = parse_binding(p, BINDS_UNARY);
     if (!e || e->kind != EXPR_NUMBER || e->number.kind == REF_KIND_BOOL || row->symbol[0] == '~')
         return e ? operator_node(p, row, position, e, NULL) : NULL;
     if (negate) {
         e->number.re =
             is_imaginary_literal(e) || isnan(e->number.re) ? e->number.re : -e->number.re;
         e->number.im = e->number.kind == REF_KIND_COMPLEX ? -e->number.im : 0;
-        e->number.integer = (int64_t)(0 - (uint64_t)e->number.integer);
+        e->number.integer = -e->number.integer;
+    }
+    if (e->number.integer < INT64_MIN) {
+        parser_complain(p, position, "this integer does not fit 64 bits; write it as a float");
+        return NULL;
     }
     e->position = position;
     return e;

@@ -27,8 +27,6 @@ bool parser_expect(parser *p, const char *symbol);
 /* NULL if no name starts here; that is no failure. */
 const char *parse_name(parser *p);
 const char *parse_string(parser *p);
-/* REF_NO_DTYPE if the name is none. It fails for a dtype that this release lacks. */
-ref_dtype parser_dtype(parser *p, const char *name, size_t position);
 
 /* Replaces the number `left` with the operator's result. `right` is NULL for a unary one. */
 bool fold_literals(parser *p, const operator_row *row, size_t position, expr *left,

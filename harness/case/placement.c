@@ -6,8 +6,8 @@
 enum { ROW_PADDING = 3, PIECE = 1 << 16, PARALLEL_PIECES = 4 };
 
 /* They differ, or a kernel that ran past the end would copy the one onto the other unseen. */
-static const uint32_t input_poison = 0x7ffc3c3c;
-static const uint32_t output_poison = 0x7ff5a5a5;
+static const uint32_t input_poison = 0x7ffc7fc3;
+static const uint32_t output_poison = 0x7ff57fa5;
 
 placement place_array(ref_dtype dtype, const ref_shape *shape, unsigned layouts) {
     int64_t guard = GUARD_BYTES / ref_types[dtype].size;

@@ -1,20 +1,19 @@
 /* The canonical spelling of expressions and numbers. Case ids depend on every detail of it. */
 #include "case/expr.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_PLAIN_EXPONENT = 15, MIN_PLAIN_EXPONENT = -4, MAX_PLAIN_ZEROS = 5 };
 
-static bool reads_back(const char *digits, double value, bool single) {
+static bool reads_back(const char *digits, double value, ref_dtype dtype) {
     double read = strtod(digits, NULL);
-    return single ? (float)read == (float)value : read == value;
+    return ref_round(dtype, read) == value;
 }
 
 /* `marked` gives a whole number the ".0" that makes it a float. */
-static void real_print(text *out, double value, bool single, bool marked) {
+static void real_print(text *out, double value, ref_dtype dtype, bool marked) {
     if (!isfinite(value)) {
         text_add(out, "%s", isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
         return;
@@ -23,7 +22,7 @@ static void real_print(text *out, double value, bool single, bool marked) {
     int decimals = -1;
     do
         snprintf(digits, sizeof digits, "%.*e", ++decimals, value);
-    while (decimals < 16 && !reads_back(digits, value, single));
+    while (decimals < 16 && !reads_back(digits, value, dtype));
     char *mark = strchr(digits, 'e');
     int exponent = (int)strtol(mark + 1, NULL, 10);
     if (exponent < MIN_PLAIN_EXPONENT || exponent > MAX_PLAIN_EXPONENT ||
@@ -39,31 +38,31 @@ static bool is_plus_zero(double value) {
     return value == 0 && !signbit(value);
 }
 
-static void scalar_print(text *out, ref_number number, bool single, bool marked) {
+static void scalar_print(text *out, ref_number number, ref_dtype dtype, bool marked) {
     if (number.kind == REF_KIND_BOOL) {
         text_add(out, "%s", number.integer ? "True" : "False");
     } else if (number.kind == REF_KIND_INTEGER) {
-        text_add(out, "%" PRId64, number.integer);
+        text_add(out, "%.0Lf", (long double)number.integer);
     } else if (number.kind == REF_KIND_REAL) {
-        real_print(out, number.re, single, marked || (number.re == 0 && signbit(number.re)));
+        real_print(out, number.re, dtype, marked || (number.re == 0 && signbit(number.re)));
     } else if (!isfinite(number.re) || !isfinite(number.im)) {
         text_add(out, "complex(");
-        real_print(out, number.re, single, false);
+        real_print(out, number.re, dtype, false);
         text_add(out, ", ");
-        real_print(out, number.im, single, false);
+        real_print(out, number.im, dtype, false);
         text_add(out, ")");
     } else {
         if (!is_plus_zero(number.re)) {
-            real_print(out, number.re, single, false);
+            real_print(out, number.re, dtype, false);
             text_add(out, "%s", signbit(number.im) ? "" : "+");
         }
-        real_print(out, number.im, single, false);
+        real_print(out, number.im, dtype, false);
         text_add(out, "j");
     }
 }
 
 void number_print(text *out, ref_number number, ref_dtype dtype) {
-    scalar_print(out, number, ref_types[dtype].part == REF_F32, false);
+    scalar_print(out, number, ref_types[dtype].part, false);
 }
 
 void string_print(text *out, const char *string) {
@@ -130,7 +129,7 @@ static void print_slice(text *out, const expr *e) {
 void expr_print(text *out, const expr *e) {
     switch (e->kind) {
     case EXPR_NUMBER:
-        scalar_print(out, e->number, false, true);
+        scalar_print(out, e->number, REF_F64, true);
         break;
     case EXPR_NONE:
     case EXPR_ELLIPSIS:

@@ -63,7 +63,7 @@ static expr *new_operand(twin_maker *m, array_type type) {
 static ref_number harmless(ref_number number, const expr *parent) {
     double size = is_one_of(parent, (const char *[]){"add", "subtract"}, 2) ? 0 : 1;
     double re = number.re == 0 ? 0 : copysign(size, number.re);
-    return (ref_number){number.kind, (int64_t)re, re, re != 0 || number.im == 0 ? 0 : size};
+    return (ref_number){number.kind, (ref_int)re, re, re != 0 || number.im == 0 ? 0 : size};
 }
 
 static expr *exact_form(twin_maker *m, const expr *e) {

@@ -27,9 +27,11 @@ generator generator_for(const operand *o, uint64_t seed) {
 }
 
 bool values_suit(value_set values, ref_dtype dtype) {
+    if (values == VALUES_EVERY)
+        return dtype != REF_BOOL && ref_types[dtype].size <= 2;
     if (values == VALUES_NORMAL || values == VALUES_NEAR_ONE || values >= VALUES_NAN_FIRST)
         return ref_types[dtype].kind >= REF_KIND_REAL;
-    return dtype != REF_BOOL || values != VALUES_NEGATIVE;
+    return !ref_types[dtype].is_unsigned || values != VALUES_NEGATIVE;
 }
 
 /* In [0, 1), with the last bit of a double in use. */
@@ -180,10 +182,10 @@ static double real_value(const generator *g, int64_t index, int part, uint64_t b
     }
 }
 
-static int64_t edge_integer(const generator *g, int64_t index, int64_t any, uint64_t bits) {
+static ref_int edge_integer(const generator *g, int64_t index, ref_int any, uint64_t bits) {
     int digits = ref_types[g->source->dtype].digits;
-    int64_t highest = (int64_t)((UINT64_C(1) << digits) - 1);
-    const int64_t sizes[EDGE_COUNT / 2] = {
+    ref_int highest = ((ref_int)1 << digits) - 1;
+    const ref_int sizes[EDGE_COUNT / 2] = {
         0, 1, 2, 3, 7, 15, 31, 32, 33, 63, 64, 255, 65536, highest / 2, highest - 1, highest};
     if (index >= (int64_t)EDGE_COUNT * EDGE_COUNT)
         return any >> mix(bits) % (uint64_t)digits;
@@ -191,9 +193,10 @@ static int64_t edge_integer(const generator *g, int64_t index, int64_t any, uint
     return which % 2 ? -1 - sizes[which / 2] : sizes[which / 2];
 }
 
-static int64_t integer_value(const generator *g, int64_t index, uint64_t bits) {
+static ref_int integer_value(const generator *g, int64_t index, uint64_t bits) {
     int digits = ref_types[g->source->dtype].digits;
-    int64_t any = (int64_t)bits >> (63 - digits);
+    bool is_unsigned = ref_types[g->source->dtype].is_unsigned;
+    ref_int any = is_unsigned ? (ref_int)(bits >> (64 - digits)) : (int64_t)bits >> (63 - digits);
     switch (g->source->values) {
     case VALUES_UNIFORM:
         return any;
@@ -205,18 +208,24 @@ static int64_t integer_value(const generator *g, int64_t index, uint64_t bits) {
         return any >> mix(bits) % (uint64_t)digits;
     case VALUES_EDGES:
         return edge_integer(g, index, any, bits);
-    default:
-        return (int64_t)real_value(g, index, 0, bits);
+    default: {
+        double value = real_value(g, index, 0, bits);
+        return (int64_t)(is_unsigned ? fabs(value) : value);
+    }
     }
 }
 
 ref_number generate(const generator *g, int64_t index) {
     ref_kind kind = ref_types[g->source->dtype].kind;
     uint64_t bits = absorb(g->key, 2 * (uint64_t)index);
+    if (g->source->values == VALUES_EVERY && ref_types[g->source->dtype].size == 1)
+        return ref_load(g->source->dtype, &(uint8_t){(uint8_t)index}, 0);
+    if (g->source->values == VALUES_EVERY)
+        return ref_load(g->source->dtype, &(uint16_t){(uint16_t)index}, 0);
     if (kind <= REF_KIND_INTEGER) {
         value_set values = g->source->values;
         bool coin = kind == REF_KIND_BOOL && values != VALUES_POSITIVE && values < VALUES_ONES;
-        int64_t value = coin ? (int64_t)(bits & 1) : integer_value(g, index, bits);
+        ref_int value = coin ? (int64_t)(bits & 1) : integer_value(g, index, bits);
         if (coin && values == VALUES_SPARSE)
             value = sparse_integer(g, index, bits) != 0;
         return (ref_number){kind, value, (double)value, 0};

@@ -16,7 +16,9 @@ SPELLINGS = {
     "sin(a); width=4; index=auto; cache=cold; a=f32[4096]:edges": (
         "sin(a); a=f32[4096]:edges; width=4"
     ),
-    "zeros(dtype=int32, shape=[3,0,2])": "zeros((3, 0, 2), dtype=i32)",
+    "zeros(dtype=int16, shape=[3,0,2])": "zeros((3, 0, 2), dtype=i16)",
+    "a + 0xffffffffffffffff; a=uint64(2**63)": "a + 18446744073709551615; a=u64(9223372036854775808)",
+    "a; a=float16(0.1, 65504, 1e-7, 70000)": "a; a=f16(0.1, 65500, 1e-7, inf)",
     "ones(3, dtype=None)": "ones((3,))",
     "sum(a, (1,), keepdims=False); a=f32[2,2]": "sum(a, axis=1); a=f32[2,2]",
     "max(a, keepdims=True, axis=None); a=f32[2]": "max(a, keepdims=True); a=f32[2]",
@@ -64,7 +66,7 @@ def test_every_shipped_id_reads_back_as_itself(assay):
         ("a; a=f32[3]; b=f32[3]", "column 14: b is not used"),
         ("a; a=f32[3]; a=f32[3]", "column 14: a is given twice"),
         ("a; a=f33[3]", "column 6: 'f33' is unknown"),
-        ("a; a=f16[3]", "column 6: assay has no f16"),
+        ("a; a=u8(256)", "column 9: u8 cannot hold this number"),
         ("a; a=f32[-3]", "column 10: an extent is a whole number"),
         ("a; a=f32[1,1,1,1,1,1,1,1,1]", "at most 8 dimensions"),
         ("a; a=f32[4294967296,4294967296]", "at most 2^48 elements"),
@@ -111,6 +113,10 @@ GENERATORS = {
         "nan_first nan_middle nan_last",
         "c526b428394fba3f",
     ),
+    "i8": ("uniform edges every", "a903d6bb6fe36eb0"),
+    "u64": ("uniform wide edges integers", "d40f33cfdc282972"),
+    "f16": ("uniform wide edges every", "e4bae51267247d4c"),
+    "bf16": ("uniform wide edges every", "64bd9dec0eafcf12"),
     "f64": ("uniform normal wide edges", "dfdffd7817457bd5"),
     "c64": ("uniform edges integers units near_one", "c0c1c6c60819f3b2"),
     "c128": ("uniform edges", "1b5797c77e4a742b"),
@@ -185,7 +191,9 @@ def test_expressions_mean_what_they_do_in_numpy(assay, expression):
 
 
 @pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
-@pytest.mark.parametrize("dtype", ["?", ">i4", "<i8", ">f4", "<f8", ">c8", ">c16"])
+@pytest.mark.parametrize(
+    "dtype", ["?", "i1", ">u2", "<u8", ">f2", ">i4", "<i8", ">f4", "<f8", ">c8", ">c16"]
+)
 def test_npy_files_in_every_form(assay, version, dtype):
     array = np.asfortranarray(np.arange(24).reshape(2, 3, 4) % 5).astype(dtype)
     with (assay.directory / "it's: here.npy").open("wb") as file:
@@ -250,3 +258,28 @@ def test_without_an_exact_twin_there_is_no_pass(assay):
 def test_a_range_of_integers_is_rounded_once(assay):
     got = computed(assay, "arange(16777217, 16777223, dtype=f32)")
     assert np.array_equal(got, np.arange(16777217, 16777223).astype(np.float32))
+
+
+@pytest.mark.parametrize("left", [np.dtype(code) for code in "?bhilBHILefdFD"], ids=str)
+def test_promotion_is_numpys(assay, left):
+    for right in map(np.dtype, "?bhilBHILefdFD"):
+        got = computed(assay, f"a + b; a={left}[0]; b={right}[0]")
+        assert got.dtype == np.promote_types(left, right)
+    for function in ("sin", "sum"):
+        got = computed(assay, f"{function}(a); a={left}[0]")
+        assert got.dtype == getattr(np, function)(np.zeros(0, left)).dtype
+
+
+def test_f16_is_numpys(assay):
+    every = np.arange(65536, dtype=np.uint16).view(np.float16)
+    got = computed(assay, "astype(a, f64); a=f16[65536]:every")
+    np.testing.assert_array_equal(got, every.astype(np.float64))
+    ties = (got[:31743] + got[1:31744]) / 2
+    near = np.concatenate([ties, np.nextafter(ties, 0), -np.nextafter(ties, np.inf)])
+    np.save(assay.directory / "near.npy", near)
+    assert computed(assay, "astype(a, f16); a=@near.npy").tobytes() == near.astype("e").tobytes()
+
+
+def test_bf16_is_the_top_of_an_f32(assay):
+    got = computed(assay, "astype(a, f32); a=bf16[65536]:every")
+    np.testing.assert_array_equal(got, (np.arange(65536, dtype=np.uint32) << 16).view(np.float32))

@@ -122,7 +122,10 @@ def test_a_new_driver_never_gets_old_binaries(faulty):
 def test_a_modest_gpu_without_fp64_passes(faulty):
     """It also has groups of 64, claims no subnormals, and takes the unrolled kernels."""
     traits = "hide_fp64_extension hide_fp64_config modest_gpu"
-    suites = [f"--suite={s}" for s in ("construction", "broadcast", "complex", "mapreduce", "fp64")]
+    suites = [
+        f"--suite={s}"
+        for s in ("construction", "broadcast", "complex", "mapreduce", "fp64", "fp16")
+    ]
     rows = faulty.rows("check", DEVICE, [], "--level", "smoke", *suites, FAULT=traits, **NO_DOUBLES)
     skipped = [row for row in rows if row["status"] == "unsupported"]
     assert {row["status"] for row in rows} == {"pass", "unsupported"}

@@ -23,7 +23,8 @@ static assay_scalar scalar_of(ref_number number) {
     case REF_KIND_BOOL:
         return assay_scalar_bool(number.integer);
     case REF_KIND_INTEGER:
-        return assay_scalar_int(number.integer);
+        return number.integer < 0 ? assay_scalar_int((int64_t)number.integer)
+                                  : assay_scalar_uint((uint64_t)number.integer);
     case REF_KIND_REAL:
         return assay_scalar_real(number.re);
     default:
@@ -110,7 +111,8 @@ static assay_status make_call(library_binder *b, const char *name, const call *c
         return assay_arange(b->device, dtype, scalar_of(n[0]), scalar_of(n[1]), scalar_of(n[2]),
                             result);
     case CALL_EYE:
-        return assay_eye(b->device, dtype, n[0].integer, n[1].integer, n[2].integer, result);
+        return assay_eye(b->device, dtype, (int64_t)n[0].integer, (int64_t)n[1].integer,
+                         (int64_t)n[2].integer, result);
     case CALL_CAST:
         return assay_astype(x[0], dtype ? dtype : assay_array_dtype(x[0]), result);
     case CALL_PERMUTE:

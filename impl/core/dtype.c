@@ -2,18 +2,25 @@
 
 #include "core/error.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 static const dtype_info dtypes[DTYPE_END] = {
-    [ASSAY_BOOL] = {"bool", "b8", 1, KIND_BOOL, ASSAY_BOOL, 0, 1},
-    [ASSAY_I32] = {"i32", "i32", 4, KIND_INTEGER, ASSAY_I32, INT32_MIN, INT32_MAX},
-    [ASSAY_I64] = {"i64", "i64", 8, KIND_INTEGER, ASSAY_I64, INT64_MIN, INT64_MAX},
-    [ASSAY_F32] = {"f32", "f32", 4, KIND_REAL, ASSAY_F32, 0, 0},
-    [ASSAY_F64] = {"f64", "f64", 8, KIND_REAL, ASSAY_F64, 0, 0},
-    [ASSAY_C64] = {"c64", "c64", 8, KIND_COMPLEX, ASSAY_F32, 0, 0},
-    [ASSAY_C128] = {"c128", "c128", 16, KIND_COMPLEX, ASSAY_F64, 0, 0},
+    [ASSAY_BOOL] = {"bool", "b8", 1, KIND_BOOL, ASSAY_BOOL, true},
+    [ASSAY_I8] = {"i8", "i8", 1, KIND_INTEGER, ASSAY_I8, false},
+    [ASSAY_I16] = {"i16", "i16", 2, KIND_INTEGER, ASSAY_I16, false},
+    [ASSAY_I32] = {"i32", "i32", 4, KIND_INTEGER, ASSAY_I32, false},
+    [ASSAY_I64] = {"i64", "i64", 8, KIND_INTEGER, ASSAY_I64, false},
+    [ASSAY_U8] = {"u8", "u8", 1, KIND_INTEGER, ASSAY_U8, true},
+    [ASSAY_U16] = {"u16", "u16", 2, KIND_INTEGER, ASSAY_U16, true},
+    [ASSAY_U32] = {"u32", "u32", 4, KIND_INTEGER, ASSAY_U32, true},
+    [ASSAY_U64] = {"u64", "u64", 8, KIND_INTEGER, ASSAY_U64, true},
+    [ASSAY_F16] = {"f16", "f16", 2, KIND_REAL, ASSAY_F16, false},
+    [ASSAY_BF16] = {"bf16", "bf16", 2, KIND_REAL, ASSAY_BF16, false},
+    [ASSAY_F32] = {"f32", "f32", 4, KIND_REAL, ASSAY_F32, false},
+    [ASSAY_F64] = {"f64", "f64", 8, KIND_REAL, ASSAY_F64, false},
+    [ASSAY_C64] = {"c64", "c64", 8, KIND_COMPLEX, ASSAY_F32, false},
+    [ASSAY_C128] = {"c128", "c128", 16, KIND_COMPLEX, ASSAY_F64, false},
 };
 
 const char *assay_dtype_name(assay_dtype dtype) {
@@ -32,21 +39,53 @@ dtype_kind dtype_kind_of(assay_dtype dtype) {
     return dtypes[dtype].kind;
 }
 
+assay_dtype dtype_arithmetic(assay_dtype dtype) {
+    return dtype == ASSAY_F16 || dtype == ASSAY_BF16 ? ASSAY_F32 : dtype;
+}
+
+assay_dtype dtype_as_float(assay_dtype dtype) {
+    size_t size = dtypes[dtype].size;
+    return dtypes[dtype].kind >= KIND_REAL ? dtype
+           : size == 1                     ? ASSAY_F16
+           : size == 2                     ? ASSAY_F32
+                                           : ASSAY_F64;
+}
+
+__int128_t dtype_highest(assay_dtype dtype) {
+    size_t bits = dtype == ASSAY_BOOL ? 1 : 8 * dtypes[dtype].size - !dtypes[dtype].is_unsigned;
+    return ((__int128_t)1 << bits) - 1;
+}
+
+__int128_t dtype_lowest(assay_dtype dtype) {
+    return dtypes[dtype].is_unsigned ? 0 : -dtype_highest(dtype) - 1;
+}
+
+/* `a` comes before `b` in assay_dtype, so if only one is unsigned it is `b`. */
+static assay_dtype promote_integers(assay_dtype a, assay_dtype b) {
+    if (dtypes[a].is_unsigned == dtypes[b].is_unsigned)
+        return b;
+    if (dtypes[a].size > dtypes[b].size)
+        return a;
+    return b == ASSAY_U64 ? ASSAY_F64 : (assay_dtype)(ASSAY_I16 + (b - ASSAY_U8));
+}
+
 assay_dtype dtype_promote(assay_dtype a, assay_dtype b) {
-    if (a == ASSAY_BOOL || b == ASSAY_BOOL)
-        return a == ASSAY_BOOL ? b : a;
-    if (dtypes[a].kind == dtypes[b].kind)
-        return dtypes[a].size > dtypes[b].size ? a : b;
-    bool single = dtypes[a].part == ASSAY_F32 && dtypes[b].part == ASSAY_F32;
-    if (dtypes[a].kind == KIND_COMPLEX || dtypes[b].kind == KIND_COMPLEX)
-        return single ? ASSAY_C64 : ASSAY_C128;
-    return ASSAY_F64;
+    if (a > b)
+        return dtype_promote(b, a);
+    if (a == b || a == ASSAY_BOOL || (dtypes[a].size == 1 && dtypes[b].kind >= KIND_REAL))
+        return b;
+    if (dtypes[b].kind == KIND_INTEGER)
+        return promote_integers(a, b);
+    bool wide = dtypes[dtype_as_float(a)].part == ASSAY_F64 || dtypes[b].part == ASSAY_F64;
+    if (dtypes[b].kind == KIND_COMPLEX)
+        return wide ? ASSAY_C128 : ASSAY_C64;
+    return wide ? ASSAY_F64 : ASSAY_F32;
 }
 
 assay_dtype dtype_promote_weak(assay_dtype strong, assay_dtype weak) {
     if (dtypes[weak].kind <= dtypes[strong].kind)
         return strong;
-    return strong == ASSAY_F32 ? ASSAY_C64 : weak;
+    return dtype_arithmetic(strong) == ASSAY_F32 ? ASSAY_C64 : weak;
 }
 
 assay_scalar assay_scalar_bool(bool value) {
@@ -55,6 +94,16 @@ assay_scalar assay_scalar_bool(bool value) {
 
 assay_scalar assay_scalar_int(int64_t value) {
     return (assay_scalar){.dtype = ASSAY_I64, .integer = value, .real = (double)value};
+}
+
+assay_scalar assay_scalar_uint(uint64_t value) {
+    return (assay_scalar){.dtype = value > INT64_MAX ? ASSAY_U64 : ASSAY_I64,
+                          .integer = (int64_t)value,
+                          .real = (double)value};
+}
+
+__int128_t scalar_integer(assay_scalar value) {
+    return value.dtype == ASSAY_U64 ? (__int128_t)(uint64_t)value.integer : value.integer;
 }
 
 assay_scalar assay_scalar_real(double value) {
@@ -66,18 +115,26 @@ assay_scalar assay_scalar_complex(double real, double imag) {
 }
 
 static assay_status convert_to_integer(assay_scalar value, assay_dtype dtype, int64_t *result) {
-    const dtype_info *to = &dtypes[dtype];
-    if (dtypes[value.dtype].kind == KIND_REAL) {
-        double whole = trunc(value.real);
-        if (!(whole >= (double)to->lowest && whole < -(double)to->lowest))
-            return FAIL(ASSAY_ERROR_VALUE, "%g is out of range for %s", value.real, to->name);
-        value.integer = (int64_t)whole;
-    }
-    if (value.integer < to->lowest || value.integer > to->highest)
-        return FAIL(ASSAY_ERROR_VALUE, "%" PRId64 " is out of range for %s", value.integer,
-                    to->name);
-    *result = value.integer;
+    bool is_real = dtypes[value.dtype].kind == KIND_REAL;
+    bool fits = !is_real || fabs(value.real) < 0x1p100;
+    __int128_t whole = !is_real ? scalar_integer(value) : fits ? (__int128_t)value.real : 0;
+    if (!fits || whole < dtype_lowest(dtype) || whole > dtype_highest(dtype))
+        return FAIL(ASSAY_ERROR_VALUE, "%.20g is out of range for %s", value.real,
+                    dtypes[dtype].name);
+    *result = (int64_t)whole;
     return ASSAY_OK;
+}
+
+static double rounded(double value, assay_dtype part) {
+    if (dtype_arithmetic(part) == part)
+        return part == ASSAY_F32 ? (float)value : value;
+    int fraction_bits = part == ASSAY_F16 ? 10 : 7;
+    int top = part == ASSAY_F16 ? 15 : 127;
+    if (value == 0 || !isfinite(value))
+        return value;
+    int last_bit = (ilogb(value) > 1 - top ? ilogb(value) : 1 - top) - fraction_bits;
+    double near = ldexp(rint(ldexp(value, -last_bit)), last_bit);
+    return fabs(near) < ldexp(2, top) ? near : copysign(INFINITY, value);
 }
 
 assay_status scalar_convert(assay_scalar value, assay_dtype dtype, assay_scalar *result) {
@@ -89,21 +146,20 @@ assay_status scalar_convert(assay_scalar value, assay_dtype dtype, assay_scalar 
                     dtypes[dtype].name);
     assay_scalar converted = {.dtype = dtype};
     if (to >= KIND_REAL) {
-        bool single = dtypes[dtype].part == ASSAY_F32;
-        converted.real = single ? (float)value.real : value.real;
-        converted.imag = single ? (float)value.imag : value.imag;
+        converted.real = rounded(value.real, dtypes[dtype].part);
+        converted.imag = rounded(value.imag, dtypes[dtype].part);
     } else {
         converted.integer = value.real != 0 || value.imag != 0;
         if (to == KIND_INTEGER && convert_to_integer(value, dtype, &converted.integer) != ASSAY_OK)
             return ASSAY_ERROR_VALUE;
-        converted.real = (double)converted.integer;
+        converted.real = (double)scalar_integer(converted);
     }
     *result = converted;
     return ASSAY_OK;
 }
 
 static int64_t float_bits(double value, assay_dtype part) {
-    if (part == ASSAY_F32) {
+    if (part != ASSAY_F64) {
         float single = (float)value;
         uint32_t bits;
         memcpy(&bits, &single, sizeof bits);

@@ -15,16 +15,24 @@ typedef struct {
     size_t size;
     dtype_kind kind;
     assay_dtype part; /* of a complex type; else the type itself */
-    int64_t lowest, highest;
+    bool is_unsigned;
 } dtype_info;
 
 /* `dtype` must be valid. */
 const dtype_info *dtype_describe(assay_dtype dtype);
 dtype_kind dtype_kind_of(assay_dtype dtype);
+/* f32 for the 16-bit floats, which are only stored; else the type itself. */
+assay_dtype dtype_arithmetic(assay_dtype dtype);
+/* The narrowest float that NumPy takes a bool or an integer to; else the type itself. */
+assay_dtype dtype_as_float(assay_dtype dtype);
+/* These two are for bool and integers. */
+__int128_t dtype_lowest(assay_dtype dtype);
+__int128_t dtype_highest(assay_dtype dtype);
 assay_dtype dtype_promote(assay_dtype a, assay_dtype b);
 /* The type of an array of `strong` combined with a Python number of type `weak`. */
 assay_dtype dtype_promote_weak(assay_dtype strong, assay_dtype weak);
 
+__int128_t scalar_integer(assay_scalar value);
 /* Fails where the value would be lost: out of an integer's range, or complex to real. */
 assay_status scalar_convert(assay_scalar value, assay_dtype dtype, assay_scalar *result);
 /* The two words in which a kernel receives the scalar. */

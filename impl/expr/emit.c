@@ -25,6 +25,11 @@ static const char *type_name(int dtype) {
     return dtype_describe((assay_dtype)dtype)->kernel_name;
 }
 
+/* Narrower unsigned types would be promoted to int, in which overflow is undefined. */
+static const char *wrapping_type(const dtype_info *type) {
+    return type->size == 8 ? "u64" : "u32";
+}
+
 static void include(blob *source, const char *name) {
     if (name)
         blob_printf(source, "#line 1 \"%s\"\n%s", name, kernel_file(name));
@@ -57,12 +62,12 @@ static void emit_types(blob *source, const program *code) {
     bool used[DTYPE_END] = {false};
     for (int i = 0; i < code->instruction_count; i++) {
         used[code->instructions[i].dtype] = true;
-        used[dtype_describe(code->instructions[i].dtype)->part] = true;
+        used[dtype_arithmetic(dtype_describe(code->instructions[i].dtype)->part)] = true;
     }
     for (int dtype = ASSAY_BOOL; dtype < DTYPE_END; dtype++) {
         const dtype_info *type = dtype_describe((assay_dtype)dtype);
         if (used[dtype] && type->kind == KIND_INTEGER) {
-            blob_printf(source, "#define T %s\n#define U u%zu\n", type->name, 8 * type->size);
+            blob_printf(source, "#define T %s\n#define U %s\n", type->name, wrapping_type(type));
             include(source, "integer.h");
         }
     }
@@ -80,6 +85,8 @@ static void emit_types(blob *source, const program *code) {
             include(source, "complex_math.h");
         }
     }
+    if (used[ASSAY_F16] || used[ASSAY_BF16])
+        include(source, "half.h");
 }
 
 /* Expands the notation of scalar_function.code. Values are called v0, v1, ... */
@@ -92,7 +99,7 @@ static void expand(blob *source, const char *pattern, int dtype, const uint16_t 
         else if (mark[1] == 'R')
             blob_add_text(source, type_name((int)type->part));
         else if (mark[1] == 'U')
-            blob_printf(source, "u%zu", 8 * type->size);
+            blob_add_text(source, wrapping_type(type));
         else if (mark[1] == 'M')
             blob_printf(source, "MATH_%s", type_name((int)type->part));
         else
@@ -101,6 +108,16 @@ static void expand(blob *source, const char *pattern, int dtype, const uint16_t 
     blob_add_text(source, pattern);
 }
 
+static const char *cast_to_half(assay_dtype from) {
+    if (from == ASSAY_F64)
+        return "narrow_$T(odd_from_f64($0))";
+    if (from == ASSAY_F32 || assay_dtype_size(from) <= 2)
+        return "narrow_$T((f32)$0)";
+    return dtype_describe(from)->is_unsigned ? "narrow_$T(odd_from_u64($0))"
+                                             : "narrow_$T(odd_from_i64($0))";
+}
+
+/* A 16-bit float is only ever cast to f32. */
 static void emit_cast(blob *source, const instruction *step, int from_dtype) {
     /* By the kinds cast from and to; $T and $R are those of the result. */
     static const char *const casts[KIND_COUNT][KIND_COUNT] = {
@@ -109,6 +126,14 @@ static void emit_cast(blob *source, const instruction *step, int from_dtype) {
         {"$0 != 0", "to_$T_", "($T)$0", "make_$T(($R)$0, 0)"},
         {"($0.re != 0) | ($0.im != 0)", NULL, NULL, "make_$T(($R)$0.re, ($R)$0.im)"},
     };
+    if (dtype_arithmetic((assay_dtype)from_dtype) != (assay_dtype)from_dtype) {
+        expand(source, "widen_$T($0)", from_dtype, step->arguments);
+        return;
+    }
+    if (dtype_arithmetic(step->dtype) != step->dtype) {
+        expand(source, cast_to_half((assay_dtype)from_dtype), step->dtype, step->arguments);
+        return;
+    }
     dtype_kind from = dtype_kind_of((assay_dtype)from_dtype);
     dtype_kind to = dtype_kind_of(step->dtype);
     expand(source, casts[from][to], step->dtype, step->arguments);

@@ -43,7 +43,7 @@ static const scalar_function functions[] = {
     {"copysign", 2, TYPING_FLOAT, REAL_ONLY("$M(copysign)($0, $1)")},
     {"cos", 1, TYPING_FLOAT, FLOATS("cos", "cosh_$T(make_$T(-$0.im, $0.re))")},
     {"cosh", 1, TYPING_FLOAT, FLOATS("cosh", "cosh_$T($0)")},
-    {"divide", 2, TYPING_FLOAT, {NULL, NULL, "$0 / $1", "divide_$T($0, $1)"}},
+    {"divide", 2, TYPING_DIVIDE, {NULL, NULL, "$0 / $1", "divide_$T($0, $1)"}},
     {"equal", 2, TYPING_TEST, {"$0 == $1", "$0 == $1", "$0 == $1",
                                "($0.re == $1.re) & ($0.im == $1.im)"}},
     {"exp", 1, TYPING_FLOAT, FLOATS("exp", "exp_$T($0)")},
@@ -130,12 +130,12 @@ const scalar_function *scalar_function_at(int number) {
 }
 
 assay_scalar reduction_identity(const reduction *kind, assay_dtype dtype) {
-    const dtype_info *type = dtype_describe(dtype);
+    bool whole = dtype_kind_of(dtype) <= KIND_INTEGER;
     switch (kind->identity) {
     case IDENTITY_LOWEST:
-        return (assay_scalar){dtype, type->lowest, -INFINITY, 0};
+        return (assay_scalar){dtype, whole ? (int64_t)dtype_lowest(dtype) : 0, -INFINITY, 0};
     case IDENTITY_HIGHEST:
-        return (assay_scalar){dtype, type->highest, INFINITY, 0};
+        return (assay_scalar){dtype, whole ? (int64_t)dtype_highest(dtype) : 0, INFINITY, 0};
     case IDENTITY_ONE:
         return (assay_scalar){dtype, 1, 1, 0};
     default:

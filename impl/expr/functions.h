@@ -7,9 +7,10 @@
 /* How the promoted type of the arguments gives the types to compute in and to return. */
 typedef enum {
     TYPING_SAME,
-    TYPING_FLOAT,   /* integers become f64 */
+    TYPING_DIVIDE,  /* integers become f64 */
+    TYPING_FLOAT,   /* integers become the narrowest float that holds them */
     TYPING_PART,    /* complex gives real */
-    TYPING_ANGLE,   /* both of these */
+    TYPING_ANGLE,   /* the last two together */
     TYPING_TEST,    /* gives bool */
     TYPING_LOGICAL, /* takes and gives bool */
     TYPING_SELECT,  /* the first argument is a bool, and takes no part in promotion */
@@ -20,8 +21,8 @@ typedef struct scalar_function {
     int arity;
     typing_rule typing;
     /* An expression in the kernel dialect for each kind of dtype, or NULL. $0 to $2 are the
-     * arguments, $T their type, $R its real part's type and $U its unsigned twin. $M(f) is the
-     * device's own math function f. */
+     * arguments, $T their type, $R its real part's type and $U an unsigned type to wrap in. $M(f)
+     * is the device's own math function f. */
     const char *code[KIND_COUNT];
 } scalar_function;
 
@@ -31,7 +32,7 @@ typedef struct reduction {
     const char *name;
     const char *combine; /* a scalar function */
     identity_kind identity;
-    bool widens; /* integers become i64, and the caller may choose the dtype */
+    bool widens; /* integers become i64 or u64, and the caller may choose the dtype */
 } reduction;
 
 /* NULL for an unknown name. */

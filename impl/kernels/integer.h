@@ -1,6 +1,7 @@
-/* Integer functions, once for each type: T, with U its unsigned twin. Arithmetic wraps, and no
- * input is undefined behaviour. */
+/* Integer functions, once for each type: T, with U an unsigned type to wrap in. Arithmetic wraps,
+ * and no input is undefined behaviour. */
 #define F(name) JOIN(name##_, T)
+#define SIGNED ((T)-1 < 0)
 #define BITS ((T)(8 * sizeof(T)))
 
 INLINE T F(scalar)(i64 first, i64 second) {
@@ -10,20 +11,20 @@ INLINE T F(scalar)(i64 first, i64 second) {
 INLINE T F(floor_divide)(T a, T b) {
     if (b == 0)
         return 0;
-    if (b == -1)
+    if (SIGNED && b == (T)-1)
         return (T)(0 - (U)a);
     return a / b - (T)(a % b != 0 && (a < 0) != (b < 0));
 }
 
 INLINE T F(remainder)(T a, T b) {
-    if (b == 0 || b == -1)
+    if (b == 0 || (SIGNED && b == (T)-1))
         return 0;
     const T rest = a % b;
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 INLINE T F(pow)(T base, T exponent) {
-    if (exponent < 0 && base != 1 && base != -1)
+    if (exponent < 0 && base != 1 && base != (T)-1)
         return 0;
     U power = 1;
     U factor = (U)base;
@@ -40,10 +41,11 @@ INLINE T F(shift_left)(T a, T count) {
 }
 
 INLINE T F(shift_right)(T a, T count) {
-    return a >> ((U)count < (U)BITS ? count : BITS - 1);
+    return (U)count < (U)BITS ? a >> count : a < 0 ? (T)-1 : 0;
 }
 
 #undef T
 #undef U
 #undef F
+#undef SIGNED
 #undef BITS

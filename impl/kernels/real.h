@@ -50,15 +50,18 @@ INLINE R RF(floor_divide)(R a, R b) {
     return whole == 0 ? K(0.0) : whole;
 }
 
-INLINE i32 RF(to_i32)(R x) {
-    return x >= K(2147483648.0)   ? 2147483647
-           : x > K(-2147483648.0) ? TRUNCATE(i32, x)
-           : x == x               ? -2147483647 - 1
-                                  : 0;
-}
-
-INLINE i64 RF(to_i64)(R x) {
-    const i64 highest = (i64)(~(u64)0 >> 1);
-    const R limit = K(9223372036854775808.0);
-    return x >= limit ? highest : x > -limit ? TRUNCATE(i64, x) : x == x ? -highest - 1 : 0;
-}
+/* Toward zero and saturating; NaN gives 0. `limit` is one past the type's highest value. */
+#define TO_INTEGER(type, lowest, limit)                                                            \
+    INLINE type RF(to_##type)(R x) {                                                               \
+        const type low = (type)(lowest);                                                           \
+        return x >= (R)(limit)   ? (type)~low                                                      \
+               : x > (R)(lowest) ? TRUNCATE(type, x)                                               \
+               : x == x          ? low                                                             \
+                                 : 0;                                                                       \
+    }
+/* clang-format off */
+TO_INTEGER(i8, -0x1p7f, 0x1p7f)    TO_INTEGER(u8, 0, 0x1p8f)
+TO_INTEGER(i16, -0x1p15f, 0x1p15f) TO_INTEGER(u16, 0, 0x1p16f)
+TO_INTEGER(i32, -0x1p31f, 0x1p31f) TO_INTEGER(u32, 0, 0x1p32f)
+TO_INTEGER(i64, -0x1p63f, 0x1p63f) TO_INTEGER(u64, 0, 0x1p64f)
+    /* clang-format on */

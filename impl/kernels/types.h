@@ -1,5 +1,9 @@
 /* What every kernel has after its dialect. */
 typedef unsigned char b8;
+typedef signed char i8;
+typedef unsigned char u8;
+typedef short i16;
+typedef unsigned short u16;
 typedef int i32;
 typedef unsigned int u32;
 

@@ -94,6 +94,14 @@ static assay_status range_length(assay_scalar start, assay_scalar stop, assay_sc
     return ASSAY_OK;
 }
 
+static assay_status check_range_fits(int64_t start, int64_t step, int64_t length,
+                                     assay_dtype dtype) {
+    assay_scalar unused;
+    int64_t last = (int64_t)(start + (__int128_t)step * (length - 1));
+    assay_status status = scalar_convert(assay_scalar_int(start), dtype, &unused);
+    return status != ASSAY_OK ? status : scalar_convert(assay_scalar_int(last), dtype, &unused);
+}
+
 assay_status assay_arange(assay_device *device, assay_dtype dtype, assay_scalar start,
                           assay_scalar stop, assay_scalar step, assay_array **result) {
     if (!device || !result)
@@ -101,8 +109,11 @@ assay_status assay_arange(assay_device *device, assay_dtype dtype, assay_scalar 
     if (!assay_dtype_name(start.dtype) || !assay_dtype_name(stop.dtype) ||
         !assay_dtype_name(step.dtype))
         return FAIL(ASSAY_ERROR_VALUE, "arange: a scalar has no dtype");
-    dtype_kind given =
-        dtype_kind_of(dtype_promote(start.dtype, dtype_promote(stop.dtype, step.dtype)));
+    assay_dtype widest = start.dtype > stop.dtype ? start.dtype : stop.dtype;
+    widest = step.dtype > widest ? step.dtype : widest;
+    if (widest == ASSAY_U64)
+        return FAIL(ASSAY_ERROR_VALUE, "arange: integer limits and steps must fit i64");
+    dtype_kind given = dtype_kind_of(widest);
     dtype = dtype ? dtype : given == KIND_REAL ? ASSAY_F64 : ASSAY_I64;
     assay_status status = device_check_dtype(device, dtype);
     if (status != ASSAY_OK)
@@ -113,10 +124,12 @@ assay_status assay_arange(assay_device *device, assay_dtype dtype, assay_scalar 
     int64_t length;
     assay_array *range = NULL;
     status = range_length(start, stop, step, given != KIND_REAL, &length);
+    if (status == ASSAY_OK && length > 0 && dtype_kind_of(dtype) == KIND_INTEGER)
+        status = check_range_fits(start.integer, step.integer, length, dtype);
     if (status == ASSAY_OK)
         status = positions(device, 1, &length, (array_layout){.stride = {1}}, &range);
-    if (status == ASSAY_OK && (given == KIND_REAL || dtype_kind_of(dtype) == KIND_INTEGER))
-        status = convert(&range, dtype_describe(dtype)->part);
+    if (status == ASSAY_OK && given == KIND_REAL)
+        status = convert(&range, dtype_arithmetic(dtype_describe(dtype)->part));
     if (status == ASSAY_OK)
         status = apply_with_scalar("multiply", &range, step);
     if (status == ASSAY_OK)

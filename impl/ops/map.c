@@ -19,6 +19,8 @@ assay_status assay_astype(assay_array *array, assay_dtype dtype, assay_array **r
         *result = array_retain(array);
         return ASSAY_OK;
     }
+    if (dtype_arithmetic(array->dtype) != array->dtype && dtype != ASSAY_F32)
+        return cast_through(array, ASSAY_F32, dtype, result);
     assay_array draft = {.device = array->device,
                          .dtype = dtype,
                          .shape = array->shape,
@@ -28,22 +30,43 @@ assay_status assay_astype(assay_array *array, assay_dtype dtype, assay_array **r
     return node_create(&draft, result);
 }
 
+assay_status node_create_as(const assay_array *draft, assay_dtype dtype, assay_array **result) {
+    assay_array *node = NULL;
+    assay_status status = node_create(draft, &node);
+    if (status == ASSAY_OK)
+        status = assay_astype(node, dtype, result);
+    assay_array_free(node);
+    return status;
+}
+
+assay_status cast_through(assay_array *array, assay_dtype first, assay_dtype then,
+                          assay_array **result) {
+    assay_array *between = NULL;
+    assay_status status = assay_astype(array, first, &between);
+    if (status == ASSAY_OK)
+        status = assay_astype(between, then, result);
+    assay_array_free(between);
+    return status;
+}
+
 static assay_dtype promote_arguments(const scalar_function *function,
                                      assay_array *const *arguments) {
     assay_dtype strong = ASSAY_BOOL;
     assay_dtype weak = ASSAY_BOOL;
     for (int i = function->typing == TYPING_SELECT; i < function->arity; i++) {
-        assay_dtype *so_far = arguments[i]->weak ? &weak : &strong;
-        *so_far = dtype_promote(*so_far, arguments[i]->dtype);
+        if (!arguments[i]->weak)
+            strong = dtype_promote(strong, arguments[i]->dtype);
+        else if (arguments[i]->dtype > weak)
+            weak = arguments[i]->dtype;
     }
     assay_dtype dtype = dtype_promote_weak(strong, weak);
     /* An integer array may be compared with any integer, even one beyond its range. */
-    if (function->typing == TYPING_TEST && dtype_kind_of(dtype) == KIND_INTEGER) {
-        const dtype_info *type = dtype_describe(dtype);
-        for (int i = 0; i < function->arity; i++)
-            if (arguments[i]->weak && (arguments[i]->value.integer < type->lowest ||
-                                       arguments[i]->value.integer > type->highest))
-                return ASSAY_I64;
+    for (int i = 0; i < function->arity && function->typing == TYPING_TEST &&
+                    dtype_kind_of(dtype) == KIND_INTEGER;
+         i++) {
+        __int128_t value = arguments[i]->weak ? scalar_integer(arguments[i]->value) : 0;
+        if (value < dtype_lowest(dtype) || value > dtype_highest(dtype))
+            return dtype_promote(dtype, arguments[i]->dtype);
     }
     return dtype;
 }
@@ -52,8 +75,11 @@ static assay_dtype computing_dtype(const scalar_function *function, assay_array 
     if (function->typing == TYPING_LOGICAL)
         return ASSAY_BOOL;
     assay_dtype dtype = promote_arguments(function, arguments);
-    bool needs_float = function->typing == TYPING_FLOAT || function->typing == TYPING_ANGLE;
-    return needs_float && dtype_kind_of(dtype) == KIND_INTEGER ? ASSAY_F64 : dtype;
+    if (function->typing == TYPING_DIVIDE && dtype_kind_of(dtype) <= KIND_INTEGER)
+        return ASSAY_F64;
+    return function->typing == TYPING_FLOAT || function->typing == TYPING_ANGLE
+               ? dtype_as_float(dtype)
+               : dtype;
 }
 
 static assay_dtype result_dtype(const scalar_function *function, assay_dtype computing) {
@@ -83,6 +109,37 @@ static assay_status check_arguments(const char *name, const scalar_function *fun
     return ASSAY_OK;
 }
 
+/* A signed integer and a u64 promote to f64, but compare exactly: a negative one as 0 does with 1,
+ * and any other as a u64. */
+static assay_status compare_mixed(const char *function, assay_array *const *arguments,
+                                  assay_array **result) {
+    enum { ZERO, ONE, AS_UNSIGNED, NEGATIVE, IF_NEGATIVE, OTHERWISE, PARTS };
+    assay_array *part[PARTS] = {NULL};
+    int side = arguments[0]->dtype == ASSAY_U64; /* of the signed one */
+    assay_device *device = arguments[0]->device;
+    assay_status status = assay_zeros(device, ASSAY_I64, 0, NULL, &part[ZERO]);
+    if (status == ASSAY_OK)
+        status = assay_ones(device, ASSAY_I64, 0, NULL, &part[ONE]);
+    if (status == ASSAY_OK)
+        status = cast_through(arguments[side], ASSAY_I64, ASSAY_U64, &part[AS_UNSIGNED]);
+    if (status == ASSAY_OK)
+        status =
+            assay_map("less", 2, (assay_array *[]){arguments[side], part[ZERO]}, &part[NEGATIVE]);
+    if (status == ASSAY_OK)
+        status = assay_map(function, 2,
+                           (assay_array *[]){part[side ? ONE : ZERO], part[side ? ZERO : ONE]},
+                           &part[IF_NEGATIVE]);
+    assay_array *pair[] = {arguments[0], arguments[1]};
+    pair[side] = part[AS_UNSIGNED];
+    if (status == ASSAY_OK)
+        status = assay_map(function, 2, pair, &part[OTHERWISE]);
+    if (status == ASSAY_OK)
+        status = assay_map("where", 3, &part[NEGATIVE], result);
+    for (int i = 0; i < PARTS; i++)
+        assay_array_free(part[i]);
+    return status;
+}
+
 assay_status assay_map(const char *function, int count, assay_array *const *arguments,
                        assay_array **result) {
     if (!function || !arguments || !result)
@@ -96,15 +153,18 @@ assay_status assay_map(const char *function, int count, assay_array *const *argu
     if (!row->code[dtype_kind_of(computing)])
         return FAIL(ASSAY_ERROR_TYPE, "%s is not defined for %s", function,
                     assay_dtype_name(computing));
+    if (row->typing == TYPING_TEST && count == 2 && computing == ASSAY_F64 &&
+        dtype_kind_of(arguments[0]->dtype) == KIND_INTEGER &&
+        dtype_kind_of(arguments[1]->dtype) == KIND_INTEGER)
+        return compare_mixed(function, arguments, result);
     draft.device = arguments[0]->device;
-    draft.dtype = result_dtype(row, computing);
+    draft.dtype = dtype_arithmetic(result_dtype(row, computing));
     for (int i = 0; i < count && status == ASSAY_OK; i++) {
-        bool is_condition = i == 0 && row->typing == TYPING_SELECT;
-        status =
-            assay_astype(arguments[i], is_condition ? ASSAY_BOOL : computing, &draft.arguments[i]);
+        assay_dtype dtype = i == 0 && row->typing == TYPING_SELECT ? ASSAY_BOOL : computing;
+        status = cast_through(arguments[i], dtype, dtype_arithmetic(dtype), &draft.arguments[i]);
     }
     if (status == ASSAY_OK)
-        status = node_create(&draft, result);
+        status = node_create_as(&draft, result_dtype(row, computing), result);
     for (int i = 0; i < count; i++)
         assay_array_free(draft.arguments[i]);
     return status;

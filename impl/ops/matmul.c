@@ -58,8 +58,9 @@ assay_status assay_matmul(assay_array *left, assay_array *right, assay_array **r
         return FAIL(ASSAY_ERROR_SHAPE, "matmul: shapes %s and %s do not fit",
                     shape_format(&left->shape).text, shape_format(&right->shape).text);
 
+    assay_dtype dtype = dtype_promote(left->dtype, right->dtype);
     assay_array draft = {.device = left->device,
-                         .dtype = dtype_promote(left->dtype, right->dtype),
+                         .dtype = dtype_arithmetic(dtype),
                          .kind = ARRAY_MATMUL,
                          .argument_count = 2};
     array_shape product = with_matrix(batch, a.extent[a.rank - 2], b.extent[b.rank - 1]);
@@ -75,7 +76,7 @@ assay_status assay_matmul(assay_array *left, assay_array *right, assay_array **r
     if (status == ASSAY_OK)
         status = prepare_factor(right, draft.dtype, &b, &batch, &draft.arguments[1]);
     if (status == ASSAY_OK)
-        status = node_create(&draft, &node);
+        status = node_create_as(&draft, dtype, &node);
     if (status == ASSAY_OK)
         status = assay_reshape(node, squeezed.rank, squeezed.extent, result);
     assay_array_free(draft.arguments[0]);

@@ -7,6 +7,11 @@
 
 /* array_create for a lazy node. It keeps trees shallow enough to recurse over. */
 assay_status node_create(const assay_array *draft, assay_array **result);
+/* The same, and then a cast: how a node that computes in f32 gives a 16-bit float. */
+assay_status node_create_as(const assay_array *draft, assay_dtype dtype, assay_array **result);
+/* Two casts in a row. */
+assay_status cast_through(assay_array *array, assay_dtype first, assay_dtype then,
+                          assay_array **result);
 /* `array` seen through `map`, with the given shape. */
 assay_status view_create(assay_array *array, const array_shape *shape, const index_map *map,
                          assay_array **result);

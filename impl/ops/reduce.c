@@ -23,8 +23,10 @@ static assay_status choose_dtype(const reduction *kind, assay_dtype input, assay
         return FAIL(ASSAY_ERROR_VALUE, "%s takes no dtype", kind->name);
     if (combine->typing == TYPING_LOGICAL)
         *dtype = ASSAY_BOOL;
+    else if (!*dtype && kind->widens && dtype_kind_of(input) <= KIND_INTEGER)
+        *dtype = input != ASSAY_BOOL && dtype_describe(input)->is_unsigned ? ASSAY_U64 : ASSAY_I64;
     else if (!*dtype)
-        *dtype = kind->widens && dtype_kind_of(input) <= KIND_INTEGER ? ASSAY_I64 : input;
+        *dtype = input;
     if (assay_dtype_name(*dtype) && !combine->code[dtype_kind_of(*dtype)])
         return FAIL(ASSAY_ERROR_TYPE, "%s is not defined for %s", kind->name,
                     assay_dtype_name(*dtype));
@@ -46,7 +48,7 @@ assay_status assay_reduce(const char *function, assay_array *array, int axis_cou
         return status;
 
     assay_array draft = {.device = array->device,
-                         .dtype = dtype,
+                         .dtype = dtype_arithmetic(dtype),
                          .shape = array->shape,
                          .kind = ARRAY_REDUCE,
                          .argument_count = 1};
@@ -63,9 +65,9 @@ assay_status assay_reduce(const char *function, assay_array *array, int axis_cou
             squeezed.extent[squeezed.rank++] = draft.shape.extent[d];
     }
     assay_array *node = NULL;
-    status = assay_astype(array, dtype, &draft.arguments[0]);
+    status = cast_through(array, dtype, draft.dtype, &draft.arguments[0]);
     if (status == ASSAY_OK)
-        status = node_create(&draft, &node);
+        status = node_create_as(&draft, dtype, &node);
     if (status == ASSAY_OK)
         status = assay_reshape(node, squeezed.rank, squeezed.extent, result);
     assay_array_free(draft.arguments[0]);

@@ -39,19 +39,27 @@ const char *assay_version(void);
 typedef enum assay_dtype {
     ASSAY_DTYPE_DEFAULT = 0, /* as an argument: let the function choose */
     ASSAY_BOOL = 1,          /* one byte, 0 or 1 */
-    ASSAY_I32 = 2,
-    ASSAY_I64 = 3,
-    ASSAY_F32 = 4,
-    ASSAY_F64 = 5,
-    ASSAY_C64 = 6, /* two f32 */
-    ASSAY_C128 = 7,
+    ASSAY_I8 = 2,
+    ASSAY_I16 = 3,
+    ASSAY_I32 = 4,
+    ASSAY_I64 = 5,
+    ASSAY_U8 = 6,
+    ASSAY_U16 = 7,
+    ASSAY_U32 = 8,
+    ASSAY_U64 = 9,
+    ASSAY_F16 = 10, /* these two compute and accumulate in f32, and round each result */
+    ASSAY_BF16 = 11,
+    ASSAY_F32 = 12,
+    ASSAY_F64 = 13,
+    ASSAY_C64 = 14, /* two f32 */
+    ASSAY_C128 = 15,
 } assay_dtype;
 
 /* NULL and 0 for anything that is not a dtype. */
 const char *assay_dtype_name(assay_dtype dtype);
 size_t assay_dtype_size(assay_dtype dtype);
 
-/* A host number, as Python has them. Make one with the four functions below. */
+/* A host number, as Python has them. Make one with the functions below. */
 typedef struct assay_scalar {
     assay_dtype dtype;
     int64_t integer;
@@ -60,6 +68,7 @@ typedef struct assay_scalar {
 
 assay_scalar assay_scalar_bool(bool value);
 assay_scalar assay_scalar_int(int64_t value);
+assay_scalar assay_scalar_uint(uint64_t value);
 assay_scalar assay_scalar_real(double value);
 assay_scalar assay_scalar_complex(double real, double imag);
 
@@ -214,7 +223,7 @@ assay_status assay_astype(assay_array *array, assay_dtype dtype, assay_array **r
  * take a dtype. The same call on the same device gives the same bits every time. */
 assay_status assay_reduce(const char *function, assay_array *array, int axis_count, const int *axes,
                           bool keepdims, assay_dtype dtype, assay_array **result);
-/* Floating-point products go to the device's BLAS library. */
+/* Floating-point products go to the device's BLAS library; f16 and bf16 ones as f32. */
 assay_status assay_matmul(assay_array *left, assay_array *right, assay_array **result);
 
 #pragma GCC visibility pop

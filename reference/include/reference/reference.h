@@ -12,8 +12,16 @@
 
 typedef enum {
     REF_BOOL,
+    REF_I8,
+    REF_I16,
     REF_I32,
     REF_I64,
+    REF_U8,
+    REF_U16,
+    REF_U32,
+    REF_U64,
+    REF_F16,
+    REF_BF16,
     REF_F32,
     REF_F64,
     REF_C64,
@@ -29,6 +37,7 @@ typedef struct {
     ref_dtype part; /* of a complex type; else the type itself */
     int digits;     /* binary, of the mantissa or of an integer's magnitude */
     double largest, smallest_normal, smallest; /* floats only */
+    bool is_unsigned;
 } ref_type;
 
 extern const ref_type ref_types[REF_NO_DTYPE];
@@ -36,20 +45,28 @@ extern const ref_type ref_types[REF_NO_DTYPE];
 /* By either name; REF_NO_DTYPE if there is none. */
 ref_dtype ref_dtype_named(const char *name);
 
+/* Holds every integer dtype. */
+typedef __int128_t ref_int;
+
+/* Modulo the range of an integer dtype. */
+ref_int ref_wrap(ref_dtype dtype, ref_int value);
+/* To the nearest value of a real floating dtype. */
+double ref_round(ref_dtype dtype, long double value);
+
 /* `integer` holds a bool or an integer exactly; `re` and `im` are always set. */
 typedef struct {
     ref_kind kind;
-    int64_t integer;
+    ref_int integer;
     double re, im;
 } ref_number;
 
 ref_number ref_load(ref_dtype dtype, const void *elements, int64_t index);
-/* Rounds floats; integers must fit. */
+/* Rounds floats, and wraps integers. */
 void ref_store(ref_dtype dtype, void *elements, int64_t index, ref_number value);
 /* Whether the dtype can hold the number, after rounding or truncating it. */
 bool ref_number_fits(ref_number value, ref_dtype dtype);
 
-/* `steps` representable values on from `value`, stopping at the infinities. -0 is below +0. */
+/* `steps` values of f32 or f64 on from `value`, stopping at the infinities. -0 is below +0. */
 double ref_step(ref_dtype dtype, double value, int64_t steps);
 /* The unit in the last place at `value`, as the OpenCL specification defines it. */
 double ref_ulp(ref_dtype dtype, long double value);
@@ -172,7 +189,7 @@ typedef struct {
 } ref_range;
 
 typedef struct {
-    int64_t right, low, high;
+    ref_int right, low, high;
 } ref_integer_range;
 
 typedef union {

@@ -1,0 +1,118 @@
+/* Single elements: rounding, wrapping, and their form in memory. */
+#include <reference/reference.h>
+
+#include <math.h>
+
+ref_int ref_wrap(ref_dtype dtype, ref_int value) {
+    const ref_type *type = &ref_types[dtype];
+    __uint128_t span = (__uint128_t)1 << 8 * type->size;
+    ref_int wrapped = (ref_int)((__uint128_t)value & (span - 1));
+    return wrapped >> type->digits ? wrapped - (ref_int)span : wrapped;
+}
+
+double ref_round(ref_dtype dtype, long double value) {
+    const ref_type *type = &ref_types[dtype];
+    if (type->size > 2 || !isfinite(value))
+        return dtype == REF_F32 ? (float)value : (double)value;
+    int exponent;
+    frexpl(value, &exponent);
+    long double spacing = fmaxl(ldexpl(1, exponent - type->digits), type->smallest);
+    long double near = nearbyintl(value / spacing) * spacing;
+    return (double)(fabsl(near) > type->largest ? near * INFINITY : near);
+}
+
+static double decode_half(const ref_type *type, unsigned bits) {
+    unsigned implicit = 1U << (type->digits - 1);
+    unsigned fraction = bits % implicit;
+    unsigned field = (bits & 0x7fff) / implicit;
+    double size = field == 0 ? fraction * type->smallest
+                             : ldexp((implicit + fraction) * type->smallest, (int)field - 1);
+    if (size > type->largest)
+        size = fraction ? NAN : INFINITY;
+    return bits & 0x8000 ? -size : size;
+}
+
+/* `value` is representable. */
+static uint16_t encode_half(const ref_type *type, double value) {
+    unsigned implicit = 1U << (type->digits - 1);
+    unsigned bits = isnan(value) ? 0x8000 - implicit / 2 : 0x8000 - implicit;
+    if (isfinite(value)) {
+        int binades =
+            fabs(value) < type->smallest_normal ? 0 : ilogb(value / type->smallest_normal);
+        bits =
+            (unsigned)binades * implicit + (unsigned)ldexp(fabs(value) / type->smallest, -binades);
+    }
+    return (uint16_t)(bits | (signbit(value) ? 0x8000 : 0));
+}
+
+static uint64_t load_bits(int size, const void *elements, int64_t index) {
+    return size == 1   ? ((const uint8_t *)elements)[index]
+           : size == 2 ? ((const uint16_t *)elements)[index]
+           : size == 4 ? ((const uint32_t *)elements)[index]
+                       : ((const uint64_t *)elements)[index];
+}
+
+static void store_bits(int size, void *elements, int64_t index, uint64_t bits) {
+    if (size == 1)
+        ((uint8_t *)elements)[index] = (uint8_t)bits;
+    else if (size == 2)
+        ((uint16_t *)elements)[index] = (uint16_t)bits;
+    else if (size == 4)
+        ((uint32_t *)elements)[index] = (uint32_t)bits;
+    else
+        ((uint64_t *)elements)[index] = bits;
+}
+
+static double load_real(ref_dtype dtype, const void *elements, int64_t index) {
+    return dtype == REF_F32   ? ((const float *)elements)[index]
+           : dtype == REF_F64 ? ((const double *)elements)[index]
+                              : decode_half(&ref_types[dtype], ((const uint16_t *)elements)[index]);
+}
+
+static void store_real(ref_dtype dtype, void *elements, int64_t index, double value) {
+    if (dtype == REF_F32)
+        ((float *)elements)[index] = (float)value;
+    else if (dtype == REF_F64)
+        ((double *)elements)[index] = value;
+    else
+        ((uint16_t *)elements)[index] = encode_half(&ref_types[dtype], ref_round(dtype, value));
+}
+
+ref_number ref_load(ref_dtype dtype, const void *elements, int64_t index) {
+    const ref_type *type = &ref_types[dtype];
+    if (type->kind == REF_KIND_REAL)
+        return (ref_number){type->kind, 0, load_real(dtype, elements, index), 0};
+    if (type->kind == REF_KIND_COMPLEX)
+        return (ref_number){type->kind, 0, load_real(type->part, elements, 2 * index),
+                            load_real(type->part, elements, 2 * index + 1)};
+    uint64_t bits = load_bits(type->size, elements, index);
+    ref_int value = type->is_unsigned ? bits : ref_wrap(dtype, bits);
+    return (ref_number){type->kind, value,
+                        type->is_unsigned ? (double)bits : (double)(int64_t)value, 0};
+}
+
+void ref_store(ref_dtype dtype, void *elements, int64_t index, ref_number value) {
+    const ref_type *type = &ref_types[dtype];
+    if (type->kind == REF_KIND_BOOL) {
+        store_bits(1, elements, index, value.re != 0 || value.im != 0);
+    } else if (type->kind == REF_KIND_INTEGER) {
+        store_bits(type->size, elements, index,
+                   (uint64_t)(value.kind <= REF_KIND_INTEGER ? value.integer : (ref_int)value.re));
+    } else if (type->kind == REF_KIND_REAL) {
+        store_real(dtype, elements, index, value.re);
+    } else {
+        store_real(type->part, elements, 2 * index, value.re);
+        store_real(type->part, elements, 2 * index + 1, value.im);
+    }
+}
+
+bool ref_number_fits(ref_number value, ref_dtype dtype) {
+    const ref_type *type = &ref_types[dtype];
+    if (type->kind != REF_KIND_INTEGER || value.kind == REF_KIND_COMPLEX)
+        return value.kind != REF_KIND_COMPLEX || type->kind == REF_KIND_BOOL ||
+               type->kind == REF_KIND_COMPLEX;
+    if (value.kind == REF_KIND_REAL && !(fabs(value.re) < 0x1p100))
+        return false;
+    ref_int whole = value.kind == REF_KIND_REAL ? (ref_int)value.re : value.integer;
+    return ref_wrap(dtype, whole) == whole;
+}
