@@ -30,12 +30,13 @@ static ref_integer_range apply_integer(const application *how, ref_integer_range
                                        ref_integer_range b) {
     const function_row *row = how->row;
     ref_integer_range result = integer_exactly(integer_at(how, a.right, b.right));
+    bool unspecified = row->flags & NO_NEGATIVE_SECOND && b.low < 0;
+    if (a.low == a.high && b.low == b.high && !unspecified)
+        return result;
     ref_integer_range anything =
         integer_anything(row->flags & GIVES_BOOL ? REF_BOOL : how->dtype, result.right);
-    if (row->flags & NO_NEGATIVE_SECOND && b.low < 0)
+    if (unspecified)
         return anything;
-    if (a.low == a.high && b.low == b.high)
-        return result;
     if (is_narrow(a) && is_narrow(b)) {
         for (int64_t i = 0; i <= a.high - a.low; i++)
             for (int64_t j = 0; j <= b.high - b.low; j++)
@@ -188,11 +189,13 @@ void apply_cast(ref_dtype from, ref_dtype to, bool flushes, const ref_value *val
         return;
     }
     ref_dtype part = ref_types[to].part;
-    for (int p = 0; p < 2; p++) {
-        result->part[p] =
-            (ref_range){ref_round(part, parts[p].right), ref_round(part, parts[p].low),
-                        ref_round(part, parts[p].high),  0,
-                        parts[p].numbers_allowed,        parts[p].nan_allowed};
+    for (int p = 0; p <= (ref_types[to].kind == REF_KIND_COMPLEX); p++) {
+        result->part[p] = range_exactly(ref_round(part, parts[p].right));
+        if (!range_is_point(&parts[p])) {
+            range_include(&result->part[p], ref_round(part, parts[p].low));
+            range_include(&result->part[p], ref_round(part, parts[p].high));
+            result->part[p].nan_allowed = parts[p].nan_allowed;
+        }
         if (flushes && (part == REF_F32 || part == REF_BF16))
             range_allow_flush(&result->part[p]);
     }

@@ -5,19 +5,17 @@
 
 ref_int ref_wrap(ref_dtype dtype, ref_int value) {
     const ref_type *type = &ref_types[dtype];
-    __uint128_t span = (__uint128_t)1 << 8 * type->size;
-    ref_int wrapped = (ref_int)((__uint128_t)value & (span - 1));
-    return wrapped >> type->digits ? wrapped - (ref_int)span : wrapped;
+    int unused_bits = 64 - 8 * type->size;
+    uint64_t top = (uint64_t)value << unused_bits;
+    return type->is_unsigned ? (ref_int)(top >> unused_bits) : (int64_t)top >> unused_bits;
 }
 
 double ref_round(ref_dtype dtype, long double value) {
     const ref_type *type = &ref_types[dtype];
     if (type->size > 2 || !isfinite(value))
         return dtype == REF_F32 ? (float)value : (double)value;
-    int exponent;
-    frexpl(value, &exponent);
-    long double spacing = fmaxl(ldexpl(1, exponent - type->digits), type->smallest);
-    long double near = nearbyintl(value / spacing) * spacing;
+    long double spacing = ref_ulp(dtype, value);
+    long double near = rintl(value / spacing) * spacing;
     return (double)(fabsl(near) > type->largest ? near * INFINITY : near);
 }
 
