@@ -121,11 +121,12 @@ static void describe(cl_device_id device, assay_device_info *info) {
 }
 
 /* `survey` may be NULL. */
-static void add_platform(cl_platform_id platform, blob *found, assay_survey *survey) {
+static void add_platform(cl_platform_id platform, blob *found, blob *names, assay_survey *survey) {
     char name[256] = "";
     char version[512] = "";
     clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
     clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version, version, NULL);
+    blob_printf(names, "%s\n", name);
     cl_device_id devices[MAX_DEVICES];
     cl_uint count = 0;
     cl_int code = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, devices, &count);
@@ -170,10 +171,12 @@ static size_t find_all(blob *found, assay_survey *survey) {
     if (survey && code != CL_PLATFORM_NOT_FOUND_KHR &&
         opencl_check(code, "clGetPlatformIDs") != ASSAY_OK)
         survey_add_absence(survey, true, "%s", assay_last_error());
+    blob names = {0};
     for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++)
-        add_platform(platforms[i], found, survey);
+        add_platform(platforms[i], found, &names, survey);
     if (survey)
-        opencl_explain_missing_drivers(survey, count > 0);
+        opencl_explain_missing_drivers(survey, names.bytes ? names.bytes : "");
+    blob_free(&names);
     size_t devices = found->size / sizeof(found_device);
     if (devices > 0)
         qsort(found->bytes, devices, sizeof(found_device), compare_devices);

@@ -12,13 +12,14 @@ typedef void *address_getter(const char *name);
 typedef cl_int platform_lister(cl_uint capacity, cl_platform_id *platforms, cl_uint *count);
 
 static const struct {
-    const char *vendor, *stem, *library, *icd_file;
+    const char *vendor, *platform, *stem, *library, *icd_file;
 } vendors[] = {
-    {"NVIDIA", "libnvidia-opencl", "libnvidia-opencl.so.1", "nvidia.icd"},
-    {"AMD", "libamdocl64", "libamdocl64.so", "amdocl64.icd"},
-    {"AMD", "libamdocl64", "/opt/rocm/lib/libamdocl64.so", "amdocl64.icd"},
-    {"Intel", "libigdrcl", "/usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so", "intel.icd"},
-    {"PoCL", "libpocl", "libpocl.so.2", "pocl.icd"},
+    {"NVIDIA", "NVIDIA", "libnvidia-opencl", "libnvidia-opencl.so.1", "nvidia.icd"},
+    {"AMD", "AMD", "libamdocl64", "libamdocl64.so", "amdocl64.icd"},
+    {"AMD", "AMD", "libamdocl64", "/opt/rocm/lib/libamdocl64.so", "amdocl64.icd"},
+    {"Intel", "Intel", "libigdrcl", "/usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so",
+     "intel.icd"},
+    {"PoCL", "Portable Computing", "libpocl", "libpocl.so.2", "pocl.icd"},
 };
 
 static bool is_icd_file(const char *name) {
@@ -63,11 +64,11 @@ static const char *vendors_path(void) {
     return chosen && *chosen ? chosen : "/etc/OpenCL/vendors";
 }
 
-void opencl_explain_missing_drivers(assay_survey *survey, bool any_platform) {
+void opencl_explain_missing_drivers(assay_survey *survey, const char *platform_names) {
     const char *folder = vendors_path();
-    const char *listed = getenv("OCL_ICD_FILENAMES");
+
     blob registered = {0};
-    blob_printf(&registered, "%s\n", listed ? listed : "");
+    blob_add_text(&registered, "");
     DIR *directory = opendir(folder);
     for (struct dirent *entry; directory && (entry = readdir(directory));) {
         char path[PATH_MAX];
@@ -80,7 +81,9 @@ void opencl_explain_missing_drivers(assay_survey *survey, bool any_platform) {
     /* The variable may also name one driver, and then the user wants no other. */
     bool one_driver = !directory && (is_icd_file(folder) || strstr(folder, ".so"));
     for (size_t i = 0; i < sizeof vendors / sizeof *vendors && !one_driver; i++) {
-        if (registered.failed || strstr(registered.bytes, vendors[i].stem) ||
+        /* Some loaders, but not all, also take drivers from OCL_ICD_FILENAMES. */
+        if (registered.failed || strstr(platform_names, vendors[i].platform) ||
+            strstr(registered.bytes, vendors[i].stem) ||
             !dlopen(vendors[i].library, RTLD_LAZY | RTLD_LOCAL))
             continue;
         blob_add_text(&registered, vendors[i].stem);
@@ -89,7 +92,7 @@ void opencl_explain_missing_drivers(assay_survey *survey, bool any_platform) {
                            "echo %s > %s/%s",
                            vendors[i].vendor, vendors[i].library, folder, vendors[i].icd_file);
     }
-    if (!any_platform)
+    if (!*platform_names)
         survey_add_absence(survey, false,
                            "%s leads to no OpenCL driver; install your card's, or pocl-opencl-icd "
                            "for the CPU",

@@ -20,7 +20,7 @@ assay_status opencl_check(cl_int code, const char *call);
 assay_status opencl_find_device(int index, cl_device_id *handle, assay_device_info *info);
 void opencl_survey(assay_survey *survey);
 /* Reports drivers that are installed but that the loader does not offer. */
-void opencl_explain_missing_drivers(assay_survey *survey, bool any_platform);
+void opencl_explain_missing_drivers(assay_survey *survey, const char *platform_names);
 
 const assay_library_info *clblast_describe(void);
 assay_status clblast_gemm(assay_device *device, const gemm_call *call);
