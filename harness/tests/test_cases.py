@@ -17,7 +17,9 @@ SPELLINGS = {
         "sin(a); a=f32[4096]:edges; width=4"
     ),
     "zeros(dtype=int16, shape=[3,0,2])": "zeros((3, 0, 2), dtype=i16)",
-    "a + 0xffffffffffffffff; a=uint64(2**63)": "a + 18446744073709551615; a=u64(9223372036854775808)",
+    "a + 0xffffffffffffffff; a=uint64(2**63)": (
+        "a + 18446744073709551615; a=u64(9223372036854775808)"
+    ),
     "a; a=float16(0.1, 65504, 1e-7, 70000)": "a; a=f16(0.1, 65500, 1e-7, inf)",
     "ones(3, dtype=None)": "ones((3,))",
     "sum(a, (1,), keepdims=False); a=f32[2,2]": "sum(a, axis=1); a=f32[2,2]",
