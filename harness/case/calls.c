@@ -111,6 +111,12 @@ static expr *canonical_integers(parser *p, const parameter *wanted, expr *item) 
     return wanted->use == KEYWORD && expr_count(tuple) == 1 ? tuple->first : tuple;
 }
 
+/* The integer -0 is spelled 0, and so must mean 0. Only an operand's literals keep its sign. */
+static void drop_sign_of_integer_zero(expr *e) {
+    if (e->kind == EXPR_NUMBER && e->number.kind == REF_KIND_INTEGER && e->number.integer == 0)
+        e->number.re = 0;
+}
+
 static expr *canonical_argument(parser *p, const parameter *wanted, expr *item) {
     const char *expected = NULL;
     switch (wanted->type) {
@@ -123,6 +129,7 @@ static expr *canonical_argument(parser *p, const parameter *wanted, expr *item) 
         expected = item->kind == EXPR_DTYPE ? NULL : "a dtype";
         break;
     case TAKES_NUMBER:
+        drop_sign_of_integer_zero(item);
         expected = item->kind == EXPR_NUMBER ? NULL : "a number";
         break;
     case TAKES_INTEGER:
@@ -203,6 +210,7 @@ static bool check_keys(parser *p, const expr *e) {
 }
 
 bool calls_canonicalize(parser *p, expr *e) {
+    drop_sign_of_integer_zero(e);
     if (e->kind == EXPR_CALL)
         return canonicalize_call(p, e);
     if (e->kind == EXPR_INDEX)

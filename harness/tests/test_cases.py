@@ -285,3 +285,8 @@ def test_f16_is_numpys(assay):
 def test_bf16_is_the_top_of_an_f32(assay):
     got = computed(assay, "astype(a, f32); a=bf16[65536]:every")
     np.testing.assert_array_equal(got, (np.arange(65536, dtype=np.uint32) << 16).view(np.float32))
+
+
+@pytest.mark.parametrize("case", ["a * -0; a=f32(1)", "full((), -0, dtype=f32)"])
+def test_the_integer_zero_has_no_sign(assay, case):
+    assert not np.signbit(computed(assay, case))

@@ -105,6 +105,7 @@ static void a_lazy_array_never_sees_later_writes(void **state) {
     assay_array *stale = both("add", a, a);
     succeeds(assay_evaluate(kept));
     succeeds(assay_assign(a, kept));
+    succeeds(assay_device_finish(device));
     holds(kept, (int32_t[]){0, 2, 4});
     fails(assay_evaluate(stale), ASSAY_ERROR_VALUE, "overwritten");
 }
