@@ -9,8 +9,9 @@ add_library(assay_library SHARED ${sources} ${CMAKE_CURRENT_BINARY_DIR}/kernel_f
 set_target_properties(assay_library PROPERTIES
   OUTPUT_NAME assay VERSION ${PROJECT_VERSION} SOVERSION 0 C_VISIBILITY_PRESET hidden)
 pkg_check_modules(OPENBLAS REQUIRED openblas) # only its header: the library loads at run time
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 target_include_directories(assay_library PUBLIC include PRIVATE .)
-target_include_directories(assay_library SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIRS})
+target_include_directories(assay_library SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIRS} ${DLPACK_INCLUDE_DIR})
 target_link_libraries(assay_library PRIVATE OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 
 if(ASSAY_CUDA)

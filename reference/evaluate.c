@@ -1,6 +1,8 @@
 /* Evaluates any elements of any node on demand, so that no large intermediate is ever stored. */
 #include "graph.h"
 
+#include <string.h>
+
 void value_from_number(ref_number number, ref_dtype dtype, ref_value *value) {
     ref_kind kind = ref_types[dtype].kind;
     if (kind <= REF_KIND_INTEGER)
@@ -45,9 +47,33 @@ static void evaluate_map(const ref_node *node, ref_precision precision, const in
     }
 }
 
+static void evaluate_pair(const ref_node *node, ref_precision precision, const int64_t *indices,
+                          int count, ref_value *values) {
+    ref_value imaginary[REF_BLOCK];
+    ref_evaluate(node->arguments[0], precision, indices, count, values);
+    ref_evaluate(node->arguments[1], precision, indices, count, imaginary);
+    for (int i = 0; i < count; i++)
+        values[i].part[1] = imaginary[i].part[0];
+}
+
+void operator_evaluate(const ref_node *node, const ref_value *const terms[2], ref_value *result) {
+    ref_value arguments[MAX_ARITY];
+    for (int n = 0; n < node->argument_count; n++)
+        operator_evaluate(node->arguments[n], terms, &arguments[n]);
+    if (node->kind == NODE_MAP)
+        apply(&node->how, REF_FAST,
+              (const ref_value *[]){&arguments[0], &arguments[1], &arguments[2]}, result);
+    else if (node->kind == NODE_CAST && node->argument_count == 1)
+        apply_cast(node->arguments[0]->dtype, node->dtype, graph_flushes(node->graph, REF_F32),
+                   &arguments[0], result);
+    else
+        *result = node->kind == NODE_PARAMETER ? *terms[node->side] : node->constant;
+}
+
 void ref_evaluate(ref_node *node, ref_precision precision, const int64_t *indices, int count,
                   ref_value *values) {
     switch (node->kind) {
+    case NODE_PARAMETER: /* only operator_evaluate gives it a value */
     case NODE_CONSTANT:
         for (int i = 0; i < count; i++)
             values[i] = node->constant;
@@ -64,6 +90,20 @@ void ref_evaluate(ref_node *node, ref_precision precision, const int64_t *indice
     case NODE_REDUCE:
         reduction_evaluate(node, precision, indices, count, values);
         break;
+    case NODE_PICK:
+        pick_evaluate(node, precision, indices, count, values);
+        break;
+    case NODE_PAIR:
+        evaluate_pair(node, precision, indices, count, values);
+        break;
+    case NODE_TABLE:
+        for (int i = 0; i < count; i++)
+            values[i] = ((const ref_value *)node->elements)[indices[i]];
+        break;
+    case NODE_DRAW:
+        for (int i = 0; i < count; i++)
+            values[i].whole = integer_exactly(drawn_value(&node->drawing, indices[i]));
+        break;
     }
 }
 
@@ -75,7 +115,61 @@ bool ref_prepare(ref_graph *graph) {
     return true;
 }
 
+ref_value *all_values(ref_node *node) {
+    ref_graph *graph = node->graph;
+    int64_t size = ref_shape_size(&node->shape);
+    ref_value *values = graph_allocate(graph, size, sizeof *values);
+    if (!values || !ref_prepare(graph)) {
+        ref_fail(graph, REF_ERROR_INTERNAL, "the oracle ran out of memory");
+        return NULL;
+    }
+    /* A fast range is too narrow, and could look like a point where there is doubt. */
+    ref_precision precision = graph->rule_count ? REF_FINAL : REF_FAST;
+    for (int64_t first = 0; first < size; first += REF_BLOCK) {
+        int64_t indices[REF_BLOCK];
+        int count = size - first < REF_BLOCK ? (int)(size - first) : REF_BLOCK;
+        for (int i = 0; i < count; i++)
+            indices[i] = first + i;
+        ref_evaluate(node, precision, indices, count, values + first);
+        if (ref_graph_stopped(graph)) {
+            ref_fail(graph, REF_ERROR_INTERNAL, "the run was stopped");
+            return NULL;
+        }
+    }
+    return values;
+}
+
+/* The two zeros count as one, since nothing that asks this tells them apart. */
+bool value_is_point(ref_dtype dtype, const ref_value *value) {
+    if (ref_types[dtype].kind <= REF_KIND_INTEGER)
+        return value->whole.low == value->whole.high;
+    for (int p = 0; p <= (ref_types[dtype].kind == REF_KIND_COMPLEX); p++)
+        if (value->part[p].numbers_allowed &&
+            (value->part[p].nan_allowed || value->part[p].low != value->part[p].high))
+            return false;
+    return true;
+}
+
+ref_number *exact_elements(ref_node *node, const char *function) {
+    _Static_assert(sizeof(ref_number) <= sizeof(ref_value), "numbers take the place of values");
+    ref_value *values = all_values(node);
+    for (int64_t i = 0, size = ref_shape_size(&node->shape); values && i < size; i++) {
+        if (node->undefined || !value_is_point(node->dtype, &values[i])) {
+            ref_fail(node->graph, REF_ERROR_UNDECIDED,
+                     "%s depends on values that a correct device may round either way", function);
+            return NULL;
+        }
+        ref_number number = ref_right_value(node->dtype, &values[i]);
+        memcpy((ref_number *)values + i, &number, sizeof number);
+    }
+    return (ref_number *)values;
+}
+
 bool ref_trace(const ref_node *node, int64_t index, const void *elements, ref_number *value) {
+    if (node->kind == NODE_PICK) {
+        int source = pick_source(node, &index);
+        return ref_trace(node->arguments[source], index, elements, value);
+    }
     if (node->kind == NODE_INPUT || node->kind == NODE_VIEW)
         walk_places(&node->walk, (int64_t[]){index}, 1, &index);
     if (node->kind == NODE_INPUT && node->elements == elements) {

@@ -136,6 +136,58 @@ static int final_complex_log10(mpc_ptr result, mpc_srcptr z, mpc_rnd_t mode) {
     return logarithm_in_base(result, z, 10);
 }
 
+/* Below this, two terms of the series are exact to the precision in use. */
+static const long double host_tiny = 0x1p-40L, final_tiny = 0x1p-70L;
+
+static wide_complex complex_expm1(wide_complex z) {
+    if (cabsl(z) < host_tiny)
+        return wide_complex_of(creall(z + z * z / 2), cimagl(z) * (1 + creall(z)));
+    long double half = sinl(cimagl(z) / 2);
+    if (fabsl(creall(z)) < 1)
+        return wide_complex_of(expm1l(creall(z)) * cosl(cimagl(z)) - 2 * half * half,
+                               cimagl(cexpl(z)));
+    return cexpl(z) - 1;
+}
+
+static wide_complex complex_log1p(wide_complex z) {
+    if (cabsl(z) < 0.5)
+        return wide_complex_of(
+            log1pl(2 * creall(z) + creall(z) * creall(z) + cimagl(z) * cimagl(z)) / 2,
+            atan2l(cimagl(z), 1 + creall(z)));
+    return clogl(wide_complex_of(1 + creall(z), cimagl(z)));
+}
+
+/* exp(z) - 1 if `sign` is 1, and log(1 + z) if it is -1. */
+static int beside_one(mpc_ptr result, mpc_srcptr z, int sign) {
+    mpc_t work;
+    mpc_init2(work, (mpfr_prec_t)3 * FINAL_BITS);
+    bool on_axis = mpfr_zero_p(mpc_imagref(z));
+    if (hypotl(mpfr_get_ld(mpc_realref(z), MPFR_RNDN), mpfr_get_ld(mpc_imagref(z), MPFR_RNDN)) <
+        final_tiny) {
+        mpc_sqr(work, z, MPC_RNDNN);
+        mpc_div_2ui(work, work, 1, MPC_RNDNN);
+        (sign > 0 ? mpc_add : mpc_sub)(result, z, work, MPC_RNDNN);
+        if (on_axis)
+            mpfr_set(mpc_imagref(result), mpc_imagref(z), MPFR_RNDN);
+    } else if (sign > 0) {
+        mpc_exp(work, z, MPC_RNDNN);
+        mpc_sub_ui(result, work, 1, MPC_RNDNN);
+    } else {
+        mpc_add_ui(work, z, 1, MPC_RNDNN);
+        mpc_log(result, work, MPC_RNDNN);
+    }
+    mpc_clear(work);
+    return MPC_INEX(1, !on_axis);
+}
+
+static int final_complex_expm1(mpc_ptr result, mpc_srcptr z, mpc_rnd_t mode) {
+    return beside_one(result, z, 1);
+}
+
+static int final_complex_log1p(mpc_ptr result, mpc_srcptr z, mpc_rnd_t mode) {
+    return beside_one(result, z, -1);
+}
+
 /* clang-format off */
 #define LIBM1(name) .host1 = (name), .wide1 = name##l, .final1 = mpfr_##name
 #define LIBM2(name) .host2 = (name), .wide2 = name##l, .final2 = mpfr_##name
@@ -189,8 +241,8 @@ static const function_row rows[] = {
     ELEMENTARY(asinh, 0), ELEMENTARY(acosh, 0), ELEMENTARY(atanh, 0),
     {"log2", 1, FLOATS_INTEGERS, LIBM1(log2), COMPLEX1(complex_log2, final_complex_log2)},
     {"log10", 1, FLOATS_INTEGERS, LIBM1(log10), COMPLEX1(complex_log10, final_complex_log10)},
-    {"expm1", 1, FLOATS_INTEGERS, LIBM1(expm1)},
-    {"log1p", 1, FLOATS_INTEGERS, LIBM1(log1p)},
+    {"expm1", 1, FLOATS_INTEGERS | PERIODIC_IMAG, LIBM1(expm1), COMPLEX1(complex_expm1, final_complex_expm1)},
+    {"log1p", 1, FLOATS_INTEGERS, LIBM1(log1p), COMPLEX1(complex_log1p, final_complex_log1p)},
     {"atan2", 2, FLOATS_INTEGERS, LIBM2(atan2)},
     {"hypot", 2, FLOATS_INTEGERS, LIBM2(hypot)},
 
@@ -217,15 +269,22 @@ static const function_row rows[] = {
 
 enum { ROW_COUNT = sizeof rows / sizeof *rows };
 
+static const function_row *row_at(int index) {
+    return index < ROW_COUNT ? &rows[index] : &builtin_rows[index - ROW_COUNT];
+}
+
 const function_row *function_named(const char *name) {
-    for (int i = 0; i < ROW_COUNT; i++)
-        if (strcmp(rows[i].name, name) == 0)
-            return &rows[i];
+    for (int i = 0; row_at(i)->name; i++)
+        if (strcmp(row_at(i)->name, name) == 0)
+            return row_at(i);
     return NULL;
 }
 
 const char *ref_function_name(int index) {
-    return index >= 0 && index < ROW_COUNT ? rows[index].name : NULL;
+    for (int i = 0; row_at(i)->name; i++)
+        if (row_at(i)->name[0] != '_' && index-- == 0)
+            return row_at(i)->name;
+    return NULL;
 }
 
 int ref_function_arity(const char *name) {

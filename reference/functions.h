@@ -4,6 +4,8 @@
 
 #include "ranges.h"
 
+#include <reference/operations.h>
+
 #include <complex.h>
 #include <mpc.h>
 #include <mpfr.h>
@@ -30,6 +32,11 @@ enum function_flags {
     FINITE_ONLY = 1 << 15,    /* complex infinities and the signs of zero parts are unspecified */
     KEEPS_INTEGERS = 1 << 16, /* exact for complex numbers with small whole parts */
     DIVIDES = 1 << 17,        /* integer arguments become f64 */
+    SCALES = 1 << 18, /* the second argument is an exponent, and takes no part in promotion */
+    GIVES_EXPONENT = 1 << 19, /* as i32 */
+    STEPS = 1 << 20,          /* among the values of its own dtype, even a 16-bit one */
+    EXACT_ZEROS = 1 << 21,
+    ORDINARY_AT_ZERO = 1 << 22, /* no standard prescribes its value there */
 };
 
 typedef enum {
@@ -70,12 +77,20 @@ typedef struct {
     int (*final2)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
     int (*final3)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
 
+    /* Labels the smooth, monotonic piece that a point lies in, where no flag describes them. */
+    double (*piece)(const double *x);
+    /* The size of terms that can cancel. The bound is in ULP of this plus the result. */
+    long double (*extra_size)(const double *x);
+
     complex_form complex_form;
     wide_complex (*host_complex1)(wide_complex);
     wide_complex (*host_complex2)(wide_complex, wide_complex);
     int (*final_complex1)(mpc_ptr, mpc_srcptr, mpc_rnd_t);
     int (*final_complex2)(mpc_ptr, mpc_srcptr, mpc_srcptr, mpc_rnd_t);
 } function_row;
+
+/* Those of builtins.c. It ends with a NULL name. */
+extern const function_row builtin_rows[];
 
 /* NULL for an unknown name. */
 const function_row *function_named(const char *name);

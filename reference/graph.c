@@ -1,4 +1,4 @@
-/* A graph's bookkeeping, and its leaves. */
+/* A graph's bookkeeping. */
 #include "graph.h"
 
 #include <stdarg.h>
@@ -20,6 +20,8 @@ void ref_graph_free(ref_graph *graph) {
         free(node->reduction.cached[REF_FAST]);
         free(node->reduction.cached[REF_FINAL]);
         free(node->reduction.final_is_cached);
+        free(node->reduction.checkpoints);
+        free(node->owned);
         free(node);
     }
     free(graph);
@@ -51,6 +53,14 @@ void ref_graph_stop_when(ref_graph *graph, const atomic_bool *flag) {
 
 bool ref_graph_stopped(const ref_graph *graph) {
     return graph->stop && *graph->stop;
+}
+
+bool ref_graph_guessed(const ref_graph *graph) {
+    return graph->guessed;
+}
+
+ref_graph *ref_node_graph(const ref_node *node) {
+    return node->graph;
 }
 
 ref_dtype ref_node_dtype(const ref_node *node) {
@@ -125,114 +135,9 @@ void node_add_argument(ref_node *node, ref_node *argument) {
     node->undefined |= argument->undefined;
 }
 
-static ref_node *strided_leaf(ref_graph *graph, node_kind kind, ref_dtype dtype,
-                              const ref_shape *shape, const int64_t *strides) {
-    ref_node *node = node_new(graph, kind, dtype, shape);
-    if (node) {
-        node->walk.shape = *shape;
-        memcpy(node->walk.stride, strides, (size_t)shape->rank * sizeof *strides);
-        walk_finish(&node->walk);
-    }
-    return node;
-}
-
-ref_node *ref_input(ref_graph *graph, ref_dtype dtype, const ref_shape *shape, const void *elements,
-                    const int64_t *strides) {
-    ref_node *node = strided_leaf(graph, NODE_INPUT, dtype, shape, strides);
-    if (node)
-        node->elements = elements;
-    return node;
-}
-
-ref_node *ref_full(ref_graph *graph, ref_dtype dtype, const ref_shape *shape, ref_number value) {
-    dtype = dtype == REF_NO_DTYPE ? default_dtype(value) : dtype;
-    ref_node *node = node_new(graph, NODE_CONSTANT, dtype, shape);
-    if (!node)
-        return NULL;
-    if (!ref_number_fits(value, dtype) && value.kind == REF_KIND_COMPLEX)
-        return ref_fail(graph, REF_ERROR_TYPE, "a complex number is no %s", ref_types[dtype].name);
-    if (!ref_number_fits(value, dtype))
-        return ref_fail(graph, REF_ERROR_VALUE, "%.17g does not fit %s", value.re,
-                        ref_types[dtype].name);
-    union {
-        uint8_t flag;
-        uint16_t half;
-        int32_t narrow;
-        int64_t wide;
-        float singles[2];
-        double doubles[2];
-    } element;
-    ref_store(dtype, &element, 0, value);
-    value_from_number(ref_load(dtype, &element, 0), dtype, &node->constant);
-    return node;
-}
-
-ref_node *ref_constant(ref_graph *graph, ref_number value) {
-    ref_node *node = ref_full(graph, REF_NO_DTYPE, &(ref_shape){0}, value);
-    if (node) {
-        node->weak = true;
-        node->number = value;
-    }
-    return node;
-}
-
-ref_node *ref_empty(ref_graph *graph, ref_dtype dtype, const ref_shape *shape) {
-    ref_node *node = ref_full(graph, dtype, shape, (ref_number){.kind = REF_KIND_REAL});
-    if (node)
-        node->undefined = true;
-    return node;
-}
-
-static ref_node *with_number(const char *function, ref_node *node, ref_number number) {
-    return node ? ref_map(function, (ref_node *[]){node, ref_constant(node->graph, number)}) : NULL;
-}
-
-static long double range_length(ref_number start, ref_number stop, ref_number step, bool whole) {
-    if (!whole)
-        return ceil((stop.re - start.re) / step.re);
-    ref_int distance = stop.integer - start.integer;
-    bool remains = distance % step.integer != 0 && (distance < 0) == (step.integer < 0);
-    ref_int length = distance / step.integer + remains;
-    return (long double)length;
-}
-
-ref_node *ref_arange(ref_graph *graph, ref_dtype dtype, ref_number start, ref_number stop,
-                     ref_number step) {
-    ref_kind kind = start.kind > stop.kind ? start.kind : stop.kind;
-    kind = step.kind > kind ? step.kind : kind;
-    if (dtype == REF_NO_DTYPE)
-        dtype = kind == REF_KIND_REAL ? REF_F64 : REF_I64;
-    if (dtype == REF_BOOL || kind == REF_KIND_COMPLEX || kind > ref_types[dtype].kind)
-        return ref_fail(graph, REF_ERROR_TYPE, "arange cannot make %s from these numbers",
-                        ref_types[dtype].name);
-    if (kind != REF_KIND_REAL &&
-        (start.integer > INT64_MAX || stop.integer > INT64_MAX || step.integer > INT64_MAX))
-        return ref_fail(graph, REF_ERROR_VALUE, "arange takes integers that fit i64");
-    long double length =
-        step.re == 0 ? NAN : range_length(start, stop, step, kind != REF_KIND_REAL);
-    if (!(length < 0x1p53))
-        return ref_fail(graph, REF_ERROR_VALUE, "arange never gets from %g to %g in steps of %g",
-                        start.re, stop.re, step.re);
-    ref_shape shape = {1, {length > 0 ? (int64_t)length : 0}};
-    ref_node *index = strided_leaf(graph, NODE_INDEX, REF_I64, &shape, (int64_t[]){1});
-    ref_number last = {REF_KIND_INTEGER, start.integer + step.integer * (shape.extent[0] - 1), 0,
-                       0};
-    if (ref_types[dtype].kind == REF_KIND_INTEGER && shape.extent[0] > 0 &&
-        !(ref_number_fits(start, dtype) && ref_number_fits(last, dtype)))
-        return ref_fail(graph, REF_ERROR_VALUE, "this range does not fit %s",
-                        ref_types[dtype].name);
-    if (kind == REF_KIND_REAL)
-        index = ref_cast(index, working_dtype(ref_types[dtype].part));
-    return ref_cast(with_number("add", with_number("multiply", index, step), start), dtype);
-}
-
-ref_node *ref_eye(ref_graph *graph, ref_dtype dtype, int64_t rows, int64_t columns,
-                  int64_t diagonal) {
-    ref_shape shape = {2, {rows, columns}};
-    ref_node *row = strided_leaf(graph, NODE_INDEX, REF_I64, &shape, (int64_t[]){1, 0});
-    ref_node *column = strided_leaf(graph, NODE_INDEX, REF_I64, &shape, (int64_t[]){0, 1});
-    ref_number k = {REF_KIND_INTEGER, diagonal, (double)diagonal, 0};
-    ref_node *on_diagonal =
-        with_number("equal", ref_map("subtract", (ref_node *[]){column, row}), k);
-    return ref_cast(on_diagonal, dtype == REF_NO_DTYPE ? REF_F64 : dtype);
+void *graph_allocate(ref_graph *graph, int64_t count, size_t size) {
+    ref_node *holder = node_new(graph, NODE_CONSTANT, REF_BOOL, &(ref_shape){0});
+    if (holder && !(holder->owned = calloc((size_t)count + 1, size)))
+        ref_fail(graph, REF_ERROR_INTERNAL, "the oracle ran out of memory");
+    return holder ? holder->owned : NULL;
 }

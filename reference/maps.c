@@ -26,6 +26,10 @@ static ref_dtype common_dtype(const function_row *row, ref_node *const *argument
     for (int n = first; n < row->arity; n++)
         if (!arguments[n]->weak)
             dtype = promote_types(dtype, arguments[n]->dtype);
+    if (row->flags & SCALES)
+        return promote_types(arguments[0]->dtype,
+                             ref_types[arguments[0]->dtype].kind <= REF_KIND_INTEGER ? REF_F16
+                                                                                     : REF_BOOL);
     bool single = working_dtype(dtype) == REF_F32;
     for (int n = first; n < row->arity; n++) {
         const ref_node *number = arguments[n];
@@ -70,6 +74,8 @@ static void describe_bound(ref_graph *graph, const char *name, ref_dtype dtype,
     if (ref_types[dtype].kind == REF_KIND_COMPLEX)
         unit = how->row->flags & ONE_IS_FIXED ? "(1 + |w log z|) epsilons of the modulus"
                                               : "epsilons of the modulus";
+    if (how->row->extra_size)
+        unit = "ULP of its largest term";
     if (bound->amount <= 0.5)
         graph_add_rule(graph, "%s %s: correctly rounded (%s)", type, name, bound->source);
     else
@@ -109,13 +115,20 @@ ref_node *ref_map(const char *function, ref_node *const *arguments) {
     for (int n = 0; n < row->arity; n++)
         by_value &= ref_types[arguments[n]->dtype].kind <= REF_KIND_INTEGER;
     ref_dtype dtype = by_value ? REF_I64 : common_dtype(row, arguments);
+    if (row->flags & SCALES && ref_types[arguments[1]->dtype].kind > REF_KIND_INTEGER)
+        return ref_fail(graph, REF_ERROR_TYPE, "%s takes a whole exponent", function);
     if (!is_defined_for(row, dtype))
         return ref_fail(graph, REF_ERROR_TYPE, "%s does not take %s", function,
                         ref_types[dtype].name);
 
+    if (row->flags & STEPS && working_dtype(dtype) != dtype)
+        row = function_named(dtype == REF_F16 ? "_next_f16" : "_next_bf16");
+
     ref_node *prepared[MAX_ARITY];
     for (int n = 0; n < row->arity; n++) {
-        ref_dtype wanted = n == 0 && row->flags & SELECTS ? REF_BOOL : dtype;
+        ref_dtype wanted = n == 0 && row->flags & SELECTS  ? REF_BOOL
+                           : n == 1 && row->flags & SCALES ? working_dtype(dtype)
+                                                           : dtype;
         prepared[n] = by_value ? arguments[n]
                                : ref_cast(ref_cast(arguments[n], wanted), working_dtype(wanted));
         if (prepared[n] && !ref_shape_equal(&prepared[n]->shape, &shape))
@@ -134,5 +147,39 @@ ref_node *ref_map(const char *function, ref_node *const *arguments) {
     node->how = (application){row, worker_on_parts(row, dtype), dtype,
                               .flushes = graph_flushes(graph, dtype)};
     graph->operations += (double)ref_shape_size(&shape);
-    return attach_bound(graph, &node->how) ? ref_cast(node, result) : NULL;
+    return attach_bound(graph, &node->how)
+               ? ref_cast(node, row->flags & GIVES_EXPONENT ? REF_I32 : result)
+               : NULL;
+}
+
+ref_node *map1(const char *function, ref_node *x) {
+    return ref_map(function, (ref_node *[MAX_ARITY]){x});
+}
+
+ref_node *map2(const char *function, ref_node *x, ref_node *y) {
+    return ref_map(function, (ref_node *[MAX_ARITY]){x, y});
+}
+
+ref_dtype common_type(ref_node *a, ref_node *b) {
+    return common_dtype(function_named("add"), (ref_node *[MAX_ARITY]){a, b});
+}
+
+ref_node *ref_clip(ref_node *node, ref_node *min, ref_node *max) {
+    if (!node)
+        return NULL;
+    ref_dtype dtype = node->dtype;
+    ref_node *limits[] = {min, max};
+    ref_node *clipped = ref_cast(node, dtype);
+    for (int upper = 0; upper < 2; upper++) {
+        const ref_node *limit = limits[upper];
+        if (ref_types[dtype].kind == REF_KIND_COMPLEX ||
+            (limit && ref_types[limit->dtype].kind > ref_types[dtype].kind))
+            return ref_fail(node->graph, REF_ERROR_TYPE, "these limits cannot clip %s",
+                            ref_types[dtype].name);
+        bool beyond = limit && limit->weak && !ref_number_fits(limit->number, dtype) &&
+                      (limit->number.integer > 0) == upper;
+        if (limit && !beyond)
+            clipped = map2(upper ? "minimum" : "maximum", clipped, limits[upper]);
+    }
+    return ref_cast(clipped, dtype);
 }

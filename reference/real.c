@@ -48,6 +48,10 @@ static bool is_prescribed(const function_row *row, const double *x, wide_real ex
         return false;
     bool binary = row->arity == 2;
     long double size = fabsl(exact.head);
+    if (row->flags & ORDINARY_AT_ZERO)
+        return isinf(x[0]);
+    if (row->flags & EXACT_ZEROS && size == 0)
+        return true;
     if (is_zero_or_infinite(x[0]) || (binary && is_zero_or_infinite(x[1])))
         return is_zero_or_infinite(size) || size == 1 ||
                (binary && x[0] * x[1] == 0 && size == fabs(x[0] + x[1]));
@@ -69,7 +73,8 @@ static ref_range at_point(const application *how, ref_precision precision, const
     wide_real exact =
         precision == REF_FINAL ? final_value(row, x) : (wide_real){host_value(row, single, x), 0};
     double doubt = precision == REF_FINAL ? 0 : host_error_ulps + (row->basic && !single ? 0.5 : 0);
-    long double radius = (how->bound.amount - doubt) * (long double)ref_ulp(dtype, exact.head);
+    long double size = fabsl(exact.head) + (row->extra_size ? row->extra_size(x) : 0);
+    long double radius = (how->bound.amount - doubt) * (long double)ref_ulp(dtype, size);
     if (must_round_correctly || is_prescribed(row, x, exact) ||
         (row->flags & WHOLE_RESULT && radius < 0.25))
         return range_around(dtype, exact, 0);
@@ -124,12 +129,17 @@ static void merge_samples(const application *how, ref_precision precision,
     int counts[MAX_ARITY] = {1, 1, 1};
     for (int n = 0; n < arity && n < MAX_ARITY; n++)
         counts[n] = range_samples(arguments[n], arity == 2 ? arguments[1 - n] : NULL, samples[n]);
+    double piece = NAN;
     for (int i = 0; i < counts[0] * counts[1] * counts[2]; i++) {
         const double x[MAX_ARITY] = {samples[0][i % counts[0]],
                                      samples[1][i / counts[0] % counts[1]],
                                      samples[2][i / counts[0] / counts[1]]};
         ref_range part = at_point(how, precision, x);
         range_merge(result, &part);
+        double own = how->on_parts->piece ? how->on_parts->piece(x) : NAN;
+        if (own < piece || own > piece)
+            *result = range_anything(result->right);
+        piece = isnan(own) ? piece : own;
     }
 }
 

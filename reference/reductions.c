@@ -1,4 +1,4 @@
-/* Builds reductions and matrix products. */
+/* Builds reductions and scans. */
 #include "graph.h"
 
 #include <string.h>
@@ -8,156 +8,246 @@ static const struct reduction_row {
     total_kind for_floats;
     int identity; /* -1 for none */
 } rows[] = {
-    {"sum", "add", TOTAL_SUM, 0},         {"prod", "multiply", TOTAL_PRODUCT, 1},
-    {"min", "minimum", TOTAL_FOLD, -1},   {"max", "maximum", TOTAL_FOLD, -1},
-    {"any", "logical_or", TOTAL_FOLD, 0}, {"all", "logical_and", TOTAL_FOLD, 1},
+    {"sum", "add", TOTAL_SUM, 0},
+    {"prod", "multiply", TOTAL_PRODUCT, 1},
+    {"min", "minimum", TOTAL_FOLD, -1},
+    {"max", "maximum", TOTAL_FOLD, -1},
+    {"any", "logical_or", TOTAL_FOLD, 0},
+    {"all", "logical_and", TOTAL_FOLD, 1},
+    {"mean", "add", TOTAL_MEAN, 0},
+    {"count_nonzero", "add", TOTAL_FOLD, 0},
+    {"argmin", "minimum", TOTAL_ARGMIN, -1},
+    {"argmax", "maximum", TOTAL_ARGMAX, -1},
 };
+
+static const struct reduction_row *row_named(const char *name) {
+    const struct reduction_row *row = rows;
+    while (strcmp(row->name, name) != 0)
+        row++;
+    return row;
+}
 
 static application exact_application(const ref_node *node, const char *function) {
     const function_row *row = function_named(function);
     return (application){row, row, node->dtype, .flushes = graph_flushes(node->graph, node->dtype)};
 }
 
-static void set_method(ref_node *node, const struct reduction_row *row) {
-    bool is_float = ref_types[node->dtype].kind >= REF_KIND_REAL;
+void reduction_set_method(ref_node *node, const char *function) {
+    const struct reduction_row *row = row_named(function);
+    reduction *plan = &node->reduction;
     node->how = exact_application(node, row->fold);
-    node->reduction.kind = is_float ? row->for_floats : TOTAL_FOLD;
-    value_from_number((ref_number){REF_KIND_INTEGER, row->identity, row->identity, 0}, node->dtype,
-                      &node->reduction.identity);
-    if (node->reduction.kind == TOTAL_SUM)
+    plan->multiply = exact_application(node, "multiply");
+    plan->kind = ref_types[node->dtype].kind >= REF_KIND_REAL || row->for_floats >= TOTAL_ARGMIN
+                     ? row->for_floats
+                     : TOTAL_FOLD;
+    value_from_number(plan->kind == TOTAL_MEAN ? (ref_number){REF_KIND_COMPLEX, 0, NAN, NAN}
+                                               : whole_number(row->identity),
+                      node->dtype, &plan->identity);
+    if (plan->kind == TOTAL_SUM || plan->kind == TOTAL_MEAN)
         graph_add_rule(node->graph,
                        "a sum of n terms in any order: about n u times the sum of their "
                        "magnitudes, and exact for small integers (assay's own, docs/bounds.md)");
-    if (node->reduction.kind == TOTAL_PRODUCT)
+    if (plan->kind == TOTAL_PRODUCT)
         graph_add_rule(node->graph,
                        "a product of n terms in any order: about n u of its value, and "
                        "exact for small integers (assay's own, docs/bounds.md)");
 }
 
-static void append_axis(walk *path, int64_t extent, int64_t stride) {
-    path->stride[path->shape.rank] = stride;
-    path->shape.extent[path->shape.rank++] = extent;
-    walk_finish(path);
-}
-
-static bool mark_axes(const ref_node *node, int count, const int64_t *axes, bool *reduced) {
-    for (int d = 0; d < node->shape.rank; d++)
-        reduced[d] = !axes;
-    for (int i = 0; axes && i < count; i++) {
-        int axis = checked_axis(node, axes[i]);
-        if (axis < 0 || reduced[axis]) {
-            ref_fail(node->graph, REF_ERROR_VALUE, "axis %d is repeated", axis);
-            return false;
-        }
-        reduced[axis] = true;
-    }
-    return true;
-}
-
-ref_node *ref_reduce(const char *function, ref_node *node, int count, const int64_t *axes,
-                     bool keepdims, ref_dtype dtype) {
-    const struct reduction_row *row = rows;
-    while (strcmp(row->name, function) != 0)
-        row++;
-    bool reduced[REF_MAX_RANK];
-    if (!node || !mark_axes(node, count, axes, reduced))
+ref_node *reduction_new(ref_node *terms, ref_dtype dtype, const bool *reduced, bool keepdims) {
+    if (!terms)
         return NULL;
-    ref_graph *graph = node->graph;
-    if (function_named(row->fold)->flags & LOGICAL)
-        dtype = REF_BOOL;
-    else if (dtype == REF_NO_DTYPE && row->for_floats != TOTAL_FOLD && node->dtype <= REF_U64)
-        dtype = node->dtype >= REF_U8 ? REF_U64 : REF_I64;
-    else if (dtype == REF_NO_DTYPE)
-        dtype = node->dtype;
-    if (row->identity < 0 && ref_types[dtype].kind == REF_KIND_COMPLEX)
-        return ref_fail(graph, REF_ERROR_TYPE, "%s does not take %s", function,
-                        ref_types[dtype].name);
-
-    walk whole = walk_dense(&node->shape);
+    walk whole = walk_dense(&terms->shape);
     walk outputs = {.linear = true};
     walk own = {.linear = true};
-    for (int d = 0; d < node->shape.rank; d++) {
+    for (int d = 0; d < terms->shape.rank; d++) {
         if (reduced[d])
-            append_axis(&own, node->shape.extent[d], whole.stride[d]);
+            walk_append(&own, terms->shape.extent[d], whole.stride[d]);
         if (!reduced[d] || keepdims)
-            append_axis(&outputs, reduced[d] ? 1 : node->shape.extent[d], whole.stride[d]);
+            walk_append(&outputs, reduced[d] ? 1 : terms->shape.extent[d], whole.stride[d]);
     }
-    if (row->identity < 0 && ref_shape_size(&own.shape) == 0)
-        return ref_fail(graph, REF_ERROR_VALUE, "%s of no elements has no value", function);
-    ref_node *terms = ref_cast(ref_cast(node, dtype), working_dtype(dtype));
-    ref_node *result =
-        terms ? node_new(graph, NODE_REDUCE, working_dtype(dtype), &outputs.shape) : NULL;
+    ref_node *node = node_new(terms->graph, NODE_REDUCE, dtype, &outputs.shape);
+    if (!node)
+        return NULL;
+    node_add_argument(node, terms);
+    node->reduction =
+        (reduction){.terms = ref_shape_size(&own.shape), .outputs = {outputs}, .own = {own}};
+    terms->graph->operations += (double)ref_shape_size(&terms->shape);
+    return node;
+}
+
+static ref_dtype dtype_of_terms(const struct reduction_row *row, ref_dtype given, ref_dtype asked) {
+    if (function_named(row->fold)->flags & LOGICAL || strcmp(row->name, "count_nonzero") == 0)
+        return REF_BOOL;
+    if (asked != REF_NO_DTYPE)
+        return asked;
+    if (given > REF_U64 || row->identity < 0)
+        return given;
+    return row->for_floats == TOTAL_MEAN ? REF_F64 : given >= REF_U8 ? REF_U64 : REF_I64;
+}
+
+static ref_node *working_terms(ref_node *node, ref_dtype dtype) {
+    return ref_cast(ref_cast(node, dtype), working_dtype(dtype));
+}
+
+ref_node *ref_reduce(const char *function, ref_node *node, const ref_shape *axes, bool keepdims,
+                     ref_dtype dtype) {
+    const struct reduction_row *row = row_named(function);
+    bool reduced[REF_MAX_RANK];
+    if (!node || !mark_axes(node, axes, reduced))
+        return NULL;
+    dtype = dtype_of_terms(row, node->dtype, dtype);
+    if (row->identity < 0 && ref_types[dtype].kind == REF_KIND_COMPLEX)
+        return ref_fail(node->graph, REF_ERROR_TYPE, "%s does not take %s", function,
+                        ref_types[dtype].name);
+    ref_node *terms = working_terms(node, dtype);
+    bool counts = strcmp(function, "count_nonzero") == 0;
+    dtype = counts || row->for_floats >= TOTAL_ARGMIN ? REF_I64 : dtype;
+    ref_node *result = reduction_new(counts ? ref_cast(terms, REF_I64) : terms,
+                                     working_dtype(dtype), reduced, keepdims);
     if (!result)
         return NULL;
-    node_add_argument(result, terms);
-    result->reduction =
-        (reduction){.terms = ref_shape_size(&own.shape), .outputs = {outputs}, .own = {own}};
-    set_method(result, row);
-    graph->operations += (double)ref_shape_size(&node->shape);
+    if (row->identity < 0 && result->reduction.terms == 0)
+        return ref_fail(node->graph, REF_ERROR_VALUE, "%s of no elements has no value", function);
+    reduction_set_method(result, function);
     return ref_cast(result, dtype);
 }
 
-typedef struct {
-    ref_shape batch;
-    int64_t outer, inner; /* extents; `outer` is -1 for a vector */
-    int64_t outer_stride, inner_stride;
-    walk dense;
-} factor;
-
-static factor describe_factor(const ref_shape *shape, bool is_left) {
-    factor f = {.batch = *shape, .outer = -1, .dense = walk_dense(shape)};
-    int inner = is_left || shape->rank == 1 ? shape->rank - 1 : shape->rank - 2;
-    f.batch.rank = shape->rank > 2 ? shape->rank - 2 : 0;
-    f.inner = shape->extent[inner];
-    f.inner_stride = f.dense.stride[inner];
-    if (shape->rank > 1) {
-        int outer = is_left ? inner - 1 : inner + 1;
-        f.outer = shape->extent[outer];
-        f.outer_stride = f.dense.stride[outer];
-    }
-    return f;
+ref_node *ref_spread(ref_node *node, const ref_shape *axes, double correction, bool keepdims,
+                     bool root) {
+    if (node && ref_types[node->dtype].kind == REF_KIND_COMPLEX)
+        return ref_fail(node->graph, REF_ERROR_TYPE, "var and std do not take %s",
+                        ref_types[node->dtype].name);
+    bool reduced[REF_MAX_RANK];
+    if (!node || !mark_axes(node, axes, reduced))
+        return NULL;
+    ref_dtype dtype = node->dtype <= REF_U64 ? REF_F64 : node->dtype;
+    ref_node *result =
+        reduction_new(working_terms(node, dtype), working_dtype(dtype), reduced, keepdims);
+    if (!result)
+        return NULL;
+    result->reduction.kind = root ? TOTAL_DEVIATION : TOTAL_VARIANCE;
+    result->reduction.correction = correction;
+    graph_add_rule(node->graph, "a variance of n terms: about n u of its value, whatever their "
+                                "mean or their size (assay's own, docs/bounds.md)");
+    return ref_cast(result, dtype);
 }
 
-ref_node *ref_matmul(ref_node *left, ref_node *right) {
-    if (!left || !right)
+/* Each output of a scan is a reduction of its line, up to itself. */
+static ref_node *scan_new(ref_node *terms, int64_t axis) {
+    bool reduced[REF_MAX_RANK];
+    if (!terms || !mark_axes(terms, &(ref_shape){1, {axis}}, reduced))
         return NULL;
-    ref_graph *graph = left->graph;
-    if (left->shape.rank == 0 || right->shape.rank == 0)
-        return graph_fail_shapes(graph, "matmul", &left->shape, "cannot multiply", &right->shape);
-    const factor factors[2] = {describe_factor(&left->shape, true),
-                               describe_factor(&right->shape, false)};
-    ref_shape batch;
-    if (factors[0].inner != factors[1].inner ||
-        !broadcast_shapes(&factors[0].batch, &factors[1].batch, &batch))
-        return graph_fail_shapes(graph, "matmul", &left->shape, "cannot multiply", &right->shape);
-
-    reduction plan = {.terms = factors[0].inner, .outputs = {{.linear = true}, {.linear = true}}};
-    for (int n = 0; n < 2; n++) {
-        const factor *f = &factors[n];
-        for (int d = 0; d < batch.rank; d++) {
-            int own = d - (batch.rank - f->batch.rank);
-            append_axis(&plan.outputs[n], batch.extent[d],
-                        own >= 0 && f->batch.extent[own] != 1 ? f->dense.stride[own] : 0);
-        }
-        for (int side = 0; side < 2; side++)
-            if (factors[side].outer >= 0)
-                append_axis(&plan.outputs[n], factors[side].outer, side == n ? f->outer_stride : 0);
-        append_axis(&plan.own[n], f->inner, f->inner_stride);
-    }
-    ref_dtype dtype = promote_types(left->dtype, right->dtype);
-    left = ref_cast(left, working_dtype(dtype));
-    right = ref_cast(right, working_dtype(dtype));
-    ref_node *node =
-        left && right ? node_new(graph, NODE_REDUCE, working_dtype(dtype), &plan.outputs[0].shape)
-                      : NULL;
+    ref_node *node = reduction_new(terms, terms->dtype, reduced, true);
     if (!node)
         return NULL;
-    node_add_argument(node, left);
-    node_add_argument(node, right);
-    node->reduction = plan;
-    node->reduction.multiply = exact_application(node, "multiply");
-    set_method(node, &rows[0]);
-    graph->operations += (ref_types[dtype].kind == REF_KIND_COMPLEX ? 8.0 : 2.0) *
-                         (double)plan.terms * (double)ref_shape_size(&node->shape);
-    return ref_cast(node, dtype);
+    walk *lines = &node->reduction.outputs[0];
+    node->shape = lines->shape = terms->shape;
+    node->reduction.scan_stride = node->reduction.own[0].stride[0];
+    lines->stride[checked_axis(terms, axis)] = 0;
+    walk_finish(lines);
+    return node;
+}
+
+ref_node *ref_cumulative(const char *function, ref_node *node, const int64_t *axis, ref_dtype dtype,
+                         bool include_initial) {
+    if (node && !axis && node->shape.rank != 1)
+        return ref_fail(node->graph, REF_ERROR_VALUE, "only a vector needs no axis");
+    int along = node ? checked_axis(node, axis ? *axis : 0) : -1;
+    if (along < 0)
+        return NULL;
+    const struct reduction_row *row = row_named(function);
+    dtype = dtype_of_terms(row, node->dtype, dtype);
+    ref_node *totals = scan_new(working_terms(node, dtype), along);
+    if (!totals)
+        return NULL;
+    reduction_set_method(totals, function);
+    ref_shape slab = totals->shape;
+    slab.extent[along] = 1;
+    totals = ref_cast(totals, dtype);
+    return include_initial ? ref_concat(2,
+                                        (ref_node *[]){ref_full(node->graph, dtype, &slab,
+                                                                whole_number(row->identity)),
+                                                       totals},
+                                        &(int64_t){along})
+                           : totals;
+}
+
+ref_node *ref_parameter(ref_node *terms, int side) {
+    ref_node *node =
+        node_new(terms->graph, NODE_PARAMETER, working_dtype(terms->dtype), &(ref_shape){0});
+    if (node)
+        node->side = side;
+    return node;
+}
+
+/* Whether it is elementwise, and gives the same in whatever order a device joins the terms. */
+static bool is_exact_operator(const ref_node *node) {
+    if (node->kind != NODE_MAP && node->kind != NODE_CAST)
+        return (node->kind == NODE_PARAMETER || node->kind == NODE_CONSTANT) &&
+               node->shape.rank == 0;
+    if (node->kind == NODE_MAP && ref_types[node->how.dtype].kind >= REF_KIND_REAL &&
+        function_rounds(node->how.on_parts))
+        return false;
+    for (int n = 0; n < node->argument_count; n++)
+        if (!is_exact_operator(node->arguments[n]))
+            return false;
+    return true;
+}
+
+static ref_node *named_operator(ref_node *node, const char *function) {
+    if (ref_function_arity(function) != 2 || function[0] == '_')
+        return ref_fail(node->graph, REF_ERROR_VALUE, "'%s' is no function of two arguments",
+                        function);
+    ref_node *applied = map2(function, ref_parameter(node, 0), ref_parameter(node, 1));
+    return applied && applied->dtype != node->dtype
+               ? ref_fail(node->graph, REF_ERROR_TYPE, "%s does not give %s", function,
+                          ref_types[node->dtype].name)
+               : applied;
+}
+
+static ref_node *with_operator(ref_node *node, ref_dtype dtype, const ref_operator *operation) {
+    if (!node)
+        return NULL;
+    const char *name = operation->function ? operation->function : "";
+    bool multiplies = strcmp(name, "multiply") == 0;
+    reduction *plan = &node->reduction;
+    if (multiplies || strcmp(name, "add") == 0)
+        reduction_set_method(node, multiplies ? "prod" : "sum");
+    else if (!(plan->operation = operation->function
+                                     ? named_operator(node, name)
+                                     : ref_cast(operation->expression, node->dtype)))
+        return NULL;
+    else if (!is_exact_operator(plan->operation))
+        return ref_fail(node->graph, REF_ERROR_UNDECIDED,
+                        "only add, multiply and operators that never round can be judged, and they "
+                        "must be elementwise in x and y");
+    const ref_node *initial =
+        operation->initial ? ref_full(node->graph, dtype, &(ref_shape){0}, *operation->initial)
+                           : NULL;
+    if (initial) {
+        plan->identity = initial->constant;
+        plan->seeded = true;
+    }
+    return operation->initial && !initial ? NULL : node;
+}
+
+ref_node *ref_mapreduce(ref_node *node, const ref_operator *operation, const ref_shape *axes,
+                        bool keepdims) {
+    bool reduced[REF_MAX_RANK];
+    if (!node || !mark_axes(node, axes, reduced))
+        return NULL;
+    ref_node *result = with_operator(reduction_new(working_terms(node, node->dtype),
+                                                   working_dtype(node->dtype), reduced, keepdims),
+                                     node->dtype, operation);
+    if (result && !operation->initial && result->reduction.terms == 0)
+        return ref_fail(node->graph, REF_ERROR_VALUE,
+                        "mapreduce of no elements has no value without an initial one");
+    return ref_cast(result, node->dtype);
+}
+
+ref_node *ref_accumulate(ref_node *node, const ref_operator *operation, int64_t axis) {
+    return node ? ref_cast(with_operator(scan_new(working_terms(node, node->dtype), axis),
+                                         node->dtype, operation),
+                           node->dtype)
+                : NULL;
 }

@@ -3,14 +3,13 @@
 
 #include <float.h>
 
-/* Long double has 11 bits more than f64, so its own error is under 2^-10 of any bound here. */
-static const long double host_share = 0x1p-9L;
+enum { MEAN_ULPS = 4 };
 
 void total_begin(total *running, mpc_ptr final) {
     *running = (total){.product = {1, 1, 1, 1, 0}, .final = final};
 }
 
-static long double radius_of(const ref_range *range) {
+long double radius_of(const ref_range *range) {
     long double above = (long double)range->high - range->right;
     long double below = (long double)range->right - range->low;
     return above > below ? above : below;
@@ -100,7 +99,10 @@ static void product_add(total *running, bool is_complex, const ref_value *term) 
 
 static void fold(const ref_node *node, total *running, const ref_value *term) {
     ref_value folded = *term;
-    if (running->count > 0)
+    if (running->count > 0 && node->reduction.operation)
+        operator_evaluate(node->reduction.operation, (const ref_value *[]){&running->folded, term},
+                          &folded);
+    else if (running->count > 0)
         apply(&node->how, REF_FAST, (const ref_value *[]){&running->folded, term}, &folded);
     running->folded = folded;
 }
@@ -108,7 +110,9 @@ static void fold(const ref_node *node, total *running, const ref_value *term) {
 void total_add(const ref_node *node, total *running, const ref_value *term,
                const ref_value *factor) {
     bool is_complex = ref_types[node->dtype].kind == REF_KIND_COMPLEX;
-    if (node->reduction.kind == TOTAL_SUM) {
+    if (node->reduction.kind >= TOTAL_ARGMIN) {
+        extreme_add(node, running, term);
+    } else if (node->reduction.kind == TOTAL_SUM || node->reduction.kind == TOTAL_MEAN) {
         sums_add(running, is_complex, term, factor);
     } else if (node->reduction.kind == TOTAL_PRODUCT) {
         product_add(running, is_complex, term);
@@ -122,9 +126,59 @@ void total_add(const ref_node *node, total *running, const ref_value *term,
     running->count++;
 }
 
+/* Adds `factor` times a whole sum. */
+static void sum_add_scaled(const ref_node *node, real_sum *into, const real_sum *sum,
+                           const ref_range *factor, double sign) {
+    const ref_type *type = &ref_types[node->dtype];
+    double size = fabs(factor->right);
+    unsigned infinities = sum->specials & (HAS_PLUS_INFINITY | HAS_MINUS_INFINITY);
+    /* A library may skip what it multiplies by zero, and may scale before it sums or after. */
+    bool open = !range_is_point(factor) || isinf(size) || sum->magnitude > type->largest ||
+                (size == 0 && sum->specials & ~(unsigned)HAS_FRACTION);
+    if (open || isnan(size)) {
+        into->specials |= open ? HAS_UNKNOWN : HAS_NAN;
+        return;
+    }
+    if (size == 0)
+        return;
+    bool turns = sign * factor->right < 0 && infinities &&
+                 infinities != (HAS_PLUS_INFINITY | HAS_MINUS_INFINITY);
+    into->specials |= (sum->specials ^ (turns ? HAS_PLUS_INFINITY | HAS_MINUS_INFINITY : 0)) |
+                      (is_whole(factor) ? 0 : HAS_FRACTION);
+    into->centre += sign * factor->right * sum->centre;
+    into->magnitude += size * sum->magnitude;
+    into->radius +=
+        size * (sum->radius +
+                (sum->specials & HAS_FRACTION ? (long double)sum->count * type->smallest : 0));
+    into->count += sum->count + (sum->count > 0);
+}
+
+void total_scale(const ref_node *node, total *running, const ref_value *alpha,
+                 const ref_value *beta, const ref_value *addend) {
+    int parts = ref_types[node->dtype].kind == REF_KIND_COMPLEX ? 2 : 1;
+    const real_sum sums[2] = {running->sums[0], running->sums[1]};
+    running->sums[0] = running->sums[1] = (real_sum){0};
+    for (int p = 0; p < parts && running->count > 0; p++)
+        for (int q = 0; q < parts; q++)
+            sum_add_scaled(node, &running->sums[p ^ q], &sums[p], &alpha->part[q], p && q ? -1 : 1);
+    if (running->final && running->count > 0) {
+        mpc_t factor;
+        mpc_init2(factor, 53);
+        mpc_set_d_d(factor, alpha->part[0].right, parts == 2 ? alpha->part[1].right : 0, MPC_RNDNN);
+        mpc_mul(running->final, running->final, factor, MPC_RNDNN);
+        mpc_clear(factor);
+    }
+    /* Under a beta of 0, BLAS must not read the addend. */
+    if (beta && (beta->part[0].right != 0 || (parts == 2 && beta->part[1].right != 0)))
+        sums_add(running, parts == 2, addend, beta);
+    running->count++;
+}
+
 void total_merge(const ref_node *node, total *running, const total *later) {
     if (node->reduction.kind == TOTAL_FOLD && later->count > 0)
         fold(node, running, &later->folded);
+    if (node->reduction.kind >= TOTAL_ARGMIN)
+        extreme_merge(running, later);
     running->count += later->count;
     for (int p = 0; p < 2; p++) {
         running->sums[p].centre += later->sums[p].centre;
@@ -140,7 +194,7 @@ void total_merge(const ref_node *node, total *running, const total *later) {
     running->product.specials |= later->product.specials;
 }
 
-static void note_accepts_zero(const ref_node *node, long double radius) {
+void note_accepts_zero(const ref_node *node, long double radius) {
     double width = fmax((double)radius, DBL_MIN);
     double widest = node->graph->blindness;
     while (width > widest &&
@@ -148,8 +202,7 @@ static void note_accepts_zero(const ref_node *node, long double radius) {
     }
 }
 
-/* (1 + step)^count - 1 */
-static long double compounded(int64_t count, long double step) {
+long double compounded(int64_t count, long double step) {
     long double linear = (long double)count * step;
     return linear < 0x1p-12L ? linear * (1 + linear / 2)
                              : expm1l((long double)count * log1pl(step));
@@ -176,10 +229,30 @@ static ref_range around_centre(const ref_node *node, const total *running, int p
     return range;
 }
 
+/* A mean of finite terms is finite. */
+static ref_range mean_range(const ref_node *node, const total *running, int part,
+                            long double sum_radius) {
+    const ref_type *type = &ref_types[node->dtype];
+    long double count = (long double)running->count;
+    long double centre = running->sums[part].centre / count;
+    long double radius = sum_radius / count;
+    if (centre != 0 || radius > 0)
+        radius += MEAN_ULPS * ref_ulp(type->part, fabsl(centre) + radius) +
+                  (node->how.flushes ? type->smallest_normal : 0);
+    if (running->final) {
+        mpfr_ptr sum = part ? mpc_imagref(running->final) : mpc_realref(running->final);
+        mpfr_div_si(sum, sum, running->count, MPFR_RNDN);
+    }
+    ref_range range = around_centre(node, running, part, centre, radius);
+    range.low = fmax(range.low, -type->largest);
+    range.high = fmin(range.high, type->largest);
+    return range;
+}
+
 static ref_range sum_finish(const ref_node *node, const total *running, int part) {
     const real_sum *sum = &running->sums[part];
     const ref_type *type = &ref_types[node->dtype];
-    bool of_products = node->argument_count == 2;
+    bool of_products = node->reduction.of_products;
     unsigned infinities = sum->specials & (HAS_PLUS_INFINITY | HAS_MINUS_INFINITY);
     bool is_nan = sum->specials & HAS_NAN || infinities == (HAS_PLUS_INFINITY | HAS_MINUS_INFINITY);
     double special = is_nan ? NAN : infinities == HAS_PLUS_INFINITY ? INFINITY : -INFINITY;
@@ -195,14 +268,16 @@ static ref_range sum_finish(const ref_node *node, const total *running, int part
     bool exact = !(sum->specials & HAS_FRACTION) &&
                  sum->magnitude <= (long double)(INT64_C(1) << type->digits);
     int64_t roundings = sum->count == 0 || exact ? 0 : sum->count - !of_products;
-    long double radius =
-        sum->radius + compounded(roundings, epsilon_of(type->part) / 2) * sum->magnitude;
+    long double step = epsilon_of(type->part) / (node->reduction.on_matrix_units ? 1 : 2);
+    long double radius = sum->radius + compounded(roundings, step) * sum->magnitude;
     if (of_products || node->how.flushes)
         radius += (long double)(roundings + node->how.flushes * sum->count) * underflow_step(node);
-    ref_range range = infinities ? range_exactly(special)
-                                 : around_centre(node, running, part, sum->centre, radius);
     if (!infinities && radius > 0 && radius >= fabsl(sum->centre))
         note_accepts_zero(node, radius);
+    if (node->reduction.kind == TOTAL_MEAN)
+        return infinities ? range_exactly(special) : mean_range(node, running, part, radius);
+    ref_range range = infinities ? range_exactly(special)
+                                 : around_centre(node, running, part, sum->centre, radius);
 
     /* No partial sum exceeds twice the terms of its sign, however wide the bound above is. */
     long double slack = fminl(radius, sum->magnitude);
@@ -257,6 +332,8 @@ static void product_finish(const ref_node *node, const total *running, ref_value
 void total_finish(const ref_node *node, const total *running, ref_value *result) {
     if (running->count == 0) {
         *result = node->reduction.identity;
+    } else if (node->reduction.kind >= TOTAL_ARGMIN) {
+        result->whole = extreme_finish(running);
     } else if (node->reduction.kind == TOTAL_FOLD) {
         *result = running->folded;
     } else if (node->reduction.kind == TOTAL_PRODUCT) {

@@ -27,13 +27,24 @@ typedef struct {
     unsigned specials;
 } running_product;
 
+/* Values are mapped so that the extreme is the largest, and NaN larger than any number. */
 typedef struct {
+    int64_t index;
+    long double best, best_low, best_high, others_high;
+    bool inexact;
+} running_extreme;
+
+typedef struct total {
     int64_t count;
     ref_value folded;
+    running_extreme extreme;
     real_sum sums[2];
     running_product product;
     mpc_ptr final; /* follows the centres under REF_FINAL, else NULL */
 } total;
+
+/* Long double has 11 bits more than f64, so its own error is under 2^-10 of any bound here. */
+static const long double host_share = 0x1p-9L;
 
 void total_begin(total *running, mpc_ptr final);
 /* `factor` is NULL unless the node is a matrix product. */
@@ -41,6 +52,34 @@ void total_add(const ref_node *node, total *running, const ref_value *term,
                const ref_value *factor);
 /* Only under REF_FAST. */
 void total_merge(const ref_node *node, total *running, const total *later);
+/* Makes a sum alpha times itself, plus beta times `addend`. Those two may be NULL. */
+void total_scale(const ref_node *node, total *running, const ref_value *alpha,
+                 const ref_value *beta, const ref_value *addend);
 void total_finish(const ref_node *node, const total *running, ref_value *result);
+
+void extreme_add(const ref_node *node, total *running, const ref_value *term);
+void extreme_merge(total *running, const total *later);
+ref_integer_range extreme_finish(const total *running);
+
+long double radius_of(const ref_range *range);
+/* (1 + step)^count - 1 */
+long double compounded(int64_t count, long double step);
+void note_accepts_zero(const ref_node *node, long double radius);
+
+enum { OUTPUTS_TOGETHER = 16 };
+
+/* Adds terms `begin` to `end` to the totals of up to OUTPUTS_TOGETHER outputs. */
+void accumulate(const ref_node *node, ref_precision precision, const int64_t *outputs, int count,
+                int64_t begin, int64_t end, total *totals);
+/* Up to REF_BLOCK terms of one output, from `first` on. Returns their number. */
+int read_terms(const ref_node *node, ref_precision precision, int64_t output, int64_t first,
+               int64_t end, ref_value *terms);
+
+/* A variance, a deviation or a norm. */
+void spread_evaluate(const ref_node *node, ref_precision precision, int64_t output,
+                     ref_value *value);
+bool scan_prepare(ref_node *node);
+/* Under REF_FAST, for a scan too large to cache. */
+void scan_evaluate(const ref_node *node, const int64_t *indices, int count, ref_value *values);
 
 #endif

@@ -18,6 +18,12 @@ void walk_finish(walk *path) {
         path->linear &= path->shape.extent[d] == 1 || path->stride[d] == dense.stride[d];
 }
 
+void walk_append(walk *path, int64_t extent, int64_t stride) {
+    path->stride[path->shape.rank] = stride;
+    path->shape.extent[path->shape.rank++] = extent;
+    walk_finish(path);
+}
+
 void walk_places(const walk *path, const int64_t *indices, int count, int64_t *places) {
     int last = path->shape.rank - 1;
     int64_t column = 0;

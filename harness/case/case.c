@@ -82,20 +82,29 @@ static bool link_operands(parser *p, test_case *c, const expr *e, const char *co
         found->consumer = found->consumer ? found->consumer : consumer;
     }
     for (const expr *item = e->first; item; item = item->next)
-        if (!link_operands(p, c, item, e->kind == EXPR_CALL ? e->name : consumer))
+        if (!is_operator_meaning(item) &&
+            !link_operands(p, c, item, e->kind == EXPR_CALL ? e->name : consumer))
             return false;
     return true;
 }
 
+/* Past a guessed shape, only the run can tell whether there is an error. */
 static bool check_with_oracle(parser *p, const test_case *c) {
     ref_graph *graph = or_stop(ref_graph_new(NULL));
-    const expr *culprit = c->root;
     const ref_error *error = ref_graph_error(graph);
-    if (!case_bind(c, graph, NULL, &culprit) && error->kind != c->raises) {
+    binding bound = {.graph = graph};
+    bool valid = case_bind(c, c->root, &bound);
+    for (bound.member = 1; valid && bound.member < bound.members && bound.members <= MAX_MEMBERS;
+         bound.member++)
+        valid = case_bind(c, c->root, &bound);
+    if (!valid && error->kind != c->raises &&
+        (!ref_graph_guessed(graph) || error->kind >= REF_ERROR_INTERNAL)) {
         bool expectable = error->kind < REF_ERROR_INTERNAL;
-        parser_complain(p, culprit->position, "%s%s%s%s", error->message,
+        parser_complain(p, bound.culprit->position, "%s%s%s%s", error->message,
                         expectable ? " (to expect this, write raises=" : "",
                         expectable ? error_kind_names[error->kind] : "", expectable ? ")" : "");
+    } else if (bound.members > MAX_MEMBERS) {
+        parser_complain(p, 0, "a tuple has at most %d arrays", MAX_MEMBERS);
     } else if (ref_graph_operations(graph) > max_operations) {
         parser_complain(p, 0, "this takes %.3g operations, and the oracle's limit is %.3g",
                         ref_graph_operations(graph), max_operations);

@@ -4,7 +4,7 @@
 
 #include "case/expr.h"
 
-enum { MAX_CASE_BYTES = 1 << 16, MAX_OPERANDS = 52 };
+enum { MAX_CASE_BYTES = 1 << 16, MAX_OPERANDS = 52, MAX_MEMBERS = 64 };
 
 /* Bit numbers, in the order of their canonical spelling. */
 enum {
@@ -73,7 +73,8 @@ const operand *case_operand(const test_case *c, char letter);
 void case_print(text *out, const test_case *c);
 
 /* The id of the case that does the same reductions on values for which every order is exact.
- * `sparse` is for expressions whose terms are too large for that unless most are zero. */
+ * `sparse` is for expressions whose terms are too large for that unless most are zero. NULL if
+ * there is none. */
 char *case_twin_id(const test_case *c, bool sparse);
 
 typedef struct {
@@ -81,14 +82,30 @@ typedef struct {
     ref_shape shape;
     bool undefined;    /* made from `empty` */
     double operations; /* to compute it */
+    ref_error_kind error;
 } array_type;
 
-/* Of the case's root, or of a part that is an array. A 0-d bool if it raises an error. */
+/* Of the case's root, or of a part of it; of a tuple, its first member. A shape that depends on
+ * values is a guess. A 0-d bool if it raises an error. */
 array_type case_type_of(const test_case *c, const expr *part);
 
-/* Builds the case for the oracle. `storage` has each operand's memory, or is NULL if no values
- * are needed. On an error, `culprit` is the part at fault. */
-ref_node *case_bind(const test_case *c, ref_graph *graph, void *const *storage,
-                    const expr **culprit);
+typedef struct {
+    ref_graph *graph;
+    void *const *storage; /* each operand's memory; NULL if no values are needed */
+    uint64_t seed;
+    int member; /* the one to build, of a tuple */
+    /* These are set by case_bind. */
+    int members;         /* -1 for an array */
+    const expr *culprit; /* the part at fault, after an error */
+} binding;
+
+/* Builds a part of the case for the oracle. */
+ref_node *case_bind(const test_case *c, const expr *part, binding *bound);
+
+/* The ids of the same case in each other layout, with 64-bit indices, and with extents of 0 and 1.
+ */
+void case_variants(const test_case *c, pointer_list *ids);
+/* Cases that are likely to need the same kernels get the same number. */
+uint32_t case_kinship(const test_case *c);
 
 #endif

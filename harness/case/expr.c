@@ -66,6 +66,29 @@ int64_t expr_integer(const expr *e) {
     return (int64_t)e->number.integer;
 }
 
+static void mark_letters(const expr *e, bool *used) {
+    if (e->kind == EXPR_OPERAND)
+        used[e->name[0] & 0x7f] = true;
+    for (const expr *item = e->first; item; item = item->next)
+        if (!is_operator_meaning(item))
+            mark_letters(item, used);
+}
+
+bool is_operator_meaning(const expr *item) {
+    return same_string(item->keyword, "equals");
+}
+
+int expr_letters(const expr *e, char letters[MAX_LETTERS]) {
+    bool used[128] = {false};
+    int count = 0;
+    mark_letters(e, used);
+    for (char letter = 'A'; letter <= 'z' && count + 1 < MAX_LETTERS; letter++)
+        if (used[(int)letter])
+            letters[count++] = letter;
+    letters[count] = '\0';
+    return count;
+}
+
 cJSON *expr_to_json(const expr *e) {
     cJSON *json = cJSON_CreateObject();
     json_set_text(json, "kind", "%s",

@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 
-#include <reference/reference.h>
+#include <reference/operations.h>
 
 typedef enum {
     EXPR_NUMBER,
@@ -61,6 +61,14 @@ int expr_count(const expr *parent);
 /* One that can be an extent, an axis or an index. */
 bool expr_is_integer(const expr *e);
 int64_t expr_integer(const expr *e);
+
+enum { MAX_LETTERS = 53 };
+
+/* Whether an argument of a canonical call is an expression in which x and y are no operands. */
+bool is_operator_meaning(const expr *item);
+
+/* The operands that it names, as a string in alphabetical order. Returns their number. */
+int expr_letters(const expr *e, char letters[MAX_LETTERS]);
 
 /* The canonical spelling. */
 void expr_print(text *out, const expr *e);

@@ -7,6 +7,11 @@
 #include <string.h>
 
 static expr *parse_binding(parser *p, int binds);
+static expr *parse_key(parser *p);
+
+static expr *parse_item(parser *p) {
+    return p->in_assignment ? parse_key(p) : parse_expression(p);
+}
 
 static expr *number_node(parser *p, size_t position, ref_number number) {
     expr *e = expr_new(p->owner, EXPR_NUMBER, position);
@@ -47,7 +52,7 @@ static expr *parse_argument(parser *p) {
     } else {
         p->at++;
     }
-    expr *e = parse_expression(p);
+    expr *e = parse_item(p);
     if (e)
         e->keyword = keyword;
     return e;
@@ -57,7 +62,7 @@ static expr *parse_key(parser *p) {
     expr *slice = expr_new(p->owner, EXPR_SLICE, p->at);
     int colons = 0;
     for (int part = 0; part < 3; part++) {
-        bool present = part == colons && !strchr(":,]", parser_peek(p));
+        bool present = part == colons && !strchr(":,])", parser_peek(p));
         expr *e = present ? parse_expression(p) : expr_new(p->owner, EXPR_NONE, p->at);
         if (!e)
             return NULL;
@@ -75,7 +80,7 @@ bool parse_items(parser *p, expr *parent, const char *close) {
     while (!parser_take(p, close)) {
         expr *item = parent->kind == EXPR_CALL    ? parse_argument(p)
                      : parent->kind == EXPR_INDEX ? parse_key(p)
-                                                  : parse_expression(p);
+                                                  : parse_item(p);
         if (!item)
             return false;
         expr_append(parent, item);
@@ -90,11 +95,40 @@ static bool is_real_literal(const expr *e) {
            (e->number.kind == REF_KIND_INTEGER || e->number.kind == REF_KIND_REAL);
 }
 
+/* slice(stop), or slice(start, stop) with perhaps a step. */
+static expr *slice_of_call(parser *p, expr *call) {
+    int count = expr_count(call);
+    bool valid = count >= 1 && count <= 3;
+    for (const expr *item = call->first; item; item = item->next)
+        valid &= !item->keyword;
+    if (!valid) {
+        parser_complain(p, call->position,
+                        "slice takes a stop, or a start, a stop and perhaps a step");
+        return NULL;
+    }
+    expr *slice = expr_new(p->owner, EXPR_SLICE, call->position);
+    if (count == 1)
+        expr_append(slice, expr_new(p->owner, EXPR_NONE, call->position));
+    for (expr *item = call->first, *next; item; item = next) {
+        next = item->next;
+        expr_append(slice, item);
+    }
+    if (count < 3)
+        expr_append(slice, expr_new(p->owner, EXPR_NONE, call->position));
+    return slice;
+}
+
 static expr *parse_call(parser *p, const char *name, size_t position) {
     expr *call = expr_new(p->owner, EXPR_CALL, position);
     call->name = name;
-    if (!parse_items(p, call, ")"))
+    bool outer = p->in_assignment;
+    p->in_assignment = same_string(name, "assign");
+    bool parsed = parse_items(p, call, ")");
+    p->in_assignment = outer;
+    if (!parsed)
         return NULL;
+    if (same_string(name, "slice"))
+        return slice_of_call(p, call);
     if (!same_string(name, "complex"))
         return call;
     if (expr_count(call) == 2 && is_real_literal(call->first) && is_real_literal(call->last))
@@ -136,7 +170,7 @@ static expr *parse_parenthesis(parser *p, size_t position) {
     expr *tuple = expr_new(p->owner, EXPR_TUPLE, position);
     if (parser_take(p, ")"))
         return tuple;
-    expr *first = parse_expression(p);
+    expr *first = parse_item(p);
     if (!first || !parser_take(p, ","))
         return first && parser_expect(p, ")") ? first : NULL;
     expr_append(tuple, first);

@@ -10,6 +10,7 @@ typedef struct {
     const char *source;
     size_t at;
     int nesting;
+    bool in_assignment; /* where a key may be written as a bare slice */
     pointer_list *owner;
     problem *trouble;
     bool failed;

@@ -126,6 +126,15 @@ static void print_slice(text *out, const expr *e) {
     }
 }
 
+static void print_keys(text *out, const expr *key) {
+    text_add(out, "%s", key ? "[" : "[()");
+    for (; key; key = key->next) {
+        (key->kind == EXPR_SLICE ? print_slice : expr_print)(out, key);
+        text_add(out, "%s", key->next ? ", " : "");
+    }
+    text_add(out, "]");
+}
+
 void expr_print(text *out, const expr *e) {
     switch (e->kind) {
     case EXPR_NUMBER:
@@ -149,11 +158,17 @@ void expr_print(text *out, const expr *e) {
         print_items(out, "[", e->first, "]");
         break;
     case EXPR_SLICE:
-        print_slice(out, e);
+        text_add(out, "slice(");
+        for (const expr *part = e->first; part && (part != e->last || part->kind != EXPR_NONE);
+             part = part->next) {
+            text_add(out, "%s", part == e->first ? "" : ", ");
+            expr_print(out, part);
+        }
+        text_add(out, ")");
         break;
     case EXPR_INDEX:
         print_at_least(out, e->first, BINDS_ATOM);
-        print_items(out, e->first->next ? "[" : "[()", e->first->next, "]");
+        print_keys(out, e->first->next);
         break;
     case EXPR_CALL:
         if (e->syntax) {

@@ -1,6 +1,7 @@
 #include "case/suite.h"
 
 #include "base/files.h"
+#include "case/calls.h"
 #include "case/case.h"
 #include "case/crossing.h"
 #include "probes/probes.h"
@@ -20,6 +21,7 @@ typedef struct {
     void *seen[TABLE_COUNT]; /* search trees of ids */
     pointer_list suite_names;
     double suite_size;
+    pointer_list to_vary; /* of planned_case */
     problem *trouble;
 } planner;
 
@@ -51,9 +53,10 @@ static bool add_case(planner *p, const char *source, planned_case entry, unsigne
     test_case *c = case_parse(source, p->trouble);
     if (!c)
         return false;
-    bool has_no_output = c->probe || c->raises;
+    bool has_no_output = c->probe || c->raises || gives_tuple(c->root);
     bool timed_only = tables == 1U << TABLE_BENCHMARKS;
     bool wanted = !filtered || matches_patterns(&p->chosen->patterns, c->id);
+    entry.kinship = case_kinship(c);
     entry.alone = c->probe && probe_named(c->probe)->times;
     for (int table = 0; table < TABLE_COUNT && wanted; table++) {
         if (!(tables >> table & 1) || (table == TABLE_BENCHMARKS && has_no_output) ||
@@ -66,11 +69,36 @@ static bool add_case(planner *p, const char *source, planned_case entry, unsigne
     }
     case_free(c);
     return !(has_no_output && timed_only) ||
-           REJECT(p->trouble, "a probe or an error cannot be timed: %s", source);
+           REJECT(p->trouble, "a probe, an error or a tuple cannot be timed: %s", source);
 }
 
+/* Variants come after all the suites, so that a case which a suite spells out stays its own. */
+static bool add_variants(planner *p) {
+    bool valid = true;
+    for (size_t i = 0; i < p->to_vary.count && valid; i++) {
+        planned_case entry = *(planned_case *)p->to_vary.items[i];
+        pointer_list ids = {0};
+        test_case *c = case_parse(entry.id, p->trouble);
+        if (c) {
+            case_variants(c, &ids);
+            entry.varies = keep(p, c->id);
+        }
+        for (size_t k = 0; k < ids.count && valid; k++)
+            valid = add_case(p, ids.items[k], entry, 1U << TABLE_CHECKS, true);
+        list_free(&ids);
+        case_free(c);
+    }
+    return valid;
+}
+
+static void vary_later(planner *p, const char *source, planned_case entry) {
+    entry.id = keep(p, source);
+    memcpy(list_add(&p->to_vary, allocate_zeroed(sizeof entry)), &entry, sizeof entry);
+}
+
+/* The first `varied` cases get their variants too. */
 static bool add_crossed(planner *p, const cJSON *group, crossing *values, const char *pattern,
-                        planned_case entry, table_kind table) {
+                        planned_case entry, table_kind table, int varied) {
     bool valid = true;
     do {
         text source = {0};
@@ -79,6 +107,8 @@ static bool add_crossed(planner *p, const cJSON *group, crossing *values, const 
                 crossing_fill(values, json_text(group, "sweep"), &sweep, p->trouble);
         entry.sweep = sweep.size ? keep(p, sweep.bytes) : NULL;
         valid = valid && add_case(p, text_view(&source), entry, 1U << table, true);
+        if (valid && varied-- > 0)
+            vary_later(p, text_view(&source), entry);
         text_free(&source);
         text_free(&sweep);
     } while (valid && crossing_next(values));
@@ -87,7 +117,8 @@ static bool add_crossed(planner *p, const cJSON *group, crossing *values, const 
 
 static bool read_group(planner *p, const cJSON *suite, const cJSON *group, planned_case entry,
                        table_kind table, bool selected) {
-    static const char *const keys[] = {"case", "for", "level", "devices", "sweep", "about", NULL};
+    static const char *const keys[] = {"case",  "for",  "level", "devices",
+                                       "sweep", "vary", "about", NULL};
     crossing values;
     if (!json_check_keys(group, keys, p->trouble) ||
         !crossing_start(&values, json_get(group, "for"), json_get(suite, "lists"), p->trouble))
@@ -100,6 +131,13 @@ static bool read_group(planner *p, const cJSON *suite, const cJSON *group, plann
     entry.gpu_only = json_is(group, "devices", "gpu");
     if (json_get(group, "devices") && !entry.gpu_only)
         return REJECT(p->trouble, "\"devices\" must be \"gpu\", or left out");
+    if (json_get(group, "vary") && !cJSON_IsBool(json_get(group, "vary")))
+        return REJECT(p->trouble, "\"vary\" must be true or false");
+    int varied = table == TABLE_BENCHMARKS ? 0
+                 : p->chosen->level == LEVEL_FULL && level < LEVEL_FULL
+                     ? MAX_SUITE_CASES
+                     : p->chosen->level > LEVEL_SMOKE && json_flag(group, "vary");
+
     const cJSON *cases = json_get(group, "case");
     bool is_list = cJSON_IsArray(cases);
     const cJSON *pattern = is_list ? cases->child : cases;
@@ -111,7 +149,7 @@ static bool read_group(planner *p, const cJSON *suite, const cJSON *group, plann
             return REJECT(p->trouble, "the suite has more than the limit of %d cases",
                           MAX_SUITE_CASES);
         if (selected && level <= (int)p->chosen->level &&
-            !add_crossed(p, group, &values, pattern->valuestring, entry, table))
+            !add_crossed(p, group, &values, pattern->valuestring, entry, table, varied))
             return false;
     } while (is_list && (pattern = pattern->next));
     return true;
@@ -203,7 +241,8 @@ bool plan_make(const selection *chosen, case_plan *plan, problem *trouble) {
                                         (chosen->cases.count == 0 || chosen->patterns.count > 0));
     for (size_t i = 0; i < chosen->suite_files.count && valid; i++)
         valid = read_suite_file(&p, chosen->suite_files.items[i], unnamed);
-    valid = valid && check_suite_names(&p);
+    valid = valid && check_suite_names(&p) && add_variants(&p);
+    list_free(&p.to_vary);
     for (int table = 0; table < TABLE_COUNT; table++)
         tdestroy(p.seen[table], leave_alone);
     list_free(&p.suite_names);

@@ -21,6 +21,8 @@ typedef struct {
     const char *id, *suite;
     const char *source; /* of the suite's rules, or NULL */
     const char *sweep;  /* the curve that a benchmark belongs to, or NULL */
+    const char *varies; /* the id of which this case is an automatic variant, or NULL */
+    uint32_t kinship;
     bool gpu_only;
     bool alone; /* it times something */
 } planned_case;

@@ -1,3 +1,4 @@
+#include "case/calls.h"
 #include "case/npy.h"
 #include "cli/commands.h"
 #include "results/results.h"
@@ -34,6 +35,8 @@ static void add_table(text *out, const cJSON *lines) {
 static void add_values(text *out, const evidence *e) {
     char shape[REF_SHAPE_TEXT];
     int64_t count = ref_shape_size(&e->output.shape);
+    if (e->members >= 0)
+        text_add(out, "  member   %d of the tuple\n", e->member);
     text_add(out, "  result   %s of shape %s\n", ref_types[e->output.dtype].name,
              ref_shape_text(&e->output.shape, shape));
     if (count == 0 || ref_node_is_undefined(e->result))
@@ -104,7 +107,11 @@ enum exit_status command_eval(const options *given) {
     inspection seen = {.save = given->save};
     enum exit_status status;
     test_case *c = case_parse(given->operands.items[0], &trouble);
-    if (c && (!given->save || npy_may_write(given->save, &trouble)) &&
+    if (c &&
+        (!given->save || c->probe || !gives_tuple(c->root) ||
+         REJECT(&trouble,
+                "--save takes one array; pick a member of the tuple, as in nonzero(a)[0]")) &&
+        (!given->save || npy_may_write(given->save, &trouble)) &&
         settings_make(given, &settings, &trouble)) {
         settings.inspect = inspect;
         settings.inspect_context = &seen;

@@ -122,7 +122,7 @@ static void judge_values(const evidence *e, cJSON *row) {
 }
 
 static void judge_error(const evidence *e, const cJSON *reply, cJSON *row) {
-    const char *wanted = error_kind_names[e->source->raises];
+    const char *wanted = error_kind_names[e->raises];
     const char *message = json_text(reply, "message");
     const ref_error *right = ref_graph_error(e->graph);
     if (!json_is(reply, "status", "raised")) {
@@ -153,7 +153,7 @@ static bool guards_hold(const evidence *e) {
 }
 
 void judge_reply(const evidence *e, const cJSON *reply, cJSON *row) {
-    if (e->source->raises || json_is(reply, "status", "raised")) {
+    if (e->raises || json_is(reply, "status", "raised")) {
         judge_error(e, reply, row);
         return;
     }
@@ -162,7 +162,10 @@ void judge_reply(const evidence *e, const cJSON *reply, cJSON *row) {
     const char *dtype = ref_types[e->output.dtype].name;
     const char *changed = cJSON_GetStringValue(cJSON_GetArrayItem(json_get(reply, "changed"), 0));
     char got[REF_SHAPE_TEXT], right[REF_SHAPE_TEXT];
-    if (!json_is(reply, "dtype", dtype) || !ref_shape_equal(&shape, &e->output.shape))
+    if (e->members >= 0 && json_integer(json_get(reply, "members")) != e->members)
+        row_conclude(row, "fail", "the result has %" PRId64 " arrays, and should have %d",
+                     json_integer(json_get(reply, "members")), e->members);
+    else if (!json_is(reply, "dtype", dtype) || !ref_shape_equal(&shape, &e->output.shape))
         row_conclude(row, "fail", "the result is %s of shape %s, and should be %s of shape %s",
                      json_text(reply, "dtype"), ref_shape_text(&shape, got), dtype,
                      ref_shape_text(&e->output.shape, right));

@@ -7,8 +7,10 @@
 typedef struct {
     const test_case *source;
     ref_graph *graph;
-    ref_node *result;     /* NULL if the oracle raised an error */
-    void *const *storage; /* each operand's block */
+    ref_node *result;      /* NULL if the oracle raised an error */
+    ref_error_kind raises; /* as the case says, or as its values turn out */
+    int member, members;   /* of a tuple; else 0 and -1 */
+    void *const *storage;  /* each operand's block */
     placement output;
     const void *block; /* the output's */
 } evidence;

@@ -167,7 +167,7 @@ void known_mark(const cJSON *defects, const cJSON *device, cJSON *row) {
             continue;
         const cJSON *id;
         cJSON_ArrayForEach(id, json_get(defect, "cases")) {
-            if (json_is(row, "id", id->valuestring)) {
+            if (json_is(row, "id", id->valuestring) || json_is(row, "varies", id->valuestring)) {
                 cJSON *known = json_set(row, "known", cJSON_CreateObject());
                 json_set_text(known, "name", "%s", json_text(defect, "name"));
                 json_set_text(known, "reason", "%s", json_text(defect, "reason"));

@@ -6,7 +6,8 @@
 
 /* The shipped entries and those of the user's files, as one array with canonical case ids. */
 cJSON *known_read(const pointer_list *user_files, problem *trouble);
-/* Adds "known" to the row if an entry covers its device, case and status. */
+/* Adds "known" to the row if an entry covers its device, case and status. An entry for a case
+ * covers its automatic variants. */
 void known_mark(const cJSON *defects, const cJSON *device, cJSON *row);
 
 #endif

@@ -10,8 +10,9 @@ static void count_reads(const test_case *c, const expr *e, int64_t limit, int64_
     if (e->kind == EXPR_INDEX || e->kind == EXPR_OPERAND) {
         array_type type = case_type_of(c, e);
         limit = ref_shape_size(&type.shape) < limit ? ref_shape_size(&type.shape) : limit;
-    } else if (e->kind == EXPR_CALL && call_decode(e, &decoded) &&
-               (decoded.kind == CALL_REDUCE || decoded.kind == CALL_MATMUL)) {
+    } else if (e->kind == EXPR_CALL && call_decode(e, &decoded) && decoded.kind != CALL_MAP &&
+               decoded.kind != CALL_CAST &&
+               (decoded.kind < CALL_PERMUTE || decoded.kind > CALL_FLIP)) {
         limit = INT64_MAX;
     }
     if (e->kind == EXPR_OPERAND) {
@@ -19,14 +20,17 @@ static void count_reads(const test_case *c, const expr *e, int64_t limit, int64_
         *count = limit > *count ? limit : *count;
     }
     for (const expr *item = e->first; item; item = item->next)
-        count_reads(c, item, limit, reads);
+        if (!is_operator_meaning(item))
+            count_reads(c, item, limit, reads);
 }
 
-void timing_add_costs(cJSON *row, const test_case *c) {
+void timing_add_costs(cJSON *row, const test_case *c, const size_t *result_bytes) {
     array_type result = case_type_of(c, c->root);
     int64_t reads[MAX_OPERANDS] = {0};
     count_reads(c, c->root, INT64_MAX, reads);
-    double bytes = (double)ref_shape_size(&result.shape) * ref_types[result.dtype].size;
+    double bytes = result_bytes
+                       ? (double)*result_bytes
+                       : (double)ref_shape_size(&result.shape) * ref_types[result.dtype].size;
     for (int i = 0; i < c->operand_count; i++)
         bytes += (double)reads[i] * ref_types[c->operands[i].dtype].size;
     cJSON_AddNumberToObject(row, "bytes", bytes);

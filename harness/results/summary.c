@@ -44,6 +44,7 @@ void print_row(FILE *stream, const cJSON *row) {
     print_plain(stream, json_text(row, "id"));
     fputc('\n', stream);
     print_field(stream, "what", json_text(row, "message"));
+    print_field(stream, "via", json_text(row, "via"));
     print_field(stream, "twin", json_text(row, "twin"));
     print_failure(stream, json_get(row, "failure"));
     print_field(stream, "rule", json_get(row, "failure") ? "" : json_text(row, "source"));

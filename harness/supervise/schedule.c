@@ -9,10 +9,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Compiling dominates a check, and drivers compile in parallel only across processes. Neighbouring
- * cases share kernels, so a lane takes several at a time; and the same ones on every run, which
- * keeps its driver's cache warm. */
-enum { MAX_LANES = 4, BATCH = 16, TICK_MICROSECONDS = 20000 };
+/* Compiling dominates a check, and drivers compile in parallel only across processes. Cases that
+ * share kernels go to one lane, and to the same one on every run, which keeps its driver's cache
+ * warm. */
+enum { MAX_LANES = 12, MIN_LANE_CASES = 16, TICK_MICROSECONDS = 20000 };
 
 /* A case's fixed cost, in the bytes that take as long to make and to judge. */
 static const double fixed_work = 32 << 20;
@@ -21,6 +21,7 @@ typedef struct {
     const planned_case *entry;
     size_t number; /* in the journal */
     double work;
+    atomic_bool taken;
 } task;
 
 typedef struct {
@@ -57,12 +58,16 @@ static cJSON *new_row(const planned_case *entry, const cJSON *device) {
     json_set_text(row, "suite", "%s", entry->suite);
     json_set_text(row, "id", "%s", entry->id);
     json_set_text(row, "status", "not_run");
+    if (entry->varies)
+        json_set_text(row, "varies", "%s", entry->varies);
     if (entry->sweep)
         json_set_text(row, "sweep", "%s", entry->sweep);
     return row;
 }
 
-static void run_task(queue *q, lane *l, const task *t) {
+static void run_task(queue *q, lane *l, task *t) {
+    if (stop_requested || atomic_exchange(&t->taken, true))
+        return;
     stage *s = q->stage;
     pthread_mutex_lock(&s->lock);
     journal_begin(s->log, t->number);
@@ -95,10 +100,15 @@ static void *run_lane(void *argument) {
     lane l;
     lane_open(&l, q->device, &q->stage->settings);
     l.number = q->next_lane++;
-    for (size_t first = (size_t)l.number * BATCH; first < q->count;
-         first += (size_t)q->lanes * BATCH)
-        for (size_t i = first; i < first + BATCH && i < q->count && !stop_requested; i++)
-            run_task(q, &l, &q->tasks[i]);
+    for (task *t = q->tasks; t < q->tasks + q->count; t++)
+        if ((int)(t->entry->kinship % (unsigned)q->lanes) == l.number)
+            run_task(q, &l, t);
+    /* Then it helps the others, except where the driver's own cache is all there is, as with PoCL.
+     */
+    bool helps = !json_is(q->device, "backend", "opencl") ||
+                 json_flag(json_get(q->device, "capabilities"), "gpu");
+    for (size_t i = q->count; helps && i > 0; i--)
+        run_task(q, &l, &q->tasks[i - 1]);
     lane_close(&l);
     q->stage->running--;
     return NULL;
@@ -120,7 +130,9 @@ static void show_progress(stage *s) {
 }
 
 static void run_queues(stage *s, queue *queues, int count) {
-    int lanes = s->alone ? 1 : 2 * omp_get_num_procs() / count;
+    int lanes = s->alone ? 1 : 2 * omp_get_num_procs() / (count > 2 ? count : 2);
+    int useful = (int)((queues[0].count + MIN_LANE_CASES - 1) / MIN_LANE_CASES);
+    lanes = lanes > useful ? useful : lanes;
     lanes = lanes < 1 ? 1 : lanes > MAX_LANES ? MAX_LANES : lanes;
     pthread_t *threads = allocate_zeroed((size_t)count * (size_t)lanes * sizeof *threads);
     int started = 0;
@@ -162,7 +174,7 @@ static double expected_work(const planned_case *entry, table_kind table) {
     test_case *c = table == TABLE_BENCHMARKS ? case_parse(entry->id, &trouble) : NULL;
     cJSON *costs = cJSON_CreateObject();
     if (c)
-        timing_add_costs(costs, c);
+        timing_add_costs(costs, c, NULL);
     double work = fixed_work + json_number(costs, "bytes");
     cJSON_Delete(costs);
     case_free(c);
@@ -179,7 +191,7 @@ static void fill_queue(queue *q, const pointer_list *entries) {
             continue;
         task *t = &q->tasks[q->count++];
         *t = (task){entry, journal_plan(s->log, table_names[s->table], new_row(entry, q->device)),
-                    expected_work(entry, s->table)};
+                    expected_work(entry, s->table), false};
         q->total_work += t->work;
     }
 }

@@ -4,15 +4,13 @@
 #include "measure/timing.h"
 #include "results/results.h"
 #include "supervise/devices.h"
+#include "supervise/memory.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { MAX_FAILED_STARTS = 3 };
-
-static const double gibibyte = 1 << 30;
 
 void lane_open(lane *l, const cJSON *device, const trial_settings *settings) {
     *l = (lane){.device = device, .settings = settings};
@@ -95,59 +93,19 @@ static void run_probe(lane *l, const char *name, cJSON *row) {
     cJSON_Delete(reply);
 }
 
-typedef struct {
-    placement operands[MAX_OPERANDS], output;
-    size_t at[MAX_OPERANDS];
-    size_t input_bytes, largest;
-} memory_plan;
-
-static void plan_memory(const test_case *c, memory_plan *plan) {
-    array_type result = c->raises ? (array_type){.dtype = REF_BOOL} : case_type_of(c, c->root);
-    plan->output = place_array(result.dtype, &result.shape, 0);
-    plan->input_bytes = 0;
-    plan->largest = placement_bytes(&plan->output);
-    for (int i = 0; i < c->operand_count; i++) {
-        plan->operands[i] =
-            place_array(c->operands[i].dtype, &c->operands[i].shape, c->operands[i].layouts);
-        size_t bytes = placement_bytes(&plan->operands[i]);
-        plan->at[i] = plan->input_bytes;
-        plan->input_bytes += bytes;
-        plan->largest = bytes > plan->largest ? bytes : plan->largest;
-    }
-}
-
-static bool memory_suffices(const lane *l, const memory_plan *plan, cJSON *row) {
-    const cJSON *limits = json_get(l->device, "capabilities");
-    double bytes = (double)plan->input_bytes + (double)placement_bytes(&plan->output);
-    const struct {
-        const char *what;
-        double needed, present;
-    } demands[] = {
-        {"device memory", bytes, 0.9 * json_number(limits, "memory_bytes")},
-        {"one allocation", (double)plan->largest, json_number(limits, "max_allocation_bytes")},
-        {"host memory", json_flag(limits, "gpu") ? bytes : 2 * bytes,
-         0.75 * (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE)},
-    };
-    for (size_t i = 0; i < COUNT_OF(demands); i++) {
-        if (demands[i].needed > demands[i].present) {
-            row_conclude(row, "unsupported", "it needs %.2f GiB of %s, and may use %.2f GiB",
-                         demands[i].needed / gibibyte, demands[i].what,
-                         demands[i].present / gibibyte);
-            return false;
-        }
-    }
-    return true;
-}
-
-static cJSON *run_request(const test_case *c, const memory_plan *plan, double sampling_seconds) {
+static cJSON *run_request(const evidence *e, const memory_plan *plan, uint64_t seed,
+                          double sampling_seconds) {
+    const test_case *c = e->source;
     cJSON *request = new_request("run");
     json_set(request, "expression", expr_to_json(c->root));
     cJSON *operands = cJSON_AddObjectToObject(request, "operands");
     for (int i = 0; i < c->operand_count; i++)
         json_set(operands, (const char[]){c->operands[i].letter, '\0'},
                  placement_to_json(&plan->operands[i], plan->at[i]));
-    if (!c->raises)
-        json_set(request, "output", placement_to_json(&plan->output, 0));
+    if (!e->raises)
+        json_set(request, "output", placement_to_json(&e->output, 0));
+    json_set_text(request, "seed", "%" PRIu64, seed);
+    cJSON_AddNumberToObject(request, "member", e->member);
     cJSON *options = cJSON_AddObjectToObject(request, "options");
     cJSON_AddNumberToObject(options, "index", c->index_bits);
     cJSON_AddNumberToObject(options, "width", c->width);
@@ -164,63 +122,106 @@ typedef struct {
     double blindness; /* the widest bound that accepts zero */
     cJSON *samples;
     double wall_seconds;
+    size_t result_bytes;
 } attempt;
 
-static void judge_with_oracle(const lane *l, evidence *e, const cJSON *reply, cJSON *row,
-                              attempt *outcome) {
-    const expr *culprit;
-    e->graph = or_stop(ref_graph_new(&l->rules.profile));
-    ref_graph_stop_when(e->graph, &stop_requested);
-    e->result = case_bind(e->source, e->graph, e->storage, &culprit);
-    if (ref_graph_error(e->graph)->kind == REF_ERROR_INTERNAL)
-        row_conclude(row, "not_run", "%s", ref_graph_error(e->graph)->message);
-    else
-        judge_reply(e, reply, row);
-    bool has_values =
-        !e->source->raises && (json_is(row, "status", "pass") || json_get(row, "failure"));
+static void ask_and_judge(lane *l, const memory_plan *plan, evidence *e, cJSON *row,
+                          attempt *outcome) {
+    worker_process *w = &l->worker;
+    if (!shared_reserve(&w->outputs, placement_bytes(&e->output))) {
+        row_conclude(row, "not_run", "the host has no shared memory for its result");
+        return;
+    }
+    e->block = w->outputs.bytes;
+    poison_output(w->outputs.bytes, placement_bytes(&e->output));
+    double started = clock_seconds();
+    cJSON *reply = ask(l,
+                       run_request(e, plan, l->settings->seed,
+                                   outcome->is_twin ? 0 : l->settings->sampling_seconds),
+                       "ok", "raised", row);
+    if (!reply)
+        return;
+    outcome->wall_seconds = clock_seconds() - started;
+    cJSON_Delete(outcome->samples);
+    outcome->samples = cJSON_DetachItemFromObject(reply, "samples_s");
+    outcome->result_bytes =
+        (size_t)ref_shape_size(&e->output.shape) * (size_t)ref_types[e->output.dtype].size;
+    if (json_get(reply, "via") && !outcome->is_twin)
+        json_set_text(row, "via", "%s", json_text(reply, "via"));
+    judge_reply(e, reply, row);
+    cJSON_Delete(reply);
+
+    bool has_values = !e->raises && (json_is(row, "status", "pass") || json_get(row, "failure"));
     if (!outcome->is_twin && has_values && l->settings->inspect)
         l->settings->inspect(l->settings->inspect_context, e);
-    outcome->blindness = ref_graph_blindness(e->graph);
-    ref_graph_free(e->graph);
+    /* A twin that only raises an error has seen nothing. */
+    outcome->blindness =
+        fmax(outcome->blindness,
+             outcome->is_twin && e->raises ? INFINITY : ref_graph_blindness(e->graph));
 }
 
-static void run_expression(lane *l, const test_case *c, cJSON *row, attempt *outcome) {
-    memory_plan plan;
-    plan_memory(c, &plan);
-    if (!memory_suffices(l, &plan, row) || !has_worker(l, row))
-        return;
-    worker_process *w = &l->worker;
-    if (!shared_reserve(&w->inputs, plan.input_bytes) ||
-        !shared_reserve(&w->outputs, placement_bytes(&plan.output))) {
+/* The oracle goes first, since a result's shape can depend on the values. */
+static void run_member(lane *l, const memory_plan *plan, evidence *e, cJSON *row,
+                       attempt *outcome) {
+    binding bound = {or_stop(ref_graph_new(&l->rules.profile)), e->storage, l->settings->seed,
+                     .member = e->member};
+    const ref_error *error = ref_graph_error(bound.graph);
+    ref_graph_stop_when(bound.graph, &stop_requested);
+    e->graph = bound.graph;
+    e->result = case_bind(e->source, e->source->root, &bound);
+    e->members = e->result ? bound.members : -1;
+    e->raises = e->source->raises ? e->source->raises : error->kind;
+    e->output = e->result && !e->raises
+                    ? place_array(ref_node_dtype(e->result), ref_node_shape(e->result), 0)
+                    : place_array(REF_BOOL, &(ref_shape){0}, 0);
+    if (error->kind >= REF_ERROR_INTERNAL)
+        row_conclude(row, error->kind == REF_ERROR_UNDECIDED ? "unsupported" : "not_run", "%s",
+                     error->message);
+    else
+        ask_and_judge(l, plan, e, row, outcome);
+    ref_graph_free(bound.graph);
+}
+
+static void fill_and_run(lane *l, const test_case *c, const memory_plan *plan, cJSON *row,
+                         attempt *outcome) {
+    if (!shared_reserve(&l->worker.inputs, plan->input_bytes)) {
         row_conclude(row, "not_run", "the host has no shared memory for its arrays");
         return;
     }
     void *storage[MAX_OPERANDS];
     for (int i = 0; i < c->operand_count; i++) {
-        storage[i] = w->inputs.bytes + plan.at[i];
-        operand_fill(&c->operands[i], l->settings->seed, &plan.operands[i], storage[i]);
+        storage[i] = l->worker.inputs.bytes + plan->at[i];
+        operand_fill(&c->operands[i], l->settings->seed, &plan->operands[i], storage[i]);
     }
-    poison_output(w->outputs.bytes, placement_bytes(&plan.output));
-    double started = clock_seconds();
-    cJSON *reply =
-        ask(l, run_request(c, &plan, outcome->is_twin ? 0 : l->settings->sampling_seconds), "ok",
-            "raised", row);
-    if (!reply)
+    evidence e = {.source = c, .storage = storage};
+    do
+        run_member(l, plan, &e, row, outcome);
+    while (json_is(row, "status", "pass") && ++e.member < e.members);
+    if (e.members >= 0 && !json_is(row, "status", "pass"))
+        json_set_text(row, "message", "in member %d of the tuple, %s", e.member,
+                      json_text(row, "message"));
+}
+
+static void run_expression(lane *l, const test_case *c, cJSON *row, attempt *outcome) {
+    memory_plan plan;
+    if (!memory_plan_make(c, l->device, &plan, row))
         return;
-    outcome->wall_seconds = clock_seconds() - started;
-    outcome->samples = cJSON_DetachItemFromObject(reply, "samples_s");
-    evidence e = {
-        .source = c, .storage = storage, .output = plan.output, .block = w->outputs.bytes};
-    judge_with_oracle(l, &e, reply, row, outcome);
-    cJSON_Delete(reply);
+    memory_wait_for_turn(&plan);
+    if (has_worker(l, row))
+        fill_and_run(l, c, &plan, row, outcome);
+    /* Only a worker's end frees its shared memory for the other lanes. */
+    if (plan.share > 0 && l->settings->sampling_seconds == 0)
+        worker_stop(&l->worker);
+    memory_end_turn(&plan);
 }
 
 /* Returns the twin's blindness. Its terms are whole, so below 1 it sees any that is lost. */
 static double run_twin(lane *l, const test_case *c, bool sparse, cJSON *row) {
     problem trouble;
-    attempt outcome = {.is_twin = true, .blindness = INFINITY};
+
     char *id = case_twin_id(c, sparse);
-    test_case *twin = case_parse(id, &trouble);
+    test_case *twin = id ? case_parse(id, &trouble) : NULL;
+    attempt outcome = {.is_twin = true, .blindness = twin ? 0 : INFINITY};
     free(id);
     if (twin) {
         json_set_text(row, "twin", "%s", twin->id);
@@ -277,7 +278,7 @@ void trial_run(lane *l, const test_case *c, cJSON *row) {
         require_exact_twin(l, c, row);
     if (l->settings->sampling_seconds > 0) {
         problem trouble;
-        timing_add_costs(row, c);
+        timing_add_costs(row, c, outcome.samples ? &outcome.result_bytes : NULL);
         if (json_is(row, "status", "pass") &&
             !timing_add_samples(row, outcome.samples, outcome.wall_seconds, &trouble))
             row_conclude(row, "error", "%s", trouble.message);

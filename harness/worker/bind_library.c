@@ -1,154 +1,205 @@
-/* Turns a case into calls of libassay. */
-#include "case/calls.h"
-#include "worker/worker.h"
+/* Walks a case's tree: operands, subscripts, writes and tuples. */
+#include "case/keys.h"
+#include "worker/binder.h"
 
-#include <limits.h>
-
-assay_dtype library_dtype(ref_dtype dtype) {
-    for (assay_dtype each = ASSAY_BOOL; dtype != REF_NO_DTYPE && assay_dtype_name(each); each++)
-        if (same_string(assay_dtype_name(each), ref_types[dtype].name))
-            return each;
-    return ASSAY_DTYPE_DEFAULT;
-}
-
-ref_shape library_shape(const assay_array *array) {
-    ref_shape shape = {.rank = assay_array_rank(array)};
-    for (int d = 0; d < shape.rank; d++)
-        shape.extent[d] = assay_array_shape(array)[d];
-    return shape;
-}
-
-static assay_scalar scalar_of(ref_number number) {
-    switch (number.kind) {
-    case REF_KIND_BOOL:
-        return assay_scalar_bool(number.integer);
-    case REF_KIND_INTEGER:
-        return number.integer < 0 ? assay_scalar_int((int64_t)number.integer)
-                                  : assay_scalar_uint((uint64_t)number.integer);
-    case REF_KIND_REAL:
-        return assay_scalar_real(number.re);
-    default:
-        return assay_scalar_complex(number.re, number.im);
-    }
-}
-
-static assay_status complain(library_binder *b, assay_status status, const char *complaint) {
+assay_status binder_complain(library_binder *b, assay_status status, const char *complaint) {
     b->complaint = complaint;
     return status;
 }
 
-/* An axis beyond an int is out of range all the same. */
-static const int *narrow_axes(const ref_shape *axes, int narrow[REF_MAX_RANK]) {
-    for (int i = 0; i < axes->rank; i++)
-        narrow[i] = axes->extent[i] == (int)axes->extent[i] ? (int)axes->extent[i] : INT_MAX;
-    return narrow;
+assay_status library_share(assay_array *array, assay_array **result) {
+    return assay_astype(array, array ? assay_array_dtype(array) : ASSAY_BOOL, result);
 }
 
-static assay_status apply_step(assay_array *array, const index_step *s, assay_array **result) {
-    if (s->kind == STEP_SLICE)
-        return assay_slice(array, s->axis, s->start, s->stop, s->step, result);
-    if (s->kind == STEP_SELECT)
-        return assay_select(array, s->axis, s->start, result);
-    ref_shape shape = shape_with_new_axis(library_shape(array), s->axis);
-    return assay_reshape(array, shape.rank, shape.extent, result);
-}
-
-static assay_status bind_index(library_binder *b, const expr *e, assay_array **result) {
-    assay_array *array = NULL;
-    index_step steps[MAX_INDEX_STEPS];
-    assay_status status = bind_library(b, e->first, &array);
-    int count = status == ASSAY_OK ? index_decode(e, assay_array_rank(array), steps) : 0;
-    if (count < 0)
-        status = complain(b, ASSAY_ERROR_INDEX, "the indices do not suit the array's rank");
-    for (int i = 0; i < count && status == ASSAY_OK; i++) {
-        assay_array *view = NULL;
-        status = apply_step(array, &steps[i], &view);
-        assay_array_free(array);
-        array = view;
-    }
+assay_status library_copy(assay_device *device, assay_array *array, assay_array **result) {
+    assay_array *copy = NULL;
+    assay_status status = assay_empty(device, assay_array_dtype(array), assay_array_rank(array),
+                                      assay_array_shape(array), &copy);
     if (status == ASSAY_OK)
-        *result = array;
+        status = assay_assign(copy, array);
+    if (status == ASSAY_OK)
+        *result = copy;
     else
-        assay_array_free(array);
+        assay_array_free(copy);
     return status;
 }
 
-static assay_status permute(library_binder *b, const call *c, assay_array *array,
-                            assay_array **result) {
-    ref_shape axes;
-    int narrow[REF_MAX_RANK];
-    if (!call_permutation(c, assay_array_rank(array), &axes))
-        return complain(b, ASSAY_ERROR_SHAPE, "matrix_transpose needs at least two dimensions");
-    if (axes.rank != assay_array_rank(array))
-        return complain(b, ASSAY_ERROR_VALUE, "a permutation needs one axis for each dimension");
-    return assay_permute_dims(array, narrow_axes(&axes, narrow), result);
+static assay_status bind_all(library_binder *b, int count, const expr *const *parts,
+                             assay_array **arrays) {
+    assay_status status = ASSAY_OK;
+    for (int i = 0; i < count && status == ASSAY_OK; i++)
+        if (parts[i])
+            status = bind_library(b, parts[i], &arrays[i]);
+    return status;
 }
 
-static assay_status make_call(library_binder *b, const char *name, const call *c, assay_array **x,
-                              assay_array **result) {
-    assay_dtype dtype = library_dtype(c->dtype);
-    const ref_shape *shape = &c->shape;
-    const ref_number *n = c->numbers;
-    int axes[REF_MAX_RANK];
-    switch (c->kind) {
-    case CALL_MAP:
-        return assay_map(name, c->array_count, x, result);
-    case CALL_REDUCE:
-        return assay_reduce(name, x[0], c->axes.rank,
-                            c->has_axes ? narrow_axes(&c->axes, axes) : NULL, c->keepdims, dtype,
-                            result);
-    case CALL_MATMUL:
-        return assay_matmul(x[0], x[1], result);
-    case CALL_EMPTY:
-        return assay_empty(b->device, dtype, shape->rank, shape->extent, result);
-    case CALL_ZEROS:
-        return assay_zeros(b->device, dtype, shape->rank, shape->extent, result);
-    case CALL_ONES:
-        return assay_ones(b->device, dtype, shape->rank, shape->extent, result);
-    case CALL_FULL:
-        return assay_full(b->device, dtype, shape->rank, shape->extent, scalar_of(n[0]), result);
-    case CALL_ARANGE:
-        return assay_arange(b->device, dtype, scalar_of(n[0]), scalar_of(n[1]), scalar_of(n[2]),
-                            result);
-    case CALL_EYE:
-        return assay_eye(b->device, dtype, (int64_t)n[0].integer, (int64_t)n[1].integer,
-                         (int64_t)n[2].integer, result);
-    case CALL_CAST:
-        return assay_astype(x[0], dtype ? dtype : assay_array_dtype(x[0]), result);
-    case CALL_PERMUTE:
-    case CALL_MATRIX_TRANSPOSE:
-        return permute(b, c, x[0], result);
-    case CALL_BROADCAST:
-        return assay_broadcast_to(x[0], shape->rank, shape->extent, result);
-    case CALL_RESHAPE:
-        return assay_reshape(x[0], shape->rank, shape->extent, result);
+static void free_all(int count, assay_array **arrays) {
+    for (int i = 0; i < count; i++)
+        assay_array_free(arrays[i]);
+}
+
+static assay_status view_of(library_binder *b, assay_array *array, const key_list *keys,
+                            assay_array **result) {
+    index_step steps[MAX_KEYS];
+    int count = index_decode(keys, assay_array_rank(array), steps);
+    if (count < 0)
+        return binder_complain(b, ASSAY_ERROR_INDEX, "the indices do not suit the array's rank");
+    assay_status status = library_share(array, &array);
+    for (const index_step *s = steps; s < steps + count && status == ASSAY_OK; s++) {
+        assay_array *whole = array;
+        status = s->kind == STEP_SLICE
+                     ? assay_slice(whole, s->axis, s->start, s->stop, s->step, &array)
+                 : s->kind == STEP_SELECT ? assay_select(whole, s->axis, s->start, &array)
+                                          : assay_expand_dims(whole, 1, &s->axis, &array);
+        assay_array_free(whole);
     }
-    return complain(b, ASSAY_ERROR_UNSUPPORTED, "libassay has no such function");
+    if (status == ASSAY_OK)
+        *result = array;
+    return status;
+}
+
+/* Reads array[keys] into `result`, or if there is a `source` writes it there. */
+static assay_status subscript(library_binder *b, const expr *e, assay_array *array,
+                              assay_array *source, assay_array **result) {
+    key_list keys = keys_of(e);
+    assay_array *made[MAX_KEYS] = {NULL};
+    if (keys.count > MAX_KEYS)
+        return binder_complain(b, ASSAY_ERROR_INDEX, "too many indices");
+    assay_status status = keys.by_arrays ? bind_all(b, keys.count, keys.at, made)
+                                         : view_of(b, array, &keys, source ? made : result);
+    if (status == ASSAY_OK && keys.by_arrays)
+        status = source ? assay_scatter(array, keys.count, made, source)
+                        : assay_gather(array, keys.count, made, result);
+    else if (status == ASSAY_OK && source)
+        status = assay_assign(made[0], source);
+    free_all(MAX_KEYS, made);
+    return status;
+}
+
+static assay_status write_to_target(library_binder *b, const expr *e, const call *c,
+                                    assay_array **x, assay_array **result) {
+    assay_array **target = &x[c->kind == CALL_ASSIGN ? 0 : c->array_count - 1];
+    assay_array *given = *target;
+    assay_status status = call_target(c) == b->in_place ? library_share(given, target)
+                                                        : library_copy(b->device, given, target);
+    if (status != ASSAY_OK)
+        return status;
+    assay_array_free(given);
+    status = c->kind == CALL_ASSIGN ? subscript(b, e, x[0], x[1], NULL) : call_library_blas(c, x);
+    return status != ASSAY_OK ? status : library_share(*target, result);
+}
+
+/* The meaning is built only for its dtype, and is never evaluated. */
+static assay_status bind_custom(library_binder *b, const call *c, assay_array **result) {
+    char letters[MAX_LETTERS];
+    assay_array *arguments[MAX_LETTERS];
+    assay_array *meaning = NULL;
+    text names = {0};
+    int count = expr_letters(call_item(c, "equals"), letters);
+    for (int i = 0; i < count; i++) {
+        text_add(&names, "%s%c", i ? ", " : "", letters[i]);
+        arguments[i] = b->operands[(int)letters[i]];
+    }
+    assay_status status = bind_library(b, call_item(c, "equals"), &meaning);
+    if (status == ASSAY_OK)
+        status = assay_map_custom(text_view(&names), call_text(c, "body"),
+                                  assay_array_dtype(meaning), count, arguments, result);
+    assay_array_free(meaning);
+    text_free(&names);
+    return status;
 }
 
 static assay_status bind_call(library_binder *b, const expr *e, assay_array **result) {
     call c;
-    if (!call_decode(e, &c))
-        return complain(b, ASSAY_ERROR_UNSUPPORTED, "libassay has no such function");
+    if (!call_decode(e, &c) || gives_tuple(e))
+        return binder_complain(b, ASSAY_ERROR_UNSUPPORTED, "libassay has no such function");
     assay_array *x[MAX_ARRAY_ARGUMENTS] = {NULL};
-    assay_status status = ASSAY_OK;
-    for (int i = 0; i < c.array_count && status == ASSAY_OK; i++)
-        status = bind_library(b, c.arrays[i], &x[i]);
+    assay_status status = bind_all(b, c.array_count, c.arrays, x);
     if (status == ASSAY_OK)
-        status = make_call(b, e->name, &c, x, result);
-    for (int i = 0; i < c.array_count; i++)
-        assay_array_free(x[i]);
+        status = call_target(&c)         ? write_to_target(b, e, &c, x, result)
+                 : c.kind == CALL_CUSTOM ? bind_custom(b, &c, result)
+                                         : call_library(b, &c, x, result);
+    free_all(c.array_count, x);
+    return status;
+}
+
+static assay_status broadcast_member(int count, assay_array **x, int member, assay_array **result) {
+    int rank = 0;
+    int64_t shape[ASSAY_MAX_RANK] = {0};
+    assay_status status = ASSAY_OK;
+    for (int i = 0; i < count && status == ASSAY_OK; i++)
+        status = assay_broadcast_shapes(rank, shape, assay_array_rank(x[i]),
+                                        assay_array_shape(x[i]), &rank, shape);
+    return status != ASSAY_OK ? status : assay_broadcast_to(x[member], rank, shape, result);
+}
+
+/* Makes all the members of the calls that can only make them together. */
+static assay_status make_members(const call *c, assay_array **x, assay_array **members,
+                                 int64_t *count) {
+    ref_unique_part parts[4];
+    assay_array **wanted[4] = {NULL};
+    switch (c->kind) {
+    case CALL_MESHGRID:
+        return assay_meshgrid(c->array_count, x, !call_item(c, "indexing"), members);
+    case CALL_NONZERO:
+        *count = assay_array_rank(x[0]);
+        return assay_nonzero(x[0], members);
+    case CALL_UNIQUE:
+        *count = call_unique_parts(c, parts);
+        for (int i = 0; i < *count; i++)
+            wanted[parts[i]] = &members[i];
+        return assay_unique(x[0], wanted[REF_VALUES], wanted[REF_INDICES],
+                            wanted[REF_INVERSE_INDICES], wanted[REF_COUNTS]);
+    case CALL_UNSTACK: {
+        assay_status status = assay_moveaxis(x[0], 1, &(int){library_axis(call_integer(c, "axis"))},
+                                             &(int){0}, members);
+        *count = status == ASSAY_OK ? assay_array_shape(members[0])[0] : 0;
+        return status;
+    }
+    default:
+        return ASSAY_OK;
+    }
+}
+
+assay_status bind_library_member(library_binder *b, const expr *e, int64_t member, int64_t *count,
+                                 assay_array **result) {
+    call c = {.kind = CALL_MAP};
+    assay_array *x[MAX_ARRAY_ARGUMENTS] = {NULL};
+    assay_array *members[ASSAY_MAX_RANK] = {NULL};
+    if (!call_decode(e, &c))
+        for (const expr *item = e->first; item && c.array_count < MAX_ARRAY_ARGUMENTS;
+             item = item->next)
+            c.arrays[c.array_count++] = item;
+    *count = c.array_count;
+    assay_status status = bind_all(b, c.array_count, c.arrays, x);
+    if (status == ASSAY_OK)
+        status = make_members(&c, x, members, count);
+    if (status == ASSAY_OK && (member < -*count || member >= *count))
+        status = binder_complain(b, ASSAY_ERROR_INDEX, "the tuple has no such member");
+    member += member < 0 ? *count : 0;
+    if (status == ASSAY_OK)
+        status = c.kind == CALL_UNSTACK ? assay_select(members[0], 0, member, result)
+                 : c.kind == CALL_BROADCAST_ARRAYS
+                     ? broadcast_member(c.array_count, x, (int)member, result)
+                     : library_share(c.kind == CALL_MAP ? x[member] : members[member], result);
+    free_all(c.array_count, x);
+    free_all(ASSAY_MAX_RANK, members);
     return status;
 }
 
 assay_status bind_library(library_binder *b, const expr *e, assay_array **result) {
     if (e->kind == EXPR_NUMBER)
-        return assay_constant(b->device, scalar_of(e->number), result);
-    if (e->kind == EXPR_INDEX)
-        return bind_index(b, e, result);
-    if (e->kind != EXPR_OPERAND)
+        return assay_constant(b->device, library_scalar(e->number), result);
+    if (e->kind == EXPR_OPERAND)
+        return library_share(b->operands[e->name[0] & 0x7f], result);
+    if (e->kind != EXPR_INDEX)
         return bind_call(b, e, result);
-    /* A cast to its own dtype is a second handle. */
-    assay_array *array = b->operands[e->name[0] & 0x7f];
-    return assay_astype(array, array ? assay_array_dtype(array) : ASSAY_BOOL, result);
+    if (gives_tuple(e->first))
+        return bind_library_member(b, e->first, expr_integer(e->last), &(int64_t){0}, result);
+    assay_array *array = NULL;
+    assay_status status = bind_library(b, e->first, &array);
+    if (status == ASSAY_OK)
+        status = subscript(b, e, array, NULL, result);
+    assay_array_free(array);
+    return status;
 }

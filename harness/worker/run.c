@@ -1,5 +1,6 @@
 /* Runs one case: blocks go to the device whole, guards and all, and come back whole. */
 #include "measure/sampler.h"
+#include "worker/binder.h"
 #include "worker/channel.h"
 #include "worker/worker.h"
 
@@ -25,6 +26,7 @@ typedef struct {
 typedef struct {
     library_binder binder;
     const expr *root;
+    int64_t member, members; /* of a tuple */
     int operand_count;
     device_block operands[MAX_OPERANDS];
     device_block output;
@@ -82,44 +84,83 @@ static assay_status is_unchanged(const device_block *block, bool *unchanged) {
     return status;
 }
 
+static assay_status bind_root(computation *work, assay_array **result) {
+    return gives_tuple(work->root) ? bind_library_member(&work->binder, work->root, work->member,
+                                                         &work->members, result)
+                                   : bind_library(&work->binder, work->root, result);
+}
+
 /* Builds the tree anew each time, so that no part of it is left evaluated from an earlier run. */
-static assay_status compute(void *context) {
+static assay_status compute_again(void *context) {
     computation *work = context;
     assay_array *result = NULL;
-    assay_status status = bind_library(&work->binder, work->root, &result);
-    if (status == ASSAY_OK)
+    assay_status status = bind_root(work, &result);
+    if (status == ASSAY_OK && !work->binder.in_place)
         status = assay_assign(work->output.view, result);
     assay_array_free(result);
     return status;
 }
 
 /* Says whether the result has the type and shape that the output was made for. */
-static assay_status describe_result(computation *work, const cJSON *output, cJSON *reply,
-                                    bool *fits) {
-    assay_array *result = NULL;
-    assay_status status = bind_library(&work->binder, work->root, &result);
-    if (status != ASSAY_OK)
-        return status;
+static bool describe_result(const computation *work, const assay_array *result, const cJSON *output,
+                            cJSON *reply) {
     json_set_text(reply, "dtype", "%s", assay_dtype_name(assay_array_dtype(result)));
     json_set(reply, "shape",
              json_from_integers(assay_array_shape(result), assay_array_rank(result)));
-    *fits = json_is(output, "dtype", json_text(reply, "dtype")) &&
-            cJSON_Compare(json_get(output, "shape"), json_get(reply, "shape"), true);
-    assay_array_free(result);
-    return ASSAY_OK;
+    if (gives_tuple(work->root))
+        cJSON_AddNumberToObject(reply, "members", (double)work->members);
+    return json_is(output, "dtype", json_text(reply, "dtype")) &&
+           cJSON_Compare(json_get(output, "shape"), json_get(reply, "shape"), true);
 }
 
-static assay_status compute_and_return(computation *work, const cJSON *request, cJSON *reply) {
-    device_block *output = &work->output;
+static assay_status compute_and_time(computation *work, const cJSON *request, cJSON *reply,
+                                     bool *fits) {
+    assay_device *device = work->binder.device;
+    const cJSON *output = json_get(request, "output");
+    assay_array *result = NULL;
     assay_status status =
-        upload_block(&work->binder, json_get(request, "output"), OUTPUTS_DESCRIPTOR, output);
+        output ? upload_block(&work->binder, output, OUTPUTS_DESCRIPTOR, &work->output) : ASSAY_OK;
+    assay_take_route();
+    assay_device_set_option(device, "poison", 1);
     if (status == ASSAY_OK)
-        status = compute(work);
-    if (status == ASSAY_OK && json_get(request, "timing"))
-        status = sample_times(work->binder.device, json_get(request, "timing"), compute, work,
+        status = bind_root(work, &result);
+    *fits = status == ASSAY_OK && describe_result(work, result, output, reply);
+    if (*fits)
+        status = assay_assign(work->output.view, result);
+    assay_array_free(result);
+    assay_device_set_option(device, "poison", 0);
+    assay_route route = assay_take_route();
+    if (route.text[0])
+        json_set_text(reply, "via", "%s", route.text);
+    if (*fits && status == ASSAY_OK && json_get(request, "timing"))
+        status = sample_times(device, json_get(request, "timing"), compute_again, work,
                               cJSON_AddArrayToObject(reply, "samples_s"));
+    return status;
+}
+
+/* A call that writes does so in its operand's own layout. The values are then put back, so that
+ * anything else that changed in the block shows. */
+static assay_status compute_and_restore(computation *work, const cJSON *request, cJSON *reply,
+                                        bool *fits) {
+    call root;
+    const expr *target = call_decode(work->root, &root) ? call_target(&root) : NULL;
+    assay_array *written = target && target->kind == EXPR_OPERAND
+                               ? work->binder.operands[target->name[0] & 0x7f]
+                               : NULL;
+    assay_array *saved = NULL;
+    work->binder.in_place = written ? target : NULL;
+    assay_status status = written ? library_copy(work->binder.device, written, &saved) : ASSAY_OK;
     if (status == ASSAY_OK)
-        status = assay_download(output->whole, output->host, placement_bytes(&output->place));
+        status = compute_and_time(work, request, reply, fits);
+    if (status == ASSAY_OK && written)
+        status = assay_assign(written, saved);
+    assay_array_free(saved);
+    return status;
+}
+
+static assay_status return_blocks(computation *work, cJSON *reply) {
+    assay_status status =
+        assay_download(work->output.whole, work->output.host, placement_bytes(&work->output.place));
     cJSON *changed = cJSON_AddArrayToObject(reply, "changed");
     for (int i = 0; i < work->operand_count && status == ASSAY_OK; i++) {
         bool unchanged;
@@ -151,8 +192,8 @@ static assay_status run(computation *work, const cJSON *request, cJSON *reply) {
     }
     bool fits = false;
     if (status == ASSAY_OK)
-        status = describe_result(work, json_get(request, "output"), reply, &fits);
-    return status == ASSAY_OK && fits ? compute_and_return(work, request, reply) : status;
+        status = compute_and_restore(work, request, reply, &fits);
+    return status == ASSAY_OK && fits ? return_blocks(work, reply) : status;
 }
 
 static void free_block(device_block *block) {
@@ -164,6 +205,8 @@ cJSON *run_reply(assay_device *device, const cJSON *request) {
     pointer_list owned = {0};
     computation *work = list_add(&owned, allocate_zeroed(sizeof *work));
     work->binder.device = device;
+    work->binder.seed = strtoull(json_text(request, "seed"), NULL, 10);
+    work->member = json_integer(json_get(request, "member"));
     work->root = expr_from_json(&owned, json_get(request, "expression"));
     cJSON *reply = cJSON_CreateObject();
     json_set_text(reply, "status", "ok");

@@ -3,40 +3,24 @@
 #ifndef ASSAY_BACKENDS_BACKEND_H
 #define ASSAY_BACKENDS_BACKEND_H
 
+#include "backends/blas.h"
 #include "core/blob.h"
 
 #include <assay/assay.h>
 
-/* Every kernel is called "entry". It takes its buffers, then one struct of 64-bit words. */
+/* The library's kernels take their buffers, then one struct of 64-bit words. A user's takes no
+ * words, and a slot of `buffers` may hold a value's bytes in place of memory. */
 typedef struct {
     int64_t groups;
     int group_size;
     int buffer_count;
-    void *const *buffers; /* entries may be NULL */
+    void *const *buffers;      /* entries may be NULL */
+    const size_t *value_sizes; /* for each slot, 0 if it is memory; NULL if all are */
     int word_count;
     const int64_t *words;
 } kernel_launch;
 
-enum { MAX_KERNEL_BUFFERS = 16 };
-
-/* Offset and leading dimension count elements. */
-typedef struct {
-    void *memory;
-    int64_t offset, leading;
-    bool transposed;
-} blas_matrix;
-
-/* For backends whose memory is an address. */
-static inline void *blas_address(const blas_matrix *matrix, assay_dtype dtype) {
-    return (char *)matrix->memory + (size_t)matrix->offset * assay_dtype_size(dtype);
-}
-
-/* c = a b, row-major; a is m by k. No extent is 0, and all fit an int. */
-typedef struct {
-    assay_dtype dtype;
-    int64_t m, n, k;
-    blas_matrix a, b, c;
-} gemm_call;
+enum { MAX_KERNEL_BUFFERS = 18 };
 
 typedef struct {
     const char *name;
@@ -59,16 +43,21 @@ typedef struct {
     assay_status (*copy)(assay_device *device, void *to, size_t to_offset, void *from,
                          size_t from_offset, size_t bytes);
 
+    assay_status (*fill)(assay_device *device, void *memory, unsigned char byte, size_t bytes);
+
     /* Also gives what `load` needs to make the same kernel again, or leaves `binary` empty. */
-    assay_status (*compile)(assay_device *device, const char *source, void **kernel, blob *binary);
-    assay_status (*load)(assay_device *device, const blob *binary, void **kernel);
+    assay_status (*compile)(assay_device *device, const char *source, const char *name,
+                            void **kernel, blob *binary);
+    assay_status (*load)(assay_device *device, const blob *binary, const char *name, void **kernel);
     void (*unload)(assay_device *device, void *kernel);
     assay_status (*launch)(assay_device *device, void *kernel, const kernel_launch *launch);
     assay_status (*finish)(assay_device *device);
 
     assay_status (*timer_start)(assay_device *device);
     assay_status (*timer_stop)(assay_device *device, double *seconds);
-    assay_status (*gemm)(assay_device *device, const gemm_call *call);
+    /* Records its route. ASSAY_ERROR_UNSUPPORTED means that nothing was written. */
+    assay_status (*blas)(assay_device *device, const blas_call *call);
+    blas_traits blas_has;
 } backend;
 
 extern const backend cpu_backend, cuda_backend, opencl_backend;

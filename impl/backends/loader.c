@@ -46,6 +46,10 @@ bool library_load(const library_recipe *recipe, void *table, assay_library_info 
         }
         memcpy((char *)table + symbol->offset, &address, sizeof address);
     }
+    for (const library_symbol *symbol = recipe->optional; symbol && symbol->name; symbol++) {
+        void *address = dlsym(handle, symbol->name);
+        memcpy((char *)table + symbol->offset, &address, sizeof address);
+    }
     info->problem[0] = '\0';
     return true;
 }

@@ -17,11 +17,12 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *variable;          /* an environment variable that names another file, or NULL */
-    const char *const *files;      /* tried in order; ends with NULL */
-    const char *directory;         /* searched after the system's, or NULL */
-    const char *advice;            /* how to get it */
-    const library_symbol *symbols; /* ends with a NULL name */
+    const char *variable;           /* an environment variable that names another file, or NULL */
+    const char *const *files;       /* tried in order; ends with NULL */
+    const char *directory;          /* searched after the system's, or NULL */
+    const char *advice;             /* how to get it */
+    const library_symbol *symbols;  /* ends with a NULL name */
+    const library_symbol *optional; /* the same, for those that may be missing; or NULL */
 } library_recipe;
 
 /* Fills `table` and the info's name, or else the info's problem. Libraries are never unloaded,

@@ -8,6 +8,7 @@ assay_status array_create(const assay_array *draft, assay_array **result) {
     assay_status status = draft->weak ? ASSAY_OK : device_check_dtype(draft->device, draft->dtype);
     if (status != ASSAY_OK)
         return status;
+    HOLD(draft->device);
     assay_array *array = malloc(sizeof *array);
     if (!array)
         return fail_host_memory();
@@ -29,6 +30,7 @@ assay_status array_create(const assay_array *draft, assay_array **result) {
 
 assay_status array_allocate(assay_device *device, assay_dtype dtype, const array_shape *shape,
                             assay_array **result) {
+    HOLD(device);
     assay_array draft = {.device = device, .dtype = dtype, .shape = *shape, .kind = ARRAY_STORED};
     shape_dense_strides(shape, draft.layout.stride);
     assay_status status = device_check_dtype(device, dtype);
@@ -65,6 +67,7 @@ void array_adopt(assay_array *array, const assay_array *stored) {
 void assay_array_free(assay_array *array) {
     if (!array || --array->references > 0)
         return;
+    HOLD(array->device);
     drop_arguments(array);
     if (array->kind == ARRAY_STORED)
         pool_release(array->device, array->storage);

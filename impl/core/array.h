@@ -14,14 +14,23 @@ typedef enum {
     ARRAY_CAST,
     ARRAY_VIEW,   /* the argument through `view` */
     ARRAY_REDUCE, /* `reduction` of the argument's `reduced_axes`, which stay as extents of 1 */
+    ARRAY_SCAN,   /* the running `reduction` along the one axis in `reduced_axes` */
     ARRAY_MATMUL, /* of two arguments of the array's own rank and batch extents */
 } array_kind;
 
-enum { MAX_ARGUMENTS = 3 };
+enum { MAX_ARGUMENTS = 8 };
+
+/* How a reduction or a scan joins its terms. */
+typedef struct {
+    const struct scalar_function *function;
+    assay_scalar
+        start; /* an identity; or if `ordered`, a first term, which a dtype of 0 leaves out */
+    bool ordered;
+} combiner;
 
 struct assay_array {
     assay_device *device;
-    int references;
+    _Atomic int references;
     assay_dtype dtype;
     array_shape shape;
     array_kind kind;
@@ -39,7 +48,7 @@ struct assay_array {
         const struct scalar_function *function;
         index_map view;
         struct {
-            const struct reduction *reduction;
+            combiner reduction;
             unsigned reduced_axes;
         };
     };

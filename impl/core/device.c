@@ -45,6 +45,11 @@ assay_status assay_device_open(const char *id, assay_device **device) {
         return fail_host_memory();
     opened->backend = kind;
     opened->references = 1;
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&opened->lock, &recursive);
+    pthread_mutexattr_destroy(&recursive);
     status = kind->open(opened, index);
     if (status == ASSAY_OK && opened->build_key.failed)
         status = fail_host_memory();
@@ -67,7 +72,19 @@ void assay_device_close(assay_device *device) {
         device->backend->close(device);
     }
     blob_free(&device->build_key);
+    pthread_mutex_destroy(&device->lock);
     free(device);
+}
+
+assay_device *device_hold(assay_device *device) {
+    device->references++;
+    pthread_mutex_lock(&device->lock);
+    return device;
+}
+
+void device_let_go(assay_device **device) {
+    pthread_mutex_unlock(&(*device)->lock);
+    assay_device_close(*device);
 }
 
 const assay_device_info *assay_device_describe(const assay_device *device) {
@@ -75,22 +92,31 @@ const assay_device_info *assay_device_describe(const assay_device *device) {
 }
 
 assay_status assay_device_finish(assay_device *device) {
-    return device ? device->backend->finish(device) : fail_null(__func__);
+    if (!device)
+        return fail_null(__func__);
+    HOLD(device);
+    return device->backend->finish(device);
 }
 
 assay_status assay_device_set_option(assay_device *device, const char *name, int value) {
     if (!device || !name)
         return fail_null(__func__);
+    HOLD(device);
     if (strcmp(name, "index") == 0 && (value == 0 || value == 64))
         device->forced_index_bits = value;
     else if (strcmp(name, "width") == 0 && value >= 0 && value <= 16 && !(value & (value - 1)))
         device->forced_width = value;
+    else if (strcmp(name, "poison") == 0 && (value == 0 || value == 1))
+        device->pool.poisons = value;
+    else if (strcmp(name, "memory_mib") == 0 && value >= 0)
+        device->pool.limit = (int64_t)value << 20;
     else
         return FAIL(ASSAY_ERROR_VALUE, "%s=%d is not a device option", name, value);
     return ASSAY_OK;
 }
 
 void assay_device_on_compile(assay_device *device, assay_compile_hook *hook, void *context) {
+    HOLD(device);
     device->compile_hook = hook;
     device->compile_context = context;
 }
@@ -101,11 +127,17 @@ void device_report_compiling(assay_device *device, bool compiling) {
 }
 
 assay_status assay_timer_start(assay_device *device) {
-    return device ? device->backend->timer_start(device) : fail_null(__func__);
+    if (!device)
+        return fail_null(__func__);
+    HOLD(device);
+    return device->backend->timer_start(device);
 }
 
 assay_status assay_timer_stop(assay_device *device, double *seconds) {
-    return device && seconds ? device->backend->timer_stop(device, seconds) : fail_null(__func__);
+    if (!device || !seconds)
+        return fail_null(__func__);
+    HOLD(device);
+    return device->backend->timer_stop(device, seconds);
 }
 
 assay_status device_check_dtype(const assay_device *device, assay_dtype dtype) {

@@ -5,15 +5,19 @@
 #include "core/kernel_cache.h"
 #include "core/pool.h"
 
+#include <pthread.h>
+
 struct assay_device {
     const backend *backend;
     void *state; /* the backend's own */
     assay_device_info info;
     blob build_key; /* all that a binary depends on besides its source and `info` */
-    int references;
+    _Atomic int references;
+    pthread_mutex_t lock;    /* recursive; guards the device and all its arrays */
     uint64_t writes;         /* a clock that each assignment advances */
     int max_parameter_bytes; /* of one kernel, buffers included */
     int forced_index_bits, forced_width;
+    int dlpack_type, dlpack_number; /* a type of 0 if its memory has no address */
     assay_compile_hook *compile_hook;
     void *compile_context;
     memory_pool pool;
@@ -22,6 +26,13 @@ struct assay_device {
 
 /* Fails with ASSAY_ERROR_VALUE for an unknown name. */
 assay_status backend_find(const char *name, size_t length, const backend **result);
+/* Locks the device, and keeps it alive until it is let go. */
+assay_device *device_hold(assay_device *device);
+void device_let_go(assay_device **device);
+/* Holds the device to the end of the block. */
+#define HOLD(device)                                                                               \
+    __attribute__((cleanup(device_let_go), unused)) assay_device *held = device_hold(device)
+
 void device_report_compiling(assay_device *device, bool compiling);
 /* Fails for anything that is not a dtype, or that the device does not claim. */
 assay_status device_check_dtype(const assay_device *device, assay_dtype dtype);

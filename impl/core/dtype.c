@@ -82,6 +82,33 @@ assay_dtype dtype_promote(assay_dtype a, assay_dtype b) {
     return wide ? ASSAY_F64 : ASSAY_F32;
 }
 
+assay_dtype assay_result_type(assay_dtype a, assay_dtype b) {
+    return assay_dtype_name(a) && assay_dtype_name(b) ? dtype_promote(a, b) : ASSAY_DTYPE_DEFAULT;
+}
+
+int dtype_digits(assay_dtype dtype) {
+    assay_dtype part = dtypes[dtype].part;
+    return part == ASSAY_F16 ? 11 : part == ASSAY_BF16 ? 8 : part == ASSAY_F32 ? 24 : 53;
+}
+
+assay_status assay_dtype_limits(assay_dtype dtype, assay_limits *limits) {
+    if (!limits)
+        return fail_null(__func__);
+    if (!assay_dtype_name(dtype))
+        return FAIL(ASSAY_ERROR_TYPE, "%d is not a dtype", (int)dtype);
+    if (dtypes[dtype].kind <= KIND_INTEGER) {
+        *limits = (assay_limits){assay_scalar_int((int64_t)dtype_lowest(dtype)),
+                                 assay_scalar_uint((uint64_t)dtype_highest(dtype)), 0, 0};
+        return ASSAY_OK;
+    }
+    int top = dtype == ASSAY_F16 ? 15 : dtypes[dtype].part == ASSAY_F64 ? 1023 : 127;
+    double eps = ldexp(1, 1 - dtype_digits(dtype));
+    double max = ldexp(2 - eps, top);
+    *limits =
+        (assay_limits){assay_scalar_real(-max), assay_scalar_real(max), eps, ldexp(1, 1 - top)};
+    return ASSAY_OK;
+}
+
 assay_dtype dtype_promote_weak(assay_dtype strong, assay_dtype weak) {
     if (dtypes[weak].kind <= dtypes[strong].kind)
         return strong;

@@ -25,6 +25,8 @@ dtype_kind dtype_kind_of(assay_dtype dtype);
 assay_dtype dtype_arithmetic(assay_dtype dtype);
 /* The narrowest float that NumPy takes a bool or an integer to; else the type itself. */
 assay_dtype dtype_as_float(assay_dtype dtype);
+/* The bits of a float's mantissa. */
+int dtype_digits(assay_dtype dtype);
 /* These two are for bool and integers. */
 __int128_t dtype_lowest(assay_dtype dtype);
 __int128_t dtype_highest(assay_dtype dtype);

@@ -8,7 +8,15 @@ enum { MESSAGE_BYTES = 4096 };
 
 static _Thread_local char message[MESSAGE_BYTES];
 
+static _Thread_local int freezes;
+
+void error_freeze(bool frozen) {
+    freezes += frozen ? 1 : -1;
+}
+
 void error_set(const char *format, ...) {
+    if (freezes)
+        return;
     char next[MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);

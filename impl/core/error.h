@@ -6,6 +6,9 @@
 /* Sets this thread's message. Arguments may point into the previous one. */
 void error_set(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* While more calls have frozen it than thawed it, the message stays as it is. */
+void error_freeze(bool frozen);
+
 /* Sets the message and yields `status`. A macro, so that static analysis sees the status. */
 #define FAIL(status, ...) (error_set(__VA_ARGS__), (assay_status)(status))
 

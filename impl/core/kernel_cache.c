@@ -22,7 +22,8 @@ void *kernel_cache_find(const assay_device *device, const void *key, size_t key_
     return NULL;
 }
 
-static assay_status load_or_compile(assay_device *device, const char *source, void **kernel) {
+static assay_status load_or_compile(assay_device *device, const char *source, const char *name,
+                                    void **kernel) {
     const assay_device_info *info = &device->info;
     blob key = {0};
     blob binary = {0};
@@ -31,9 +32,9 @@ static assay_status load_or_compile(assay_device *device, const char *source, vo
                 info->compiler.version, device->build_key.bytes, source);
     assay_status status = key.failed ? fail_host_memory() : ASSAY_OK;
     if (status == ASSAY_OK && !(disk_cache_read(&key, &binary) &&
-                                device->backend->load(device, &binary, kernel) == ASSAY_OK)) {
+                                device->backend->load(device, &binary, name, kernel) == ASSAY_OK)) {
         blob_free(&binary);
-        status = device->backend->compile(device, source, kernel, &binary);
+        status = device->backend->compile(device, source, name, kernel, &binary);
         if (status == ASSAY_OK && binary.size > 0 && !binary.failed)
             disk_cache_write(&key, &binary);
     }
@@ -43,12 +44,12 @@ static assay_status load_or_compile(assay_device *device, const char *source, vo
 }
 
 assay_status kernel_cache_add(assay_device *device, const void *key, size_t key_size,
-                              const char *source, void **kernel) {
+                              const char *source, const char *name, void **kernel) {
     cached_kernel *entry = malloc(sizeof *entry + key_size);
     if (!entry)
         return fail_host_memory();
     device_report_compiling(device, true);
-    assay_status status = load_or_compile(device, source, &entry->kernel);
+    assay_status status = load_or_compile(device, source, name, &entry->kernel);
     device_report_compiling(device, false);
     if (status != ASSAY_OK) {
         free(entry);

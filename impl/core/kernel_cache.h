@@ -14,7 +14,7 @@ typedef struct {
 void *kernel_cache_find(const assay_device *device, const void *key, size_t key_size);
 /* Loads the kernel from the disk cache, or else compiles it. */
 assay_status kernel_cache_add(assay_device *device, const void *key, size_t key_size,
-                              const char *source, void **kernel);
+                              const char *source, const char *name, void **kernel);
 void kernel_cache_clear(assay_device *device);
 
 #endif

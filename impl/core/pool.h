@@ -11,13 +11,20 @@ typedef struct storage {
     int references;
     uint64_t written_at; /* the device's write clock at the latest assignment */
     struct storage *next_idle;
+    void (*give_back)(void *owner); /* set if the memory is borrowed */
+    void *owner;
 } storage;
 
 typedef struct {
     storage *idle; /* newest first */
+    assay_memory_statistics statistics;
+    int64_t limit; /* 0 for none */
+    bool poisons;
 } memory_pool;
 
 assay_status pool_allocate(assay_device *device, size_t bytes, storage **result);
+/* Borrowed memory may lie inside any other block. */
+bool storage_overlaps(const storage *a, const storage *b);
 /* Drops one reference. NULL is ignored. */
 void pool_release(assay_device *device, storage *block);
 /* Returns every idle block to the driver. */

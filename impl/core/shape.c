@@ -81,6 +81,37 @@ assay_status axis_normalize(int axis, int rank, int *result) {
     return ASSAY_OK;
 }
 
+assay_status axes_to_mask(const char *name, int rank, int count, const int *axes, unsigned *mask) {
+    *mask = axes ? 0 : (1U << rank) - 1;
+    for (int i = 0; axes && i < count; i++) {
+        int axis;
+        assay_status status = axis_normalize(axes[i], rank, &axis);
+        if (status != ASSAY_OK)
+            return FAIL(status, "%s: %s", name, assay_last_error());
+        if (*mask >> axis & 1)
+            return FAIL(ASSAY_ERROR_VALUE, "%s: axis %d is named twice", name, axis);
+        *mask |= 1U << axis;
+    }
+    return ASSAY_OK;
+}
+
+assay_status assay_broadcast_shapes(int first_rank, const int64_t *first, int second_rank,
+                                    const int64_t *second, int *rank, int64_t *shape) {
+    if (!rank || !shape)
+        return fail_null(__func__);
+    array_shape a, b;
+    assay_status status = shape_make(first_rank, first, &a);
+    if (status == ASSAY_OK)
+        status = shape_make(second_rank, second, &b);
+    if (status == ASSAY_OK)
+        status = shape_broadcast(&a, &b, &a);
+    if (status != ASSAY_OK)
+        return status;
+    *rank = a.rank;
+    memcpy(shape, a.extent, (size_t)a.rank * sizeof *shape);
+    return ASSAY_OK;
+}
+
 index_map index_map_broadcast(const array_shape *inner, int outer_rank) {
     index_map map = {0};
     for (int d = 0; d < inner->rank; d++) {

@@ -23,6 +23,9 @@ assay_status shape_broadcast(const array_shape *a, const array_shape *b, array_s
 void shape_dense_strides(const array_shape *shape, int64_t *strides);
 assay_status axis_normalize(int axis, int rank, int *result);
 
+/* One bit for each of `axes`, or for every axis if that is NULL. `name` starts an error message. */
+assay_status axes_to_mask(const char *name, int rank, int count, const int *axes, unsigned *mask);
+
 /* Takes an outer index `i` to an inner one: inner[d] = start[d] + step[d] * i[axis[d]].
  * A step of 0 ignores the axis. Entries past the inner rank are zero, so maps compare by bytes. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "expr/emit.h"
 
-#include "expr/functions.h"
+#include "expr/custom.h"
 
 #include <string.h>
 
@@ -14,11 +14,16 @@ static const struct {
     [KERNEL_REDUCE_SHORT] = {"packs.h", "reduce_short.h", true},
     [KERNEL_HOST_MAP] = {"host.h", "host_map.h", false},
     [KERNEL_HOST_REDUCE] = {"host.h", "host_reduce.h", true},
+    [KERNEL_SCAN_SERIAL] = {"scan.h", "scan_serial.h", true},
+    [KERNEL_SCAN_TEAM] = {"scan.h", "scan_team.h", true},
+    [KERNEL_HOST_SCAN] = {"host.h", "host_scan.h", true},
+    [KERNEL_SORT_TILE] = {NULL, "sort_tile.h", false},
+    [KERNEL_SORT_MERGE] = {NULL, "sort_merge.h", false},
 };
 
 static const char *const access_names[] = {
     [ACCESS_STRIDED] = "STRIDED",   [ACCESS_DENSE] = "DENSE",     [ACCESS_SAME] = "SAME",
-    [ACCESS_POSITION] = "POSITION", [ACCESS_CROSSED] = "CROSSED",
+    [ACCESS_POSITION] = "POSITION", [ACCESS_CROSSED] = "CROSSED", [ACCESS_WHOLE] = "WHOLE",
 };
 
 static const char *type_name(int dtype) {
@@ -58,12 +63,7 @@ static void emit_constants(blob *source, const program *code, const kernel_varia
 }
 
 /* Only the types in use, so that no f32 kernel needs a double. */
-static void emit_types(blob *source, const program *code) {
-    bool used[DTYPE_END] = {false};
-    for (int i = 0; i < code->instruction_count; i++) {
-        used[code->instructions[i].dtype] = true;
-        used[dtype_arithmetic(dtype_describe(code->instructions[i].dtype)->part)] = true;
-    }
+static void emit_types(blob *source, const bool *used) {
     for (int dtype = ASSAY_BOOL; dtype < DTYPE_END; dtype++) {
         const dtype_info *type = dtype_describe((assay_dtype)dtype);
         if (used[dtype] && type->kind == KIND_INTEGER) {
@@ -98,6 +98,8 @@ static void expand(blob *source, const char *pattern, int dtype, const uint16_t 
             blob_add_text(source, type->kernel_name);
         else if (mark[1] == 'R')
             blob_add_text(source, type_name((int)type->part));
+        else if (mark[1] == 'C')
+            blob_add_text(source, type->part == ASSAY_F64 ? "c128" : "c64");
         else if (mark[1] == 'U')
             blob_add_text(source, wrapping_type(type));
         else if (mark[1] == 'M')
@@ -144,6 +146,7 @@ static void emit_cast(blob *source, const instruction *step, int from_dtype) {
 static void emit_instruction(blob *source, const program *code, const instruction *step) {
     switch ((instruction_kind)step->kind) {
     case READ_INPUT:
+    case READ_POINTER:
         blob_printf(source, "x.x%d", step->which);
         break;
     case READ_SCALAR:
@@ -169,14 +172,18 @@ static void emit_inputs(blob *source, const program *code, const kernel_variant 
                     access_names[variant->access[n]]);
     blob_add_text(source, code->input_count ? "\ntypedef struct {" : "\ntypedef struct { b8 none;");
     for (int n = 0; n < code->input_count; n++)
-        blob_printf(source, " %s x%d;", type_name((int)code->inputs[n].dtype), n);
+        blob_printf(source, code->inputs[n].whole ? " GLOBAL const %s *x%d;" : " %s x%d;",
+                    type_name((int)code->inputs[n].dtype), n);
     blob_add_text(source, " } inputs_t;\n");
 }
 
 static void emit_evaluate(blob *source, const program *code) {
     blob_add_text(source, "INLINE result_t evaluate(inputs_t x, const i64 *scalars) {\n");
     for (int i = 0; i < code->instruction_count; i++) {
-        blob_printf(source, "    const %s v%d = ", type_name(code->instructions[i].dtype), i);
+        blob_printf(source,
+                    code->instructions[i].kind == READ_POINTER ? "    GLOBAL const %s *v%d = "
+                                                               : "    const %s v%d = ",
+                    type_name(code->instructions[i].dtype), i);
         emit_instruction(source, code, &code->instructions[i]);
         blob_add_text(source, ";\n");
     }
@@ -191,13 +198,73 @@ static void emit_combine(blob *source, const scalar_function *combine, assay_dty
            (int)dtype, pair);
 }
 
-void emit_kernel(const backend *target, const program *code, const kernel_variant *variant,
-                 blob *source) {
-    assay_dtype result = code->instructions[code->instruction_count - 1].dtype;
-    emit_constants(source, code, variant);
-    include(source, target->dialect);
+/* Each function of the kernel once. Returns their number. */
+static int list_functions(const program *code, const kernel_variant *variant,
+                          const scalar_function **list) {
+    int count = 0;
+    if (forms[variant->form].reduces)
+        list[count++] = scalar_function_at(variant->combine);
+    for (const instruction *step = code->instructions;
+         step < code->instructions + code->instruction_count; step++) {
+        const scalar_function *function =
+            step->kind == APPLY_FUNCTION ? scalar_function_at(step->which) : NULL;
+        for (int i = 0; i < count; i++)
+            function = list[i] == function ? NULL : function;
+        if (function)
+            list[count++] = function;
+    }
+    return count;
+}
+
+/* A user's code may name any type that the device has. */
+static void emit_for_user(const assay_device *device, bool *used, blob *source) {
+    used[ASSAY_F32] = used[ASSAY_C64] = used[ASSAY_F16] = true;
+    used[ASSAY_F64] = used[ASSAY_C128] = device->info.fp64;
+    emit_types(source, used);
+    include(source, "user.h");
+}
+
+static void emit_support(const assay_device *device, const program *code,
+                         const kernel_variant *variant, blob *source) {
+    bool used[DTYPE_END] = {false};
+    for (int i = 0; i < code->instruction_count; i++) {
+        used[code->instructions[i].dtype] = true;
+        used[dtype_arithmetic(dtype_describe(code->instructions[i].dtype)->part)] = true;
+    }
+    const scalar_function *functions[MAX_INSTRUCTIONS + 1];
+    int count = list_functions(code, variant, functions);
+    bool draws = false, custom = false;
+    for (int i = 0; i < count; i++) {
+        draws |= strncmp(functions[i]->name, "_draw", 5) == 0;
+        custom |= functions[i]->typing == TYPING_CUSTOM;
+    }
+    if (draws)
+        include(source, "philox.h");
+    if (custom)
+        emit_for_user(device, used, source);
+    else
+        emit_types(source, used);
+    for (int i = 0; i < count; i++)
+        if (functions[i]->typing == TYPING_CUSTOM)
+            blob_add_text(source, custom_function_definition(functions[i]));
+}
+
+void emit_portable_prelude(const assay_device *device, int group_size, blob *source) {
+    blob_printf(source, "#define GROUP %d\n", group_size);
+    include(source, device->backend->dialect);
     include(source, "types.h");
-    emit_types(source, code);
+    emit_for_user(device, (bool[DTYPE_END]){false}, source);
+    include(source, device->backend->serial_groups ? "host_items.h" : NULL);
+}
+
+void emit_kernel(const assay_device *device, const program *code, const kernel_variant *variant,
+                 blob *source) {
+    assay_dtype result = program_dtype(code);
+    include(source, device->backend->dialect);
+    include(source, "types.h");
+    emit_support(device, code, variant, source);
+    /* After a user's functions, which may then use these names. */
+    emit_constants(source, code, variant);
     blob_printf(source, "#line 1 \"expression\"\ntypedef i%d index_t;\ntypedef %s result_t;\n",
                 variant->index_bits, type_name((int)result));
     emit_inputs(source, code, variant);

@@ -11,6 +11,11 @@ typedef enum {
     KERNEL_REDUCE_SHORT,
     KERNEL_HOST_MAP,
     KERNEL_HOST_REDUCE,
+    KERNEL_SCAN_SERIAL,
+    KERNEL_SCAN_TEAM,
+    KERNEL_HOST_SCAN,
+    KERNEL_SORT_TILE,
+    KERNEL_SORT_MERGE,
 } kernel_form;
 
 /* How an input moves along a pack or an inner loop. */
@@ -19,7 +24,8 @@ typedef enum {
     ACCESS_DENSE,
     ACCESS_SAME,
     ACCESS_POSITION,
-    ACCESS_CROSSED
+    ACCESS_CROSSED,
+    ACCESS_WHOLE
 } access_kind;
 
 /* All that a kernel fixes at compile time besides its program. The fields become the constants of
@@ -34,8 +40,11 @@ typedef struct {
     int access[MAX_INPUTS];
 } kernel_variant;
 
-void emit_kernel(const backend *target, const program *code, const kernel_variant *variant,
+void emit_kernel(const assay_device *device, const program *code, const kernel_variant *variant,
                  blob *source);
+
+/* What stands in front of a user's kernel in the portable dialect. */
+void emit_portable_prelude(const assay_device *device, int group_size, blob *source);
 
 /* The text of a file in kernels/, which the build embeds. */
 const char *kernel_file(const char *name);

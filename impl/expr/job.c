@@ -83,7 +83,7 @@ static bool needs_wide_index(const job *work) {
     return false;
 }
 
-void job_make(const program *code, const array_shape *shape, unsigned reduced_axes,
+void job_make(const program *code, const array_shape *shape, unsigned reduced_axes, bool ordered,
               const assay_array *output, job *result) {
     result->device = output->device;
     result->code = code;
@@ -92,7 +92,8 @@ void job_make(const program *code, const array_shape *shape, unsigned reduced_ax
     for (int n = 0; n < code->input_count; n++) {
         const program_input *input = &code->inputs[n];
         result->buffers[n] = input->storage ? input->storage->memory : NULL;
-        result->sizes[n] = input->storage ? (int)assay_dtype_size(input->dtype) : 0;
+        result->sizes[n] =
+            input->storage && !input->whole ? (int)assay_dtype_size(input->dtype) : 0;
         result->start[n] = input->layout.offset;
     }
     result->buffers[result->output] = output->storage->memory;
@@ -107,8 +108,11 @@ void job_make(const program *code, const array_shape *shape, unsigned reduced_ax
         job_axis axis = {.extent = shape->extent[d]};
         for (int n = 0; n < code->input_count; n++)
             axis.stride[n] = code->inputs[n].layout.stride[d];
-        axis.stride[result->output] = reduced ? 0 : output->layout.stride[d];
-        insert_sorted(result, reduced ? &result->reduced : &result->kept, axis);
+        axis.stride[result->output] = output->shape.extent[d] == 1 ? 0 : output->layout.stride[d];
+        if (reduced && ordered)
+            result->reduced.at[result->reduced.count++] = axis;
+        else
+            insert_sorted(result, reduced ? &result->reduced : &result->kept, axis);
     }
     merge(result, &result->kept);
     merge(result, &result->reduced);

@@ -22,16 +22,17 @@ typedef struct {
     const program *code;
     int output; /* its slot, after the inputs */
     void *buffers[MAX_OPERANDS];
-    int sizes[MAX_OPERANDS]; /* of an element in memory; 0 for a position */
+    int sizes[MAX_OPERANDS]; /* of an element in memory; 0 for a position or a whole input */
     int64_t start[MAX_OPERANDS];
     int leader; /* the operand whose memory order the walk follows */
     bool wide_index;
     axis_list kept, reduced;
 } job;
 
-/* `output` has the rank of `shape`, which must not be empty. Its extents are 1 on `reduced_axes`.
+/* `output` has the rank of `shape`, which must not be empty. Its extents are 1 on `reduced_axes`,
+ * unless this is a scan. If `ordered`, those axes keep their order and their direction.
  */
-void job_make(const program *code, const array_shape *shape, unsigned reduced_axes,
+void job_make(const program *code, const array_shape *shape, unsigned reduced_axes, bool ordered,
               const assay_array *output, job *result);
 
 static inline job_axis *axes_last(axis_list *axes) {

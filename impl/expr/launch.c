@@ -16,7 +16,7 @@ int launch_group_size(const assay_device *device) {
 
 static access_kind access_along(const job *work, int n, const job_axis *inner) {
     if (work->sizes[n] == 0)
-        return ACCESS_POSITION;
+        return work->code->inputs[n].whole ? ACCESS_WHOLE : ACCESS_POSITION;
     if (inner && inner->stride[n] == 1)
         return ACCESS_DENSE;
     return inner && inner->stride[n] == 0 ? ACCESS_SAME : ACCESS_STRIDED;
@@ -24,7 +24,7 @@ static access_kind access_along(const job *work, int n, const job_axis *inner) {
 
 void launch_begin(launch *plan, const job *work, kernel_form form, const job_axis *inner) {
     plan->work = work;
-    plan->word_count = 0;
+    plan->word_count = plan->extra_count = 0;
     plan->variant = (kernel_variant){.form = (int)form,
                                      .group = launch_group_size(work->device),
                                      .index_bits = work->wide_index ? 64 : 32};
@@ -89,10 +89,10 @@ static assay_status find_kernel(const launch *plan, void **kernel) {
         return ASSAY_OK;
 
     blob source = {0};
-    emit_kernel(device->backend, code, &plan->variant, &source);
-    assay_status status = source.failed
-                              ? fail_host_memory()
-                              : kernel_cache_add(device, key, key_size, source.bytes, kernel);
+    emit_kernel(device, code, &plan->variant, &source);
+    assay_status status =
+        source.failed ? fail_host_memory()
+                      : kernel_cache_add(device, key, key_size, source.bytes, "entry", kernel);
     blob_free(&source);
     return status;
 }
@@ -106,10 +106,15 @@ assay_status launch_run(const launch *plan, int64_t groups) {
     assay_status status = find_kernel(plan, &kernel);
     if (status != ASSAY_OK)
         return status;
+    void *buffers[MAX_KERNEL_BUFFERS];
+    int count = plan->work->output + 1;
+    memcpy(buffers, plan->work->buffers, (size_t)count * sizeof *buffers);
+    for (int i = 0; i < plan->extra_count; i++)
+        buffers[count++] = plan->extra_buffers[i];
     kernel_launch call = {.groups = groups,
                           .group_size = plan->variant.group,
-                          .buffer_count = plan->work->output + 1,
-                          .buffers = plan->work->buffers,
+                          .buffer_count = count,
+                          .buffers = buffers,
                           .word_count = plan->word_count,
                           .words = plan->words};
     return device->backend->launch(device, kernel, &call);

@@ -11,6 +11,8 @@ enum { MAX_LAUNCH_WORDS = 384 };
 typedef struct {
     const job *work;
     kernel_variant variant;
+    int extra_count;
+    void *extra_buffers[MAX_KERNEL_BUFFERS - MAX_OPERANDS]; /* parameters after the output */
     int word_count;
     int64_t words[MAX_LAUNCH_WORDS];
 } launch;

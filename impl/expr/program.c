@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* What the launch structs in kernels/ add to their operands and axes, at most. */
-enum { PLAN_WORDS = 10, EXTRA_AXES = 2, NO_VALUE = -1 };
+enum { PLAN_WORDS = 12, EXTRA_AXES = 2, NO_VALUE = -1 };
 
 typedef struct {
     program *code;
@@ -18,11 +18,9 @@ typedef struct {
     index_map maps[MAX_INSTRUCTIONS];
 } lowering;
 
-static int add_input(program *code, const assay_array *array, const index_map *map) {
-    program_input input = {array->storage, array->dtype,
-                           layout_through(&array->layout, array->shape.rank, map)};
+static int add_input(program *code, program_input input) {
     for (int i = 0; i < code->input_count; i++)
-        if (code->inputs[i].storage == input.storage &&
+        if (code->inputs[i].storage == input.storage && code->inputs[i].whole == input.whole &&
             memcmp(&code->inputs[i].layout, &input.layout, sizeof input.layout) == 0)
             return i;
     if (code->input_count == MAX_INPUTS)
@@ -40,13 +38,31 @@ static int add_scalar(program *code, assay_scalar value) {
 
 static int lower(lowering *state, assay_array *array, const index_map *map);
 
+static int lower_pointer(lowering *state, const assay_array *table) {
+    program *code = state->code;
+    int which = add_input(
+        code,
+        (program_input){table->storage, table->dtype, {.offset = table->layout.offset}, true});
+    if (which == NO_VALUE || code->instruction_count == MAX_INSTRUCTIONS)
+        return NO_VALUE;
+    state->sources[code->instruction_count] = NULL;
+    code->instructions[code->instruction_count] = (instruction){
+        .kind = READ_POINTER, .dtype = (uint8_t)table->dtype, .which = (uint16_t)which};
+    return code->instruction_count++;
+}
+
+static int lower_broadcast(lowering *state, assay_array *argument, int rank, const index_map *map) {
+    index_map broadcast = index_map_broadcast(&argument->shape, rank);
+    index_map inner = index_map_compose(map, &broadcast, argument->shape.rank);
+    return lower(state, argument, &inner);
+}
+
 static bool lower_arguments(lowering *state, const assay_array *array, const index_map *map,
                             instruction *step) {
     for (int i = 0; i < array->argument_count; i++) {
-        assay_array *argument = array->arguments[i];
-        index_map broadcast = index_map_broadcast(&argument->shape, array->shape.rank);
-        index_map inner = index_map_compose(map, &broadcast, argument->shape.rank);
-        int value = lower(state, argument, &inner);
+        int value = argument_is_table(array, i)
+                        ? lower_pointer(state, array->arguments[i])
+                        : lower_broadcast(state, array->arguments[i], array->shape.rank, map);
         if (value == NO_VALUE)
             return false;
         step->arguments[i] = (uint16_t)value;
@@ -73,13 +89,16 @@ static int lower(lowering *state, assay_array *array, const index_map *map) {
         return lower(state, array->arguments[0], &inner);
     }
     case ARRAY_REDUCE:
+    case ARRAY_SCAN:
     case ARRAY_MATMUL:
         state->barrier = array;
         return NO_VALUE;
     case ARRAY_STORED:
     case ARRAY_POSITION:
         step.kind = READ_INPUT;
-        which = add_input(code, array, map);
+        which = add_input(
+            code, (program_input){array->storage, array->dtype,
+                                  layout_through(&array->layout, array->shape.rank, map), false});
         break;
     case ARRAY_SCALAR:
         step.kind = READ_SCALAR;
@@ -150,7 +169,23 @@ assay_status program_lower(assay_array *array, const array_shape *shape, program
 
 bool program_reads(const program *code, const storage *memory) {
     for (int i = 0; i < code->input_count; i++)
-        if (code->inputs[i].storage == memory)
+        if (code->inputs[i].storage && storage_overlaps(code->inputs[i].storage, memory))
             return true;
     return false;
+}
+
+bool argument_is_table(const assay_array *array, int index) {
+    return array->kind == ARRAY_MAP && array->function->typing == TYPING_LOOKUP &&
+           index == array->argument_count - 1;
+}
+
+void program_of_input(storage *memory, assay_dtype dtype, program *result) {
+    result->instruction_count = result->input_count = 1;
+    result->scalar_count = 0;
+    result->instructions[0] = (instruction){.kind = READ_INPUT, .dtype = (uint8_t)dtype};
+    result->inputs[0] = (program_input){.storage = memory, .dtype = dtype};
+}
+
+assay_dtype program_dtype(const program *code) {
+    return code->instructions[code->instruction_count - 1].dtype;
 }

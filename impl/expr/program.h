@@ -4,9 +4,9 @@
 
 #include "core/array.h"
 
-enum { MAX_INSTRUCTIONS = 384, MAX_INPUTS = MAX_KERNEL_BUFFERS - 1, MAX_SCALARS = 16 };
+enum { MAX_INSTRUCTIONS = 384, MAX_INPUTS = 15, MAX_SCALARS = 16 };
 
-typedef enum { READ_INPUT, READ_SCALAR, APPLY_FUNCTION, APPLY_CAST } instruction_kind;
+typedef enum { READ_INPUT, READ_POINTER, READ_SCALAR, APPLY_FUNCTION, APPLY_CAST } instruction_kind;
 
 /* Has no padding, since its bytes are part of a kernel's key. */
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
     storage *storage; /* NULL for a position */
     assay_dtype dtype;
     array_layout layout;
+    bool whole; /* the kernel gets a pointer to its first element */
 } program_input;
 
 /* The last instruction is the result. */
@@ -32,6 +33,11 @@ typedef struct {
 /* Flattens `array`, broadcast to `shape`. Parts that cannot fuse, or that do not fit in one kernel,
  * are evaluated first. The program borrows its inputs from the array. */
 assay_status program_lower(assay_array *array, const array_shape *shape, program *result);
+/* The program that only reads its one input. */
+void program_of_input(storage *memory, assay_dtype dtype, program *result);
+assay_dtype program_dtype(const program *code);
+/* Whether a node looks that argument up, and does not read it element by element. */
+bool argument_is_table(const assay_array *array, int index);
 bool program_reads(const program *code, const storage *memory);
 
 #endif

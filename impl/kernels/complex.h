@@ -67,3 +67,11 @@ INLINE C CF(sign)(C z) {
     const R modulus = size == size ? M(hypot)(z.re, z.im) : size;
     return CF(make)(z.re / modulus, z.im / modulus);
 }
+
+/* `sums` holds a real sum, and the same sum scaled down so far that it cannot overflow. */
+INLINE R CF(mean)(C sums, R count, R unscale) {
+    if (RF(isfinite)(sums.re))
+        return sums.re / count;
+    const R mean = sums.im / count * unscale;
+    return RF(isfinite)(sums.im) && RF(isinf)(mean) ? M(copysign)(R_MAX, mean) : mean;
+}

@@ -28,6 +28,18 @@ OUTLINE C CF(exp)(C z) {
                               : CF(scale)(turn, M(exp)(z.re));
 }
 
+OUTLINE C CF(expm1)(C z) {
+    if (z.im == 0)
+        return CF(make)(M(expm1)(z.re), z.im);
+    if (!(M(fabs)(z.re) < 1)) {
+        const C power = CF(exp)(z);
+        return CF(make)(power.re - 1, power.im);
+    }
+    const R half_sine = M(sin)(K(0.5) * z.im);
+    return CF(make)(M(expm1)(z.re) * M(cos)(z.im) - 2 * half_sine * half_sine,
+                    M(exp)(z.re) * M(sin)(z.im));
+}
+
 OUTLINE C CF(cosh)(C z) {
     const R side = M(copysign)(K(1.0), z.re);
     if (z.im == 0)
@@ -84,6 +96,12 @@ OUTLINE R CF(log_modulus)(C z) {
 
 INLINE C CF(log)(C z) {
     return CF(make)(CF(log_modulus)(z), M(atan2)(z.im, z.re));
+}
+
+INLINE C CF(log1p)(C z) {
+    if (!(CF(larger_part)(z) < K(0.5)))
+        return CF(log)(CF(make)(1 + z.re, z.im));
+    return CF(make)(K(0.5) * M(log1p)(z.re * (2 + z.re) + z.im * z.im), M(atan2)(z.im, 1 + z.re));
 }
 
 INLINE C CF(log2)(C z) {

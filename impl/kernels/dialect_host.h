@@ -7,6 +7,7 @@ typedef unsigned long long u64;
 #define GLOBAL
 #define RESTRICT __restrict__
 #define ALIGNED(bytes)
+#define HIGH_PRODUCT(a, b) (u32)((u64)(a) * (b) >> 32)
 #define MATH_f32(name) __builtin_##name##f
 #define MATH_f64(name) __builtin_##name
 /* Under -fno-trapping-math GCC 12 turns (float)(int)x into trunc(x), which can give -0.
@@ -17,6 +18,26 @@ typedef unsigned long long u64;
         __asm__("" : "+r"(whole));                                                                 \
         whole;                                                                                     \
     })
+/* What CUDA and OpenCL have and libm lacks. The remainders are exact, and keep the sign of x. */
+INLINE double pi_sine(double x) {
+    const long double turn = __builtin_fmod(x, 2), size = __builtin_fabsl(turn);
+    const long double folded = size <= 0.5 ? size : size < 1.5 ? 1 - size : size - 2;
+    return __builtin_copysign(1, x) *
+           (double)__builtin_sinl(3.14159265358979323846264338L * folded);
+}
+
+INLINE double pi_cosine(double x) {
+    const long double size = __builtin_fabs(__builtin_remainder(x, 2));
+    return (double)__builtin_sinl(3.14159265358979323846264338L * (0.5L - size));
+}
+
+#define __builtin_sinpi(x) pi_sine(x)
+#define __builtin_sinpif(x) (float)pi_sine(x)
+#define __builtin_cospi(x) pi_cosine(x)
+#define __builtin_cospif(x) (float)pi_cosine(x)
+#define __builtin_rsqrt(x) (1 / __builtin_sqrt(x))
+#define __builtin_rsqrtf(x) (1 / __builtin_sqrtf(x))
+
 #define FLOAT_INFINITY __builtin_inff()
 #define FLOAT_NAN __builtin_nanf("")
 
@@ -33,6 +54,7 @@ typedef unsigned long long u64;
 UNARY(sin) UNARY(cos) UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan)
 UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh)
 UNARY(exp) UNARY(expm1) UNARY(log) UNARY(log1p) UNARY(log2) UNARY(log10)
+UNARY(erf) UNARY(erfc) UNARY(cbrt) UNARY(exp2) UNARY(exp10)
 BINARY(pow) BINARY(atan2) BINARY(hypot)
     /* clang-format on */
 

@@ -65,6 +65,17 @@ INLINE bf16 narrow_bf16(f32 x) {
     return (bf16)((x != x ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16);
 }
 
+/* The neighbour of `from` on the side of `to`, in either type. x and y are their values. */
+INLINE u16 next_half(u16 from, u16 to, f32 x, f32 y) {
+    if (x != x)
+        return from;
+    if (y != y || from == to || !((from | to) & 0x7fff))
+        return to;
+    if (!(from & 0x7fff))
+        return (u16)((to & 0x8000) | 1);
+    return (u16)((from ^ to) & 0x8000 || from > to ? from - 1 : from + 1);
+}
+
 /* The host has rounded these already. */
 INLINE f16 scalar_f16(i64 first, i64 second) {
     return narrow_f16(scalar_f32(first, 0));

@@ -44,6 +44,24 @@ INLINE T F(shift_right)(T a, T count) {
     return (U)count < (U)BITS ? a >> count : a < 0 ? (T)-1 : 0;
 }
 
+/* An unsigned number in the same order. */
+INLINE U F(key)(T a) {
+    return SIGNED ? (U)a + ((U)1 << (BITS - 1)) : (U)a;
+}
+
+/* How many of the sorted elements are below `key`, or if `inclusive` not above it. */
+INLINE i64 F(search)(GLOBAL const T *sorted, i64 count, T key, b8 inclusive) {
+    i64 low = 0;
+    while (low < count) {
+        const i64 middle = (low + count) / 2;
+        if (sorted[middle] < key || (inclusive && sorted[middle] == key))
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
 #undef T
 #undef U
 #undef F

@@ -12,6 +12,7 @@ enum { SWEEP = GROUP / TILE, PASSES = TILE / SWEEP };
 #define WHEN_CROSSED(crossed, plain) crossed
 #define WHEN_STRIDED(crossed, plain) plain
 #define WHEN_POSITION(crossed, plain) plain
+#define WHEN_WHOLE(crossed, plain) plain
 /* The extra column keeps a column's elements in different banks. */
 #define DECLARE_TILE(n, type, access) WHEN_##access(LOCAL type tile##n[TILE][TILE + 1];, )
 #define FETCH_TILE(n, type, access) WHEN_##access(x[pass].x##n = READ_STRIDED(n, 0);, )

@@ -31,6 +31,7 @@ typedef struct {
 #define READ_SAME(n, i) in##n[place.at[n]]
 #define READ_STRIDED(n, i) in##n[OFFSET(n, i)]
 #define READ_POSITION(n, i) OFFSET(n, i)
+#define READ_WHOLE(n, i) (in##n + place.at[n])
 #define READ_CROSSED(n, i) READ_STRIDED(n, i)
 #define READ_INPUT(n, type, access) x.x##n = READ_##access(n, i);
 

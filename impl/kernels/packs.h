@@ -13,12 +13,14 @@ DECLARE_PACK(_result, result_t, DENSE)
 #define FETCH_SAME(n)
 #define FETCH_STRIDED(n)
 #define FETCH_POSITION(n)
+#define FETCH_WHOLE(n)
 #define FETCH_INPUT(n, type, access) FETCH_##access(n)
 
 #define LANE_DENSE(n, i) pack##n.lane[i]
 #define LANE_SAME READ_SAME
 #define LANE_STRIDED READ_STRIDED
 #define LANE_POSITION READ_POSITION
+#define LANE_WHOLE READ_WHOLE
 #define UNPACK_INPUT(n, type, access) x[i].x##n = LANE_##access(n, i);
 
 INLINE void load_pack(INPUT_PARAMETERS const operands_t *operands, place_t place, inputs_t *x) {

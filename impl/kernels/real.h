@@ -50,6 +50,58 @@ INLINE R RF(floor_divide)(R a, R b) {
     return whole == 0 ? K(0.0) : whole;
 }
 
+INLINE R RF(logaddexp)(R a, R b) {
+    /* Equal infinities would give NaN as their difference. */
+    const R gap = a == b ? K(0.0) : M(fabs)(a - b);
+    return RF(maximum)(a, b) + M(log1p)(M(exp)(-gap));
+}
+
+INLINE R RF(ldexp)(R x, R exponent) {
+    return M(ldexp)(x, (int)(exponent > 4096 ? 4096 : exponent < -4096 ? -4096 : exponent));
+}
+
+INLINE R RF(frexp_fraction)(R x) {
+    int exponent;
+    return M(frexp)(x, &exponent);
+}
+
+INLINE int RF(frexp_exponent)(R x) {
+    int exponent = 0;
+    M(frexp)(x, &exponent);
+    return exponent;
+}
+
+INLINE R RF(modf_fraction)(R x) {
+    R whole;
+    return M(modf)(x, &whole);
+}
+
+INLINE R RF(modf_whole)(R x) {
+    R whole;
+    M(modf)(x, &whole);
+    return whole;
+}
+
+/* An unsigned number in the same order, with the zeros equal and NaN last. */
+INLINE R_BITS RF(key)(R x) {
+    union {
+        R value;
+        R_BITS bits;
+    } word;
+    word.value = x;
+    const R_BITS sign = (R_BITS)1 << (8 * sizeof(R) - 1);
+    return x != x ? ~(R_BITS)0 : word.bits > sign ? ~word.bits : word.bits | sign;
+}
+
+/* The power of two that brings `size` nearest to 1, and whose reciprocal is a normal number too. */
+INLINE R RF(unit_scale)(R size) {
+    const R usable = !RF(isfinite)(size) ? K(1.0)
+                     : size < R_MIN      ? R_MIN
+                     : size > 1 / R_MIN  ? 1 / R_MIN
+                                         : size;
+    return M(ldexp)(K(1.0), -M(ilogb)(usable));
+}
+
 /* Toward zero and saturating; NaN gives 0. `limit` is one past the type's highest value. */
 #define TO_INTEGER(type, lowest, limit)                                                            \
     INLINE type RF(to_##type)(R x) {                                                               \

@@ -1,6 +1,5 @@
 /* Constructors. All but `empty` and `upload` are lazy, and so cost nothing inside an expression. */
-#include "core/error.h"
-#include "ops/ops.h"
+#include "ops/recipe.h"
 
 #include <math.h>
 
@@ -47,34 +46,10 @@ assay_status assay_constant(assay_device *device, assay_scalar value, assay_arra
     return status != ASSAY_OK ? status : array_create(&draft, result);
 }
 
-/* Replaces *array with function(*array, value), and frees it whatever happens. */
-static assay_status apply_with_scalar(const char *function, assay_array **array,
-                                      assay_scalar value) {
-    assay_array *arguments[] = {*array, NULL};
-    *array = NULL;
-    assay_status status = assay_constant(arguments[0]->device, value, &arguments[1]);
-    if (status == ASSAY_OK)
-        status = assay_map(function, 2, arguments, array);
-    assay_array_free(arguments[0]);
-    assay_array_free(arguments[1]);
-    return status;
-}
-
-/* Replaces *array likewise. */
-static assay_status convert(assay_array **array, assay_dtype dtype) {
-    assay_array *old = *array;
-    *array = NULL;
-    assay_status status = assay_astype(old, dtype, array);
-    assay_array_free(old);
-    return status;
-}
-
-static assay_status positions(assay_device *device, int rank, const int64_t *shape,
-                              array_layout layout, assay_array **result) {
-    assay_array draft = {.device = device, .dtype = ASSAY_I64, .kind = ARRAY_POSITION};
-    draft.layout = layout;
-    assay_status status = shape_make(rank, shape, &draft.shape);
-    return status != ASSAY_OK ? status : array_create(&draft, result);
+static assay_array *progression(recipe *r, assay_array *index, assay_scalar start,
+                                assay_scalar step) {
+    return apply2(r, "add", apply2(r, "multiply", index, MAKE(r, assay_constant, r->device, step)),
+                  MAKE(r, assay_constant, r->device, start));
 }
 
 static assay_status range_length(assay_scalar start, assay_scalar stop, assay_scalar step,
@@ -121,38 +96,85 @@ assay_status assay_arange(assay_device *device, assay_dtype dtype, assay_scalar 
     if (given == KIND_COMPLEX || dtype == ASSAY_BOOL || given > dtype_kind_of(dtype))
         return FAIL(ASSAY_ERROR_TYPE, "arange: these limits cannot make a range of %s",
                     assay_dtype_name(dtype));
-    int64_t length;
-    assay_array *range = NULL;
-    status = range_length(start, stop, step, given != KIND_REAL, &length);
-    if (status == ASSAY_OK && length > 0 && dtype_kind_of(dtype) == KIND_INTEGER)
-        status = check_range_fits(start.integer, step.integer, length, dtype);
-    if (status == ASSAY_OK)
-        status = positions(device, 1, &length, (array_layout){.stride = {1}}, &range);
-    if (status == ASSAY_OK && given == KIND_REAL)
-        status = convert(&range, dtype_arithmetic(dtype_describe(dtype)->part));
-    if (status == ASSAY_OK)
-        status = apply_with_scalar("multiply", &range, step);
-    if (status == ASSAY_OK)
-        status = apply_with_scalar("add", &range, start);
-    if (status == ASSAY_OK)
-        status = convert(&range, dtype);
-    if (status == ASSAY_OK)
-        *result = range;
-    return status;
+    int64_t length = 0;
+    recipe r = recipe_begin(device);
+    if (recipe_check(&r, range_length(start, stop, step, given != KIND_REAL, &length)) &&
+        length > 0 && dtype_kind_of(dtype) == KIND_INTEGER)
+        recipe_check(&r, check_range_fits(start.integer, step.integer, length, dtype));
+    assay_array *index = counting(&r, 1, 0, 0, length);
+    if (given == KIND_REAL)
+        index = cast(&r, index, dtype_arithmetic(dtype_describe(dtype)->part));
+    return recipe_end(&r, cast(&r, progression(&r, index, start, step), dtype), result);
+}
+
+assay_status assay_linspace(assay_device *device, assay_dtype dtype, assay_scalar start,
+                            assay_scalar stop, int64_t count, bool endpoint, assay_array **result) {
+    if (!device || !result)
+        return fail_null(__func__);
+    bool is_complex = start.dtype == ASSAY_C128 || stop.dtype == ASSAY_C128;
+    dtype = dtype ? dtype : is_complex ? ASSAY_C128 : ASSAY_F64;
+    assay_status status = device_check_dtype(device, dtype);
+    if (status != ASSAY_OK)
+        return status;
+    if (dtype_kind_of(dtype) < (is_complex ? KIND_COMPLEX : KIND_REAL))
+        return FAIL(ASSAY_ERROR_TYPE, "linspace: these limits cannot make a range of %s",
+                    assay_dtype_name(dtype));
+    if (count < 0)
+        return FAIL(ASSAY_ERROR_VALUE, "linspace: the count is negative");
+    double steps = count > endpoint ? (double)(count - endpoint) : 1;
+    assay_scalar step = {is_complex ? ASSAY_C128 : ASSAY_F64, 0, (stop.real - start.real) / steps,
+                         (stop.imag - start.imag) / steps};
+
+    recipe r = recipe_begin(device);
+    assay_array *index = counting(&r, 1, 0, 0, count);
+    assay_array *range =
+        cast(&r,
+             progression(&r, cast(&r, index, dtype_arithmetic(dtype_describe(dtype)->part)), start,
+                         step),
+             dtype);
+    assay_array *is_stop =
+        apply2(&r, "equal", index, integer(&r, endpoint && count > 1 ? count - 1 : -1));
+    return recipe_end(&r, choose(&r, is_stop, typed(&r, dtype, stop), range), result);
+}
+
+/* Compares each element's column less its row with `diagonal`. */
+static assay_array *beside_diagonal(recipe *r, const char *comparison, const int64_t *extents,
+                                    int64_t diagonal) {
+    return apply2(r, comparison,
+                  positions(r, &(array_shape){2, {extents[0], extents[1]}},
+                            (array_layout){.stride = {-1, 1}}),
+                  integer(r, diagonal));
 }
 
 assay_status assay_eye(assay_device *device, assay_dtype dtype, int64_t rows, int64_t columns,
                        int64_t diagonal, assay_array **result) {
     if (!device || !result)
         return fail_null(__func__);
-    assay_array *eye = NULL;
-    assay_status status =
-        positions(device, 2, (int64_t[]){rows, columns}, (array_layout){.stride = {-1, 1}}, &eye);
-    if (status == ASSAY_OK)
-        status = apply_with_scalar("equal", &eye, assay_scalar_int(diagonal));
-    if (status == ASSAY_OK)
-        status = convert(&eye, dtype ? dtype : ASSAY_F64);
-    if (status == ASSAY_OK)
-        *result = eye;
-    return status;
+    recipe r = recipe_begin(device);
+    return recipe_end(&r,
+                      cast(&r, beside_diagonal(&r, "equal", (int64_t[]){rows, columns}, diagonal),
+                           dtype ? dtype : ASSAY_F64),
+                      result);
+}
+
+static assay_status triangle(const char *name, const char *comparison, assay_array *array,
+                             int64_t diagonal, assay_array **result) {
+    if (!array || !result)
+        return fail_null(name);
+    if (array->shape.rank < 2)
+        return FAIL(ASSAY_ERROR_SHAPE, "%s: shape %s has no matrices", name,
+                    shape_format(&array->shape).text);
+    recipe r = recipe_begin(array->device);
+    assay_array *kept =
+        beside_diagonal(&r, comparison, &array->shape.extent[array->shape.rank - 2], diagonal);
+    return recipe_end(&r, choose(&r, kept, array, typed(&r, array->dtype, assay_scalar_int(0))),
+                      result);
+}
+
+assay_status assay_tril(assay_array *array, int64_t diagonal, assay_array **result) {
+    return triangle("tril", "less_equal", array, diagonal, result);
+}
+
+assay_status assay_triu(assay_array *array, int64_t diagonal, assay_array **result) {
+    return triangle("triu", "greater_equal", array, diagonal, result);
 }

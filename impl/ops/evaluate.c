@@ -36,7 +36,7 @@ static assay_array *without_squeezes(assay_array *array) {
 
 static bool tree_reads(const assay_array *array, const storage *memory, int *budget) {
     if (array->kind == ARRAY_STORED)
-        return array->storage == memory;
+        return storage_overlaps(array->storage, memory);
     for (int i = 0; i < array->argument_count; i++)
         if (--*budget < 0 || tree_reads(array->arguments[i], memory, budget))
             return true;
@@ -44,7 +44,7 @@ static bool tree_reads(const assay_array *array, const storage *memory, int *bud
 }
 
 /* Shared subtrees can make a walk exponential, so a long one gives the safe answer. */
-static bool may_read(const assay_array *array, const storage *memory) {
+bool may_read(const assay_array *array, const storage *memory) {
     int budget = 4096;
     return tree_reads(array, memory, &budget);
 }
@@ -55,7 +55,7 @@ static assay_status run_barrier(assay_array *target, assay_array *node) {
     if (status == ASSAY_OK)
         status = assay_reshape(target, node->shape.rank, node->shape.extent, &reshaped);
     if (status == ASSAY_OK)
-        status = (node->kind == ARRAY_REDUCE ? reduce_into : matmul_into)(reshaped, node);
+        status = (node->kind == ARRAY_MATMUL ? matmul_into : reduce_into)(reshaped, node);
     assay_array_free(reshaped);
     return status;
 }
@@ -73,7 +73,7 @@ static assay_status run_fused(assay_array *target, const program *code) {
                                      (size_t)shape_size(&target->shape) * size);
     }
     job work;
-    job_make(code, &target->shape, 0, target, &work);
+    job_make(code, &target->shape, 0, false, target, &work);
     return map_run(&work);
 }
 
@@ -82,8 +82,8 @@ static assay_status compute(assay_array *target, assay_array *source, bool fresh
     if (shape_size(&target->shape) == 0)
         return ASSAY_OK;
     assay_array *core = without_squeezes(source);
-    if ((core->kind == ARRAY_REDUCE || core->kind == ARRAY_MATMUL) &&
-        shape_equal(&source->shape, &target->shape) && (fresh || !may_read(core, target->storage)))
+    if (is_barrier(core) && shape_equal(&source->shape, &target->shape) &&
+        (fresh || !may_read(core, target->storage)))
         return run_barrier(target, core);
 
     program code;
@@ -119,6 +119,7 @@ assay_status array_copy(assay_array *source, const array_shape *shape, assay_arr
 assay_status assay_evaluate(assay_array *array) {
     if (!array)
         return fail_null(__func__);
+    HOLD(array->device);
     if (array->kind == ARRAY_STORED)
         return ASSAY_OK;
     assay_array *stored;
@@ -131,6 +132,7 @@ assay_status assay_evaluate(assay_array *array) {
 }
 
 assay_status array_make_dense(assay_array *array, assay_array **result) {
+    HOLD(array->device);
     /* A constant stays lazy, so that reading it does not change how it promotes. */
     assay_status status = array->weak ? ASSAY_OK : assay_evaluate(array);
     if (status != ASSAY_OK)
@@ -141,19 +143,28 @@ assay_status array_make_dense(assay_array *array, assay_array **result) {
     return ASSAY_OK;
 }
 
+assay_status check_writable(const char *name, const assay_array *target) {
+    if (target->kind != ARRAY_STORED)
+        return FAIL(ASSAY_ERROR_VALUE, "%s: the target is a constant", name);
+    for (int d = 0; d < target->shape.rank && shape_size(&target->shape) > 0; d++)
+        if (target->shape.extent[d] > 1 && target->layout.stride[d] == 0)
+            return FAIL(ASSAY_ERROR_VALUE, "%s: the target is broadcast on axis %d", name, d);
+    return ASSAY_OK;
+}
+
 assay_status assay_assign(assay_array *target, assay_array *source) {
     if (!target || !source)
         return fail_null(__func__);
+    HOLD(target->device);
     assay_status status = array_check_same_device(target, source);
     if (status == ASSAY_OK)
         status = check_broadcasts_to(&source->shape, &target->shape);
     if (status == ASSAY_OK)
         status = assay_evaluate(target);
+    if (status == ASSAY_OK)
+        status = check_writable("assay_assign", target);
     if (status != ASSAY_OK)
         return status;
-    for (int d = 0; d < target->shape.rank && shape_size(&target->shape) > 0; d++)
-        if (target->shape.extent[d] > 1 && target->layout.stride[d] == 0)
-            return FAIL(ASSAY_ERROR_VALUE, "assay_assign: the target is broadcast on axis %d", d);
     assay_array *converted = NULL;
     status = assay_astype(source, target->dtype, &converted);
     if (status == ASSAY_OK)

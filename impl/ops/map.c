@@ -1,10 +1,12 @@
 /* Elementwise nodes: broadcasting, promotion and casts. */
-#include "core/error.h"
-#include "ops/ops.h"
+#include "ops/recipe.h"
+
+#include <string.h>
 
 assay_status assay_astype(assay_array *array, assay_dtype dtype, assay_array **result) {
     if (!array || !result)
         return fail_null(__func__);
+    HOLD(array->device);
     assay_status status = device_check_dtype(array->device, dtype);
     if (status != ASSAY_OK)
         return status;
@@ -74,10 +76,13 @@ static assay_dtype promote_arguments(const scalar_function *function,
 static assay_dtype computing_dtype(const scalar_function *function, assay_array *const *arguments) {
     if (function->typing == TYPING_LOGICAL)
         return ASSAY_BOOL;
+    if (function->typing == TYPING_SCALE)
+        return dtype_as_float(arguments[0]->dtype);
     assay_dtype dtype = promote_arguments(function, arguments);
     if (function->typing == TYPING_DIVIDE && dtype_kind_of(dtype) <= KIND_INTEGER)
         return ASSAY_F64;
-    return function->typing == TYPING_FLOAT || function->typing == TYPING_ANGLE
+    return function->typing == TYPING_FLOAT || function->typing == TYPING_ANGLE ||
+                   function->typing == TYPING_EXPONENT
                ? dtype_as_float(dtype)
                : dtype;
 }
@@ -85,59 +90,80 @@ static assay_dtype computing_dtype(const scalar_function *function, assay_array 
 static assay_dtype result_dtype(const scalar_function *function, assay_dtype computing) {
     if (function->typing == TYPING_TEST)
         return ASSAY_BOOL;
+    if (function->typing == TYPING_EXPONENT)
+        return ASSAY_I32;
     if (function->typing == TYPING_PART || function->typing == TYPING_ANGLE)
         return dtype_describe(computing)->part;
     return computing;
 }
 
-static assay_status check_arguments(const char *name, const scalar_function *function, int count,
+static assay_status check_arguments(const scalar_function *function, int count,
                                     assay_array *const *arguments, array_shape *shape) {
-    if (!function)
-        return FAIL(ASSAY_ERROR_VALUE, "'%s' is not an elementwise function", name);
     if (count != function->arity)
-        return FAIL(ASSAY_ERROR_VALUE, "%s takes %d arguments, not %d", name, function->arity,
-                    count);
+        return FAIL(ASSAY_ERROR_VALUE, "%s takes %d arguments, not %d", function->name,
+                    function->arity, count);
     for (int i = 0; i < count; i++) {
         if (!arguments[i])
-            return fail_null(name);
+            return fail_null(function->name);
         assay_status status = array_check_same_device(arguments[0], arguments[i]);
-        if (status == ASSAY_OK)
+        if (status == ASSAY_OK && (function->typing != TYPING_LOOKUP || i + 1 < count))
             status = shape_broadcast(shape, &arguments[i]->shape, shape);
         if (status != ASSAY_OK)
-            return FAIL(status, "%s: %s", name, assay_last_error());
+            return FAIL(status, "%s: %s", function->name, assay_last_error());
     }
     return ASSAY_OK;
 }
 
+assay_status map_node_create(const scalar_function *function, assay_dtype dtype, int count,
+                             assay_array *const *arguments, assay_array **result) {
+    assay_array draft = {
+        .dtype = dtype, .kind = ARRAY_MAP, .argument_count = count, .function = function};
+    assay_status status = check_arguments(function, count, arguments, &draft.shape);
+    if (status != ASSAY_OK)
+        return status;
+    draft.device = arguments[0]->device;
+    for (int i = 0; i < count; i++)
+        draft.arguments[i] = arguments[i];
+    return node_create(&draft, result);
+}
+
 /* A signed integer and a u64 promote to f64, but compare exactly: a negative one as 0 does with 1,
  * and any other as a u64. */
-static assay_status compare_mixed(const char *function, assay_array *const *arguments,
-                                  assay_array **result) {
-    enum { ZERO, ONE, AS_UNSIGNED, NEGATIVE, IF_NEGATIVE, OTHERWISE, PARTS };
-    assay_array *part[PARTS] = {NULL};
+static assay_array *compare_mixed(recipe *r, const char *function, assay_array *const *arguments) {
     int side = arguments[0]->dtype == ASSAY_U64; /* of the signed one */
-    assay_device *device = arguments[0]->device;
-    assay_status status = assay_zeros(device, ASSAY_I64, 0, NULL, &part[ZERO]);
-    if (status == ASSAY_OK)
-        status = assay_ones(device, ASSAY_I64, 0, NULL, &part[ONE]);
-    if (status == ASSAY_OK)
-        status = cast_through(arguments[side], ASSAY_I64, ASSAY_U64, &part[AS_UNSIGNED]);
-    if (status == ASSAY_OK)
-        status =
-            assay_map("less", 2, (assay_array *[]){arguments[side], part[ZERO]}, &part[NEGATIVE]);
-    if (status == ASSAY_OK)
-        status = assay_map(function, 2,
-                           (assay_array *[]){part[side ? ONE : ZERO], part[side ? ZERO : ONE]},
-                           &part[IF_NEGATIVE]);
     assay_array *pair[] = {arguments[0], arguments[1]};
-    pair[side] = part[AS_UNSIGNED];
-    if (status == ASSAY_OK)
-        status = assay_map(function, 2, pair, &part[OTHERWISE]);
-    if (status == ASSAY_OK)
-        status = assay_map("where", 3, &part[NEGATIVE], result);
-    for (int i = 0; i < PARTS; i++)
-        assay_array_free(part[i]);
-    return status;
+    pair[side] = cast(r, cast(r, arguments[side], ASSAY_I64), ASSAY_U64);
+    return choose(r, apply2(r, "less", arguments[side], integer(r, 0)),
+                  apply2(r, function, integer(r, side), integer(r, !side)),
+                  apply2(r, function, pair[0], pair[1]));
+}
+
+static assay_array *promote_and_apply(recipe *r, const scalar_function *row,
+                                      assay_array *const *arguments) {
+    assay_dtype computing = computing_dtype(row, arguments);
+    if (!row->code[dtype_kind_of(computing)])
+        return SPOIL(r, ASSAY_ERROR_TYPE, "%s is not defined for %s", row->name,
+                     assay_dtype_name(computing));
+    if (row->typing == TYPING_SCALE && dtype_kind_of(arguments[1]->dtype) > KIND_INTEGER)
+        return SPOIL(r, ASSAY_ERROR_TYPE, "%s takes an integer exponent", row->name);
+    if (row->typing == TYPING_TEST && row->arity == 2 && computing == ASSAY_F64 &&
+        dtype_kind_of(arguments[0]->dtype) == KIND_INTEGER &&
+        dtype_kind_of(arguments[1]->dtype) == KIND_INTEGER)
+        return compare_mixed(r, row->name, arguments);
+
+    assay_array *prepared[MAX_ARGUMENTS];
+    for (int i = 0; i < row->arity; i++) {
+        assay_dtype dtype = i == 0 && row->typing == TYPING_SELECT  ? ASSAY_BOOL
+                            : i == 1 && row->typing == TYPING_SCALE ? dtype_arithmetic(computing)
+                                                                    : computing;
+        prepared[i] = MAKE(r, cast_through, arguments[i], dtype, dtype_arithmetic(dtype));
+    }
+    assay_dtype dtype = result_dtype(row, computing);
+    /* The one function whose f32 form does not round to its 16-bit form. */
+    if (dtype != dtype_arithmetic(dtype) && strcmp(row->name, "nextafter") == 0)
+        row = scalar_function_find(dtype == ASSAY_F16 ? "_nextafter_f16" : "_nextafter_bf16");
+    return cast(r, MAKE(r, map_node_create, row, dtype_arithmetic(dtype), row->arity, prepared),
+                dtype);
 }
 
 assay_status assay_map(const char *function, int count, assay_array *const *arguments,
@@ -145,27 +171,40 @@ assay_status assay_map(const char *function, int count, assay_array *const *argu
     if (!function || !arguments || !result)
         return fail_null(__func__);
     const scalar_function *row = scalar_function_find(function);
-    assay_array draft = {.kind = ARRAY_MAP, .argument_count = count, .function = row};
-    assay_status status = check_arguments(function, row, count, arguments, &draft.shape);
+    if (!row || row->typing >= TYPING_RAW)
+        return FAIL(ASSAY_ERROR_VALUE, "'%s' is not an elementwise function", function);
+    assay_status status = check_arguments(row, count, arguments, &(array_shape){0});
     if (status != ASSAY_OK)
         return status;
-    assay_dtype computing = computing_dtype(row, arguments);
-    if (!row->code[dtype_kind_of(computing)])
-        return FAIL(ASSAY_ERROR_TYPE, "%s is not defined for %s", function,
-                    assay_dtype_name(computing));
-    if (row->typing == TYPING_TEST && count == 2 && computing == ASSAY_F64 &&
-        dtype_kind_of(arguments[0]->dtype) == KIND_INTEGER &&
-        dtype_kind_of(arguments[1]->dtype) == KIND_INTEGER)
-        return compare_mixed(function, arguments, result);
-    draft.device = arguments[0]->device;
-    draft.dtype = dtype_arithmetic(result_dtype(row, computing));
-    for (int i = 0; i < count && status == ASSAY_OK; i++) {
-        assay_dtype dtype = i == 0 && row->typing == TYPING_SELECT ? ASSAY_BOOL : computing;
-        status = cast_through(arguments[i], dtype, dtype_arithmetic(dtype), &draft.arguments[i]);
-    }
-    if (status == ASSAY_OK)
-        status = node_create_as(&draft, result_dtype(row, computing), result);
-    for (int i = 0; i < count; i++)
-        assay_array_free(draft.arguments[i]);
-    return status;
+    recipe r = recipe_begin(arguments[0]->device);
+    return recipe_end(&r, promote_and_apply(&r, row, arguments), result);
+}
+
+static assay_array *limited(recipe *r, assay_array *x, assay_dtype dtype, assay_array *limit,
+                            bool is_upper) {
+    if (!limit)
+        return x;
+    if (dtype_kind_of(limit->dtype) > dtype_kind_of(dtype))
+        return SPOIL(r, ASSAY_ERROR_TYPE, "clip: a limit of %s does not suit %s",
+                     assay_dtype_name(limit->dtype), assay_dtype_name(dtype));
+    bool never_reached = limit->weak && dtype_kind_of(dtype) == KIND_INTEGER &&
+                         (is_upper ? scalar_integer(limit->value) > dtype_highest(dtype)
+                                   : scalar_integer(limit->value) < dtype_lowest(dtype));
+    return never_reached ? x : apply2(r, is_upper ? "minimum" : "maximum", x, limit);
+}
+
+assay_status assay_clip(assay_array *array, assay_array *min, assay_array *max,
+                        assay_array **result) {
+    if (!array || !result)
+        return fail_null(__func__);
+    recipe r = recipe_begin(array->device);
+    assay_dtype dtype = array->dtype;
+    if (dtype_kind_of(dtype) == KIND_COMPLEX)
+        SPOIL(&r, ASSAY_ERROR_TYPE, "clip is not defined for %s", assay_dtype_name(dtype));
+    return recipe_end(
+        &r,
+        cast(&r,
+             limited(&r, limited(&r, cast(&r, array, dtype), dtype, min, false), dtype, max, true),
+             dtype),
+        result);
 }

@@ -9,6 +9,9 @@
 assay_status node_create(const assay_array *draft, assay_array **result);
 /* The same, and then a cast: how a node that computes in f32 gives a 16-bit float. */
 assay_status node_create_as(const assay_array *draft, assay_dtype dtype, assay_array **result);
+/* Applies a function to arguments that need no cast. Checks their devices and shapes. */
+assay_status map_node_create(const scalar_function *function, assay_dtype dtype, int count,
+                             assay_array *const *arguments, assay_array **result);
 /* Two casts in a row. */
 assay_status cast_through(assay_array *array, assay_dtype first, assay_dtype then,
                           assay_array **result);
@@ -22,14 +25,26 @@ assay_status array_make_dense(assay_array *array, assay_array **result);
 /* A fresh dense copy of `source` broadcast to `shape`. */
 assay_status array_copy(assay_array *source, const array_shape *shape, assay_array **result);
 
+/* Fails unless `target` is stored, with a place for each element. */
+assay_status check_writable(const char *name, const assay_array *target);
+bool may_read(const assay_array *array, const storage *memory);
 /* Queues the work that writes `source`, of the same dtype, into the stored `target`. */
 assay_status compute_into(assay_array *target, assay_array *source);
+static inline bool is_barrier(const assay_array *array) {
+    return array->kind >= ARRAY_REDUCE;
+}
+
 /* These take a node of their kind, and a target of its shape that it does not read. */
-assay_status reduce_into(assay_array *target, assay_array *node);
+assay_status reduce_into(assay_array *target, assay_array *node); /* scans too */
 assay_status matmul_into(assay_array *target, assay_array *node);
 
 /* Each picks a strategy from the job's shape and the device, and may rewrite the job. */
 assay_status map_run(job *work);
-assay_status reduce_run(job *work, const reduction *kind);
+assay_status reduce_run(job *work, const combiner *how);
+/* Writes `every` running total, or else only the last. */
+assay_status scan_run(job *work, const combiner *how, bool every);
+/* The columns that sort each row of the stored, dense `keys`, which are u32 or u64, and are
+ * overwritten. */
+assay_status sort_run(assay_array *keys, assay_array **columns);
 
 #endif

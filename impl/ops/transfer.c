@@ -9,6 +9,7 @@ assay_status assay_upload(assay_device *device, assay_dtype dtype, int rank, con
                           const void *host, assay_array **result) {
     if (!device || !result)
         return fail_null(__func__);
+    HOLD(device);
     assay_array *array = NULL;
     assay_status status = device_check_dtype(device, dtype);
     if (status == ASSAY_OK)
@@ -30,6 +31,7 @@ assay_status assay_download(assay_array *array, void *host, size_t bytes) {
     if (bytes != size_in_bytes(array))
         return FAIL(ASSAY_ERROR_VALUE, "assay_download: the array has %zu bytes, not %zu",
                     size_in_bytes(array), bytes);
+    HOLD(array->device);
     assay_array *dense = NULL;
     assay_status status = array_make_dense(array, &dense);
     if (status == ASSAY_OK && bytes > 0)

@@ -14,6 +14,7 @@ static assay_status stored_view(const assay_array *array, const array_shape *sha
 
 assay_status view_create(assay_array *array, const array_shape *shape, const index_map *map,
                          assay_array **result) {
+    HOLD(array->device);
     if (array->kind == ARRAY_STORED)
         return stored_view(array, shape, layout_through(&array->layout, array->shape.rank, map),
                            result);
@@ -195,6 +196,7 @@ assay_status assay_as_strided(assay_array *array, int rank, const int64_t *shape
     assay_status status = shape_make(rank, shape, &wanted);
     if (status != ASSAY_OK)
         return status;
+    HOLD(array->device);
     if (array->kind == ARRAY_STORED && !layout_is_dense(&array->layout, &array->shape))
         return FAIL(ASSAY_ERROR_VALUE, "as_strided: the array is not dense and row-major");
     array_layout layout = {0};

@@ -1,6 +1,6 @@
 /* The oracle accepts what is right, rejects what is wrong, and its fast path never accepts more
  * than MPFR does. */
-#include <reference/reference.h>
+#include <reference/operations.h>
 
 #include <float.h>
 #include <math.h>
@@ -57,7 +57,7 @@ static ref_node *of(const char *function, ref_node *a, ref_node *b) {
 }
 
 static ref_node *total(const char *function, ref_node *terms) {
-    return ref_reduce(function, terms, 0, NULL, false, REF_NO_DTYPE);
+    return ref_reduce(function, terms, NULL, false, REF_NO_DTYPE);
 }
 
 static ref_value first_value(ref_node *node, ref_precision precision) {
@@ -268,13 +268,14 @@ static void fast_totals_stay_inside_mpfr(void **state) {
         ref_node *b = random_array(dtype, &(ref_shape){2, {SIDE, SIDE}}, elements[1], true);
         assert_int_equal(compare_precisions("matmul", ref_matmul(a, b), STEP),
                          SIDE * SIDE / STEP + 1);
-        assert_int_equal(
-            compare_precisions(
-                "sum", ref_reduce("sum", of("sin", a, NULL), 1, (int64_t[]){0}, false, dtype), 1),
-            SIDE);
-        assert_int_equal(
-            compare_precisions("prod", ref_reduce("prod", a, 1, (int64_t[]){1}, false, dtype), 1),
-            SIDE);
+        assert_int_equal(compare_precisions("sum",
+                                            ref_reduce("sum", of("sin", a, NULL),
+                                                       &(ref_shape){1, {0}}, false, dtype),
+                                            1),
+                         SIDE);
+        assert_int_equal(compare_precisions(
+                             "prod", ref_reduce("prod", a, &(ref_shape){1, {1}}, false, dtype), 1),
+                         SIDE);
     }
 }
 

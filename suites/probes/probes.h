@@ -30,6 +30,8 @@ const probe *probe_named(const char *name);
 probe_verdict probe_conclude(probe_report *report, probe_verdict verdict, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-extern const probe fp64_probes[], transfer_probes[]; /* each ends with a NULL name */
+/* Each ends with a NULL name. */
+extern const probe fp16_probes[], fp64_probes[], kernel_probes[], lifecycle_probes[],
+    random_probes[], reduction_probes[], transfer_probes[];
 
 #endif

@@ -18,7 +18,8 @@
 enum { MAX_COMMAND_WORDS = 24, NAME_ROOM = 32 };
 
 /* Never -ffast-math. The two -fno- flags concern only errno and exception flags; they let loops
- * with calls and comparisons vectorise. */
+ * with calls and comparisons vectorise. Vector code for a loop's tail would only cost compile time.
+ */
 static const char *const flags[] = {
     "-std=gnu11",
     "-O3",
@@ -31,6 +32,7 @@ static const char *const flags[] = {
     "-nostartfiles",
     "-pipe",
     "-w",
+    "--param=vect-epilogues-nomask=0",
     NULL,
 };
 
@@ -136,7 +138,8 @@ static assay_status run_compiler(const char *input, const char *output) {
     return status;
 }
 
-assay_status cpu_compile(assay_device *device, const char *source, void **kernel, blob *binary) {
+assay_status cpu_compile(assay_device *device, const char *source, const char *name, void **kernel,
+                         blob *binary) {
     char input[PATH_MAX];
     char output[PATH_MAX + 4];
     assay_status status = write_scratch(source, strlen(source), input);
@@ -148,10 +151,10 @@ assay_status cpu_compile(assay_device *device, const char *source, void **kernel
         status = FAIL(ASSAY_ERROR_COMPILE, "cpu: cannot read %s: %s", output, strerror(errno));
     unlink(input);
     unlink(output);
-    return status != ASSAY_OK ? status : cpu_load(device, binary, kernel);
+    return status != ASSAY_OK ? status : cpu_load(device, binary, name, kernel);
 }
 
-assay_status cpu_load(assay_device *device, const blob *binary, void **kernel) {
+assay_status cpu_load(assay_device *device, const blob *binary, const char *name, void **kernel) {
     char path[PATH_MAX];
     assay_status status = write_scratch(binary->bytes, binary->size, path);
     if (status != ASSAY_OK)
@@ -160,7 +163,7 @@ assay_status cpu_load(assay_device *device, const blob *binary, void **kernel) {
     unlink(path);
     if (!library)
         return FAIL(ASSAY_ERROR_COMPILE, "libc: dlopen failed: %s", dlerror());
-    void *entry = dlsym(library, "entry");
+    void *entry = dlsym(library, name);
     cpu_kernel *loaded = entry ? malloc(sizeof *loaded) : NULL;
     if (!loaded) {
         dlclose(library);

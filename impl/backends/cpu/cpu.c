@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 
+#include <dlpack/dlpack.h>
 #include <gnu/libc-version.h>
 #include <omp.h>
 #include <stdio.h>
@@ -49,6 +50,8 @@ static bool describe(assay_device_info *info, blob *build_key) {
     blob_free(&cpuinfo);
     blob_free(&model);
     info->fp64 = info->fp64_claim_coherent = true;
+    info->fp16_arithmetic = build_key->bytes && (strstr(build_key->bytes, "avx512_fp16") ||
+                                                 strstr(build_key->bytes, "fphp"));
     info->f32_subnormals = info->f32_rounded_divide_sqrt = true;
     info->compute_units = omp_get_max_threads();
     info->max_group_size = 1;
@@ -74,6 +77,7 @@ static assay_status open_cpu(assay_device *device, int index) {
     if (!describe(&device->info, &device->build_key))
         return FAIL(ASSAY_ERROR_NO_DEVICE, "cpu: %s", device->info.compiler.problem);
     device->max_parameter_bytes = INT32_MAX;
+    device->dlpack_type = kDLCPU;
     device->state = calloc(1, sizeof(cpu_state));
     return device->state ? ASSAY_OK : fail_host_memory();
 }
@@ -118,6 +122,11 @@ static assay_status copy(assay_device *device, void *to, size_t to_offset, void 
     return ASSAY_OK;
 }
 
+static assay_status fill(assay_device *device, void *memory, unsigned char byte, size_t bytes) {
+    memset(memory, byte, bytes);
+    return ASSAY_OK;
+}
+
 static assay_status launch(assay_device *device, void *kernel, const kernel_launch *call) {
     cpu_entry *entry = ((cpu_kernel *)kernel)->entry;
 #pragma omp parallel for schedule(static) if (call->groups > 1)
@@ -156,6 +165,7 @@ const backend cpu_backend = {
     .upload = upload,
     .download = download,
     .copy = copy,
+    .fill = fill,
     .compile = cpu_compile,
     .load = cpu_load,
     .unload = cpu_unload,
@@ -163,5 +173,6 @@ const backend cpu_backend = {
     .finish = finish,
     .timer_start = timer_start,
     .timer_stop = timer_stop,
-    .gemm = openblas_gemm,
+    .blas = openblas_call,
+    .blas_has = {.empty_products = true, .negative_increments = true, .mixed_precision = true},
 };

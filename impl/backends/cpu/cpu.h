@@ -12,11 +12,12 @@ typedef struct {
 
 /* Asks the C compiler for its version. Adds what else decides its output to `build_key`. */
 bool cpu_compiler_describe(assay_library_info *info, blob *build_key);
-assay_status cpu_compile(assay_device *device, const char *source, void **kernel, blob *binary);
-assay_status cpu_load(assay_device *device, const blob *binary, void **kernel);
+assay_status cpu_compile(assay_device *device, const char *source, const char *name, void **kernel,
+                         blob *binary);
+assay_status cpu_load(assay_device *device, const blob *binary, const char *name, void **kernel);
 void cpu_unload(assay_device *device, void *kernel);
 
 const assay_library_info *openblas_describe(void);
-assay_status openblas_gemm(assay_device *device, const gemm_call *call);
+assay_status openblas_call(assay_device *device, const blas_call *call);
 
 #endif

@@ -7,11 +7,17 @@
 #include <stdio.h>
 #include <string.h>
 
+/* clang-format off */
+#define OF_TYPE(X, t) X(cblas_##t##gemm) X(cblas_##t##gemv) X(cblas_##t##omatcopy) X(cblas_##t##axpy) X(cblas_##t##scal)
 #define FUNCTIONS(X)                                                                               \
-    X(openblas_get_config) X(cblas_sgemm) X(cblas_dgemm) X(cblas_cgemm) X(cblas_zgemm)
+    X(openblas_get_config) OF_TYPE(X, s) OF_TYPE(X, d) OF_TYPE(X, c) OF_TYPE(X, z)                 \
+    X(cblas_sdot) X(cblas_ddot) X(cblas_cdotu_sub) X(cblas_cdotc_sub) X(cblas_zdotu_sub)           \
+    X(cblas_zdotc_sub) X(cblas_snrm2) X(cblas_dnrm2) X(cblas_scnrm2) X(cblas_dznrm2)
+/* clang-format on */
 
 typedef struct {
     FUNCTIONS(LIBRARY_POINTER)
+    LIBRARY_POINTER(cblas_sbgemm) /* only in builds with BUILD_BFLOAT16 */
 } function_table;
 
 static function_table api;
@@ -19,11 +25,13 @@ static assay_library_info library;
 
 static void load(void) {
     static const library_symbol symbols[] = {FUNCTIONS(LIBRARY_SYMBOL){NULL, 0}};
+    static const library_symbol optional[] = {LIBRARY_SYMBOL(cblas_sbgemm){NULL, 0}};
     const library_recipe recipe = {.name = "OpenBLAS",
                                    .variable = "ASSAY_OPENBLAS",
                                    .files = (const char *[]){"libopenblas.so.0", NULL},
                                    .advice = "install libopenblas0",
-                                   .symbols = symbols};
+                                   .symbols = symbols,
+                                   .optional = optional};
     if (!library_load(&recipe, &api, &library))
         return;
     /* "OpenBLAS 0.3.21 DYNAMIC_ARCH ... Haswell MAX_THREADS=64" */
@@ -38,25 +46,94 @@ const assay_library_info *openblas_describe(void) {
     return &library;
 }
 
-assay_status openblas_gemm(assay_device *device, const gemm_call *call) {
+static CBLAS_TRANSPOSE operation(const blas_operand *x) {
+    return x->conjugated ? CblasConjTrans : x->transposed ? CblasTrans : CblasNoTrans;
+}
+
+typedef struct {
+    CBLAS_ORDER order;
+    CBLAS_TRANSPOSE ta, tb;
+    int m, n, k, lda, ldb, ldc;
+    void *a, *b, *c;
+} arguments;
+
+/* Real scalars go by value, and complex ones by address. */
+/* clang-format off */
+#define CALLS_OF(t, alpha, beta) \
+    static void call_##t(const blas_call *call, arguments x) { \
+        bool turned = call->a.transposed; \
+        if (call->routine == BLAS_GEMM) \
+            api.cblas_##t##gemm(x.order, x.ta, x.tb, x.m, x.n, x.k, alpha, x.a, x.lda, x.b, x.ldb, beta, x.c, x.ldc); \
+        else if (call->routine == BLAS_GEMV) \
+            api.cblas_##t##gemv(x.order, x.ta, x.m, x.n, alpha, x.a, x.lda, x.b, x.ldb, beta, x.c, x.ldc); \
+        else if (call->routine == BLAS_OMATCOPY) \
+            api.cblas_##t##omatcopy(x.order, x.ta, turned ? x.n : x.m, turned ? x.m : x.n, alpha, x.a, x.lda, x.c, x.ldc); \
+        else if (call->routine == BLAS_AXPY) \
+            api.cblas_##t##axpy(x.n, alpha, x.a, x.lda, x.c, x.ldc); \
+        else \
+            api.cblas_##t##scal(x.n, alpha, x.c, x.ldc); \
+    }
+CALLS_OF(s, call->alpha.host.f32[0], call->beta.host.f32[0])
+CALLS_OF(d, call->alpha.host.f64[0], call->beta.host.f64[0])
+CALLS_OF(c, call->alpha.host.f32, call->beta.host.f32)
+CALLS_OF(z, call->alpha.host.f64, call->beta.host.f64)
+/* clang-format on */
+
+static void call_dot(const blas_call *call, arguments x) {
+    if (call->dtype == ASSAY_F32)
+        *(float *)x.c = api.cblas_sdot(x.n, x.a, x.lda, x.b, x.ldb);
+    else if (call->dtype == ASSAY_F64)
+        *(double *)x.c = api.cblas_ddot(x.n, x.a, x.lda, x.b, x.ldb);
+    else if (call->dtype == ASSAY_C64)
+        (call->a.conjugated ? api.cblas_cdotc_sub : api.cblas_cdotu_sub)(x.n, x.a, x.lda, x.b,
+                                                                         x.ldb, x.c);
+    else
+        (call->a.conjugated ? api.cblas_zdotc_sub : api.cblas_zdotu_sub)(x.n, x.a, x.lda, x.b,
+                                                                         x.ldb, x.c);
+}
+
+static void call_nrm2(const blas_call *call, arguments x) {
+    if (call->dtype == ASSAY_F32)
+        *(float *)x.c = api.cblas_snrm2(x.n, x.a, x.lda);
+    else if (call->dtype == ASSAY_F64)
+        *(double *)x.c = api.cblas_dnrm2(x.n, x.a, x.lda);
+    else if (call->dtype == ASSAY_C64)
+        *(float *)x.c = api.cblas_scnrm2(x.n, x.a, x.lda);
+    else
+        *(double *)x.c = api.cblas_dznrm2(x.n, x.a, x.lda);
+}
+
+assay_status openblas_call(assay_device *device, const blas_call *call) {
     if (openblas_describe()->problem[0])
         return FAIL(ASSAY_ERROR_UNSUPPORTED, "%s", library.problem);
-    CBLAS_TRANSPOSE ta = call->a.transposed ? CblasTrans : CblasNoTrans;
-    CBLAS_TRANSPOSE tb = call->b.transposed ? CblasTrans : CblasNoTrans;
-    int m = (int)call->m, n = (int)call->n, k = (int)call->k;
-    int lda = (int)call->a.leading, ldb = (int)call->b.leading, ldc = (int)call->c.leading;
-    void *a = blas_address(&call->a, call->dtype);
-    void *b = blas_address(&call->b, call->dtype);
-    void *c = blas_address(&call->c, call->dtype);
-    if (call->dtype == ASSAY_F32)
-        api.cblas_sgemm(CblasRowMajor, ta, tb, m, n, k, 1, a, lda, b, ldb, 0, c, ldc);
-    else if (call->dtype == ASSAY_F64)
-        api.cblas_dgemm(CblasRowMajor, ta, tb, m, n, k, 1, a, lda, b, ldb, 0, c, ldc);
-    else if (call->dtype == ASSAY_C64)
-        api.cblas_cgemm(CblasRowMajor, ta, tb, m, n, k, (float[]){1, 0}, a, lda, b, ldb,
-                        (float[]){0, 0}, c, ldc);
+    bool mixed = call->factor_dtype != call->dtype;
+    if (mixed && (call->factor_dtype != ASSAY_BF16 || !api.cblas_sbgemm))
+        return FAIL(ASSAY_ERROR_UNSUPPORTED, "OpenBLAS has no gemm of %s",
+                    assay_dtype_name(call->factor_dtype));
+    arguments x = {call->column_major ? CblasColMajor : CblasRowMajor,
+                   operation(&call->a),
+                   operation(&call->b),
+                   call->m,
+                   call->n,
+                   call->k,
+                   call->a.leading,
+                   call->b.leading,
+                   call->c.leading,
+                   blas_address(call->a.memory, call->a.offset, call->factor_dtype),
+                   blas_address(call->b.memory, call->b.offset, call->factor_dtype),
+                   blas_address(call->c.memory, call->c.offset, call->dtype)};
+    if (mixed)
+        api.cblas_sbgemm(x.order, x.ta, x.tb, x.m, x.n, x.k, call->alpha.host.f32[0], x.a, x.lda,
+                         x.b, x.ldb, call->beta.host.f32[0], x.c, x.ldc);
+    else if (call->routine == BLAS_DOT)
+        call_dot(call, x);
+    else if (call->routine == BLAS_NRM2)
+        call_nrm2(call, x);
     else
-        api.cblas_zgemm(CblasRowMajor, ta, tb, m, n, k, (double[]){1, 0}, a, lda, b, ldb,
-                        (double[]){0, 0}, c, ldc);
+        (call->dtype == ASSAY_F32   ? call_s
+         : call->dtype == ASSAY_F64 ? call_d
+         : call->dtype == ASSAY_C64 ? call_c
+                                    : call_z)(call, x);
+    blas_record_route("OpenBLAS %s", mixed ? "sbgemm" : blas_call_name(call).text);
     return ASSAY_OK;
 }

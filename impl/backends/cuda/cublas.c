@@ -5,16 +5,27 @@
 #include <cublas_v2.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* clang-format off */
+#define OF_TYPE(X, T)                                                                              \
+    X(cublas##T##gemm) X(cublas##T##gemmStridedBatched) X(cublas##T##gemv) X(cublas##T##geam)      \
+    X(cublas##T##axpy) X(cublas##T##scal)
 #define FUNCTIONS(X)                                                                               \
     X(cublasGetProperty) X(cublasCreate) X(cublasDestroy) X(cublasSetStream) X(cublasSetMathMode)  \
-    X(cublasSgemm) X(cublasDgemm) X(cublasCgemm) X(cublasZgemm)
+    X(cublasGetMathMode) X(cublasSetPointerMode) X(cublasGemmEx) X(cublasGemmStridedBatchedEx)     \
+    OF_TYPE(X, S) OF_TYPE(X, D) OF_TYPE(X, C) OF_TYPE(X, Z)                                        \
+    X(cublasSdot) X(cublasDdot) X(cublasCdotu) X(cublasCdotc) X(cublasZdotu) X(cublasZdotc)        \
+    X(cublasSnrm2) X(cublasDnrm2) X(cublasScnrm2) X(cublasDznrm2)
 /* clang-format on */
 
 typedef struct {
     FUNCTIONS(LIBRARY_POINTER)
 } function_table;
+
+/* It keeps at least the precision of the operands: no TF32, and no narrow partial sums. */
+static const cublasMath_t math_mode =
+    CUBLAS_DEFAULT_MATH | CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
 
 static function_table api;
 static assay_library_info library;
@@ -47,7 +58,10 @@ const assay_library_info *cublas_describe(void) {
 static assay_status check(cublasStatus_t result, const char *call) {
     if (result == CUBLAS_STATUS_SUCCESS)
         return ASSAY_OK;
-    return FAIL(result == CUBLAS_STATUS_ALLOC_FAILED ? ASSAY_ERROR_MEMORY : ASSAY_ERROR_DRIVER,
+    return FAIL(result == CUBLAS_STATUS_ALLOC_FAILED ? ASSAY_ERROR_MEMORY
+                : result == CUBLAS_STATUS_NOT_SUPPORTED || result == CUBLAS_STATUS_ARCH_MISMATCH
+                    ? ASSAY_ERROR_UNSUPPORTED
+                    : ASSAY_ERROR_DRIVER,
                 "cuBLAS: %s failed with status %d", call, (int)result);
 }
 
@@ -59,9 +73,9 @@ static assay_status create_handle(cuda_state *state) {
     if (status != ASSAY_OK)
         return status;
     status = check(api.cublasSetStream(handle, state->stream), "cublasSetStream");
-    /* This mode keeps at least the precision of the operands: no TF32. */
+
     if (status == ASSAY_OK)
-        status = check(api.cublasSetMathMode(handle, CUBLAS_DEFAULT_MATH), "cublasSetMathMode");
+        status = check(api.cublasSetMathMode(handle, math_mode), "cublasSetMathMode");
     if (status == ASSAY_OK)
         state->cublas = handle;
     else
@@ -74,33 +88,129 @@ void cublas_close(cuda_state *state) {
         api.cublasDestroy(state->cublas);
 }
 
-/* cuBLAS is column-major, so this computes the transpose: c' = b' a'. */
-static assay_status call_gemm(cublasHandle_t handle, const gemm_call *call) {
-    cublasOperation_t ta = call->a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-    cublasOperation_t tb = call->b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-    int m = (int)call->m, n = (int)call->n, k = (int)call->k;
-    int lda = (int)call->a.leading, ldb = (int)call->b.leading, ldc = (int)call->c.leading;
-    void *a = blas_address(&call->a, call->dtype);
-    void *b = blas_address(&call->b, call->dtype);
-    void *c = blas_address(&call->c, call->dtype);
-    if (call->dtype == ASSAY_F32)
-        return check(api.cublasSgemm(handle, tb, ta, n, m, k, &(float){1}, b, ldb, a, lda,
-                                     &(float){0}, c, ldc),
-                     "cublasSgemm");
-    if (call->dtype == ASSAY_F64)
-        return check(api.cublasDgemm(handle, tb, ta, n, m, k, &(double){1}, b, ldb, a, lda,
-                                     &(double){0}, c, ldc),
-                     "cublasDgemm");
-    if (call->dtype == ASSAY_C64)
-        return check(api.cublasCgemm(handle, tb, ta, n, m, k, &(cuComplex){1, 0}, b, ldb, a, lda,
-                                     &(cuComplex){0, 0}, c, ldc),
-                     "cublasCgemm");
-    return check(api.cublasZgemm(handle, tb, ta, n, m, k, &(cuDoubleComplex){1, 0}, b, ldb, a, lda,
-                                 &(cuDoubleComplex){0, 0}, c, ldc),
-                 "cublasZgemm");
+typedef struct {
+    cublasOperation_t op;
+    void *at;
+    int ld;
+    long long stride;
+} operand;
+
+typedef struct {
+    cublasHandle_t handle;
+    int m, n, k;
+    operand a, b, c;
+    const void *alpha, *beta;
+} arguments;
+
+static operand operand_of(const blas_operand *x, assay_dtype dtype) {
+    return (operand){x->conjugated   ? CUBLAS_OP_C
+                     : x->transposed ? CUBLAS_OP_T
+                                     : CUBLAS_OP_N,
+                     blas_address(x->memory, x->offset, dtype), x->leading, x->batch_stride};
 }
 
-assay_status cublas_gemm(assay_device *device, const gemm_call *call) {
+static const void *scalar_of(const blas_scalar *x, assay_dtype dtype) {
+    return x->memory ? blas_address(x->memory, x->offset, dtype) : (const void *)&x->host;
+}
+
+/* cuBLAS is column-major, and sees a row-major matrix as its transpose: c' = b' a'. */
+static arguments arguments_of(cublasHandle_t handle, const blas_call *call) {
+    arguments x = {handle,
+                   call->m,
+                   call->n,
+                   call->k,
+                   operand_of(&call->a, call->factor_dtype),
+                   operand_of(&call->b, call->factor_dtype),
+                   operand_of(&call->c, call->dtype),
+                   scalar_of(&call->alpha, call->dtype),
+                   scalar_of(&call->beta, call->dtype)};
+    if (call->column_major || call->routine > BLAS_GEAM)
+        return x;
+    x.m = call->n;
+    x.n = call->m;
+    if (call->routine == BLAS_GEMV) {
+        x.a.op = call->a.transposed ? CUBLAS_OP_N : CUBLAS_OP_T;
+    } else if (call->routine != BLAS_GEAM) {
+        operand first = x.a;
+        x.a = x.b;
+        x.b = first;
+    }
+    return x;
+}
+
+/* clang-format off */
+#define CALLS_OF(T, dotu, dotc, nrm2) \
+    static cublasStatus_t call_##T(const blas_call *call, arguments x) { \
+        switch (call->routine) { \
+        case BLAS_GEMM: \
+            return api.cublas##T##gemm(x.handle, x.a.op, x.b.op, x.m, x.n, x.k, x.alpha, x.a.at, x.a.ld, \
+                                       x.b.at, x.b.ld, x.beta, x.c.at, x.c.ld); \
+        case BLAS_GEMM_BATCHED: \
+            return api.cublas##T##gemmStridedBatched(x.handle, x.a.op, x.b.op, x.m, x.n, x.k, x.alpha, \
+                                                     x.a.at, x.a.ld, x.a.stride, x.b.at, x.b.ld, x.b.stride, \
+                                                     x.beta, x.c.at, x.c.ld, x.c.stride, call->batches); \
+        case BLAS_GEMV: \
+            return api.cublas##T##gemv(x.handle, x.a.op, x.m, x.n, x.alpha, x.a.at, x.a.ld, x.b.at, x.b.ld, \
+                                       x.beta, x.c.at, x.c.ld); \
+        case BLAS_GEAM: \
+            return api.cublas##T##geam(x.handle, x.a.op, x.b.op, x.m, x.n, x.alpha, x.a.at, x.a.ld, x.beta, \
+                                       x.b.at, x.b.ld, x.c.at, x.c.ld); \
+        case BLAS_AXPY: \
+            return api.cublas##T##axpy(x.handle, x.n, x.alpha, x.a.at, x.a.ld, x.c.at, x.c.ld); \
+        case BLAS_SCAL: \
+            return api.cublas##T##scal(x.handle, x.n, x.alpha, x.c.at, x.c.ld); \
+        case BLAS_DOT: \
+            return (call->a.conjugated ? api.dotc : api.dotu)(x.handle, x.n, x.a.at, x.a.ld, x.b.at, x.b.ld, x.c.at); \
+        default: \
+            return api.nrm2(x.handle, x.n, x.a.at, x.a.ld, x.c.at); \
+        } \
+    }
+CALLS_OF(S, cublasSdot, cublasSdot, cublasSnrm2)
+CALLS_OF(D, cublasDdot, cublasDdot, cublasDnrm2)
+CALLS_OF(C, cublasCdotu, cublasCdotc, cublasScnrm2)
+CALLS_OF(Z, cublasZdotu, cublasZdotc, cublasDznrm2)
+/* clang-format on */
+
+static cublasStatus_t call_mixed(const blas_call *call, arguments x) {
+    bool whole = call->factor_dtype == ASSAY_I8;
+    /* The manual asks this of integer products. */
+    if (whole && ((uintptr_t)x.a.at | (uintptr_t)x.b.at |
+                  (uintptr_t)(x.a.ld | x.b.ld | x.a.stride | x.b.stride)) %
+                     4)
+        return CUBLAS_STATUS_NOT_SUPPORTED;
+    cudaDataType narrow = whole                             ? CUDA_R_8I
+                          : call->factor_dtype == ASSAY_F16 ? CUDA_R_16F
+                                                            : CUDA_R_16BF;
+    cudaDataType wide = whole ? CUDA_R_32I : CUDA_R_32F;
+    cublasComputeType_t compute = whole ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F;
+    if (call->routine == BLAS_GEMM)
+        return api.cublasGemmEx(x.handle, x.a.op, x.b.op, x.m, x.n, x.k, x.alpha, x.a.at, narrow,
+                                x.a.ld, x.b.at, narrow, x.b.ld, x.beta, x.c.at, wide, x.c.ld,
+                                compute, CUBLAS_GEMM_DEFAULT);
+    return api.cublasGemmStridedBatchedEx(x.handle, x.a.op, x.b.op, x.m, x.n, x.k, x.alpha, x.a.at,
+                                          narrow, x.a.ld, x.a.stride, x.b.at, narrow, x.b.ld,
+                                          x.b.stride, x.beta, x.c.at, wide, x.c.ld, x.c.stride,
+                                          call->batches, compute, CUBLAS_GEMM_DEFAULT);
+}
+
+/* The mode as cuBLAS reports it, and the variables that can overrule it. */
+static void record_route(cublasHandle_t handle, const char *name) {
+    static const char *const variables[] = {"NVIDIA_TF32_OVERRIDE",
+                                            "CUBLAS_EMULATE_SINGLE_PRECISION",
+                                            "CUBLAS_EMULATE_DOUBLE_PRECISION"};
+    cublasMath_t mode = CUBLAS_DEFAULT_MATH;
+    api.cublasGetMathMode(handle, &mode);
+    blob text = {0};
+    blob_printf(&text, "cuBLAS %s, math mode %d%s", name, (int)mode,
+                mode == math_mode ? " (default, no reduced-precision sums)" : "");
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
+        if (getenv(variables[i]))
+            blob_printf(&text, ", %s=%s", variables[i], getenv(variables[i]));
+    blas_record_route("%s", text.failed ? name : text.bytes);
+    blob_free(&text);
+}
+
+assay_status cublas_call(assay_device *device, const blas_call *call) {
     cuda_state *state = device->state;
     assay_status status = cuda_enter(device);
     if (status == ASSAY_OK && !state->cublas) {
@@ -108,5 +218,28 @@ assay_status cublas_gemm(assay_device *device, const gemm_call *call) {
         status = create_handle(state);
         device_report_compiling(device, false);
     }
-    return status != ASSAY_OK ? status : call_gemm(state->cublas, call);
+    /* The pointer mode also says where dot and nrm2 put their results. */
+    bool on_device = call->alpha.memory || call->routine >= BLAS_DOT;
+    if (status == ASSAY_OK)
+        status =
+            check(api.cublasSetPointerMode(state->cublas, on_device ? CUBLAS_POINTER_MODE_DEVICE
+                                                                    : CUBLAS_POINTER_MODE_HOST),
+                  "cublasSetPointerMode");
+    if (status != ASSAY_OK)
+        return status;
+
+    bool mixed = call->factor_dtype != call->dtype;
+    blas_name name = blas_call_name(call);
+    if (mixed)
+        snprintf(name.text, sizeof name.text, "Gemm%sEx of %s",
+                 call->routine == BLAS_GEMM ? "" : "StridedBatched",
+                 assay_dtype_name(call->factor_dtype));
+    status = check((mixed                      ? call_mixed
+                    : call->dtype == ASSAY_F32 ? call_S
+                    : call->dtype == ASSAY_F64 ? call_D
+                    : call->dtype == ASSAY_C64 ? call_C
+                                               : call_Z)(call, arguments_of(state->cublas, call)),
+                   name.text);
+    record_route(state->cublas, name.text);
+    return status;
 }

@@ -3,6 +3,7 @@
 #include "backends/cuda/driver.h"
 #include "core/error.h"
 
+#include <dlpack/dlpack.h>
 #include <stdlib.h>
 
 enum { MAX_PARAMETER_BYTES = 4096 };
@@ -32,6 +33,8 @@ static assay_status open_cuda(assay_device *device, int index) {
     device->max_parameter_bytes = MAX_PARAMETER_BYTES;
     nvrtc_describe_options(&device->build_key);
     assay_status status = cuda_find_device(index, &state->handle);
+    device->dlpack_type = kDLCUDA;
+    device->dlpack_number = state->handle;
     if (status == ASSAY_OK)
         status = cuda_describe(state->handle, &device->info, &state->architecture);
     if (status == ASSAY_OK)
@@ -124,6 +127,15 @@ static assay_status copy(assay_device *device, void *to, size_t to_offset, void 
                       "cuMemcpyDtoDAsync");
 }
 
+static assay_status fill(assay_device *device, void *memory, unsigned char byte, size_t bytes) {
+    assay_status status = cuda_enter(device);
+    if (status != ASSAY_OK)
+        return status;
+    return cuda_check(
+        cuda.cuMemsetD8Async((uintptr_t)memory, byte, bytes, state_of(device)->stream),
+        "cuMemsetD8Async");
+}
+
 static void unload(assay_device *device, void *kernel) {
     enter_and_wait(device);
     if (((cuda_kernel *)kernel)->module)
@@ -131,7 +143,8 @@ static void unload(assay_device *device, void *kernel) {
     free(kernel);
 }
 
-static assay_status load(assay_device *device, const blob *binary, void **kernel) {
+static assay_status load(assay_device *device, const blob *binary, const char *name,
+                         void **kernel) {
     cuda_kernel *loaded = calloc(1, sizeof *loaded);
     if (!loaded)
         return fail_host_memory();
@@ -139,9 +152,14 @@ static assay_status load(assay_device *device, const blob *binary, void **kernel
     if (status == ASSAY_OK)
         status =
             cuda_check(cuda.cuModuleLoadData(&loaded->module, binary->bytes), "cuModuleLoadData");
-    if (status == ASSAY_OK)
-        status = cuda_check(cuda.cuModuleGetFunction(&loaded->function, loaded->module, "entry"),
-                            "cuModuleGetFunction");
+    if (status == ASSAY_OK) {
+        CUresult found = cuda.cuModuleGetFunction(&loaded->function, loaded->module, name);
+        status =
+            found == CUDA_ERROR_NOT_FOUND
+                ? FAIL(ASSAY_ERROR_COMPILE,
+                       "CUDA: cuModuleGetFunction finds no kernel '%s'; is it extern \"C\"?", name)
+                : cuda_check(found, "cuModuleGetFunction");
+    }
     if (status == ASSAY_OK)
         *kernel = loaded;
     else
@@ -149,9 +167,27 @@ static assay_status load(assay_device *device, const blob *binary, void **kernel
     return status;
 }
 
-static assay_status compile(assay_device *device, const char *source, void **kernel, blob *binary) {
+static assay_status compile(assay_device *device, const char *source, const char *name,
+                            void **kernel, blob *binary) {
     assay_status status = nvrtc_compile(source, state_of(device)->architecture, binary);
-    return status != ASSAY_OK ? status : load(device, binary, kernel);
+    return status != ASSAY_OK ? status : load(device, binary, name, kernel);
+}
+
+/* cuLaunchKernel itself would read whatever the kernel declares. */
+static assay_status check_parameters(CUfunction function, const kernel_launch *call) {
+    for (int i = 0; cuda.cuFuncGetParamInfo && i <= call->buffer_count; i++) {
+        size_t offset, declared = 0;
+        size_t given = i == call->buffer_count ? 0
+                       : call->value_sizes[i]  ? call->value_sizes[i]
+                                               : sizeof(CUdeviceptr);
+        if (cuda.cuFuncGetParamInfo(function, (size_t)i, &offset, &declared) != CUDA_SUCCESS)
+            declared = 0;
+        if (declared != given)
+            return FAIL(ASSAY_ERROR_VALUE,
+                        "the kernel's parameter %d has %zu bytes, and the argument has %zu", i + 1,
+                        declared, given);
+    }
+    return ASSAY_OK;
 }
 
 static assay_status launch(assay_device *device, void *kernel, const kernel_launch *call) {
@@ -160,6 +196,8 @@ static assay_status launch(assay_device *device, void *kernel, const kernel_laun
         parameters[i] = (void *)&call->buffers[i];
     parameters[call->buffer_count] = (void *)call->words;
     assay_status status = cuda_enter(device);
+    if (status == ASSAY_OK && call->value_sizes)
+        status = check_parameters(((cuda_kernel *)kernel)->function, call);
     if (status != ASSAY_OK)
         return status;
     return cuda_check(cuda.cuLaunchKernel(((cuda_kernel *)kernel)->function, (unsigned)call->groups,
@@ -204,6 +242,7 @@ const backend cuda_backend = {
     .upload = upload,
     .download = download,
     .copy = copy,
+    .fill = fill,
     .compile = compile,
     .load = load,
     .unload = unload,
@@ -211,5 +250,11 @@ const backend cuda_backend = {
     .finish = finish,
     .timer_start = timer_start,
     .timer_stop = timer_stop,
-    .gemm = cublas_gemm,
+    .blas = cublas_call,
+    .blas_has = {.geam = true,
+                 .batches = true,
+                 .empty_products = true,
+                 .device_scalars = true,
+                 .negative_increments = true,
+                 .mixed_precision = true},
 };

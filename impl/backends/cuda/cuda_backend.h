@@ -27,7 +27,7 @@ void nvrtc_describe_options(blob *build_key);
 assay_status nvrtc_compile(const char *source, int architecture, blob *binary);
 
 const assay_library_info *cublas_describe(void);
-assay_status cublas_gemm(assay_device *device, const gemm_call *call);
+assay_status cublas_call(assay_device *device, const blas_call *call);
 void cublas_close(cuda_state *state);
 
 #endif

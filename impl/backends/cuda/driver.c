@@ -63,10 +63,12 @@ static void explain_failed_start(CUresult result) {
 
 static void start(void) {
     static const library_symbol symbols[] = {DRIVER_FUNCTIONS(LIBRARY_SYMBOL){NULL, 0}};
+    static const library_symbol optional[] = {LIBRARY_SYMBOL(cuFuncGetParamInfo){NULL, 0}};
     const library_recipe recipe = {.name = "the NVIDIA driver",
                                    .files = (const char *[]){"libcuda.so.1", NULL},
                                    .advice = "CUDA needs an NVIDIA card and its driver",
-                                   .symbols = symbols};
+                                   .symbols = symbols,
+                                   .optional = optional};
     assay_library_info library;
     if (!library_load(&recipe, &cuda, &library)) {
         absence.broken = !strstr(library.problem, "(libcuda.so.1: cannot open shared object file");
@@ -154,6 +156,8 @@ assay_status cuda_describe(CUdevice handle, assay_device_info *info, int *archit
     snprintf(info->driver, sizeof info->driver, "%s", driver_version);
     snprintf(info->standard, sizeof info->standard, "CUDA %d.%d", api_version / 1000,
              api_version % 1000 / 10);
+    info->fp16_arithmetic = *architecture >= 53;
+    info->fp16_math = *architecture >= 75;
     info->is_gpu = info->fp64 = info->fp64_claim_coherent = true;
     info->f32_subnormals = info->f32_rounded_divide_sqrt = true;
     info->compute_units = attribute(handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);

@@ -22,11 +22,14 @@ CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device);
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize)                                    \
     X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventElapsedTime)                      \
     X(cuMemAlloc) X(cuMemFree) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync)      \
-    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel)
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel)                  \
+    X(cuMemsetD8Async)
 /* clang-format on */
 
 typedef struct {
     DRIVER_FUNCTIONS(LIBRARY_POINTER)
+    /* NULL before CUDA 12.4. */
+    CUresult (*cuFuncGetParamInfo)(CUfunction function, size_t index, size_t *offset, size_t *size);
 } cuda_functions;
 
 extern cuda_functions cuda;

@@ -3,12 +3,20 @@
 #include "core/error.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #if __has_include(<clblast_c.h>)
 #include <clblast_c.h>
 
+/* clang-format off */
+#define OF_TYPE(X, T)                                                                              \
+    X(CLBlast##T##gemm) X(CLBlast##T##gemmStridedBatched) X(CLBlast##T##gemv)                      \
+    X(CLBlast##T##omatcopy) X(CLBlast##T##axpy) X(CLBlast##T##scal)
 #define FUNCTIONS(X)                                                                               \
-    X(CLBlastClearCache) X(CLBlastSgemm) X(CLBlastDgemm) X(CLBlastCgemm) X(CLBlastZgemm)
+    X(CLBlastClearCache) OF_TYPE(X, S) OF_TYPE(X, D) OF_TYPE(X, C) OF_TYPE(X, Z)                   \
+    X(CLBlastSdot) X(CLBlastDdot) X(CLBlastCdotu) X(CLBlastCdotc) X(CLBlastZdotu) X(CLBlastZdotc)  \
+    X(CLBlastSnrm2) X(CLBlastDnrm2) X(CLBlastScnrm2) X(CLBlastDznrm2)
+/* clang-format on */
 
 typedef struct {
     FUNCTIONS(LIBRARY_POINTER)
@@ -38,50 +46,99 @@ const assay_library_info *clblast_describe(void) {
 
 /* Its cache is keyed by the context's address, which a later context could have too. */
 void clblast_close(const opencl_state *state) {
-    if (state->gemms_built)
+    if (state->uses_blas)
         api.CLBlastClearCache();
 }
 
-static CLBlastStatusCode call_gemm(cl_command_queue queue, const gemm_call *call) {
-    const CLBlastLayout rows = CLBlastLayoutRowMajor;
-    CLBlastTranspose ta = call->a.transposed ? CLBlastTransposeYes : CLBlastTransposeNo;
-    CLBlastTranspose tb = call->b.transposed ? CLBlastTransposeYes : CLBlastTransposeNo;
-    size_t m = (size_t)call->m, n = (size_t)call->n, k = (size_t)call->k;
-    cl_mem a = call->a.memory, b = call->b.memory, c = call->c.memory;
-    size_t a_at = (size_t)call->a.offset, lda = (size_t)call->a.leading;
-    size_t b_at = (size_t)call->b.offset, ldb = (size_t)call->b.leading;
-    size_t c_at = (size_t)call->c.offset, ldc = (size_t)call->c.leading;
-    if (call->dtype == ASSAY_F32)
-        return api.CLBlastSgemm(rows, ta, tb, m, n, k, 1, a, a_at, lda, b, b_at, ldb, 0, c, c_at,
-                                ldc, &queue, NULL);
-    if (call->dtype == ASSAY_F64)
-        return api.CLBlastDgemm(rows, ta, tb, m, n, k, 1, a, a_at, lda, b, b_at, ldb, 0, c, c_at,
-                                ldc, &queue, NULL);
-    if (call->dtype == ASSAY_C64)
-        return api.CLBlastCgemm(rows, ta, tb, m, n, k, (cl_float2){{1, 0}}, a, a_at, lda, b, b_at,
-                                ldb, (cl_float2){{0, 0}}, c, c_at, ldc, &queue, NULL);
-    return api.CLBlastZgemm(rows, ta, tb, m, n, k, (cl_double2){{1, 0}}, a, a_at, lda, b, b_at, ldb,
-                            (cl_double2){{0, 0}}, c, c_at, ldc, &queue, NULL);
+typedef struct {
+    CLBlastTranspose op;
+    cl_mem memory;
+    size_t at, ld, stride;
+} operand;
+
+typedef struct {
+    cl_command_queue *queue;
+    CLBlastLayout order;
+    size_t m, n, k;
+    operand a, b, c;
+} arguments;
+
+static operand operand_of(const blas_operand *x) {
+    return (operand){x->conjugated   ? CLBlastTransposeConjugate
+                     : x->transposed ? CLBlastTransposeYes
+                                     : CLBlastTransposeNo,
+                     x->memory, (size_t)x->offset, (size_t)x->leading, (size_t)x->batch_stride};
 }
 
-assay_status clblast_gemm(assay_device *device, const gemm_call *call) {
+/* clang-format off */
+#define CALLS_OF(T, type, dotu, dotc, nrm2) \
+    static CLBlastStatusCode call_##T(const blas_call *call, arguments x) { \
+        type alpha, beta; \
+        bool turned = call->a.transposed; \
+        memcpy(&alpha, &call->alpha.host, sizeof alpha); \
+        memcpy(&beta, &call->beta.host, sizeof beta); \
+        switch (call->routine) { \
+        case BLAS_GEMM: \
+            return api.CLBlast##T##gemm(x.order, x.a.op, x.b.op, x.m, x.n, x.k, alpha, IN(a), IN(b), beta, IN(c), x.queue, NULL); \
+        case BLAS_GEMM_BATCHED: \
+            return api.CLBlast##T##gemmStridedBatched(x.order, x.a.op, x.b.op, x.m, x.n, x.k, alpha, IN(a), x.a.stride, \
+                                                      IN(b), x.b.stride, beta, IN(c), x.c.stride, \
+                                                      (size_t)call->batches, x.queue, NULL); \
+        case BLAS_GEMV: \
+            return api.CLBlast##T##gemv(x.order, x.a.op, x.m, x.n, alpha, IN(a), IN(b), beta, IN(c), x.queue, NULL); \
+        case BLAS_OMATCOPY: \
+            return api.CLBlast##T##omatcopy(x.order, x.a.op, turned ? x.n : x.m, turned ? x.m : x.n, alpha, IN(a), IN(c), x.queue, NULL); \
+        case BLAS_AXPY: \
+            return api.CLBlast##T##axpy(x.n, alpha, IN(a), IN(c), x.queue, NULL); \
+        case BLAS_SCAL: \
+            return api.CLBlast##T##scal(x.n, alpha, IN(c), x.queue, NULL); \
+        case BLAS_DOT: \
+            return (call->a.conjugated ? api.dotc : api.dotu)(x.n, x.c.memory, x.c.at, IN(a), IN(b), x.queue, NULL); \
+        default: \
+            return api.nrm2(x.n, x.c.memory, x.c.at, IN(a), x.queue, NULL); \
+        } \
+    }
+#define IN(which) x.which.memory, x.which.at, x.which.ld
+CALLS_OF(S, float, CLBlastSdot, CLBlastSdot, CLBlastSnrm2)
+CALLS_OF(D, double, CLBlastDdot, CLBlastDdot, CLBlastDnrm2)
+CALLS_OF(C, cl_float2, CLBlastCdotu, CLBlastCdotc, CLBlastScnrm2)
+CALLS_OF(Z, cl_double2, CLBlastZdotu, CLBlastZdotc, CLBlastDznrm2)
+/* clang-format on */
+
+/* Whether no call like this one has compiled its kernels yet. */
+static bool is_first(opencl_state *state, const blas_call *call) {
+    uint32_t *built = &state->blas_built[call->routine][call->dtype - ASSAY_F32];
+    uint32_t kind = 1U << (9 * call->column_major + 3 * (call->a.transposed + call->a.conjugated) +
+                           call->b.transposed + call->b.conjugated);
+    bool first = !(*built & kind);
+    *built |= kind;
+    state->uses_blas = true;
+    return first;
+}
+
+assay_status clblast_call(assay_device *device, const blas_call *call) {
+    static CLBlastStatusCode (*const by_dtype[])(const blas_call *, arguments) = {call_S, call_D,
+                                                                                  call_C, call_Z};
     if (clblast_describe()->problem[0])
         return FAIL(ASSAY_ERROR_UNSUPPORTED, "%s", library.problem);
     opencl_state *state = device->state;
-    uint64_t kind = UINT64_C(1) << (4 * call->dtype + 2 * call->a.transposed + call->b.transposed);
-    bool first = !(state->gemms_built & kind);
-    state->gemms_built |= kind;
+    bool first = is_first(state, call);
     if (first)
         device_report_compiling(device, true);
-    CLBlastStatusCode code = call_gemm(state->queue, call);
+    CLBlastStatusCode code = by_dtype[call->dtype - ASSAY_F32](
+        call, (arguments){&state->queue,
+                          call->column_major ? CLBlastLayoutColMajor : CLBlastLayoutRowMajor,
+                          (size_t)call->m, (size_t)call->n, (size_t)call->k, operand_of(&call->a),
+                          operand_of(&call->b), operand_of(&call->c)});
     assay_status status = ASSAY_OK;
     if (code != CLBlastSuccess)
-        status = FAIL(ASSAY_ERROR_DRIVER, "CLBlast: gemm of %s failed with status %d",
-                      assay_dtype_name(call->dtype), (int)code);
+        status = FAIL(ASSAY_ERROR_DRIVER, "CLBlast: %s failed with status %d",
+                      blas_call_name(call).text, (int)code);
     else if (first) /* some drivers finish compiling only when a kernel first runs */
         status = opencl_check(clFinish(state->queue), "clFinish");
     if (first)
         device_report_compiling(device, false);
+    blas_record_route("CLBlast %s", blas_call_name(call).text);
     return status;
 }
 
@@ -97,7 +154,7 @@ const assay_library_info *clblast_describe(void) {
 void clblast_close(const opencl_state *state) {
 }
 
-assay_status clblast_gemm(assay_device *device, const gemm_call *call) {
+assay_status clblast_call(assay_device *device, const blas_call *call) {
     return FAIL(ASSAY_ERROR_UNSUPPORTED, "%s", clblast_describe()->problem);
 }
 

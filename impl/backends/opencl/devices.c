@@ -3,6 +3,7 @@
 #include "core/error.h"
 
 #include <CL/cl_ext.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -92,6 +93,7 @@ static void describe_precision(cl_device_id device, const blob *extensions,
     cl_ulong config = query_ulong(device, CL_DEVICE_DOUBLE_FP_CONFIG);
     bool listed = has_extension(extensions, "cl_khr_fp64");
     info->fp64 = listed || config;
+    info->fp16_arithmetic = info->fp16_math = has_extension(extensions, "cl_khr_fp16");
     info->fp64_claim_coherent = listed ? (config & required) == required : config == 0;
 }
 
@@ -163,6 +165,9 @@ static int compare_devices(const void *left, const void *right) {
 }
 
 static size_t find_all(blob *found, assay_survey *survey) {
+    /* Some drivers start up in their first call, and not safely from two threads. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
     cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
@@ -177,6 +182,7 @@ static size_t find_all(blob *found, assay_survey *survey) {
     if (survey)
         opencl_explain_missing_drivers(survey, names.bytes ? names.bytes : "");
     blob_free(&names);
+    pthread_mutex_unlock(&lock);
     size_t devices = found->size / sizeof(found_device);
     if (devices > 0)
         qsort(found->bytes, devices, sizeof(found_device), compare_devices);

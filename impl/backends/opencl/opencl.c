@@ -3,6 +3,7 @@
 #include "core/error.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static opencl_state *state_of(const assay_device *device) {
     return device->state;
@@ -80,7 +81,16 @@ static assay_status copy(assay_device *device, void *to, size_t to_offset, void 
                         "clEnqueueCopyBuffer");
 }
 
-static assay_status build(assay_device *device, cl_program program, void **kernel) {
+static assay_status fill(assay_device *device, void *memory, unsigned char byte, size_t bytes) {
+    unsigned char pattern[128]; /* every allocation is a multiple of it */
+    memset(pattern, byte, sizeof pattern);
+    return opencl_check(clEnqueueFillBuffer(state_of(device)->queue, memory, pattern,
+                                            sizeof pattern, 0, bytes, 0, NULL, NULL),
+                        "clEnqueueFillBuffer");
+}
+
+static assay_status build(assay_device *device, cl_program program, const char *name,
+                          void **kernel) {
     cl_device_id handle = state_of(device)->handle;
     cl_int code = clBuildProgram(program, 1, &handle, build_options(device), NULL, NULL);
     if (opencl_check(code, "clBuildProgram") != ASSAY_OK) {
@@ -94,7 +104,9 @@ static assay_status build(assay_device *device, cl_program program, void **kerne
         blob_free(&log);
         return ASSAY_ERROR_COMPILE;
     }
-    *kernel = clCreateKernel(program, "entry", &code);
+    *kernel = clCreateKernel(program, name, &code);
+    if (code == CL_INVALID_KERNEL_NAME)
+        return FAIL(ASSAY_ERROR_COMPILE, "OpenCL: clCreateKernel finds no kernel '%s'", name);
     return opencl_check(code, "clCreateKernel");
 }
 
@@ -107,20 +119,23 @@ static void fetch_binary(cl_program program, blob *binary) {
         blob_free(binary);
 }
 
-static assay_status compile(assay_device *device, const char *source, void **kernel, blob *binary) {
+static assay_status compile(assay_device *device, const char *source, const char *name,
+                            void **kernel, blob *binary) {
     cl_int code;
     cl_program program =
         clCreateProgramWithSource(state_of(device)->context, 1, &source, NULL, &code);
     if (code != CL_SUCCESS)
         return opencl_check(code, "clCreateProgramWithSource");
-    assay_status status = build(device, program, kernel);
-    if (status == ASSAY_OK)
+    assay_status status = build(device, program, name, kernel);
+    /* PoCL has a cache of its own, and would compile once more to hand out a binary. */
+    if (status == ASSAY_OK && strcmp(device->info.platform, "Portable Computing Language") != 0)
         fetch_binary(program, binary);
     clReleaseProgram(program);
     return status;
 }
 
-static assay_status load(assay_device *device, const blob *binary, void **kernel) {
+static assay_status load(assay_device *device, const blob *binary, const char *name,
+                         void **kernel) {
     opencl_state *state = state_of(device);
     const unsigned char *bytes = (const unsigned char *)binary->bytes;
     cl_int code;
@@ -128,7 +143,7 @@ static assay_status load(assay_device *device, const blob *binary, void **kernel
                                                    &bytes, NULL, &code);
     if (code != CL_SUCCESS)
         return opencl_check(code, "clCreateProgramWithBinary");
-    assay_status status = build(device, program, kernel);
+    assay_status status = build(device, program, name, kernel);
     clReleaseProgram(program);
     return status;
 }
@@ -138,13 +153,39 @@ static void unload(assay_device *device, void *kernel) {
     clReleaseKernel(kernel);
 }
 
-static assay_status launch(assay_device *device, void *kernel, const kernel_launch *call) {
+/* A kernel keeps its arguments, so too few would go unnoticed after the first launch. */
+static assay_status set_users_arguments(cl_kernel kernel, const kernel_launch *call) {
+    cl_uint declared = 0;
+    assay_status status =
+        opencl_check(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof declared, &declared, NULL),
+                     "clGetKernelInfo");
+    if (status == ASSAY_OK && (int)declared != call->buffer_count)
+        return FAIL(ASSAY_ERROR_VALUE, "the kernel has %u parameters, and got %d arguments",
+                    declared, call->buffer_count);
+    for (cl_uint i = 0; i < declared && status == ASSAY_OK; i++)
+        if (opencl_check(
+                clSetKernelArg(kernel, i,
+                               call->value_sizes[i] ? call->value_sizes[i] : sizeof(cl_mem),
+                               &call->buffers[i]),
+                "clSetKernelArg") != ASSAY_OK)
+            status =
+                FAIL(ASSAY_ERROR_VALUE, "the kernel's parameter %u does not take its argument: %s",
+                     i + 1, assay_last_error());
+    return status;
+}
+
+static assay_status set_arguments(cl_kernel kernel, const kernel_launch *call) {
     cl_int code = clSetKernelArg(kernel, (cl_uint)call->buffer_count,
                                  (size_t)call->word_count * sizeof *call->words, call->words);
     for (int i = 0; i < call->buffer_count && code == CL_SUCCESS; i++)
         code = clSetKernelArg(kernel, (cl_uint)i, sizeof(cl_mem), &call->buffers[i]);
-    if (code != CL_SUCCESS)
-        return opencl_check(code, "clSetKernelArg");
+    return opencl_check(code, "clSetKernelArg");
+}
+
+static assay_status launch(assay_device *device, void *kernel, const kernel_launch *call) {
+    assay_status status = (call->value_sizes ? set_users_arguments : set_arguments)(kernel, call);
+    if (status != ASSAY_OK)
+        return status;
     size_t local = (size_t)call->group_size;
     size_t global = local * (size_t)call->groups;
     return opencl_check(clEnqueueNDRangeKernel(state_of(device)->queue, kernel, 1, NULL, &global,
@@ -204,6 +245,7 @@ const backend opencl_backend = {
     .upload = upload,
     .download = download,
     .copy = copy,
+    .fill = fill,
     .compile = compile,
     .load = load,
     .unload = unload,
@@ -211,5 +253,6 @@ const backend opencl_backend = {
     .finish = finish,
     .timer_start = timer_start,
     .timer_stop = timer_stop,
-    .gemm = clblast_gemm,
+    .blas = clblast_call,
+    .blas_has = {.batches = true},
 };

@@ -11,7 +11,9 @@ typedef struct {
     cl_context context;
     cl_command_queue queue;
     cl_event started;
-    uint64_t gemms_built; /* one bit for each dtype and pair of transposes */
+    bool uses_blas;
+    uint32_t blas_built[BLAS_ROUTINES]
+                       [4]; /* by dtype, a bit for each order and pair of operations */
 } opencl_state;
 
 assay_status opencl_check(cl_int code, const char *call);
@@ -23,7 +25,7 @@ void opencl_survey(assay_survey *survey);
 void opencl_explain_missing_drivers(assay_survey *survey, const char *platform_names);
 
 const assay_library_info *clblast_describe(void);
-assay_status clblast_gemm(assay_device *device, const gemm_call *call);
+assay_status clblast_call(assay_device *device, const blas_call *call);
 void clblast_close(const opencl_state *state);
 
 #endif

@@ -111,7 +111,8 @@ typedef enum {
     REF_ERROR_TYPE,
     REF_ERROR_VALUE,
     REF_ERROR_INDEX,
-    REF_ERROR_INTERNAL, /* no memory, or no bound */
+    REF_ERROR_INTERNAL,  /* no memory, or no bound */
+    REF_ERROR_UNDECIDED, /* the right answer hangs on values that are known only within a range */
 } ref_error_kind;
 
 typedef struct {
@@ -131,6 +132,8 @@ void ref_graph_free(ref_graph *graph);
 ref_node *ref_fail(ref_graph *graph, ref_error_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 const ref_error *ref_graph_error(const ref_graph *graph);
+/* Whether a graph without a profile has had to guess a shape that depends on values. */
+bool ref_graph_guessed(const ref_graph *graph);
 /* Each bound that the graph uses, with its source; NULL past the last. */
 const char *ref_graph_rule(const ref_graph *graph, int index);
 /* One an element of each function and a term of each reduction; 2mnk a real product, 8mnk a
@@ -142,42 +145,11 @@ double ref_graph_blindness(const ref_graph *graph);
 void ref_graph_stop_when(ref_graph *graph, const atomic_bool *flag);
 bool ref_graph_stopped(const ref_graph *graph);
 
+ref_graph *ref_node_graph(const ref_node *node);
 ref_dtype ref_node_dtype(const ref_node *node);
 const ref_shape *ref_node_shape(const ref_node *node);
 /* Whether it is made from an `empty` array, so that only its shape and dtype mean anything. */
 bool ref_node_is_undefined(const ref_node *node);
-
-/* `elements` points at index 0, and is borrowed. Strides count elements. */
-ref_node *ref_input(ref_graph *graph, ref_dtype dtype, const ref_shape *shape, const void *elements,
-                    const int64_t *strides);
-/* A Python number. */
-ref_node *ref_constant(ref_graph *graph, ref_number value);
-/* For these four, REF_NO_DTYPE asks for the default. */
-ref_node *ref_empty(ref_graph *graph, ref_dtype dtype, const ref_shape *shape);
-ref_node *ref_full(ref_graph *graph, ref_dtype dtype, const ref_shape *shape, ref_number value);
-ref_node *ref_arange(ref_graph *graph, ref_dtype dtype, ref_number start, ref_number stop,
-                     ref_number step);
-ref_node *ref_eye(ref_graph *graph, ref_dtype dtype, int64_t rows, int64_t columns,
-                  int64_t diagonal);
-
-ref_node *ref_permute(ref_node *node, int count, const int64_t *axes);
-/* INT64_MIN and INT64_MAX stand for the two ends. */
-ref_node *ref_slice(ref_node *node, int axis, int64_t start, int64_t stop, int64_t step);
-ref_node *ref_select(ref_node *node, int axis, int64_t index);
-ref_node *ref_broadcast(ref_node *node, const ref_shape *shape);
-ref_node *ref_reshape(ref_node *node, const ref_shape *shape);
-
-/* The elementwise functions; NULL past the last. */
-const char *ref_function_name(int index);
-/* 0 for an unknown name. */
-int ref_function_arity(const char *name);
-/* `arguments` has the function's arity. */
-ref_node *ref_map(const char *function, ref_node *const *arguments);
-ref_node *ref_cast(ref_node *node, ref_dtype dtype);
-/* NULL `axes` means all of them. */
-ref_node *ref_reduce(const char *function, ref_node *node, int count, const int64_t *axes,
-                     bool keepdims, ref_dtype dtype);
-ref_node *ref_matmul(ref_node *left, ref_node *right);
 
 /* ---- Values ---- */
 

@@ -1,0 +1,111 @@
+/* The axes along which every case is varied, and which cases are akin. */
+#include "case/calls.h"
+#include "case/case.h"
+
+#include <stdlib.h>
+
+/* Larger cases are there for their size, and would multiply the oracle's time. */
+enum { MAX_VARIED_ELEMENTS = 1 << 17 };
+
+/* An extent of 0 or 1 can make a case an error, which the library must then raise too. */
+static void add_variant(test_case *variant, pointer_list *ids) {
+    variant->raises = case_type_of(variant, variant->root).error;
+    text id = {0};
+    if (variant->raises >= REF_ERROR_INTERNAL)
+        return;
+    case_print(&id, variant);
+    list_add(ids, text_take(&id));
+}
+
+static void vary_layout(test_case *variant, int layout, pointer_list *ids) {
+    bool changed = false;
+    for (operand *o = variant->operands; o < variant->operands + variant->operand_count; o++) {
+        bool matters =
+            o->shape.rank >= (layout == LAYOUT_TRANSPOSED || layout == LAYOUT_PADDED ? 2 : 1) &&
+            ref_shape_size(&o->shape) > 1;
+        o->layouts |= (unsigned)matters << layout;
+        changed |= matters;
+    }
+    if (changed)
+        add_variant(variant, ids);
+}
+
+/* Equal extents change together, so that operands still fit each other. */
+static void vary_extent(test_case *variant, int64_t from, int64_t to, pointer_list *ids) {
+    for (operand *o = variant->operands; o < variant->operands + variant->operand_count; o++) {
+        if (o->given && o->shape.rank > 0)
+            return;
+        for (int d = 0; d < o->shape.rank; d++)
+            o->shape.extent[d] = o->shape.extent[d] == from ? to : o->shape.extent[d];
+    }
+    add_variant(variant, ids);
+}
+
+void case_variants(const test_case *c, pointer_list *ids) {
+    if (c->probe || c->raises)
+        return;
+    array_type result = case_type_of(c, c->root);
+    const ref_shape *shape = NULL;
+    for (const operand *o = c->operands; o < c->operands + c->operand_count; o++) {
+        if (ref_shape_size(&o->shape) > MAX_VARIED_ELEMENTS)
+            return;
+        shape = !shape || o->shape.rank > shape->rank ? &o->shape : shape;
+    }
+    if (ref_shape_size(&result.shape) > MAX_VARIED_ELEMENTS)
+        return;
+
+    test_case *variant = allocate_zeroed(sizeof *c);
+    for (int layout = 0; layout < LAYOUT_COUNT; layout++) {
+        *variant = *c;
+        vary_layout(variant, layout, ids);
+    }
+    for (int i = 0; shape && i < 2 * shape->rank; i++) {
+        *variant = *c;
+        if (i < 2 || i >= 2 * shape->rank - 2)
+            vary_extent(variant, shape->extent[i / 2], i % 2, ids);
+    }
+    *variant = *c;
+    variant->index_bits = 64;
+    add_variant(variant, ids);
+    free(variant);
+}
+
+static uint32_t stir(uint32_t hash, const char *name) {
+    for (; *name; name++)
+        hash = (hash ^ (unsigned char)*name) * 16777619;
+    return hash ^ hash >> 15;
+}
+
+/* CLBlast takes seconds to build a routine, which matters more than any kernel around it. */
+static const char *blas_routine(const expr *e) {
+    const signature *row = e->kind == EXPR_CALL ? signature_of(e->name) : NULL;
+    if (row && row->kind >= CALL_MATMUL && row->kind < CALL_ASSIGN)
+        return row->kind <= CALL_TENSORDOT ? "gemm" : row->kind == CALL_GEAM ? "axpy" : e->name;
+    for (const expr *item = e->first; item; item = item->next) {
+        const char *found = blas_routine(item);
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+static uint32_t stir_functions(uint32_t hash, const expr *e) {
+    static const char *const sorting[] = {"sort",           "argsort",       "isin",
+                                          "searchsorted",   "unique_values", "unique_counts",
+                                          "unique_inverse", "unique_all"};
+    if (e->kind == EXPR_CALL || e->kind == EXPR_DTYPE)
+        hash = stir(hash, find_name(e->name, sorting, COUNT_OF(sorting)) >= 0 ? "sort"
+                          : same_string(e->name, "std")                       ? "var"
+                                                                              : e->name);
+    for (const expr *item = e->first; item; item = item->next)
+        hash = stir_functions(hash, item);
+    return hash;
+}
+
+uint32_t case_kinship(const test_case *c) {
+    if (c->probe)
+        return stir(0, c->probe);
+    uint32_t hash = stir(2166136261, c->operand_count ? ref_types[c->operands[0].dtype].name : "");
+    const char *routine = blas_routine(c->root);
+    return routine ? stir(hash, routine) : stir_functions(hash, c->root);
+}

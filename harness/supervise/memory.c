@@ -1,0 +1,81 @@
+#include "supervise/memory.h"
+
+#include "judge/judge.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <unistd.h>
+
+static const double gibibyte = 1 << 30;
+static const double large_bytes = 256 << 20;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t turn_ended = PTHREAD_COND_INITIALIZER;
+static double shares_in_use;
+static int large_cases;
+
+static void place_arrays(const test_case *c, memory_plan *plan) {
+    array_type result = c->raises ? (array_type){.dtype = REF_BOOL} : case_type_of(c, c->root);
+    placement output = place_array(result.dtype, &result.shape, 0);
+    plan->input_bytes = 0;
+    plan->largest = plan->output_bytes = placement_bytes(&output);
+    for (int i = 0; i < c->operand_count; i++) {
+        plan->operands[i] =
+            place_array(c->operands[i].dtype, &c->operands[i].shape, c->operands[i].layouts);
+        size_t bytes = placement_bytes(&plan->operands[i]);
+        plan->at[i] = plan->input_bytes;
+        plan->input_bytes += bytes;
+        plan->largest = bytes > plan->largest ? bytes : plan->largest;
+    }
+}
+
+bool memory_plan_make(const test_case *c, const cJSON *device, memory_plan *plan, cJSON *row) {
+    place_arrays(c, plan);
+    const cJSON *limits = json_get(device, "capabilities");
+    double bytes = (double)plan->input_bytes + (double)plan->output_bytes;
+    const struct {
+        const char *what;
+        double needed, present;
+        bool shared;
+    } demands[] = {
+        {"device memory", bytes, 0.9 * json_number(limits, "memory_bytes"), true},
+        {"one allocation", (double)plan->largest, json_number(limits, "max_allocation_bytes"),
+         false},
+        {"host memory", json_flag(limits, "gpu") ? bytes : 2 * bytes,
+         0.75 * (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), true},
+    };
+    plan->share = 0;
+    for (size_t i = 0; i < COUNT_OF(demands); i++) {
+        if (demands[i].needed > demands[i].present) {
+            row_conclude(row, "unsupported", "it needs %.2f GiB of %s, and may use %.2f GiB",
+                         demands[i].needed / gibibyte, demands[i].what,
+                         demands[i].present / gibibyte);
+            return false;
+        }
+        /* Twice, for the library's temporary arrays. */
+        if (demands[i].shared && bytes > large_bytes)
+            plan->share = fmax(plan->share, 2 * demands[i].needed / demands[i].present);
+    }
+    return true;
+}
+
+void memory_wait_for_turn(const memory_plan *plan) {
+    if (plan->share == 0)
+        return;
+    pthread_mutex_lock(&lock);
+    while (large_cases > 0 && shares_in_use + plan->share > 1)
+        pthread_cond_wait(&turn_ended, &lock);
+    shares_in_use += plan->share;
+    large_cases++;
+    pthread_mutex_unlock(&lock);
+}
+
+void memory_end_turn(const memory_plan *plan) {
+    if (plan->share == 0)
+        return;
+    pthread_mutex_lock(&lock);
+    shares_in_use -= plan->share;
+    large_cases--;
+    pthread_cond_broadcast(&turn_ended);
+    pthread_mutex_unlock(&lock);
+}

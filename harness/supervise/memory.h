@@ -1,0 +1,20 @@
+/* Where a case's arrays go, whether there is room for them, and whose turn it is. */
+#ifndef HARNESS_SUPERVISE_MEMORY_H
+#define HARNESS_SUPERVISE_MEMORY_H
+
+#include "case/operands.h"
+
+typedef struct {
+    placement operands[MAX_OPERANDS];
+    size_t at[MAX_OPERANDS];
+    size_t input_bytes, output_bytes, largest;
+    double share; /* of the memory that it may use; 0 for a small case */
+} memory_plan;
+
+/* Concludes the row if the device or the host is too small. */
+bool memory_plan_make(const test_case *c, const cJSON *device, memory_plan *plan, cJSON *row);
+/* Large cases run side by side only while they fit together. */
+void memory_wait_for_turn(const memory_plan *plan);
+void memory_end_turn(const memory_plan *plan);
+
+#endif

@@ -1,0 +1,39 @@
+/* Turns a case into calls of libassay. */
+#ifndef HARNESS_WORKER_BINDER_H
+#define HARNESS_WORKER_BINDER_H
+
+#include "case/calls.h"
+
+#include <assay/assay.h>
+
+typedef struct {
+    assay_device *device;
+    assay_array *operands[128]; /* by letter */
+    uint64_t seed;
+    const expr
+        *in_place; /* the operand that the root writes to, or NULL; any other target is a copy */
+    const char *complaint; /* for an error that did not come from libassay */
+} library_binder;
+
+/* Builds the array for an expression; lazily, as far as libassay is lazy. */
+assay_status bind_library(library_binder *b, const expr *e, assay_array **result);
+/* One array of a tuple, and their number. `member` may count from the end. */
+assay_status bind_library_member(library_binder *b, const expr *e, int64_t member, int64_t *count,
+                                 assay_array **result);
+
+/* A call that gives one array, given its arrays. */
+assay_status call_library(library_binder *b, const call *c, assay_array **x, assay_array **result);
+/* One that writes to its last array. */
+assay_status call_library_blas(const call *c, assay_array **x);
+
+assay_status binder_complain(library_binder *b, assay_status status, const char *complaint);
+assay_status library_copy(assay_device *device, assay_array *array, assay_array **result);
+/* A second handle on the same array. */
+assay_status library_share(assay_array *array, assay_array **result);
+/* ASSAY_DTYPE_DEFAULT for REF_NO_DTYPE. */
+assay_dtype library_dtype(ref_dtype dtype);
+assay_scalar library_scalar(ref_number number);
+/* An axis beyond an int is out of range all the same. */
+int library_axis(int64_t axis);
+
+#endif

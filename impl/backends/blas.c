@@ -1,0 +1,32 @@
+#include "backends/blas.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static _Thread_local assay_route route;
+
+blas_name blas_call_name(const blas_call *call) {
+    static const char *const routines[BLAS_ROUTINES] = {
+        "gemm", "gemmStridedBatched", "gemv", "geam", "omatcopy", "axpy", "scal", "dot", "nrm2"};
+    bool is_complex = call->dtype >= ASSAY_C64;
+    bool wide = call->dtype == ASSAY_F64 || call->dtype == ASSAY_C128;
+    blas_name name;
+    snprintf(name.text, sizeof name.text, "%s%s%s%s",
+             !is_complex || call->routine == BLAS_NRM2 ? (wide ? "d" : "s") : "",
+             is_complex ? (wide ? "z" : "c") : "", routines[call->routine],
+             is_complex && call->routine == BLAS_DOT ? (call->a.conjugated ? "c" : "u") : "");
+    return name;
+}
+
+void blas_record_route(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(route.text, sizeof route.text, format, arguments);
+    va_end(arguments);
+}
+
+assay_route assay_take_route(void) {
+    assay_route taken = route;
+    route.text[0] = '\0';
+    return taken;
+}

@@ -1,0 +1,69 @@
+/* One description for every BLAS call. No extent is 0 but perhaps k, and all fit an int. */
+#ifndef ASSAY_BACKENDS_BLAS_H
+#define ASSAY_BACKENDS_BLAS_H
+
+#include <assay/assay.h>
+
+typedef enum {
+    BLAS_GEMM, /* c = alpha a b + beta c; a is m by k, and c is m by n */
+    BLAS_GEMM_BATCHED,
+    BLAS_GEMV,     /* the same, where b and c are vectors and a, as stored, is m by n */
+    BLAS_GEAM,     /* c = alpha a + beta b */
+    BLAS_OMATCOPY, /* c = alpha a */
+    BLAS_AXPY,     /* c += alpha a, of n elements */
+    BLAS_SCAL,     /* c *= alpha */
+    BLAS_DOT,      /* c[0] = a . b */
+    BLAS_NRM2,     /* c[0] = |a|, which is real */
+    BLAS_ROUTINES
+} blas_routine;
+
+/* Counts are in elements. A vector's offset is that of its lowest element. */
+typedef struct {
+    void *memory;
+    int64_t offset;
+    int leading; /* or a vector's increment */
+    int64_t batch_stride;
+    bool transposed, conjugated; /* only a vector is ever conjugated but not transposed */
+} blas_operand;
+
+typedef struct {
+    void *memory; /* on the device, or NULL; the same for alpha and beta */
+    int64_t offset;
+    union {
+        float f32[2];
+        double f64[2];
+        int32_t i32;
+    } host;
+} blas_scalar;
+
+typedef struct {
+    blas_routine routine;
+    assay_dtype dtype;
+    assay_dtype factor_dtype; /* of a and b; narrower in a mixed-precision gemm */
+    bool column_major;
+    int m, n, k, batches;
+    blas_operand a, b, c;
+    blas_scalar alpha, beta;
+} blas_call;
+
+/* What only some libraries have. */
+typedef struct {
+    bool geam; /* else it has omatcopy */
+    bool batches, empty_products, device_scalars, negative_increments, mixed_precision;
+} blas_traits;
+
+/* For backends whose memory is an address. */
+static inline void *blas_address(void *memory, int64_t offset, assay_dtype dtype) {
+    return memory ? (char *)memory + offset * (int64_t)assay_dtype_size(dtype) : NULL;
+}
+
+typedef struct {
+    char text[32];
+} blas_name;
+
+/* In BLAS's own spelling, such as "sgemm" or "dznrm2". */
+blas_name blas_call_name(const blas_call *call);
+/* Sets what assay_take_route gives. */
+void blas_record_route(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

@@ -1,0 +1,101 @@
+/* Finding, opening and timing devices. */
+#ifndef ASSAY_DEVICE_H
+#define ASSAY_DEVICE_H
+
+#include <assay/base.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* A compiler or BLAS library that a device relies on. */
+typedef struct assay_library_info {
+    char name[32];
+    char version[96];  /* empty if missing */
+    char problem[512]; /* why it is missing, else empty */
+} assay_library_info;
+
+/* Always owned by the library, and may grow at its end. Unknown texts are empty. */
+typedef struct assay_device_info {
+    char id[24]; /* "cpu", "cuda:0", "opencl:1" */
+    char backend[16];
+    char name[256];
+    char platform[256];
+    char driver[128];   /* the driver's version */
+    char standard[128]; /* the CUDA or OpenCL version that it offers */
+    char uuid[48];
+    char pci[24];
+    bool is_gpu;
+    bool embedded_profile;           /* OpenCL's profile with looser bounds */
+    bool fp64;                       /* as claimed */
+    bool fp64_claim_coherent;        /* the driver's several statements about fp64 agree */
+    bool fp16_arithmetic, fp16_math; /* as claimed; libassay itself only stores f16 */
+    bool f32_subnormals;
+    bool f32_rounded_divide_sqrt;
+    int compute_units;
+    int max_group_size;
+    int64_t local_memory_bytes;
+    int64_t cache_bytes; /* last level */
+    int64_t memory_bytes;
+    int64_t max_allocation_bytes;
+    assay_library_info compiler, blas;
+} assay_device_info;
+
+/* Why a device that one might expect is absent. */
+typedef struct assay_absence {
+    char reason[1024];
+    bool broken; /* a driver is installed but cannot be used */
+} assay_absence;
+
+typedef struct assay_survey assay_survey;
+
+/* Looks for the devices of a backend: "cpu", "cuda" or "opencl". Finding none is no error. */
+assay_status assay_survey_take(const char *backend_name, assay_survey **survey);
+/* These two return NULL past the last entry. */
+const assay_device_info *assay_survey_device(const assay_survey *survey, int index);
+const assay_absence *assay_survey_absence(const assay_survey *survey, int index);
+void assay_survey_free(assay_survey *survey);
+
+typedef struct assay_device assay_device;
+
+assay_status assay_device_open(const char *id, assay_device **device);
+/* The device lives on until its last array is freed. NULL is ignored. */
+void assay_device_close(assay_device *device);
+/* The BLAS library loads on first use, so only a survey reports on it. */
+const assay_device_info *assay_device_describe(const assay_device *device);
+/* Waits for all queued work. */
+assay_status assay_device_finish(assay_device *device);
+
+/* Each option is off at 0.
+ *   "index"       64 uses 64-bit indices even where 32 bits would do
+ *   "width"       1, 2, 4, 8 or 16 elements a load on CUDA and OpenCL, where the layout allows it
+ *   "poison"      1 fills new memory with NaN, so that no earlier result can pass for a new one
+ *   "memory_mib"  the most memory that arrays may hold, idle memory included */
+assay_status assay_device_set_option(assay_device *device, const char *name, int value);
+
+/* `hook` is called before (true) and after (false) work that may be slow only the first time:
+ * compiling a kernel, or starting a BLAS library. */
+typedef void assay_compile_hook(void *context, bool compiling);
+void assay_device_on_compile(assay_device *device, assay_compile_hook *hook, void *context);
+
+/* Times the work queued between the two calls by the device's own clock. Stopping waits for it. */
+assay_status assay_timer_start(assay_device *device);
+assay_status assay_timer_stop(assay_device *device, double *seconds);
+
+/* Freed memory is kept for reuse. An allocation that fails returns it to the driver and retries. */
+typedef struct assay_memory_statistics {
+    int64_t used_bytes, idle_bytes, peak_used_bytes;
+    int64_t driver_allocations, reuses, retries;
+} assay_memory_statistics;
+
+assay_memory_statistics assay_device_memory(assay_device *device);
+/* Returns all idle memory to the driver. */
+void assay_device_trim(assay_device *device);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

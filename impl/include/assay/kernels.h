@@ -1,0 +1,47 @@
+/* Your own kernels. docs/kernels.md is the guide. */
+#ifndef ASSAY_KERNELS_H
+#define ASSAY_KERNELS_H
+
+#include <assay/array.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* Applies the body of a C function to the broadcast arguments, lazily like assay_map. `parameters`
+ * names them, as in "x, y". It takes at most 8. */
+assay_status assay_map_custom(const char *parameters, const char *body, assay_dtype dtype,
+                              int count, assay_array *const *arguments, assay_array **result);
+
+typedef enum assay_dialect {
+    ASSAY_DIALECT_PORTABLE = 0,
+    ASSAY_DIALECT_CUDA = 1,
+    ASSAY_DIALECT_OPENCL = 2,
+} assay_dialect;
+
+typedef struct assay_kernel {
+    assay_dialect dialect;
+    const char *source, *name;
+    int64_t groups;
+    int group_size;
+} assay_kernel;
+
+/* An array, which arrives as a pointer to dense row-major elements; or else a value. */
+typedef struct assay_argument {
+    assay_array *array;
+    bool written;
+    assay_dtype dtype; /* of the value: bool, an integer type, f32 or f64 */
+    assay_scalar value;
+} assay_argument;
+
+/* Builds the kernel, unless it is cached, and queues it. It takes at most 16 arguments. */
+assay_status assay_launch(assay_device *device, const assay_kernel *kernel, int count,
+                          const assay_argument *arguments);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

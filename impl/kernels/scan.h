@@ -1,0 +1,30 @@
+/* Scans, and reductions that keep their order. A line's terms are cut into chunks. A launch writes
+ * either each chunk's total, or EVERY running total; then `carries` has the running totals of the
+ * chunks. No identity is needed, so any associative operator will do. */
+typedef struct {
+    operands_t operands;
+    i64 seed[2], seeded; /* a term before the first */
+    i64 every;
+    i64 lines, terms;
+    i64 span; /* terms a chunk */
+    axis_t kept[RANK];
+    axis_t reduced[REDUCED_RANK];
+} launch_t;
+
+#define SCAN_PARAMETERS                                                                            \
+    INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, GLOBAL const result_t *RESTRICT carries,       \
+        const launch_t launch
+
+/* What comes before a chunk, if anything does. */
+INLINE int carry_into(const launch_t *launch, GLOBAL const result_t *carries, index_t line,
+                      index_t chunk, result_t *carry) {
+    *carry = result_from_words(launch->seed);
+    if (chunk > 0 && launch->every)
+        *carry = carries[(chunk - 1) * (index_t)launch->lines + line];
+    return chunk > 0 ? launch->every != 0 : launch->seeded != 0;
+}
+
+INLINE index_t chunk_end(const launch_t *launch, index_t begin) {
+    return (index_t)launch->terms - begin < (index_t)launch->span ? (index_t)launch->terms
+                                                                  : begin + (index_t)launch->span;
+}

@@ -1,0 +1,25 @@
+/* An item takes a whole chunk, and its neighbours take the neighbouring lines. */
+KERNEL void entry(SCAN_PARAMETERS) {
+    const operands_t *operands = &launch.operands;
+    const index_t item = (index_t)GROUP_INDEX * GROUP + ITEM_INDEX;
+    const index_t chunk = item / (index_t)launch.lines;
+    const index_t line = item - chunk * (index_t)launch.lines;
+    if ((i64)chunk * launch.span >= launch.terms)
+        return;
+    const index_t begin = chunk * (index_t)launch.span;
+    const index_t end = chunk_end(&launch, begin);
+    const place_t base = locate(first_place(operands), launch.kept, RANK, line);
+
+    result_t total;
+    int started = carry_into(&launch, carries, line, chunk, &total);
+    for (index_t term = begin; term < end; term++, started = 1) {
+        const place_t place = locate(base, launch.reduced, REDUCED_RANK, term);
+        const result_t next =
+            evaluate(load_one(INPUT_ARGUMENTS operands, place, 0), operands->scalars);
+        total = started ? combine(total, next) : next;
+        if (launch.every)
+            out[place.at[OUTPUT]] = total;
+    }
+    if (!launch.every)
+        out[base.at[OUTPUT] + chunk * (index_t)launch.lines] = total;
+}

@@ -1,0 +1,232 @@
+/* The BLAS routines: their types and shapes, and the calls that they become. */
+#include "ops/blas_operands.h"
+
+/* The last of `arrays` is written, and the first `scalars` of them are alpha and beta. */
+static bool check_operands(recipe *r, const char *name, int count, int scalars,
+                           assay_array *const *arrays, bool any_number) {
+    if (!check_arrays(r, name, count, arrays))
+        return false;
+    assay_array *target = arrays[count - 1];
+    if (any_number ? target->dtype == ASSAY_BOOL : target->dtype < ASSAY_F32)
+        SPOIL(r, ASSAY_ERROR_TYPE, "%s is not defined for %s", name,
+              assay_dtype_name(target->dtype));
+    for (int i = 0; i < count; i++) {
+        const assay_array *x = arrays[i];
+        if (i < scalars ? dtype_kind_of(x->dtype) > dtype_kind_of(target->dtype)
+                        : dtype_promote(x->dtype, target->dtype) != target->dtype)
+            SPOIL(r, ASSAY_ERROR_TYPE, "%s: %s does not cast safely to %s", name,
+                  assay_dtype_name(x->dtype), assay_dtype_name(target->dtype));
+        if (i < scalars && x->shape.rank != 0)
+            SPOIL(r, ASSAY_ERROR_SHAPE, "%s: alpha and beta are 0-d, not of shape %s", name,
+                  shape_format(&x->shape).text);
+    }
+    return evaluated(r, target) && recipe_check(r, check_writable(name, target));
+}
+
+static bool check_fit(recipe *r, const char *name, bool fit, const assay_array *a,
+                      const assay_array *b, const assay_array *c) {
+    if (!fit)
+        SPOIL(r, ASSAY_ERROR_SHAPE, "%s: shapes %s, %s%s%s do not fit", name,
+              shape_format(&a->shape).text, shape_format(&b->shape).text, c ? ", " : "",
+              c ? shape_format(&c->shape).text : "");
+    return r->status == ASSAY_OK;
+}
+
+static assay_status finish_writing(recipe *r, assay_array *target) {
+    if (r->status == ASSAY_OK)
+        target->storage->written_at = ++r->device->writes;
+    return recipe_end(r, NULL, NULL);
+}
+
+/* With the target's batch axes, and in memory of its own if it could be overwritten on the way. */
+static assay_array *as_factor(recipe *r, assay_array *x, const assay_array *target) {
+    array_shape shape = target->shape;
+    for (int back = 1; back <= 2; back++)
+        shape.extent[shape.rank - back] = x->shape.extent[x->shape.rank - back];
+    return MAKE(r, assay_broadcast_to,
+                may_read(x, target->storage) ? MAKE(r, array_copy, x, &x->shape) : x, shape.rank,
+                shape.extent);
+}
+
+static assay_array *as_scalar(recipe *r, assay_array *x, const assay_array *target) {
+    return may_read(x, target->storage) ? MAKE(r, array_copy, x, &x->shape) : x;
+}
+
+static bool batches_suit(array_shape factor, array_shape target) {
+    factor.rank -= 2;
+    target.rank -= 2;
+    return check_broadcasts_to(&factor, &target) == ASSAY_OK;
+}
+
+static bool matrices_fit(const array_shape *a, const array_shape *b, const array_shape *c) {
+    return a->rank >= 2 && b->rank >= 2 && c->rank >= 2 &&
+           a->extent[a->rank - 1] == b->extent[b->rank - 2] &&
+           a->extent[a->rank - 2] == c->extent[c->rank - 2] &&
+           b->extent[b->rank - 1] == c->extent[c->rank - 1] && batches_suit(*a, *c) &&
+           batches_suit(*b, *c);
+}
+
+assay_status assay_gemm(assay_array *alpha, assay_array *a, assay_array *b, assay_array *beta,
+                        assay_array *c) {
+    if (!alpha || !a || !b || !beta || !c)
+        return fail_null(__func__);
+    recipe r = recipe_begin(c->device);
+    if (check_operands(&r, "gemm", 5, 2, (assay_array *[]){alpha, beta, a, b, c}, true) &&
+        check_fit(&r, "gemm", matrices_fit(&a->shape, &b->shape, &c->shape), a, b, c))
+        multiply_into(&r, c, as_factor(&r, a, c), as_factor(&r, b, c), as_scalar(&r, alpha, c),
+                      as_scalar(&r, beta, c));
+    return finish_writing(&r, c);
+}
+
+static void run_gemv(recipe *r, assay_array *alpha, assay_array *a, assay_array *x,
+                     assay_array *beta, assay_array *y) {
+    blas_job work = blas_write_vector(r, BLAS_GEMV, y);
+    /* cuBLAS has no conjugate of a row-major matrix. */
+    work.call.column_major = is_lazy_conjugate(a);
+    work.call.a = blas_read_matrix(&work, a);
+    work.call.b = blas_read_vector(&work, x, false);
+    work.call.m = blas_extent(r, a->shape.extent[work.call.a.transposed]);
+    work.call.n = blas_extent(r, a->shape.extent[!work.call.a.transposed]);
+    blas_read_scalars(&work, alpha, beta);
+    blas_run(&work);
+}
+
+assay_status assay_gemv(assay_array *alpha, assay_array *a, assay_array *x, assay_array *beta,
+                        assay_array *y) {
+    if (!alpha || !a || !x || !beta || !y)
+        return fail_null(__func__);
+    recipe r = recipe_begin(y->device);
+    bool fit = x->shape.rank == 1 && y->shape.rank == 1 &&
+               shape_equal(&a->shape, &(array_shape){2, {y->shape.extent[0], x->shape.extent[0]}});
+    if (!check_operands(&r, "gemv", 5, 2, (assay_array *[]){alpha, beta, a, x, y}, false) ||
+        !check_fit(&r, "gemv", fit, a, x, y))
+        return finish_writing(&r, y);
+    /* BLAS's gemv of no columns returns without scaling y, which its gemm does. */
+    if (shape_size(&a->shape) > 0)
+        run_gemv(&r, alpha, a, x, beta, y);
+    else
+        recipe_check(&r, assay_gemm(alpha, a, MAKE(&r, assay_expand_dims, x, 1, &(int){1}), beta,
+                                    MAKE(&r, assay_expand_dims, y, 1, &(int){1})));
+    return finish_writing(&r, y);
+}
+
+static void run_axpy(recipe *r, assay_array *alpha, assay_array *x, assay_array *y) {
+    blas_job work = blas_write_vector(r, BLAS_AXPY, y);
+    work.call.n = y ? blas_extent(r, y->shape.extent[0]) : 0;
+    work.call.a = blas_read_vector(&work, x, false);
+    blas_read_scalars(&work, alpha, NULL);
+    blas_run(&work);
+}
+
+/* With no `b`, it is omatcopy. */
+static void run_geam(recipe *r, assay_array *alpha, assay_array *a, assay_array *beta,
+                     assay_array *b, assay_array *c) {
+    blas_job work =
+        blas_write_matrix(r, b ? BLAS_GEAM : BLAS_OMATCOPY, c, c ? c->dtype : ASSAY_F32);
+    work.call.a = blas_read_matrix(&work, a);
+    if (b)
+        work.call.b = blas_read_matrix(&work, b);
+    blas_read_scalars(&work, alpha, beta);
+    blas_run(&work);
+}
+
+/* Two scaled copies and their sum, in the order of `c`. */
+static void compose_geam(recipe *r, assay_array *alpha, assay_array *a, assay_array *beta,
+                         assay_array *b, assay_array *c) {
+    bool by_columns = c->layout.stride[0] == 1 && c->layout.stride[1] != 1;
+    const array_shape stored = {2, {c->shape.extent[by_columns], c->shape.extent[!by_columns]}};
+    assay_array *sum = allocated(r, c->dtype, &stored);
+    assay_array *term = allocated(r, c->dtype, &stored);
+    run_geam(r, alpha, a, NULL, NULL, moved(r, sum, by_columns, 0));
+    run_geam(r, beta, b, NULL, NULL, moved(r, term, by_columns, 0));
+    assay_route copying = assay_take_route();
+    run_axpy(r, NULL, flattened(r, term), flattened(r, sum));
+    blas_record_route("%s and axpy", copying.text);
+    assign(r, c, moved(r, sum, by_columns, 0));
+}
+
+assay_status assay_geam(assay_array *alpha, assay_array *a, assay_array *beta, assay_array *b,
+                        assay_array *c) {
+    if (!alpha || !a || !beta || !b || !c)
+        return fail_null(__func__);
+    recipe r = recipe_begin(c->device);
+    bool fit = c->shape.rank == 2 && shape_equal(&a->shape, &c->shape) &&
+               shape_equal(&b->shape, &c->shape);
+    if (check_operands(&r, "geam", 5, 2, (assay_array *[]){alpha, beta, a, b, c}, false) &&
+        check_fit(&r, "geam", fit, a, b, c) && shape_size(&c->shape) > 0)
+        (r.device->backend->blas_has.geam ? run_geam : compose_geam)(&r, alpha, a, beta, b, c);
+    return finish_writing(&r, c);
+}
+
+assay_status assay_axpy(assay_array *alpha, assay_array *x, assay_array *y) {
+    if (!alpha || !x || !y)
+        return fail_null(__func__);
+    recipe r = recipe_begin(y->device);
+    if (check_operands(&r, "axpy", 3, 1, (assay_array *[]){alpha, x, y}, false) &&
+        check_fit(&r, "axpy", y->shape.rank == 1 && shape_equal(&x->shape, &y->shape), x, y,
+                  NULL) &&
+        y->shape.extent[0] > 0)
+        run_axpy(&r, alpha, x, y);
+    return finish_writing(&r, y);
+}
+
+/* For scal and nrm2, which do nothing with a negative increment, and need no order. */
+static assay_array *forward_vector(recipe *r, const char *name, assay_array *x) {
+    if (x && x->shape.rank != 1)
+        return SPOIL(r, ASSAY_ERROR_SHAPE, "%s: shape %s is no vector", name,
+                     shape_format(&x->shape).text);
+    x = evaluated(r, x);
+    return x && x->layout.stride[0] < 0 ? MAKE(r, assay_flip, x, 0, NULL) : x;
+}
+
+assay_status assay_scal(assay_array *alpha, assay_array *x) {
+    if (!alpha || !x)
+        return fail_null(__func__);
+    recipe r = recipe_begin(x->device);
+    check_operands(&r, "scal", 2, 1, (assay_array *[]){alpha, x}, false);
+    blas_job work = blas_write_vector(&r, BLAS_SCAL, forward_vector(&r, "scal", x));
+    work.call.n = blas_extent(&r, shape_size(&x->shape));
+    blas_read_scalars(&work, alpha, NULL);
+    if (work.call.n > 0)
+        blas_run(&work);
+    return finish_writing(&r, x);
+}
+
+/* dot, or with no `y`, nrm2. */
+static assay_array *to_one_number(recipe *r, const char *name, assay_dtype dtype, assay_array *x,
+                                  assay_array *y) {
+    if (dtype < ASSAY_F32)
+        return SPOIL(r, ASSAY_ERROR_TYPE, "%s is not defined for %s", name,
+                     assay_dtype_name(dtype));
+    assay_dtype result_dtype = y ? dtype : dtype_describe(dtype)->part;
+    if (!x || shape_size(&x->shape) == 0)
+        return typed(r, result_dtype, assay_scalar_int(0));
+    /* Twice the room: CLBlast's complex nrm2 writes a complex number. */
+    assay_array *room = allocated(r, result_dtype, &(array_shape){1, {2}});
+    blas_job work = blas_write_vector(r, y ? BLAS_DOT : BLAS_NRM2, room);
+    work.call.dtype = work.call.factor_dtype = dtype;
+    work.call.n = blas_extent(r, x->shape.extent[0]);
+    work.call.a = blas_read_vector(&work, x, y != NULL);
+    if (y)
+        work.call.b = blas_read_vector(&work, y, false);
+    blas_run(&work);
+    return MAKE(r, assay_select, room, 0, 0);
+}
+
+assay_status assay_dot(assay_array *x, assay_array *y, assay_array **result) {
+    if (!x || !y || !result)
+        return fail_null(__func__);
+    recipe r = recipe_begin(x->device);
+    check_arrays(&r, "dot", 1, &y);
+    check_fit(&r, "dot", x->shape.rank == 1 && shape_equal(&x->shape, &y->shape), x, y, NULL);
+    return recipe_end(&r, to_one_number(&r, "dot", dtype_promote(x->dtype, y->dtype), x, y),
+                      result);
+}
+
+assay_status assay_nrm2(assay_array *x, assay_array **result) {
+    if (!x || !result)
+        return fail_null(__func__);
+    recipe r = recipe_begin(x->device);
+    return recipe_end(&r, to_one_number(&r, "nrm2", x->dtype, forward_vector(&r, "nrm2", x), NULL),
+                      result);
+}

@@ -1,0 +1,182 @@
+#include "ops/blas_operands.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+int blas_extent(recipe *r, int64_t extent) {
+    if (extent > INT_MAX)
+        SPOIL(r, ASSAY_ERROR_UNSUPPORTED, "BLAS takes extents below 2^31");
+    return r->status == ASSAY_OK ? (int)extent : 0;
+}
+
+bool is_lazy_conjugate(const assay_array *x) {
+    while (x->kind == ARRAY_VIEW)
+        x = x->arguments[0];
+    return x->kind == ARRAY_MAP && strcmp(x->function->name, "conj") == 0 &&
+           dtype_kind_of(x->dtype) == KIND_COMPLEX;
+}
+
+static assay_array *without_conjugate(recipe *r, assay_array *x) {
+    if (!recipe_check(r, array_check_fresh(x)))
+        return NULL;
+    if (x->kind != ARRAY_VIEW)
+        return evaluated(r, x->arguments[0]);
+    assay_array *inner = without_conjugate(r, x->arguments[0]);
+    return inner ? MAKE(r, view_create, inner, &x->shape, &x->view) : NULL;
+}
+
+/* As a matrix whose rows are dense, or else its columns. */
+static bool describe_matrix(const assay_array *x, bool by_columns, blas_operand *operand) {
+    int fast = x->shape.rank - 1 - by_columns;
+    int slow = x->shape.rank - 2 + by_columns;
+    const int64_t *extent = x->shape.extent;
+    const int64_t *stride = x->layout.stride;
+    bool empty = shape_size(&x->shape) == 0;
+    int64_t leading = extent[slow] == 1 || empty ? extent[fast] + !extent[fast] : stride[slow];
+    *operand = (blas_operand){x->storage->memory, empty ? 0 : x->layout.offset, (int)leading,
+                              .batch_stride = x->shape.rank == 3 && extent[0] > 1 ? stride[0] : 0};
+    return empty || ((extent[fast] == 1 || stride[fast] == 1) && leading >= extent[fast] &&
+                     leading <= INT_MAX && operand->batch_stride >= 0);
+}
+
+static bool describe_vector(const assay_array *x, blas_operand *operand) {
+    int64_t length = shape_size(&x->shape);
+    int64_t step = length > 1 ? x->layout.stride[0] : 1;
+    *operand =
+        (blas_operand){x->storage->memory, x->layout.offset + (step < 0 ? step * (length - 1) : 0),
+                       .leading = (int)step};
+    return step != 0 && llabs(step) <= INT_MAX &&
+           (step > 0 || x->device->backend->blas_has.negative_increments);
+}
+
+static assay_array *copied(recipe *r, assay_array *x) {
+    return x ? MAKE(r, array_copy, x, &x->shape) : NULL;
+}
+
+static blas_job begin_job(recipe *r, blas_routine routine, assay_array *target, assay_dtype dtype) {
+    target = evaluated(r, target);
+    return (blas_job){r,
+                      {.routine = routine, .dtype = dtype, .factor_dtype = dtype},
+                      target,
+                      evaluated(r, cast(r, target, dtype))};
+}
+
+blas_job blas_write_matrix(recipe *r, blas_routine routine, assay_array *target,
+                           assay_dtype dtype) {
+    blas_job work = begin_job(r, routine, target, dtype);
+    blas_call *call = &work.call;
+    if (!work.written)
+        return work;
+    const array_shape *shape = &work.written->shape;
+    call->m = blas_extent(r, shape->extent[shape->rank - 2]);
+    call->n = blas_extent(r, shape->extent[shape->rank - 1]);
+    call->batches = shape->rank == 3 ? blas_extent(r, shape->extent[0]) : 1;
+    bool by_rows = describe_matrix(work.written, false, &call->c);
+    call->column_major = !by_rows && describe_matrix(work.written, true, &call->c);
+    /* cuBLAS and CLBlast want the matrices of a batch to lie apart. */
+    bool apart = call->batches == 1 ||
+                 call->c.batch_stride >= (int64_t)call->c.leading * (by_rows ? call->m : call->n);
+    if (!(by_rows || call->column_major) || !apart) {
+        call->column_major = false;
+        if ((work.written = copied(r, work.written)))
+            describe_matrix(work.written, false, &call->c);
+    }
+    return work;
+}
+
+blas_job blas_write_vector(recipe *r, blas_routine routine, assay_array *target) {
+    blas_job work = begin_job(r, routine, target, target ? target->dtype : ASSAY_F32);
+    if (work.written && !describe_vector(work.written, &work.call.c) &&
+        (work.written = copied(r, work.written)))
+        describe_vector(work.written, &work.call.c);
+    return work;
+}
+
+/* Stored, and apart from what the call writes. */
+static assay_array *readable(blas_job *work, assay_array *x) {
+    x = evaluated(work->r, x);
+    return x && work->written && storage_overlaps(x->storage, work->written->storage)
+               ? copied(work->r, x)
+               : x;
+}
+
+blas_operand blas_read_matrix(blas_job *work, assay_array *x) {
+    recipe *r = work->r;
+    bool order = work->call.column_major;
+    blas_operand operand = {0};
+    x = cast(r, x, work->call.factor_dtype);
+    assay_array *plain = x && is_lazy_conjugate(x) ? readable(work, without_conjugate(r, x)) : NULL;
+    if (plain && describe_matrix(plain, !order, &operand)) {
+        operand.transposed = operand.conjugated = true;
+        return operand;
+    }
+    x = readable(work, x);
+    for (int attempt = 0; x && attempt < 2; attempt++, x = copied(r, x)) {
+        if (describe_matrix(x, order, &operand))
+            break;
+        if (describe_matrix(x, !order, &operand)) {
+            operand.transposed = true;
+            break;
+        }
+        if (attempt > 0)
+            SPOIL(r, ASSAY_ERROR_UNSUPPORTED, "BLAS takes extents below 2^31");
+    }
+    return operand;
+}
+
+blas_operand blas_read_vector(blas_job *work, assay_array *x, bool may_conjugate) {
+    recipe *r = work->r;
+    blas_operand operand = {0};
+    x = cast(r, x, work->call.factor_dtype);
+    bool conjugated = x && may_conjugate && is_lazy_conjugate(x);
+    x = readable(work, conjugated ? without_conjugate(r, x) : x);
+    if (x && !describe_vector(x, &operand) && (x = copied(r, x)))
+        describe_vector(x, &operand);
+    operand.conjugated = conjugated;
+    return operand;
+}
+
+static blas_scalar read_scalar(blas_job *work, assay_array *x, bool on_device) {
+    recipe *r = work->r;
+    blas_scalar scalar = {0};
+    x = cast(r, x, work->call.dtype);
+    if (x && on_device) {
+        if ((x = readable(work, x)))
+            scalar = (blas_scalar){.memory = x->storage->memory, .offset = x->layout.offset};
+    } else if (x && x->kind == ARRAY_SCALAR) {
+        int64_t words[2];
+        size_t size = assay_dtype_size(dtype_describe(x->dtype)->part);
+        scalar_to_words(x->value, words);
+        memcpy(&scalar.host, &words[0], size);
+        memcpy((char *)&scalar.host + size, &words[1], size);
+    } else if (x) {
+        recipe_check(r, assay_download(x, &scalar.host, assay_dtype_size(x->dtype)));
+    }
+    return scalar;
+}
+
+void blas_read_scalars(blas_job *work, assay_array *alpha, assay_array *beta) {
+    recipe *r = work->r;
+    alpha = alpha ? alpha : integer(r, 1);
+    beta = beta ? beta : integer(r, 0);
+    bool on_device = r->device->backend->blas_has.device_scalars && alpha && beta &&
+                     (alpha->kind != ARRAY_SCALAR || beta->kind != ARRAY_SCALAR);
+    work->call.alpha = read_scalar(work, alpha, on_device);
+    work->call.beta = read_scalar(work, beta, on_device);
+}
+
+assay_status blas_run(blas_job *work) {
+    recipe *r = work->r;
+    if (r->status != ASSAY_OK)
+        return r->status;
+    assay_status status = r->device->backend->blas(r->device, &work->call);
+    if (status == ASSAY_ERROR_UNSUPPORTED && work->call.factor_dtype != work->call.dtype)
+        return status;
+    assay_array *moved_result = recipe_check(r, status) && work->written != work->target
+                                    ? cast(r, work->written, work->target->dtype)
+                                    : NULL;
+    if (moved_result)
+        recipe_check(r, compute_into(work->target, moved_result));
+    return status;
+}

@@ -1,0 +1,38 @@
+/* Turns arrays into the operands of a BLAS call, with a copy wherever BLAS cannot address them. */
+#ifndef ASSAY_OPS_BLAS_OPERANDS_H
+#define ASSAY_OPS_BLAS_OPERANDS_H
+
+#include "ops/recipe.h"
+
+typedef struct {
+    recipe *r;
+    blas_call call;
+    assay_array *target;  /* the caller's */
+    assay_array *written; /* what BLAS writes: the target, or a copy of it */
+} blas_job;
+
+/* These two start a job. A matrix is the last two axes, and a third is a batch. The target's layout
+ * decides the order. */
+blas_job blas_write_matrix(recipe *r, blas_routine routine, assay_array *target, assay_dtype dtype);
+blas_job blas_write_vector(recipe *r, blas_routine routine, assay_array *target);
+
+/* Operands are cast to the call's factor_dtype. */
+blas_operand blas_read_matrix(blas_job *work, assay_array *x);
+/* Unless `may_conjugate`, a conjugate is computed first. */
+blas_operand blas_read_vector(blas_job *work, assay_array *x, bool may_conjugate);
+/* NULL stands for 1 as alpha, and for 0 as beta. */
+void blas_read_scalars(blas_job *work, assay_array *alpha, assay_array *beta);
+/* An extent as BLAS takes it. */
+int blas_extent(recipe *r, int64_t extent);
+/* Whether `x` is the conjugate of a stored array, through any views. */
+bool is_lazy_conjugate(const assay_array *x);
+
+/* Makes the call, and brings its result to the target. Returns the backend's status, and leaves
+ * the recipe unspoilt by ASSAY_ERROR_UNSUPPORTED if the precision is mixed. */
+assay_status blas_run(blas_job *work);
+
+/* target = alpha left right + beta target, for factors with the target's rank and batch extents. */
+void multiply_into(recipe *r, assay_array *target, assay_array *left, assay_array *right,
+                   assay_array *alpha, assay_array *beta);
+
+#endif

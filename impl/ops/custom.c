@@ -1,0 +1,172 @@
+/* The user's own code: a function body for each element, or a whole kernel. */
+#include "expr/custom.h"
+
+#include "expr/emit.h"
+#include "ops/recipe.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_USER_ARGUMENTS = 16, MAX_HOST_GROUP = 1024 };
+
+assay_status assay_map_custom(const char *parameters, const char *body, assay_dtype dtype,
+                              int count, assay_array *const *arguments, assay_array **result) {
+    if (count < 1 || count > MAX_ARGUMENTS)
+        return FAIL(ASSAY_ERROR_VALUE, "a custom function takes 1 to %d arguments, not %d",
+                    MAX_ARGUMENTS, count);
+    if (!parameters || !body || !arguments || !arguments[0] || !result)
+        return fail_null(__func__);
+    recipe r = recipe_begin(arguments[0]->device);
+    check_arrays(&r, __func__, count, arguments);
+    assay_array *prepared[MAX_ARGUMENTS];
+    assay_dtype dtypes[MAX_ARGUMENTS];
+    for (int i = 0; i < count && r.status == ASSAY_OK; i++) {
+        dtypes[i] = dtype_arithmetic(arguments[i]->dtype);
+        prepared[i] = cast(&r, arguments[i], dtypes[i]);
+    }
+    const scalar_function *function = NULL;
+    dtype = dtype ? dtype : arguments[0]->dtype;
+    if (recipe_check(&r, device_check_dtype(r.device, dtype)))
+        recipe_check(&r, custom_function_make(parameters, body, dtype_arithmetic(dtype), count,
+                                              dtypes, &function));
+    return recipe_end(
+        &r,
+        cast(&r, MAKE(&r, map_node_create, function, dtype_arithmetic(dtype), count, prepared),
+             dtype),
+        result);
+}
+
+static assay_status check_kernel(const assay_device *device, const assay_kernel *kernel,
+                                 int count) {
+    static const char *const backends[] = {
+        [ASSAY_DIALECT_CUDA] = "cuda", [ASSAY_DIALECT_OPENCL] = "opencl"};
+    int max_group = device->backend->serial_groups ? MAX_HOST_GROUP : device->info.max_group_size;
+    if ((unsigned)kernel->dialect > ASSAY_DIALECT_OPENCL)
+        return FAIL(ASSAY_ERROR_VALUE, "%d is not a dialect", (int)kernel->dialect);
+    if (kernel->dialect && strcmp(backends[kernel->dialect], device->backend->name) != 0)
+        return FAIL(ASSAY_ERROR_UNSUPPORTED, "a kernel in %s's own language cannot run on %s",
+                    backends[kernel->dialect], device->info.id);
+    if (!*kernel->name || kernel->name[identifier_length(kernel->name)] ||
+        !strstr(kernel->source, kernel->name))
+        return FAIL(ASSAY_ERROR_VALUE, "the source has no kernel '%s'", kernel->name);
+    if (count < 0 || count > MAX_USER_ARGUMENTS)
+        return FAIL(ASSAY_ERROR_VALUE, "a kernel takes at most %d arguments, not %d",
+                    MAX_USER_ARGUMENTS, count);
+    if (kernel->groups < 0 || kernel->groups > INT32_MAX || kernel->group_size < 1)
+        return FAIL(ASSAY_ERROR_VALUE, "%" PRId64 " groups of %d items cannot be launched",
+                    kernel->groups, kernel->group_size);
+    if (kernel->group_size > max_group)
+        return FAIL(ASSAY_ERROR_UNSUPPORTED, "%s allows groups of %d items, not %d",
+                    device->info.id, max_group, kernel->group_size);
+    return ASSAY_OK;
+}
+
+/* The CPU has no driver to pass arguments, so the call is part of the source. */
+static void write_host_call(blob *source, const char *name, int count,
+                            const assay_argument *arguments) {
+    blob_printf(source,
+                "#line 1 \"launch\"\nstatic void call_kernel(void *const *assay_slots) { (%s)(",
+                name);
+    for (int i = 0; i < count; i++) {
+        const char *type =
+            dtype_describe(arguments[i].array ? arguments[i].array->dtype : arguments[i].dtype)
+                ->kernel_name;
+        blob_add_text(source, i ? ", " : "");
+        if (arguments[i].array)
+            blob_printf(source, "(%s *)assay_slots[%d]", type, i);
+        else
+            blob_printf(source, "((union { void *slot; %s value; }){assay_slots[%d]}).value", type,
+                        i);
+    }
+    blob_add_text(source, "); }\n");
+}
+
+static assay_status find_kernel(assay_device *device, const assay_kernel *kernel, int count,
+                                const assay_argument *arguments, void **built) {
+    bool on_host = device->backend->serial_groups;
+    /* All but the prelude, which follows from this. */
+    blob own = {0};
+    blob_printf(&own, "/* %d, %d, %s */\n#line 1 \"source\"\n%s\n", (int)kernel->dialect,
+                kernel->dialect ? 0 : kernel->group_size, kernel->name, kernel->source);
+    if (on_host)
+        write_host_call(&own, kernel->name, count, arguments);
+    assay_status status = own.failed ? fail_host_memory() : ASSAY_OK;
+    *built = own.failed ? NULL : kernel_cache_find(device, own.bytes, own.size);
+    if (status == ASSAY_OK && !*built) {
+        blob source = {0};
+        if (on_host)
+            blob_printf(&source, "#define HAS_BARRIERS %d\n",
+                        strstr(kernel->source, "BARRIER") != NULL);
+        if (kernel->dialect == ASSAY_DIALECT_PORTABLE)
+            emit_portable_prelude(device, kernel->group_size, &source);
+        blob_append(&source, own.bytes, own.size);
+        status = source.failed ? fail_host_memory()
+                               : kernel_cache_add(device, own.bytes, own.size, source.bytes,
+                                                  on_host ? "assay_group" : kernel->name, built);
+        blob_free(&source);
+    }
+    blob_free(&own);
+    return status;
+}
+
+static void pass_value(recipe *r, int number, const assay_argument *argument, void **slot,
+                       size_t *size) {
+    assay_dtype dtype = argument->dtype;
+    if (!assay_dtype_name(dtype) || dtype_kind_of(dtype) == KIND_COMPLEX ||
+        dtype != dtype_arithmetic(dtype)) {
+        SPOIL(r, ASSAY_ERROR_TYPE,
+              "argument %d is no array, and no value of bool, an integer type, f32 or f64", number);
+        return;
+    }
+    assay_scalar value;
+    int64_t words[2];
+    if (!recipe_check(r, device_check_dtype(r->device, dtype)) ||
+        !recipe_check(r, scalar_convert(argument->value, dtype, &value)))
+        return;
+    scalar_to_words(value, words);
+    *size = assay_dtype_size(dtype);
+    memcpy(slot, words, *size);
+}
+
+/* OpenCL cannot pass a pointer into the middle of a buffer, so any view goes through a copy. */
+static assay_array *pass_array(recipe *r, assay_array *x) {
+    x = check_arrays(r, "assay_launch", 1, &x) ? evaluated(r, x) : NULL;
+    return x && (x->layout.offset != 0 || !layout_is_dense(&x->layout, &x->shape))
+               ? MAKE(r, array_copy, x, &x->shape)
+               : x;
+}
+
+assay_status assay_launch(assay_device *device, const assay_kernel *kernel, int count,
+                          const assay_argument *arguments) {
+    if (!device || !kernel || !kernel->source || !kernel->name || (count > 0 && !arguments))
+        return fail_null(__func__);
+    recipe r = recipe_begin(device);
+    recipe_check(&r, check_kernel(device, kernel, count));
+    assay_array *passed[MAX_USER_ARGUMENTS] = {NULL};
+    void *slots[MAX_USER_ARGUMENTS] = {NULL};
+    size_t sizes[MAX_USER_ARGUMENTS] = {0};
+    for (int i = 0; i < count && r.status == ASSAY_OK; i++) {
+        if (!arguments[i].array)
+            pass_value(&r, i + 1, &arguments[i], &slots[i], &sizes[i]);
+        else if ((passed[i] = pass_array(&r, arguments[i].array)))
+            slots[i] = passed[i]->storage->memory;
+    }
+    void *built = NULL;
+    const kernel_launch call = {.groups = kernel->groups,
+                                .group_size = kernel->group_size,
+                                .buffer_count = count,
+                                .buffers = slots,
+                                .value_sizes = sizes};
+    if (r.status == ASSAY_OK &&
+        recipe_check(&r, find_kernel(device, kernel, count, arguments, &built)) &&
+        kernel->groups > 0)
+        recipe_check(&r, device->backend->launch(device, built, &call));
+    for (int i = 0; i < count && r.status == ASSAY_OK; i++) {
+        if (!arguments[i].written || !passed[i])
+            continue;
+        passed[i]->storage->written_at = ++device->writes;
+        if (passed[i] != arguments[i].array)
+            assign(&r, arguments[i].array, passed[i]);
+    }
+    return recipe_end(&r, NULL, NULL);
+}

@@ -1,0 +1,85 @@
+/* How a matrix product is done: by the vendor's call where there is one, else by a fused kernel. */
+#include "ops/blas_operands.h"
+
+/* A longer sum of i8 products could overflow i32, where cuBLAS need not wrap. */
+enum { MAX_I8_TERMS = (1 << 17) - 1 };
+
+typedef struct {
+    assay_array *target, *left, *right, *alpha, *beta;
+} product;
+
+static void multiply_with_kernel(recipe *r, const product *p) {
+    assay_dtype dtype = dtype_arithmetic(p->target->dtype);
+    assay_array *columns = MAKE(r, assay_expand_dims, cast(r, p->left, dtype), 1, &(int){-1});
+    assay_array *rows = MAKE(r, assay_expand_dims, cast(r, p->right, dtype), 1, &(int){-3});
+    assay_array *total = MAKE(r, assay_reduce, "sum", apply2(r, "multiply", columns, rows), 1,
+                              &(int){-2}, false, dtype);
+    if (p->alpha) {
+        assay_array *beta = cast(r, p->beta, dtype);
+        total = apply2(r, "multiply", cast(r, p->alpha, dtype), total);
+        total = choose(r, apply2(r, "equal", beta, integer(r, 0)), total,
+                       apply2(r, "add", total, apply2(r, "multiply", beta, p->target)));
+    }
+    total = cast(r, total, p->target->dtype);
+    if (total)
+        recipe_check(r, compute_into(p->target, total));
+    blas_record_route("libassay kernel");
+}
+
+/* The dtype in which the vendor's call reads the factors, or 0 if it has no such call. */
+static assay_dtype vendors_dtype(const product *p) {
+    const blas_traits *has = &p->target->device->backend->blas_has;
+    assay_dtype dtype = dtype_arithmetic(p->target->dtype);
+    assay_dtype factors = p->left->dtype == p->right->dtype ? p->left->dtype : dtype;
+    int64_t terms = p->left->shape.extent[p->left->shape.rank - 1];
+    bool mixed = factors != dtype && ((dtype == ASSAY_F32 && dtype_kind_of(factors) == KIND_REAL) ||
+                                      (dtype == ASSAY_I32 && factors == ASSAY_I8));
+    if (mixed)
+        return has->mixed_precision && terms > 0 &&
+                       (factors != ASSAY_I8 || (!p->alpha && terms <= MAX_I8_TERMS))
+                   ? factors
+                   : 0;
+    return dtype_kind_of(dtype) >= KIND_REAL && (terms > 0 || has->empty_products) ? dtype : 0;
+}
+
+/* False if the library turns out to lack the call. */
+static bool multiply_with_vendor(recipe *r, const product *p) {
+    blas_job work = blas_write_matrix(r, p->target->shape.rank == 3 ? BLAS_GEMM_BATCHED : BLAS_GEMM,
+                                      p->target, dtype_arithmetic(p->target->dtype));
+    work.call.factor_dtype = vendors_dtype(p);
+    work.call.k = blas_extent(r, p->left->shape.extent[p->left->shape.rank - 1]);
+    work.call.a = blas_read_matrix(&work, p->left);
+    work.call.b = blas_read_matrix(&work, p->right);
+    blas_read_scalars(&work, p->alpha, p->beta);
+    return blas_run(&work) == ASSAY_OK || r->status != ASSAY_OK;
+}
+
+/* Peels batch axes off until one of the two methods applies. */
+static assay_status multiply(const product *p) {
+    recipe r = recipe_begin(p->target->device);
+    const array_shape *shape = &p->target->shape;
+    bool by_vendor = vendors_dtype(p);
+    bool in_one_call = shape->rank == 2 || (shape->rank == 3 && shape->extent[0] > 1 &&
+                                            r.device->backend->blas_has.batches);
+    if (by_vendor ? in_one_call : shape->rank < ASSAY_MAX_RANK) {
+        if (!by_vendor || !multiply_with_vendor(&r, p))
+            multiply_with_kernel(&r, p);
+        return recipe_end(&r, NULL, NULL);
+    }
+    for (int64_t i = 0; i < shape->extent[0] && r.status == ASSAY_OK; i++) {
+        recipe step = recipe_begin(r.device);
+        product part = {MAKE(&step, assay_select, p->target, 0, i),
+                        MAKE(&step, assay_select, p->left, 0, i),
+                        MAKE(&step, assay_select, p->right, 0, i), p->alpha, p->beta};
+        if (part.target && part.left && part.right)
+            recipe_check(&step, multiply(&part));
+        recipe_check(&r, recipe_end(&step, NULL, NULL));
+    }
+    return recipe_end(&r, NULL, NULL);
+}
+
+void multiply_into(recipe *r, assay_array *target, assay_array *left, assay_array *right,
+                   assay_array *alpha, assay_array *beta) {
+    if (r->status == ASSAY_OK && shape_size(&target->shape) > 0)
+        recipe_check(r, multiply(&(product){target, left, right, alpha, beta}));
+}

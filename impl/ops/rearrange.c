@@ -1,0 +1,193 @@
+/* Joining, rolling and repeating. */
+#include "ops/lookup.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static bool agree_beside(array_shape a, array_shape b, int axis) {
+    a.extent[axis] = b.extent[axis] = 0;
+    return shape_equal(&a, &b);
+}
+
+static assay_array *concatenated(recipe *r, const char *name, int count, assay_array *const *pieces,
+                                 int axis) {
+    array_shape shape = pieces[0]->shape;
+    assay_dtype dtype = pieces[0]->dtype;
+    for (int i = 1; i < count; i++) {
+        if (!agree_beside(shape, pieces[i]->shape, axis))
+            return SPOIL(r, ASSAY_ERROR_SHAPE, "%s: shapes %s and %s do not fit", name,
+                         shape_format(&pieces[0]->shape).text,
+                         shape_format(&pieces[i]->shape).text);
+        shape.extent[axis] += pieces[i]->shape.extent[axis];
+        dtype = dtype_promote(dtype, pieces[i]->dtype);
+        if (!recipe_check(r, shape_make(shape.rank, shape.extent, &shape)))
+            return NULL;
+    }
+    assay_array *whole = allocated(r, dtype, &shape);
+    for (int64_t i = 0, at = 0; i < count; at += pieces[i++]->shape.extent[axis])
+        assign(r, sliced(r, whole, axis, at, at + pieces[i]->shape.extent[axis]), pieces[i]);
+    return whole;
+}
+
+static assay_status join(const char *name, int count, assay_array *const *arrays, const int *axis,
+                         bool on_new_axis, assay_array **result) {
+    if (count < 1)
+        return FAIL(ASSAY_ERROR_VALUE, "%s needs at least one array", name);
+    if (!arrays || !arrays[0] || !result)
+        return fail_null(name);
+    assay_array **pieces = calloc((size_t)count, sizeof(assay_array *));
+    if (!pieces)
+        return fail_host_memory();
+    recipe r = recipe_begin(arrays[0]->device);
+    check_arrays(&r, name, count, arrays);
+    for (int i = 0; i < count && r.status == ASSAY_OK; i++) {
+        if (on_new_axis && !shape_equal(&arrays[0]->shape, &arrays[i]->shape))
+            SPOIL(&r, ASSAY_ERROR_SHAPE, "%s: shapes %s and %s differ", name,
+                  shape_format(&arrays[0]->shape).text, shape_format(&arrays[i]->shape).text);
+        pieces[i] = on_new_axis ? MAKE(&r, assay_expand_dims, arrays[i], 1, axis)
+                    : axis      ? arrays[i]
+                                : flattened(&r, arrays[i]);
+    }
+    int along = axis && pieces[0] ? checked_axis(&r, name, *axis, pieces[0]->shape.rank) : 0;
+    assay_array *whole =
+        r.status == ASSAY_OK && pieces[0] ? concatenated(&r, name, count, pieces, along) : NULL;
+    free(pieces);
+    return recipe_end(&r, whole, result);
+}
+
+assay_status assay_concat(int count, assay_array *const *arrays, const int *axis,
+                          assay_array **result) {
+    return join("concat", count, arrays, axis, false, result);
+}
+
+assay_status assay_stack(int count, assay_array *const *arrays, int axis, assay_array **result) {
+    return join("stack", count, arrays, &axis, true, result);
+}
+
+static assay_array *rolled(recipe *r, assay_array *x, int axis, int64_t shift) {
+    if (!x || r->status != ASSAY_OK || x->shape.extent[axis] == 0)
+        return x;
+    int64_t extent = x->shape.extent[axis];
+    assay_array *source =
+        counting(r, x->shape.rank, axis, -((shift % extent + extent) % extent), extent);
+    return lookup_along(r, x, axis,
+                        choose(r, apply2(r, "less", source, integer(r, 0)),
+                               apply2(r, "add", source, integer(r, extent)), source));
+}
+
+/* Unlike a view, the result must not change when `array` is assigned to. */
+static assay_array *as_value(recipe *r, assay_array *x, const assay_array *array) {
+    return x && x->kind == ARRAY_STORED && may_read(array, x->storage)
+               ? MAKE(r, array_copy, x, &x->shape)
+               : x;
+}
+
+assay_status assay_roll(assay_array *array, int count, const int64_t *shifts, const int *axes,
+                        assay_array **result) {
+    if (!array || !shifts || !result)
+        return fail_null(__func__);
+    if (!axes && count != 1)
+        return FAIL(ASSAY_ERROR_VALUE, "roll: without axes there is one shift, not %d", count);
+    recipe r = recipe_begin(array->device);
+    assay_array *x =
+        axes ? array : reshaped(&r, rolled(&r, flattened(&r, array), 0, shifts[0]), &array->shape);
+    for (int i = 0; axes && i < count; i++)
+        x = rolled(&r, x, checked_axis(&r, "roll", axes[i], array->shape.rank), shifts[i]);
+    return recipe_end(&r, as_value(&r, x, array), result);
+}
+
+static assay_array *counting_times(recipe *r, const char *name, const assay_array *x, int axis,
+                                   int64_t times) {
+    int64_t count;
+    if (times < 0)
+        return SPOIL(r, ASSAY_ERROR_VALUE, "%s: a count is %" PRId64, name, times);
+    if (__builtin_mul_overflow(x->shape.extent[axis], times, &count))
+        return SPOIL(r, ASSAY_ERROR_SHAPE, "%s: the result is too large", name);
+    return counting(r, x->shape.rank, axis, 0, count);
+}
+
+assay_status assay_tile(assay_array *array, int count, const int64_t *repetitions,
+                        assay_array **result) {
+    if (!array || (count > 0 && !repetitions) || !result)
+        return fail_null(__func__);
+    if (count < 0 || count > ASSAY_MAX_RANK)
+        return FAIL(ASSAY_ERROR_SHAPE, "tile: an array has 0 to %d dimensions", ASSAY_MAX_RANK);
+    recipe r = recipe_begin(array->device);
+    assay_array *x = array;
+    while (x && x->shape.rank < count)
+        x = MAKE(&r, assay_expand_dims, x, 1, &(int){0});
+    for (int i = 0; x && i < count; i++) {
+        int axis = x->shape.rank - count + i;
+        if (repetitions[i] != 1)
+            x = lookup_along(&r, x, axis,
+                             apply2(&r, "remainder",
+                                    counting_times(&r, "tile", x, axis, repetitions[i]),
+                                    integer(&r, x->shape.extent[axis])));
+    }
+    return recipe_end(&r, as_value(&r, x, array), result);
+}
+
+static assay_array *repeated(recipe *r, assay_array *x, int axis, assay_array *repeats) {
+    if (dtype_kind_of(repeats->dtype) != KIND_INTEGER)
+        return SPOIL(r, ASSAY_ERROR_TYPE, "repeat: counts are integers, not %s",
+                     assay_dtype_name(repeats->dtype));
+    if (repeats->shape.rank <= 1 && shape_size(&repeats->shape) == 1) {
+        int64_t times =
+            repeats->kind == ARRAY_SCALAR ? repeats->value.integer : read_integer(r, repeats);
+        return lookup_along(r, x, axis,
+                            apply2(r, "floor_divide", counting_times(r, "repeat", x, axis, times),
+                                   integer(r, times)));
+    }
+    if (repeats->shape.rank != 1 || repeats->shape.extent[0] != x->shape.extent[axis])
+        return SPOIL(r, ASSAY_ERROR_SHAPE, "repeat: counts of shape %s do not suit shape %s",
+                     shape_format(&repeats->shape).text, shape_format(&x->shape).text);
+    repeats = densely(r, cast(r, repeats, ASSAY_I64));
+    int64_t extent = x->shape.extent[axis];
+    int64_t fewest = extent ? read_integer(r, MAKE(r, assay_reduce, "min", repeats, 0, NULL, false,
+                                                   ASSAY_DTYPE_DEFAULT))
+                            : 0;
+    int64_t most = extent ? read_integer(r, MAKE(r, assay_reduce, "max", repeats, 0, NULL, false,
+                                                 ASSAY_DTYPE_DEFAULT))
+                          : 0;
+    /* Rejects a negative count, and counts whose sum could wrap around. */
+    counting_times(r, "repeat", x, axis, fewest < 0 ? fewest : most);
+    int64_t total;
+    assay_array *ends = running_counts(r, repeats, &total);
+    return lookup(r, x, axis,
+                  evaluated(r, count_below(r, ends, counting(r, 1, 0, 0, total), true)));
+}
+
+assay_status assay_repeat(assay_array *array, assay_array *repeats, const int *axis,
+                          assay_array **result) {
+    if (!array || !repeats || !result)
+        return fail_null(__func__);
+    recipe r = recipe_begin(array->device);
+    int along = axis_or_flatten(&r, "repeat", &array, axis);
+    return recipe_end(&r,
+                      check_arrays(&r, "repeat", 1, &repeats) && array
+                          ? repeated(&r, array, along, repeats)
+                          : NULL,
+                      result);
+}
+
+assay_status assay_diff(assay_array *array, int axis, int64_t order, assay_array *prepend,
+                        assay_array *append, assay_array **result) {
+    if (!array || !result)
+        return fail_null(__func__);
+    if (order < 0)
+        return FAIL(ASSAY_ERROR_VALUE, "diff: the order is negative");
+    recipe r = recipe_begin(array->device);
+    axis = checked_axis(&r, "diff", axis, array->shape.rank);
+    assay_array *pieces[] = {prepend, array, append};
+    assay_array *x =
+        order > 0 && (prepend || append)
+            ? MAKE(&r, assay_concat, 1 + !!prepend + !!append, pieces + !prepend, &axis)
+            : array;
+    for (int64_t i = 0; x && i < order && x->shape.extent[axis] > 0; i++) {
+        /* Each step reads the one before it twice. */
+        x = i > 0 ? evaluated(&r, x) : x;
+        x = apply2(&r, x && x->dtype == ASSAY_BOOL ? "not_equal" : "subtract",
+                   sliced(&r, x, axis, 1, INT64_MAX), sliced(&r, x, axis, 0, -1));
+    }
+    return recipe_end(&r, as_value(&r, x, array), result);
+}

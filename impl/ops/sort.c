@@ -1,0 +1,144 @@
+/* Sorting, and what is built on it: searches and sets. */
+#include "ops/lookup.h"
+
+static assay_array *order_of(recipe *r, const char *name, assay_array *x, int axis,
+                             bool descending) {
+    assay_array *keys = sort_keys(r, name, moved(r, x, axis, -1));
+    if (!keys)
+        return NULL;
+    /* One kernel serves both directions. */
+    uint64_t flip = descending ? (uint64_t)dtype_highest(keys->dtype) : 0;
+    keys = evaluated(
+        r, apply2(r, "bitwise_xor", keys, typed(r, keys->dtype, assay_scalar_uint(flip))));
+    return moved(r, MAKE(r, sort_run, keys), -1, axis);
+}
+
+assay_status assay_argsort(assay_array *array, int axis, bool descending, assay_array **result) {
+    if (!array || !result)
+        return fail_null(__func__);
+    recipe r = recipe_begin(array->device);
+    axis = checked_axis(&r, "argsort", axis, array->shape.rank);
+    return recipe_end(&r, order_of(&r, "argsort", array, axis, descending), result);
+}
+
+assay_status assay_sort(assay_array *array, int axis, bool descending, assay_array **result) {
+    if (!array || !result)
+        return fail_null(__func__);
+    recipe r = recipe_begin(array->device);
+    axis = checked_axis(&r, "sort", axis, array->shape.rank);
+    array = evaluated(&r, array);
+    return recipe_end(
+        &r, lookup_along(&r, array, axis, order_of(&r, "sort", array, axis, descending)), result);
+}
+
+static assay_dtype common_dtype(const assay_array *a, const assay_array *b) {
+    return a->weak == b->weak ? dtype_promote(a->dtype, b->dtype)
+           : a->weak          ? dtype_promote_weak(b->dtype, a->dtype)
+                              : dtype_promote_weak(a->dtype, b->dtype);
+}
+
+assay_status assay_searchsorted(assay_array *sorted, assay_array *values, bool right,
+                                assay_array *sorter, assay_array **result) {
+    if (!sorted || !values || !result)
+        return fail_null(__func__);
+    if (sorted->shape.rank != 1)
+        return FAIL(ASSAY_ERROR_SHAPE, "searchsorted: shape %s is no vector",
+                    shape_format(&sorted->shape).text);
+    if (sorter && !shape_equal(&sorter->shape, &sorted->shape))
+        return FAIL(ASSAY_ERROR_SHAPE, "searchsorted: a sorter of shape %s does not suit shape %s",
+                    shape_format(&sorter->shape).text, shape_format(&sorted->shape).text);
+    recipe r = recipe_begin(sorted->device);
+    assay_dtype dtype =
+        check_arrays(&r, "searchsorted", 1, &values) ? common_dtype(sorted, values) : ASSAY_BOOL;
+    sorted = sorter ? MAKE(&r, assay_take, sorted, sorter, NULL) : sorted;
+    return recipe_end(&r,
+                      count_below(&r, sort_keys(&r, "searchsorted", cast(&r, sorted, dtype)),
+                                  sort_keys(&r, "searchsorted", cast(&r, values, dtype)), right),
+                      result);
+}
+
+static assay_array *is_member(recipe *r, assay_array *values, assay_array *set) {
+    if (dtype_kind_of(values->dtype) == KIND_COMPLEX) {
+        assay_array *column =
+            reshaped(r, values, &(array_shape){2, {shape_size(&values->shape), 1}});
+        return reshaped(r,
+                        MAKE(r, assay_reduce, "any", apply2(r, "equal", column, set), 1, &(int){1},
+                             false, ASSAY_DTYPE_DEFAULT),
+                        &values->shape);
+    }
+    assay_array *sorted = sort_keys(r, "isin", evaluated(r, MAKE(r, assay_sort, set, 0, false)));
+    assay_array *keys = sort_keys(r, "isin", values);
+    assay_array *found = apply2(r, "not_equal", count_below(r, sorted, keys, false),
+                                count_below(r, sorted, keys, true));
+    return apply2(r, "logical_and", found, apply2(r, "equal", values, values));
+}
+
+assay_status assay_isin(assay_array *values, assay_array *set, bool invert, assay_array **result) {
+    if (!values || !set || !result)
+        return fail_null(__func__);
+    recipe r = recipe_begin(values->device);
+    assay_dtype dtype = check_arrays(&r, "isin", 1, &set) ? common_dtype(values, set) : ASSAY_BOOL;
+    set = flattened(&r, cast(&r, set, dtype));
+    values = cast(&r, values, dtype);
+    assay_array *found = values ? is_member(&r, values, set) : NULL;
+    return recipe_end(
+        &r, apply2(&r, "not_equal", found, typed(&r, ASSAY_BOOL, assay_scalar_bool(invert))),
+        result);
+}
+
+/* Complex numbers sort by their real parts, and then by their imaginary ones. */
+static assay_array *lexical_order(recipe *r, assay_array *const *parts, int count) {
+    assay_array *order = order_of(r, "unique", parts[count - 1], 0, false);
+    return count == 1
+               ? order
+               : evaluated(r,
+                           lookup(r, order, 0,
+                                  order_of(r, "unique", evaluated(r, lookup(r, parts[0], 0, order)),
+                                           0, false)));
+}
+
+/* Marks the first of each run of equal values. Every NaN is a run of its own. */
+static assay_array *run_starts(recipe *r, assay_array *const *parts, int count, assay_array *order,
+                               int64_t size) {
+    assay_array *index = counting(r, 1, 0, 0, size);
+    assay_array *previous =
+        apply2(r, "maximum", apply2(r, "subtract", index, integer(r, 1)), integer(r, 0));
+    assay_array *starts = apply2(r, "equal", index, integer(r, 0));
+    for (int i = 0; i < count; i++) {
+        assay_array *sorted = evaluated(r, lookup(r, parts[i], 0, order));
+        assay_array *differs = apply2(r, "not_equal", sort_keys(r, "unique", sorted),
+                                      sort_keys(r, "unique", lookup(r, sorted, 0, previous)));
+        starts = apply2(r, "logical_or", starts,
+                        apply2(r, "logical_or", differs, apply1(r, "isnan", sorted)));
+    }
+    return evaluated(r, starts);
+}
+
+assay_status assay_unique(assay_array *array, assay_array **values, assay_array **indices,
+                          assay_array **inverse_indices, assay_array **counts) {
+    if (!array)
+        return fail_null(__func__);
+    recipe r = recipe_begin(array->device);
+    int64_t size = shape_size(&array->shape);
+    assay_array *flat = densely(&r, flattened(&r, array));
+    int part_count = dtype_kind_of(array->dtype) == KIND_COMPLEX ? 2 : 1;
+    assay_array *parts[2] = {flat, NULL};
+    for (int i = 0; part_count == 2 && i < 2; i++)
+        parts[i] = evaluated(&r, apply1(&r, i ? "imag" : "real", flat));
+    assay_array *order = lexical_order(&r, parts, part_count);
+    assay_array *starts = true_places(&r, run_starts(&r, parts, part_count, order, size));
+
+    assay_array *made[4] = {NULL};
+    made[1] = evaluated(&r, lookup(&r, order, 0, starts));
+    made[0] = values ? lookup(&r, flat, 0, made[1]) : NULL;
+    if (inverse_indices) {
+        assay_array *ranks = order_of(&r, "unique", order, 0, false);
+        made[2] = reshaped(
+            &r, apply2(&r, "subtract", count_below(&r, starts, ranks, true), integer(&r, 1)),
+            &array->shape);
+    }
+    if (counts)
+        made[3] = MAKE(&r, assay_diff, starts, 0, 1, NULL, flattened(&r, integer(&r, size)));
+    return recipe_end_all(&r, 4, made,
+                          (assay_array * *[]){values, indices, inverse_indices, counts});
+}

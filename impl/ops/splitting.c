@@ -1,0 +1,48 @@
+#include "ops/splitting.h"
+
+void cut_terms(splitting *splits, int64_t terms, int64_t wanted, int64_t grain) {
+    splits->span = divide_up(divide_up(terms ? terms : 1, wanted), grain) * grain;
+    splits->count = terms ? divide_up(terms, splits->span) : 1;
+    splits->partials = NULL;
+}
+
+assay_status redirect_to_partials(job *work, int lanes, splitting *splits) {
+    if (splits->count == 1)
+        return ASSAY_OK;
+    int out = work->output;
+    int size = work->sizes[out];
+    int64_t outputs = axes_size(&work->kept) * lanes;
+    assay_status status =
+        pool_allocate(work->device, (size_t)(outputs * splits->count * size), &splits->partials);
+    if (status != ASSAY_OK)
+        return status;
+
+    program *code = &splits->second_code;
+    program_of_input(splits->partials, program_dtype(work->code), code);
+    splits->second = (job){.device = work->device,
+                           .code = code,
+                           .output = 1,
+                           .buffers = {splits->partials->memory, work->buffers[out]},
+                           .sizes = {size, size},
+                           .start = {0, work->start[out]},
+                           .wide_index = work->wide_index,
+                           .kept = {.count = work->kept.count},
+                           .reduced = {1, {{splits->count, {outputs, 0}}}}};
+    int64_t stride = 1;
+    for (int d = work->kept.count - 1; d >= 0; d--, lanes = 1) {
+        job_axis *axis = &work->kept.at[d];
+        splits->second.kept.at[d] =
+            (job_axis){axis->extent * lanes, {stride, axis->stride[out] / lanes}};
+        axis->stride[out] = stride * lanes;
+        stride *= axis->extent * lanes;
+    }
+    work->buffers[out] = splits->partials->memory;
+    work->start[out] = 0;
+    return ASSAY_OK;
+}
+
+bool runs_across(job *work) {
+    int64_t kept = axes_last(&work->kept)->stride[work->leader];
+    int64_t reduced = axes_last(&work->reduced)->stride[work->leader];
+    return axes_size(&work->kept) > 1 && kept != 0 && (reduced == 0 || kept < reduced);
+}

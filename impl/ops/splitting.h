@@ -1,0 +1,23 @@
+/* Cuts long reductions and scans among groups, whose partial results a second job finishes. */
+#ifndef ASSAY_OPS_SPLITTING_H
+#define ASSAY_OPS_SPLITTING_H
+
+#include "expr/job.h"
+
+/* How one reduction's terms are cut among groups. */
+typedef struct {
+    int64_t count, span;
+    storage *partials; /* one dense copy of the output a split; NULL if there is one split */
+    job second;        /* reduces the partials */
+    program second_code;
+} splitting;
+
+/* Into about `wanted` spans, each a multiple of `grain`. */
+void cut_terms(splitting *splits, int64_t terms, int64_t wanted, int64_t grain);
+/* Points the job's output at partial results, and describes the job that finishes. `lanes` is the
+ * size of the packs, if the job's last kept axis counts them. */
+assay_status redirect_to_partials(job *work, int lanes, splitting *splits);
+/* Whether the leading operand's nearest neighbours belong to different outputs. */
+bool runs_across(job *work);
+
+#endif

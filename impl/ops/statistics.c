@@ -1,0 +1,144 @@
+/* Means, spreads and the places of extremes. docs/bounds.md derives their errors from this code. */
+#include "ops/lookup.h"
+#include "ops/reduce.h"
+
+#include <math.h>
+
+static assay_dtype statistic_dtype(assay_dtype dtype) {
+    return dtype_kind_of(dtype) <= KIND_INTEGER ? ASSAY_F64 : dtype;
+}
+
+static assay_dtype complex_of(assay_dtype real) {
+    return real == ASSAY_F64 ? ASSAY_C128 : ASSAY_C64;
+}
+
+/* One pass keeps two sums, as the parts of a complex number: the plain one, and one scaled down so
+ * far that it cannot overflow. */
+static assay_array *real_mean(recipe *r, assay_array *x, unsigned axes) {
+    if (!x)
+        return NULL;
+    double count = (double)term_count(&x->shape, axes);
+    double unscale = ldexp(4, ilogb(count + 1));
+    assay_array *scaled =
+        apply2(r, "multiply", x, typed(r, x->dtype, assay_scalar_real(1 / unscale)));
+    assay_array *sums = reduced(
+        r, "sum", apply_raw(r, "_pair", complex_of(x->dtype), 2, (assay_array *[]){x, scaled}),
+        axes, ASSAY_DTYPE_DEFAULT);
+    return apply_raw(r, "_mean", x->dtype, 3,
+                     (assay_array *[]){typed(r, x->dtype, assay_scalar_real(count)),
+                                       typed(r, x->dtype, assay_scalar_real(unscale)), sums});
+}
+
+assay_array *mean_of(recipe *r, assay_array *x, unsigned axes) {
+    assay_dtype dtype = statistic_dtype(x->dtype);
+    x = cast(r, x, dtype_arithmetic(dtype));
+    if (dtype_kind_of(dtype) != KIND_COMPLEX)
+        return cast(r, real_mean(r, x, axes), dtype);
+    return apply_raw(r, "_pair", dtype, 2,
+                     (assay_array *[]){real_mean(r, apply1(r, "real", x), axes),
+                                       real_mean(r, apply1(r, "imag", x), axes)});
+}
+
+/* Scaling by a power of two keeps every square in range. Counting from the first term, and then
+ * from the mean, keeps a large offset from cancelling. */
+static assay_array *spread(recipe *r, assay_array *x, unsigned axes, double correction, bool root) {
+    if (!x)
+        return NULL;
+    assay_dtype dtype = x->dtype;
+    double count = (double)term_count(&x->shape, axes);
+    if (count == 0 || !(count > correction)) {
+        assay_array *none = reduced(r, "sum", x, axes, ASSAY_DTYPE_DEFAULT);
+        return none ? MAKE(r, assay_full, r->device, dtype, none->shape.rank, none->shape.extent,
+                           assay_scalar_real(NAN))
+                    : NULL;
+    }
+    assay_array *largest = reduced(r, "max", apply1(r, "abs", x), axes, ASSAY_DTYPE_DEFAULT);
+    assay_array *scale = evaluated(r, apply_raw(r, "_unit_scale", dtype, 1, &largest));
+    assay_array *first = x;
+    for (int d = 0; d < x->shape.rank; d++)
+        first = axes >> d & 1 ? sliced(r, first, d, 0, 1) : first;
+    assay_array *shifted =
+        apply2(r, "subtract", apply2(r, "multiply", x, scale), apply2(r, "multiply", first, scale));
+    assay_array *mean = apply2(r, "multiply", reduced(r, "sum", shifted, axes, ASSAY_DTYPE_DEFAULT),
+                               typed(r, dtype, assay_scalar_real(1 / count)));
+    assay_array *squares =
+        reduced(r, "sum", apply1(r, "square", apply2(r, "subtract", shifted, mean)), axes,
+                ASSAY_DTYPE_DEFAULT);
+    assay_array *variance = apply2(r, "multiply", squares,
+                                   typed(r, dtype, assay_scalar_real(1 / (count - correction))));
+    assay_array *unscale = apply_raw(r, "_unit_scale", dtype, 1, &scale);
+    return apply2(r, "multiply",
+                  root ? apply1(r, "sqrt", variance) : apply2(r, "multiply", variance, unscale),
+                  unscale);
+}
+
+static assay_status run_spread(const char *name, bool root, assay_array *array, int axis_count,
+                               const int *axes, double correction, bool keepdims,
+                               assay_array **result) {
+    if (!array || !result)
+        return fail_null(name);
+    if (dtype_kind_of(array->dtype) == KIND_COMPLEX)
+        return FAIL(ASSAY_ERROR_TYPE, "%s is not defined for %s", name,
+                    assay_dtype_name(array->dtype));
+    unsigned mask = 0;
+    recipe r = recipe_begin(array->device);
+    recipe_check(&r, axes_to_mask(name, array->shape.rank, axis_count, axes, &mask));
+    assay_dtype dtype = statistic_dtype(array->dtype);
+    assay_array *made =
+        spread(&r, cast(&r, array, dtype_arithmetic(dtype)), mask, correction, root);
+    return recipe_end(&r, finish_reduction(&r, cast(&r, made, dtype), mask, keepdims), result);
+}
+
+assay_status assay_var(assay_array *array, int axis_count, const int *axes, double correction,
+                       bool keepdims, assay_array **result) {
+    return run_spread("var", false, array, axis_count, axes, correction, keepdims, result);
+}
+
+assay_status assay_std(assay_array *array, int axis_count, const int *axes, double correction,
+                       bool keepdims, assay_array **result) {
+    return run_spread("std", true, array, axis_count, axes, correction, keepdims, result);
+}
+
+/* The terms' row-major numbers, counted back from the last. */
+static assay_array *countdown(recipe *r, const array_shape *shape, unsigned axes) {
+    array_layout layout = {.offset = term_count(shape, axes) - 1};
+    int64_t stride = -1;
+    for (int d = shape->rank - 1; d >= 0; d--)
+        if (axes >> d & 1) {
+            layout.stride[d] = stride;
+            stride *= shape->extent[d];
+        }
+    return cast(r, positions(r, shape, layout), ASSAY_U64);
+}
+
+assay_array *first_extreme(recipe *r, assay_array *x, unsigned axes, bool largest) {
+    const char *name = largest ? "argmax" : "argmin";
+    int64_t terms = term_count(&x->shape, axes);
+    if (terms == 0 && dtype_kind_of(x->dtype) != KIND_COMPLEX)
+        return SPOIL(r, ASSAY_ERROR_VALUE, "%s of no elements: a reduced axis of shape %s is empty",
+                     name, shape_format(&x->shape).text);
+    /* Turning the values round, and not the keys, lets NaN win both ways. */
+    assay_array *values =
+        largest ? x
+                : apply1(r, dtype_kind_of(x->dtype) >= KIND_REAL ? "negative" : "bitwise_invert",
+                         cast(r, x, dtype_arithmetic(x->dtype)));
+    assay_array *keys = sort_keys(r, name, values);
+    assay_array *places = countdown(r, &x->shape, axes);
+    int spare_bits = 64 - 8 * (int)assay_dtype_size(dtype_arithmetic(x->dtype));
+    assay_array *best;
+    if (spare_bits > 0 && terms <= INT64_C(1) << spare_bits) {
+        /* A key and its place share one word, so one pass finds both. */
+        assay_array *both = apply2(
+            r, "bitwise_or",
+            apply2(r, "multiply", cast(r, keys, ASSAY_U64), integer(r, INT64_C(1) << spare_bits)),
+            places);
+        best = apply2(r, "bitwise_and", reduced(r, "max", both, axes, ASSAY_DTYPE_DEFAULT),
+                      integer(r, (INT64_C(1) << spare_bits) - 1));
+    } else {
+        assay_array *is_best =
+            apply2(r, "equal", keys, reduced(r, "max", keys, axes, ASSAY_DTYPE_DEFAULT));
+        best =
+            reduced(r, "max", choose(r, is_best, places, integer(r, 0)), axes, ASSAY_DTYPE_DEFAULT);
+    }
+    return apply2(r, "subtract", integer(r, terms - 1), cast(r, best, ASSAY_I64));
+}

@@ -1,0 +1,155 @@
+/* Half precision as three capabilities, each as the device claims it and as a kernel finds it. */
+#include "probes/workspace.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { PATTERNS = 1 << 16, GROUP_SIZE = 16 };
+
+/* The device's own f16 arithmetic, on values that travel as u16. */
+static const char native_prelude[] =
+    "#if defined(__CUDACC__)\n"
+    "INLINE u16 plus(u16 a, u16 b) { u16 c; asm(\"add.rn.f16 %0, %1, %2;\" : \"=h\"(c) : \"h\"(a), "
+    "\"h\"(b)); return c; }\n"
+    "INLINE u16 times(u16 a, u16 b) { u16 c; asm(\"mul.rn.f16 %0, %1, %2;\" : \"=h\"(c) : "
+    "\"h\"(a), \"h\"(b)); return c; }\n"
+    "INLINE u16 power(u16 a) { u16 c; asm(\"ex2.approx.f16 %0, %1;\" : \"=h\"(c) : \"h\"(a)); "
+    "return c; }\n"
+    "#else\n"
+    "#ifdef __OPENCL_VERSION__\n"
+    "#ifndef cl_khr_fp16\n"
+    "#error the compiler does not define cl_khr_fp16\n"
+    "#endif\n"
+    "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+    "#define EXP2(x) exp2(x)\n"
+    "#else\n"
+    "typedef _Float16 half;\n"
+    "#define EXP2(x) exp2f(x)\n"
+    "#endif\n"
+    "typedef union { u16 bits; half value; } word;\n"
+    "INLINE u16 plus(u16 a, u16 b) { word x = {a}, y = {b}; x.value += y.value; return x.bits; }\n"
+    "INLINE u16 times(u16 a, u16 b) { word x = {a}, y = {b}; x.value *= y.value; return x.bits; }\n"
+    "INLINE u16 power(u16 a) { word x = {a}; x.value = EXP2(x.value); return x.bits; }\n"
+    "#endif\n";
+
+typedef struct {
+    const char *name;
+    const char *prelude, *expression;               /* of the u16 `a` and `b`, in the kernel */
+    double (*exact)(double a, double b, int index); /* NaN where it is not judged */
+    double ulps;                                    /* 0 means rounded */
+} capability;
+
+static double value_of(uint16_t bits) {
+    int field = bits >> 10 & 31, fraction = bits & 1023;
+    double size = field == 31 ? (fraction ? NAN : INFINITY)
+                              : ldexp(field ? 1024 + fraction : fraction, (field ? field : 1) - 25);
+    return bits >> 15 ? -size : size;
+}
+
+/* Subnormals are optional, and so is what overflow gives under rounding toward zero. */
+static double if_normal(double value) {
+    return fabs(value) >= 0x1p-14 && fabs(value) <= 65504 ? value : NAN;
+}
+
+static double exact_copy(double a, double b, int index) {
+    return a;
+}
+
+static double exact_arithmetic(double a, double b, int index) {
+    return if_normal(index % 2 ? if_normal(a) * if_normal(b) : if_normal(a) + if_normal(b));
+}
+
+static double exact_power(double a, double b, int index) {
+    return if_normal(exp2(if_normal(a)));
+}
+
+static uint16_t partner_of(int index) {
+    return (uint16_t)((unsigned)index * 40503U >> 3);
+}
+
+/* OpenCL lets a device round f16 toward zero. */
+static bool is_right(const assay_device_info *info, double got, double exact, double ulps) {
+    if (exact == 0 || isinf(exact))
+        return got == exact && !signbit(got) == !signbit(exact);
+    double ulp = ldexp(1, (ilogb(exact) > -14 ? ilogb(exact) : -14) - 10);
+    if (ulps > 0)
+        return fabs(got - exact) <= ulps * ulp;
+    return got == rint(exact / ulp) * ulp ||
+           (strcmp(info->backend, "opencl") == 0 && got == trunc(exact / ulp) * ulp);
+}
+
+static void try_capability(workspace *w, const capability *what) {
+    uint16_t patterns[PATTERNS], partners[PATTERNS];
+    char source[4096];
+    for (int i = 0; i < PATTERNS; i++) {
+        patterns[i] = (uint16_t)i;
+        partners[i] = partner_of(i);
+    }
+    snprintf(source, sizeof source,
+             "%sKERNEL void probe(GLOBAL u16 *x, GLOBAL const u16 *y) {\n"
+             "const int i = (int)GROUP_INDEX * GROUP + ITEM_INDEX;\n"
+             "const u16 a = x[i], b = y[i];\nx[i] = %s;\n}",
+             what->prelude, what->expression);
+    const assay_argument arguments[] = {
+        {.array = upload_vector(w, ASSAY_U16, PATTERNS, patterns), .written = true},
+        {.array = upload_vector(w, ASSAY_U16, PATTERNS, partners)}};
+    const assay_kernel kernel = {.source = source,
+                                 .name = "probe",
+                                 .groups = PATTERNS / GROUP_SIZE,
+                                 .group_size = GROUP_SIZE};
+    if (!succeeds(w, assay_launch(w->device, &kernel, 2, arguments)) ||
+        !fetch(w, arguments[0].array, patterns))
+        return;
+    for (int i = 0; i < PATTERNS; i++) {
+        double exact = what->exact(value_of((uint16_t)i), value_of(partners[i]), i);
+        expect(w,
+               isnan(exact) || is_right(assay_device_describe(w->device), value_of(patterns[i]),
+                                        exact, what->ulps),
+               "a = %g and b = %g give %g, where the exact value is %.9g", value_of((uint16_t)i),
+               value_of(partners[i]), value_of(patterns[i]), exact);
+    }
+}
+
+static probe_verdict judge(assay_device *device, probe_report *report, bool claimed,
+                           const capability *what) {
+    probe_report trouble = {.message = ""};
+    workspace w = {.device = device, .report = &trouble};
+    try_capability(&w, what);
+    workspace_clear(&w);
+    *report = (probe_report){.measurements = {{"claimed", claimed}, {"probed", !w.failed}}};
+    return probe_conclude(report,
+                          !claimed   ? PROBE_UNSUPPORTED
+                          : w.failed ? PROBE_FAIL
+                                     : PROBE_PASS,
+                          "f16 %s: %s, and %s%.*s", what->name, claimed ? "claimed" : "not claimed",
+                          w.failed ? "does not work: " : "works",
+                          claimed ? (int)sizeof trouble.message
+                                  : (int)strcspn(trouble.message, "\n"),
+                          trouble.message);
+}
+
+/* Every backend promises this much: OpenCL has vload_half and vstore_half without any extension. */
+static probe_verdict storage(assay_device *device, probe_report *report) {
+    return judge(device, report, true,
+                 &(capability){"storage", "", "narrow_f16(widen_f16(a))", exact_copy, 0});
+}
+
+static probe_verdict arithmetic(assay_device *device, probe_report *report) {
+    return judge(device, report, assay_device_describe(device)->fp16_arithmetic,
+                 &(capability){"arithmetic", native_prelude, "i % 2 ? times(a, b) : plus(a, b)",
+                               exact_arithmetic, 0});
+}
+
+/* OpenCL's bounds for exp2. The others are held to its looser one. */
+static probe_verdict math(assay_device *device, probe_report *report) {
+    const assay_device_info *info = assay_device_describe(device);
+    double ulps = strcmp(info->backend, "opencl") == 0 && !info->embedded_profile ? 2 : 3;
+    return judge(device, report, info->fp16_math,
+                 &(capability){"math (exp2)", native_prelude, "power(a)", exact_power, ulps});
+}
+
+const probe fp16_probes[] = {{"fp16-storage", storage, false},
+                             {"fp16-arithmetic", arithmetic, false},
+                             {"fp16-math", math, false},
+                             {NULL, NULL, false}};

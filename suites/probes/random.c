@@ -1,0 +1,191 @@
+/* Random numbers, by known answers and by statistics. Each count must lie within Bernstein's bound
+ * for a chance of 10^-12, and no probe has 500 counts. With the test for duplicates, a perfect
+ * generator fails a probe less than once in 10^9 seeds. */
+#include "probes/workspace.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { SAMPLES = 1000000, MAX_BINS = 64, DISTINCT_SAMPLES = 1 << 15 };
+
+static const double log_of_odds = 28.33; /* of 2 / 10^-12 */
+
+typedef struct {
+    workspace w;
+    assay_generator generator;
+    void *host;
+} trial;
+
+static trial trial_begin(assay_device *device, probe_report *report) {
+    trial t = {
+        {.device = device, .report = report}, {20111112, 0}, malloc(SAMPLES * sizeof(uint64_t))};
+    expect(&t.w, t.host, "the host has no room for the samples");
+    return t;
+}
+
+static probe_verdict trial_end(trial *t, const char *success) {
+    free(t->host);
+    return workspace_end(&t->w, success);
+}
+
+static void expect_count(workspace *w, const char *what, int which, int64_t count, double tries,
+                         double chance) {
+    double limit = log_of_odds / 3 + sqrt(log_of_odds * log_of_odds / 9 +
+                                          2 * log_of_odds * tries * chance * (1 - chance));
+    expect(w, fabs((double)count - tries * chance) <= limit,
+           "%s %d has %" PRId64 " of %.0f samples, where %.0f +- %.0f is right", what, which, count,
+           tries, tries * chance, limit);
+}
+
+static assay_array *draw_words(trial *t, int64_t count) {
+    return KEEP(&t->w, assay_integers, t->w.device, &t->generator, ASSAY_U64, 1, &count,
+                assay_scalar_int(0), assay_scalar_uint(UINT64_MAX), 1, true);
+}
+
+static probe_verdict known_answers(assay_device *device, probe_report *report) {
+    /* Random123's published answer for a counter and a key of zeros. */
+    static const uint32_t right[4] = {0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8};
+    trial t = {{.device = device, .report = report}, {0, 0}, NULL};
+    uint32_t words[4];
+    float fractions[4];
+    if (fetch(&t.w, draw_words(&t, 2), words) &&
+        fetch(
+            &t.w,
+            KEEP(&t.w, assay_random, device, &(assay_generator){0, 0}, ASSAY_F32, 1, &(int64_t){4}),
+            fractions))
+        for (int i = 0; i < 4; i++)
+            expect(&t.w, words[i] == right[i] && fractions[i] == (float)(right[i] >> 8) * 0x1p-24F,
+                   "word %d is %08x and its fraction %a, where the word is %08x", i, words[i],
+                   fractions[i], right[i]);
+    return trial_end(&t, "Philox4x32-10 gives its published answer");
+}
+
+static int compare_words(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static probe_verdict bits(assay_device *device, probe_report *report) {
+    trial t = trial_begin(device, report);
+    uint64_t *words = t.host;
+    for (int bit = 0, fetched = words && fetch(&t.w, draw_words(&t, SAMPLES), words);
+         fetched && bit < 64; bit++) {
+        int64_t count = 0;
+        for (int i = 0; i < SAMPLES; i++)
+            count += (int64_t)(words[i] >> bit & 1);
+        expect_count(&t.w, "bit", bit, count, SAMPLES, 0.5);
+    }
+    if (words && fetch(&t.w, draw_words(&t, DISTINCT_SAMPLES), words) &&
+        fetch(&t.w, draw_words(&t, DISTINCT_SAMPLES), words + DISTINCT_SAMPLES)) {
+        qsort(words, (size_t)2 * DISTINCT_SAMPLES, sizeof *words, compare_words);
+        for (int i = 1; i < 2 * DISTINCT_SAMPLES; i++)
+            expect(&t.w, words[i] != words[i - 1], "%016" PRIx64 " comes twice in two calls",
+                   words[i]);
+    }
+    return trial_end(&t, "each bit is set half the time, and two calls share no value");
+}
+
+/* Alone and in pairs of neighbours, which for a complex number are its parts. */
+static void expect_uniform(trial *t, const char *what) {
+    const float *values = t->host;
+    int64_t alone[MAX_BINS] = {0}, pairs[MAX_BINS] = {0};
+    for (int i = 0; i < SAMPLES && expect(&t->w, values[i] >= 0 && values[i] < 1,
+                                          "a %s sample is out of range", what);
+         i++) {
+        alone[(int)(values[i] * MAX_BINS)]++;
+        if (i % 2)
+            pairs[8 * (int)(values[i - 1] * 8) + (int)(values[i] * 8)]++;
+    }
+    for (int bin = 0; bin < MAX_BINS; bin++) {
+        expect_count(&t->w, what, bin, alone[bin], SAMPLES, 1.0 / MAX_BINS);
+        expect_count(&t->w, "the pairs' cell", bin, pairs[bin], SAMPLES / 2.0, 1.0 / MAX_BINS);
+    }
+}
+
+static probe_verdict uniform(assay_device *device, probe_report *report) {
+    trial t = trial_begin(device, report);
+    if (t.host &&
+        fetch(&t.w,
+              KEEP(&t.w, assay_random, device, &t.generator, ASSAY_F32, 1, &(int64_t){SAMPLES}),
+              t.host))
+        expect_uniform(&t, "uniform bin");
+    if (t.host &&
+        fetch(&t.w,
+              KEEP(&t.w, assay_random, device, &t.generator, ASSAY_BOOL, 1, &(int64_t){SAMPLES}),
+              t.host)) {
+        int64_t count = 0;
+        for (int i = 0; i < SAMPLES; i++)
+            count += ((const uint8_t *)t.host)[i];
+        expect_count(&t.w, "the truth value", 1, count, SAMPLES, 0.5);
+    }
+    return trial_end(&t, "uniform values fill their bins evenly, alone and in pairs");
+}
+
+static probe_verdict normal(assay_device *device, probe_report *report) {
+    trial t = trial_begin(device, report);
+    float *values = t.host;
+    for (int parts = 1;
+         values && parts <= 2 &&
+         fetch(&t.w,
+               KEEP(&t.w, assay_standard_normal, device, &t.generator,
+                    parts == 1 ? ASSAY_F32 : ASSAY_C64, 1, &(int64_t){SAMPLES / parts}),
+               values);
+         parts++) {
+        int64_t tail = 0;
+        for (int i = 0; i < SAMPLES; i++) {
+            double deviations = values[i] * sqrt(parts);
+            tail += fabs(deviations) > 3.5;
+            values[i] = isfinite(deviations)
+                            ? fminf((float)(erfc(-deviations / sqrt(2)) / 2), 0x1.fffffep-1F)
+                            : -1;
+        }
+        expect_count(&t.w, "the tail of kind", parts, tail, SAMPLES, erfc(3.5 / sqrt(2)));
+        expect_uniform(&t, "quantile bin");
+    }
+    return trial_end(&t, "real and complex normal values have the right quantiles and tails");
+}
+
+/* Each range is a large part of a power of two, which would show any bias. */
+static probe_verdict integers(assay_device *device, probe_report *report) {
+    static const struct {
+        int64_t low;
+        uint64_t count, step;
+        int bins;
+    } ranges[] = {
+        {0, 3000000000, 1, 10}, {0, UINT64_C(3) << 62, 1, 12}, {-1, 2, 2, 2},
+        {-100, 41, 5, 41},      {INT64_MIN, 3, INT64_MAX, 3},
+    };
+    trial t = trial_begin(device, report);
+    const uint64_t *values = t.host;
+    for (size_t n = 0; values && n < sizeof ranges / sizeof *ranges; n++) {
+        uint64_t low = (uint64_t)ranges[n].low, step = ranges[n].step,
+                 high = low + (ranges[n].count - 1) * step;
+        bool is_signed = ranges[n].low < 0;
+        int64_t bins[MAX_BINS] = {0};
+        fetch(&t.w,
+              KEEP(&t.w, assay_integers, device, &t.generator, is_signed ? ASSAY_I64 : ASSAY_U64, 1,
+                   &(int64_t){SAMPLES}, assay_scalar_int(ranges[n].low), assay_scalar_uint(high),
+                   step, true),
+              t.host);
+        for (int i = 0;
+             i < SAMPLES && !t.w.failed &&
+             expect(&t.w,
+                    (values[i] - low) % step == 0 && (values[i] - low) / step < ranges[n].count,
+                    "%" PRId64 " is not in its range", (int64_t)values[i]);
+             i++)
+            bins[(values[i] - low) / step / (ranges[n].count / (uint64_t)ranges[n].bins)]++;
+        for (int bin = 0; bin < ranges[n].bins; bin++)
+            expect_count(&t.w, "the integers' bin", bin, bins[bin], SAMPLES, 1.0 / ranges[n].bins);
+    }
+    return trial_end(&t, "awkward and stepped ranges are filled evenly, ends included");
+}
+
+const probe random_probes[] = {
+    {"random-known-answers", known_answers, false},
+    {"random-bits", bits, false},
+    {"random-uniform", uniform, false},
+    {"random-normal", normal, false},
+    {"random-integers", integers, false},
+    {NULL, NULL, false},
+};
