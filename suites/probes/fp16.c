@@ -122,11 +122,10 @@ static probe_verdict judge(assay_device *device, probe_report *report, bool clai
                           !claimed   ? PROBE_UNSUPPORTED
                           : w.failed ? PROBE_FAIL
                                      : PROBE_PASS,
-                          "f16 %s: %s, and %s%.*s", what->name, claimed ? "claimed" : "not claimed",
+                          "f16 %s: %s, and %s%s", what->name, claimed ? "claimed" : "not claimed",
                           w.failed ? "does not work: " : "works",
-                          claimed ? (int)sizeof trouble.message
-                                  : (int)strcspn(trouble.message, "\n"),
-                          trouble.message);
+                          !claimed && strchr(trouble.message, '\n') ? "the kernel does not build"
+                                                                    : trouble.message);
 }
 
 /* Every backend promises this much: OpenCL has vload_half and vstore_half without any extension. */

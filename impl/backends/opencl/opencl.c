@@ -127,6 +127,12 @@ static assay_status compile(assay_device *device, const char *source, const char
     if (code != CL_SUCCESS)
         return opencl_check(code, "clCreateProgramWithSource");
     assay_status status = build(device, program, name, kernel);
+    blob message = {0};
+    if (status == ASSAY_ERROR_COMPILE)
+        opencl_restore_places(assay_last_error(), source, &message);
+    if (message.bytes && !message.failed)
+        error_set("%s", message.bytes);
+    blob_free(&message);
     /* PoCL has a cache of its own, and would compile once more to hand out a binary. */
     if (status == ASSAY_OK && strcmp(device->info.platform, "Portable Computing Language") != 0)
         fetch_binary(program, binary);

@@ -18,6 +18,9 @@ typedef struct {
 
 assay_status opencl_check(cl_int code, const char *call);
 
+/* Rewrites the places in a compiler's message as the #line directives of `source` have them. */
+void opencl_restore_places(const char *message, const char *source, blob *restored);
+
 /* Devices are numbered by platform name, and then in PCI order. */
 assay_status opencl_find_device(int index, cl_device_id *handle, assay_device_info *info);
 void opencl_survey(assay_survey *survey);
