@@ -5,6 +5,7 @@ option(ASSAY_CUDA "Build the CUDA backend if the toolkit's headers are found" ON
 option(ASSAY_OPENCL "Build the OpenCL backend if the ICD loader is found" ON)
 option(ASSAY_WERROR "Treat compiler warnings as errors" OFF)
 option(ASSAY_TESTS "Build the tests, which need cmocka and pytest" OFF)
+option(ASSAY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -25,6 +26,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmi
                     -Wno-unused-parameter -ffp-contract=off)
 # GCC 12's SLP vectoriser drops the rounding in a pair of (double)(float)x.
 add_compile_options(-fno-tree-slp-vectorize)
+if(ASSAY_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 if(ASSAY_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -12,7 +12,8 @@ packages=(gcc libc6-dev make cmake pkg-config libcjson-dev libmd-dev libmpfr-dev
 purpose=${1:-run}
 case $purpose in
   run) ;;
-  test) packages+=(libcmocka-dev python3-pytest python3-numpy python3-jsonschema) ;;
+  test) packages+=(libcmocka-dev python3-pytest python3-numpy python3-jsonschema python3-venv
+    oclgrind) ;;
   lint) packages+=(git clang-format clang-tidy python3-venv) ;;
   *) echo "ci/setup.sh: '$purpose' is not run, test or lint" >&2; exit 2 ;;
 esac
@@ -43,10 +44,16 @@ if ((${#missing[@]})); then
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 fi
 
-if [[ $purpose == lint ]] && ! cmp -s ci/lint-requirements.txt build/lint/requirements.txt; then
-  echo "Installing with pip into build/lint: $(xargs <ci/lint-requirements.txt)" >&2
-  # It sees the system's matplotlib and Jinja2, which mypy checks against.
-  /usr/bin/python3 -m venv --system-site-packages build/lint
-  build/lint/bin/pip install -q -r ci/lint-requirements.txt
-  cp ci/lint-requirements.txt build/lint/requirements.txt
-fi
+# Makes build/$1 from ci/$1-requirements.txt. Further arguments go to venv.
+install_with_pip() {
+  local requirements=ci/$1-requirements.txt folder=build/$1
+  if cmp -s "$requirements" "$folder/requirements.txt"; then return; fi
+  echo "Installing with pip into $folder: $(xargs <"$requirements")" >&2
+  /usr/bin/python3 -m venv "${@:2}" "$folder"
+  "$folder/bin/pip" install -q -r "$requirements"
+  cp "$requirements" "$folder/requirements.txt"
+}
+
+if [[ $purpose == test ]]; then install_with_pip peers; fi
+# It sees the system's matplotlib and Jinja2, which mypy checks against.
+if [[ $purpose == lint ]]; then install_with_pip lint --system-site-packages; fi

@@ -25,12 +25,27 @@ function(assay_add_c_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ASSAY_TEST_ENVIRONMENT}")
 endfunction()
 
-# Runs tests/<name>.py with pytest.
+# Runs that test again on another device, with any further arguments as its environment.
+function(assay_add_c_test_run name device)
+  add_test(NAME ${name}_${device} COMMAND ${name} ${device})
+  set_tests_properties(${name}_${device} PROPERTIES ENVIRONMENT "${ASSAY_TEST_ENVIRONMENT};${ARGN}")
+endfunction()
+
+function(assay_add_pytest name python)
+  add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+           COMMAND ${python} -B -m pytest -q -p no:cacheprovider
+                   ${CMAKE_CURRENT_SOURCE_DIR}/tests/${name}.py)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1500 ENVIRONMENT
+                       "${ASSAY_TEST_ENVIRONMENT};ASSAY_BUILD_DIR=${PROJECT_BINARY_DIR}")
+endfunction()
+
+# Runs tests/<name>.py with the system's pytest.
 function(assay_add_python_test name)
   find_program(ASSAY_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
-  add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-    COMMAND ${ASSAY_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
-            ${CMAKE_CURRENT_SOURCE_DIR}/tests/${name}.py)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1500 ENVIRONMENT
-    "${ASSAY_TEST_ENVIRONMENT};ASSAY_BUILD_DIR=${PROJECT_BINARY_DIR}")
+  assay_add_pytest(${name} ${ASSAY_TEST_PYTHON})
+endfunction()
+
+# The same with NumPy 2 and array-api-strict, which `ci/setup.sh test` installs.
+function(assay_add_peer_test name)
+  assay_add_pytest(${name} ${PROJECT_SOURCE_DIR}/build/peers/bin/python)
 endfunction()

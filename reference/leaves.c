@@ -144,13 +144,17 @@ ref_node *ref_linspace(ref_graph *graph, ref_dtype dtype, ref_number start, ref_
     if (count < 0)
         return ref_fail(graph, REF_ERROR_VALUE, "linspace cannot make fewer than no elements");
     double gaps = fmax(1, (double)(endpoint ? count - 1 : count));
-    ref_number step = {kind, 0, (stop.re - start.re) / gaps, (stop.im - start.im) / gaps};
+    double largest = ref_types[working_dtype(dtype)].largest;
+    double parts = fabs(stop.re - start.re) > largest || fabs(stop.im - start.im) > largest ? 2 : 1;
+    start = (ref_number){kind, 0, start.re / parts, start.im / parts};
+    ref_number step = {kind, 0, (stop.re / parts - start.re) / gaps,
+                       (stop.im / parts - start.im) / gaps};
     bool ends_on_stop = endpoint && count > 1;
     ref_node *index =
         ref_cast(index_leaf(graph, &(ref_shape){1, {count - ends_on_stop}}, (int64_t[]){1}),
                  working_dtype(ref_types[dtype].part));
-    ref_node *range =
-        ref_cast(with_number("add", with_number("multiply", index, step), start), dtype);
+    ref_node *range = with_number("add", with_number("multiply", index, step), start);
+    range = ref_cast(parts == 2 ? map2("add", range, range) : range, dtype);
     return ends_on_stop
                ? ref_concat(
                      2, (ref_node *[]){range, ref_full(graph, dtype, &(ref_shape){1, {1}}, stop)},

@@ -164,6 +164,22 @@ ref_dtype common_type(ref_node *a, ref_node *b) {
     return common_dtype(function_named("add"), (ref_node *[MAX_ARITY]){a, b});
 }
 
+/* Integers compare by value, so a limit of any integer dtype stops at the ends of `dtype`. */
+static ref_node *within_range(ref_node *limit, ref_dtype dtype) {
+    if (limit->weak || ref_types[dtype].kind != REF_KIND_INTEGER)
+        return limit;
+    ref_integer_range range = integer_anything(dtype, 0);
+    ref_node *result = ref_cast(limit, dtype);
+    for (int upper = 0; upper < 2; upper++) {
+        ref_int end = upper ? range.high : range.low;
+        ref_node *edge = ref_full(limit->graph, dtype, &(ref_shape){0},
+                                  (ref_number){REF_KIND_INTEGER, end, (double)end, 0});
+        result = ref_map(
+            "where", (ref_node *[]){map2(upper ? "greater" : "less", limit, edge), edge, result});
+    }
+    return result;
+}
+
 ref_node *ref_clip(ref_node *node, ref_node *min, ref_node *max) {
     if (!node)
         return NULL;
@@ -179,7 +195,8 @@ ref_node *ref_clip(ref_node *node, ref_node *min, ref_node *max) {
         bool beyond = limit && limit->weak && !ref_number_fits(limit->number, dtype) &&
                       (limit->number.integer > 0) == upper;
         if (limit && !beyond)
-            clipped = map2(upper ? "minimum" : "maximum", clipped, limits[upper]);
+            clipped =
+                map2(upper ? "minimum" : "maximum", clipped, within_range(limits[upper], dtype));
     }
     return ref_cast(clipped, dtype);
 }

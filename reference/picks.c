@@ -210,11 +210,13 @@ ref_node *ref_diff(ref_node *node, int64_t axis, int64_t order, ref_node *prepen
         return along < 0 ? NULL : node;
     ref_node *pieces[3];
     int count = 0;
+    ref_shape slab = node->shape;
+    slab.extent[along] = 1;
     if (prepend)
-        pieces[count++] = prepend;
+        pieces[count++] = prepend->shape.rank ? prepend : ref_broadcast(prepend, &slab);
     pieces[count++] = node;
     if (append)
-        pieces[count++] = append;
+        pieces[count++] = append->shape.rank ? append : ref_broadcast(append, &slab);
     node = ref_concat(count, pieces, &axis);
     while (node && order-- > 0)
         node = map2(node->dtype == REF_BOOL ? "bitwise_xor" : "subtract",

@@ -195,9 +195,11 @@ static bool is_exact_operator(const ref_node *node) {
 }
 
 static ref_node *named_operator(ref_node *node, const char *function) {
-    if (ref_function_arity(function) != 2 || function[0] == '_')
-        return ref_fail(node->graph, REF_ERROR_VALUE, "'%s' is no function of two arguments",
-                        function);
+    static const char associative[] = " maximum minimum fmax fmin hypot logaddexp bitwise_and "
+                                      "bitwise_or bitwise_xor logical_and logical_or logical_xor ";
+    const char *found = ref_function_arity(function) == 2 ? strstr(associative, function) : NULL;
+    if (!found || found[-1] != ' ')
+        return ref_fail(node->graph, REF_ERROR_VALUE, "'%s' is no associative function", function);
     ref_node *applied = map2(function, ref_parameter(node, 0), ref_parameter(node, 1));
     return applied && applied->dtype != node->dtype
                ? ref_fail(node->graph, REF_ERROR_TYPE, "%s does not give %s", function,
@@ -218,9 +220,9 @@ static ref_node *with_operator(ref_node *node, ref_dtype dtype, const ref_operat
                                      : ref_cast(operation->expression, node->dtype)))
         return NULL;
     else if (!is_exact_operator(plan->operation))
-        return ref_fail(node->graph, REF_ERROR_UNDECIDED,
-                        "only add, multiply and operators that never round can be judged, and they "
-                        "must be elementwise in x and y");
+        return ref_fail(
+            node->graph, REF_ERROR_UNDECIDED,
+            "an operator that rounds can be judged only as \"add\" or \"multiply\", by name");
     const ref_node *initial =
         operation->initial ? ref_full(node->graph, dtype, &(ref_shape){0}, *operation->initial)
                            : NULL;

@@ -165,8 +165,10 @@ ref_node *ref_isin(ref_node *values, ref_node *set, bool invert) {
     if (!values || !set)
         return NULL;
     ref_dtype dtype = common_type(values, set);
-    set = ref_cast(set, dtype);
-    values = ref_cast(values, dtype);
+    bool by_value =
+        !values->weak && !set->weak && values->dtype <= REF_U64 && set->dtype <= REF_U64;
+    set = by_value ? set : ref_cast(set, dtype);
+    values = by_value ? values : ref_cast(values, dtype);
     uint8_t *found = NULL;
     ref_node *result =
         values && set ? dense_leaf(values->graph, REF_BOOL, &values->shape, (void **)&found) : NULL;

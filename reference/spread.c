@@ -3,8 +3,11 @@
 
 enum { SUM_BITS = 512, ROOT_ULPS = 4 };
 
+/* A wider relative bound counts as one that accepts zero. */
+static const long double widest_useful = 1.0L / 16;
+
 typedef struct {
-    int64_t count;
+    int64_t count, nonzeros;
     long double origin;       /* the first term; 0 for a norm */
     long double sum, squares; /* of the terms less the origin */
     long double doubt;        /* the sum of the squared radii */
@@ -25,6 +28,7 @@ static void add_term(moments *m, ref_range term, bool flushes) {
     long double radius = radius_of(&term);
     long double offset = term.right - m->origin;
     m->first_radius = m->count++ == 0 ? radius : m->first_radius;
+    m->nonzeros += offset != 0 || radius > 0;
     m->sum += offset;
     m->squares += offset * offset;
     m->doubt += radius * radius;
@@ -83,8 +87,8 @@ static ref_range range_between(const ref_node *node, ref_precision precision, lo
 
 static ref_range norm_range(const ref_node *node, ref_precision precision, const moments *m) {
     long double norm = sqrtl(m->final[1] ? mpfr_get_ld(m->final[1], MPFR_RNDN) : m->squares);
-    long double growth = compounded(m->count + 4, epsilon_of(node->dtype));
-    if (growth >= 1 && norm > 0)
+    long double growth = compounded(m->nonzeros + 4, epsilon_of(node->dtype));
+    if (growth >= widest_useful && norm > 0)
         note_accepts_zero(node, 1);
     return range_between(node, precision, (norm - sqrtl(m->doubt)) * (1 - growth), norm,
                          (norm + sqrtl(m->doubt)) * (1 + growth));
@@ -102,7 +106,7 @@ static ref_range variance_range(const ref_node *node, ref_precision precision, i
     long double low = powl(fmaxl(0, sqrtl(squares) - slack), 2) * fmaxl(0, 1 - growth) / divisor;
     long double high =
         (powl(sqrtl(squares) + slack, 2) + powl(growth * reach, 2)) * (1 + growth) / divisor;
-    if (growth >= 1 && squares > 0)
+    if (growth >= widest_useful && squares > 0)
         note_accepts_zero(node, 1);
     if (node->reduction.kind == TOTAL_VARIANCE)
         return range_between(node, precision, low, squares / divisor, high);

@@ -42,6 +42,10 @@ static void sum_add(real_sum *sum, mpfr_ptr final, const ref_range *a, const ref
     }
     if (term == 0 && radius == 0)
         return;
+    if (b) {
+        double larger = fabs(a->right) > fabs(factor) ? fabs(a->right) : fabs(factor);
+        sum->largest_factor = larger > sum->largest_factor ? larger : sum->largest_factor;
+    }
     sum->centre += term;
     sum->magnitude += fabsl(term) + radius;
     sum->count++;
@@ -130,26 +134,35 @@ void total_add(const ref_node *node, total *running, const ref_value *term,
 static void sum_add_scaled(const ref_node *node, real_sum *into, const real_sum *sum,
                            const ref_range *factor, double sign) {
     const ref_type *type = &ref_types[node->dtype];
-    double size = fabs(factor->right);
+    if (!factor->numbers_allowed) {
+        into->specials |= HAS_NAN;
+        return;
+    }
+    long double doubt = radius_of(factor);
+    long double size = fabs(factor->right) + doubt;
     unsigned infinities = sum->specials & (HAS_PLUS_INFINITY | HAS_MINUS_INFINITY);
-    /* A library may skip what it multiplies by zero, and may scale before it sums or after. */
-    bool open = !range_is_point(factor) || isinf(size) || sum->magnitude > type->largest ||
-                (size == 0 && sum->specials & ~(unsigned)HAS_FRACTION);
-    if (open || isnan(size)) {
-        into->specials |= open ? HAS_UNKNOWN : HAS_NAN;
+    /* A library may skip what it multiplies by zero, and may scale a factor, a product or the sum.
+     */
+    bool may_overflow =
+        sum->magnitude > type->largest || size * sum->largest_factor > type->largest;
+    if (!range_is_bounded(factor) || may_overflow ||
+        (fabs(factor->right) <= doubt && sum->specials & ~(unsigned)HAS_FRACTION)) {
+        into->specials |= HAS_UNKNOWN;
+        note_accepts_zero(node, INFINITY);
         return;
     }
     if (size == 0)
         return;
+    bool may_underflow = sum->specials & HAS_FRACTION || !is_whole(factor);
     bool turns = sign * factor->right < 0 && infinities &&
                  infinities != (HAS_PLUS_INFINITY | HAS_MINUS_INFINITY);
     into->specials |= (sum->specials ^ (turns ? HAS_PLUS_INFINITY | HAS_MINUS_INFINITY : 0)) |
                       (is_whole(factor) ? 0 : HAS_FRACTION);
     into->centre += sign * factor->right * sum->centre;
     into->magnitude += size * sum->magnitude;
-    into->radius +=
-        size * (sum->radius +
-                (sum->specials & HAS_FRACTION ? (long double)sum->count * type->smallest : 0));
+    into->radius += size * sum->radius + doubt * sum->magnitude;
+    if (may_underflow)
+        into->radius += (size + sum->largest_factor) * (long double)sum->count * type->smallest;
     into->count += sum->count + (sum->count > 0);
 }
 
@@ -185,6 +198,8 @@ void total_merge(const ref_node *node, total *running, const total *later) {
         running->sums[p].magnitude += later->sums[p].magnitude;
         running->sums[p].radius += later->sums[p].radius;
         running->sums[p].count += later->sums[p].count;
+        running->sums[p].largest_factor =
+            fmax(running->sums[p].largest_factor, later->sums[p].largest_factor);
         running->sums[p].specials |= later->sums[p].specials;
     }
     running->product.centre *= later->product.centre;

@@ -15,6 +15,7 @@ enum special_terms {
 /* One real sum. Zero terms are left out, since they add no error. */
 typedef struct {
     long double centre, magnitude, radius;
+    double largest_factor;
     int64_t count;
     unsigned specials;
 } real_sum;

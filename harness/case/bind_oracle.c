@@ -31,22 +31,36 @@ static bool bind_all(binder *b, int count, const expr *const *parts, ref_node **
     return true;
 }
 
+static ref_node *look_up(ref_node *node, const subscript_plan *plan, int count,
+                         ref_node *const *arrays) {
+    ref_shape front = run_of_axes(0, plan->indexed.rank);
+    ref_node *found = ref_gather(ref_moveaxis(node, &plan->indexed, &front), count, arrays);
+    if (!found)
+        return NULL;
+    front = run_of_axes(0, ref_node_shape(found)->rank - ref_node_shape(node)->rank +
+                               plan->indexed.rank);
+    ref_shape destination = run_of_axes(plan->destination, front.rank);
+    return ref_moveaxis(found, &front, &destination);
+}
+
 static ref_node *subscript(binder *b, ref_node *node, const expr *e) {
     key_list keys = keys_of(e);
-    ref_node *arrays[MAX_KEYS];
-    if (node && keys.by_arrays)
-        return bind_all(b, keys.count, keys.at, arrays) ? ref_gather(node, keys.count, arrays)
-                                                        : NULL;
-    index_step steps[MAX_KEYS];
-    int count = node ? index_decode(&keys, ref_node_shape(node)->rank, steps) : 0;
-    if (count < 0)
+    const expr *parts[MAX_KEYS];
+    ref_node *arrays[MAX_KEYS] = {NULL};
+    int count = array_keys(&keys, parts);
+    if (!node || !bind_all(b, count, parts, arrays))
+        return NULL;
+    subscript_plan plan;
+    bool is_mask = count == 1 && ref_node_dtype(arrays[0]) == REF_BOOL;
+    if (!subscript_decode(&keys, ref_node_shape(node)->rank,
+                          is_mask ? ref_node_shape(arrays[0])->rank : -1, &plan))
         return ref_fail(b->graph, REF_ERROR_INDEX, "these indices do not suit an array of rank %d",
                         ref_node_shape(node)->rank);
-    for (const index_step *s = steps; node && s < steps + count; s++)
+    for (const index_step *s = plan.steps; node && s < plan.steps + plan.step_count; s++)
         node = s->kind == STEP_SLICE    ? ref_slice(node, s->axis, s->start, s->stop, s->step)
                : s->kind == STEP_SELECT ? ref_select(node, s->axis, s->start)
                                         : ref_expand_dims(node, &(ref_shape){1, {s->axis}});
-    return node;
+    return count > 0 ? look_up(node, &plan, count, arrays) : node;
 }
 
 static ref_node *with_users_operator(binder *b, const call *c, ref_node *terms) {
@@ -275,7 +289,8 @@ static ref_node *bind(binder *b, const expr *e) {
                          : subscript(b, bind(b, e->first), e);
     if (!node && !b->bound->culprit)
         b->bound->culprit = e;
-    return node;
+    /* Only a number as it was written promotes like one. */
+    return node && e->kind != EXPR_NUMBER ? ref_cast(node, ref_node_dtype(node)) : node;
 }
 
 ref_node *case_bind(const test_case *c, const expr *part, binding *bound) {

@@ -83,10 +83,6 @@ static bool canonicalize_keys(parser *p, const expr *e) {
             key->kind != EXPR_ELLIPSIS && key->kind != EXPR_SLICE)
             return PARSE_FAIL(p, key->position,
                               "an index is an integer, a slice of integers, an array, None or ...");
-        if (keys.by_arrays && !key_is_array(key) && !expr_is_integer(key))
-            return PARSE_FAIL(
-                p, key->position,
-                "arrays index only with arrays and integers; for another axis use take");
     }
     return true;
 }
@@ -198,12 +194,25 @@ static bool assign_slots(parser *p, const expr *e, const signature *row, expr **
     return true;
 }
 
+static bool check_elementwise(parser *p, const expr *e) {
+    const signature *row = e->kind == EXPR_CALL ? signature_of(e->name) : NULL;
+    if (e->kind == EXPR_INDEX || (row && row->kind > CALL_CLIP))
+        return PARSE_FAIL(p, e->position,
+                          "a C body sees one element, so equals must be elementwise");
+    for (const expr *item = e->first; item; item = item->next)
+        if (!check_elementwise(p, item))
+            return false;
+    return true;
+}
+
 static bool check_user_code(parser *p, const expr *e) {
     call c;
     char letters[MAX_LETTERS];
     if (!call_decode(e, &c))
         return false;
     const expr *meaning = call_item(&c, "equals");
+    if (meaning && !check_elementwise(p, meaning))
+        return false;
     if (c.kind == CALL_CUSTOM) {
         int count = expr_letters(meaning, letters);
         return (count >= 1 && count <= MAX_CUSTOM_OPERANDS) ||

@@ -21,8 +21,22 @@ typedef struct {
     int64_t start, stop, step;
 } index_step;
 
-/* Splits keys with no arrays into steps. Returns their number, or -1 if they do not suit the rank.
- */
-int index_decode(const key_list *keys, int rank, index_step steps[MAX_KEYS]);
+/* A subscript as NumPy reads it. The steps come first. Beside any array key, integers are array
+ * keys too. The axes that those index then go to the front, and after the lookup the axes that they
+ * gave go to `destination`. */
+typedef struct {
+    int step_count;
+    index_step steps[MAX_KEYS];
+    ref_shape indexed; /* a list of axes */
+    int destination;
+} subscript_plan;
+
+/* The keys that stand for arrays. Returns their number. */
+int array_keys(const key_list *keys, const expr **found);
+/* `mask_rank` is that of the one array key if it is a mask, and else -1. False if the keys do not
+ * suit the rank. */
+bool subscript_decode(const key_list *keys, int rank, int mask_rank, subscript_plan *plan);
+/* `count` axes from `first` on. */
+ref_shape run_of_axes(int first, int count);
 
 #endif

@@ -246,7 +246,11 @@ static expr *parse_subscript(parser *p, expr *array) {
         parser_complain(p, index->position, "expected an index or a slice");
         return NULL;
     }
-    if (array->next == index->last && index->last->kind == EXPR_TUPLE) {
+    size_t before = p->at - 2;
+    while (isspace((unsigned char)p->source[before]))
+        before--;
+    /* With a comma after it, a tuple is one key, which no array takes. */
+    if (array->next == index->last && index->last->kind == EXPR_TUPLE && p->source[before] != ',') {
         array->next = index->last->first;
         index->last = index->last->last ? index->last->last : array;
     }

@@ -14,6 +14,13 @@ static int setting(const char *name, int fallback) {
     return value ? (int)strtol(value, NULL, 10) : fallback;
 }
 
+/* A test may define this. */
+__attribute__((weak)) bool refuses_memory(void);
+
+static bool is_full(void) {
+    return refuses_memory && refuses_memory();
+}
+
 static CUresult ok(int unused) {
     return CUDA_SUCCESS;
 }
@@ -28,7 +35,7 @@ CUresult cuDeviceGet(CUdevice *device, int index) { return ok(*device = index); 
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) { return ok(snprintf(name, (size_t)size, "Mock %d", device)); }
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) { return ok(!memset(uuid, 0xa0 + device, sizeof *uuid)); }
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) { return ok(!(*bytes = (size_t)8 << 30)); }
-CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { return ok(!(*context = (CUcontext)context)); }
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { return is_full() ? CUDA_ERROR_OUT_OF_MEMORY : ok(!(*context = (CUcontext)context)); }
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) { return CUDA_SUCCESS; }
 CUresult cuCtxSetCurrent(CUcontext context) { return CUDA_SUCCESS; }
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) { return CUDA_SUCCESS; }
@@ -38,7 +45,7 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) { return CUDA_SUCCESS; }
 CUresult cuEventDestroy(CUevent event) { return CUDA_SUCCESS; }
 CUresult cuEventRecord(CUevent event, CUstream stream) { return CUDA_SUCCESS; }
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) { *milliseconds = 1e6F; return CUDA_SUCCESS; }
-CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) { return ok(!(*address = (CUdeviceptr)malloc(bytes))); }
+CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) { return is_full() || bytes >= (size_t)8 << 30 ? CUDA_ERROR_OUT_OF_MEMORY : ok(!(*address = (CUdeviceptr)malloc(bytes))); }
 CUresult cuMemFree(CUdeviceptr address) { free((void *)address); return CUDA_SUCCESS; }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) { return ok(!memcpy((void *)to, from, bytes)); }
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) { return ok(!memcpy(to, (void *)from, bytes)); }

@@ -21,6 +21,13 @@ SPELLINGS = {
         "a + 18446744073709551615; a=u64(9223372036854775808)"
     ),
     "a; a=float16(0.1, 65504, 1e-7, 70000)": "a; a=f16(0.1, 65500, 1e-7, inf)",
+    "assign(a, (1::1, ::-1), 0); a=f32[3,3]": (
+        "assign(a, (slice(1, None), slice(None, None, -1)), 0); a=f32[3,3]"
+    ),
+    "concat([a, a], axis=None); a=f32[3]": "concat((a, a), axis=None); a=f32[3]",
+    "sort(a, -1, stable=True); a=f32[3]": "sort(a); a=f32[3]",
+    "meshgrid(a, a, indexing='xy'); a=f32[3]": "meshgrid(a, a); a=f32[3]",
+    "var(a, correction=0.0); a=f32[3]": "var(a); a=f32[3]",
     "ones(3, dtype=None)": "ones((3,))",
     "sum(a, (1,), keepdims=False); a=f32[2,2]": "sum(a, axis=1); a=f32[2,2]",
     "max(a, keepdims=True, axis=None); a=f32[2]": "max(a, keepdims=True); a=f32[2]",
@@ -87,6 +94,12 @@ def test_every_shipped_id_reads_back_as_itself(assay):
         ("1 < a < 2; a=f32[3]", "comparisons do not chain"),
         ("a + 99999999999999999999; a=f32[3]", "does not fit 64 bits"),
         ("a; a=@'open", "this string never ends"),
+        ("a[(0, 1),]; a=f32[3,3]", "column 3: an index is an integer"),
+        ("nonzero(a) + 1; a=f32[3]", "column 1: this gives a tuple"),
+        ('custom("return a;", sum(a)); a=f32[3]', "column 21: a C body sees one element"),
+        ('mapreduce(a, "return x;"); a=i32[3]', "with equals= to say what it computes"),
+        ('mapreduce(a, "subtract"); a=i32[3]', "'subtract' is no associative function"),
+        ('searchsorted(a, a, side="up"); a=f32[3]', 'side must be "left" or "right"'),
         ("probe:nothing", "unknown probe 'nothing'"),
         ("sum(ones((1000000000, 1000000)))", "the oracle's limit"),
         pytest.param("(" * 5000 + "1" + ")" * 5000, "nests deeper", id="parentheses"),

@@ -129,6 +129,8 @@ STANDARD = table("""
 
 # Also what array-api-strict gets wrong: it ignores isin's `invert`, and casts no complex to bool.
 BEYOND = table("""
+    a[:, i]; c[:, j, i]; c[1, :, i]; c[:, m]; a[m[:, 0], 1:]; c[None, 1, ..., i]; diff(k, prepend=s)
+    assign(a, (slice(None), i), 7); assign(c, (..., i), c[..., i] * 2); assign(c, (1, ..., i), -1)
     a + c; k / 2; k * 0.5; m + 1; m + m; m * m; c * z; u < -1; u == 300; sqrt(u); sqrt(c); exp2(i)
     k << 9; k >> -1; logical_and(a, k[:4]); where(a, k[:4], 0.5); angle(z); angle(n); imag(a)
     astype(k, u8); astype(b * 1e4, f16); clip(a, 3, -2); clip(u, -1, 300)
@@ -146,8 +148,7 @@ BEYOND = table("""
 
 # The standard leaves these open. NumPy answers, and assay refuses.
 REFUSED = table("""
-    a[:, i]; c[:, j, i]; c[1, :, i]; c[:, m]; a[m[:, 0], 1:]; clip(k, 0.5, 2); cumulative_sum(s)
-    diff(k, prepend=s); linspace(-3, 4, 5, dtype=i32)
+    clip(k, 0.5, 2); cumulative_sum(s); linspace(-3, 4, 5, dtype=i32)
 """)
 
 # Functions that NumPy spells differently or lacks; `each` applies one of Python's to every element.

@@ -1,5 +1,4 @@
-/* Walks a case's tree: operands, subscripts, writes and tuples. */
-#include "case/keys.h"
+/* Walks a case's tree: operands, writes and tuples. */
 #include "worker/binder.h"
 
 assay_status binder_complain(library_binder *b, assay_status status, const char *complaint) {
@@ -24,8 +23,8 @@ assay_status library_copy(assay_device *device, assay_array *array, assay_array 
     return status;
 }
 
-static assay_status bind_all(library_binder *b, int count, const expr *const *parts,
-                             assay_array **arrays) {
+assay_status bind_all(library_binder *b, int count, const expr *const *parts,
+                      assay_array **arrays) {
     assay_status status = ASSAY_OK;
     for (int i = 0; i < count && status == ASSAY_OK; i++)
         if (parts[i])
@@ -33,47 +32,9 @@ static assay_status bind_all(library_binder *b, int count, const expr *const *pa
     return status;
 }
 
-static void free_all(int count, assay_array **arrays) {
+void free_all(int count, assay_array **arrays) {
     for (int i = 0; i < count; i++)
         assay_array_free(arrays[i]);
-}
-
-static assay_status view_of(library_binder *b, assay_array *array, const key_list *keys,
-                            assay_array **result) {
-    index_step steps[MAX_KEYS];
-    int count = index_decode(keys, assay_array_rank(array), steps);
-    if (count < 0)
-        return binder_complain(b, ASSAY_ERROR_INDEX, "the indices do not suit the array's rank");
-    assay_status status = library_share(array, &array);
-    for (const index_step *s = steps; s < steps + count && status == ASSAY_OK; s++) {
-        assay_array *whole = array;
-        status = s->kind == STEP_SLICE
-                     ? assay_slice(whole, s->axis, s->start, s->stop, s->step, &array)
-                 : s->kind == STEP_SELECT ? assay_select(whole, s->axis, s->start, &array)
-                                          : assay_expand_dims(whole, 1, &s->axis, &array);
-        assay_array_free(whole);
-    }
-    if (status == ASSAY_OK)
-        *result = array;
-    return status;
-}
-
-/* Reads array[keys] into `result`, or if there is a `source` writes it there. */
-static assay_status subscript(library_binder *b, const expr *e, assay_array *array,
-                              assay_array *source, assay_array **result) {
-    key_list keys = keys_of(e);
-    assay_array *made[MAX_KEYS] = {NULL};
-    if (keys.count > MAX_KEYS)
-        return binder_complain(b, ASSAY_ERROR_INDEX, "too many indices");
-    assay_status status = keys.by_arrays ? bind_all(b, keys.count, keys.at, made)
-                                         : view_of(b, array, &keys, source ? made : result);
-    if (status == ASSAY_OK && keys.by_arrays)
-        status = source ? assay_scatter(array, keys.count, made, source)
-                        : assay_gather(array, keys.count, made, result);
-    else if (status == ASSAY_OK && source)
-        status = assay_assign(made[0], source);
-    free_all(MAX_KEYS, made);
-    return status;
 }
 
 static assay_status write_to_target(library_binder *b, const expr *e, const call *c,
@@ -85,7 +46,8 @@ static assay_status write_to_target(library_binder *b, const expr *e, const call
     if (status != ASSAY_OK)
         return status;
     assay_array_free(given);
-    status = c->kind == CALL_ASSIGN ? subscript(b, e, x[0], x[1], NULL) : call_library_blas(c, x);
+    status =
+        c->kind == CALL_ASSIGN ? bind_subscript(b, e, x[0], x[1], NULL) : call_library_blas(c, x);
     return status != ASSAY_OK ? status : library_share(*target, result);
 }
 
@@ -199,7 +161,7 @@ assay_status bind_library(library_binder *b, const expr *e, assay_array **result
     assay_array *array = NULL;
     assay_status status = bind_library(b, e->first, &array);
     if (status == ASSAY_OK)
-        status = subscript(b, e, array, NULL, result);
+        status = bind_subscript(b, e, array, NULL, result);
     assay_array_free(array);
     return status;
 }

@@ -21,6 +21,13 @@ assay_status bind_library(library_binder *b, const expr *e, assay_array **result
 assay_status bind_library_member(library_binder *b, const expr *e, int64_t member, int64_t *count,
                                  assay_array **result);
 
+/* Leaves out the parts that are NULL. */
+assay_status bind_all(library_binder *b, int count, const expr *const *parts, assay_array **arrays);
+void free_all(int count, assay_array **arrays);
+/* Reads array[the keys of `e`] into `result`, or if there is a `source` writes it there. */
+assay_status bind_subscript(library_binder *b, const expr *e, assay_array *array,
+                            assay_array *source, assay_array **result);
+
 /* A call that gives one array, given its arrays. */
 assay_status call_library(library_binder *b, const call *c, assay_array **x, assay_array **result);
 /* One that writes to its last array. */

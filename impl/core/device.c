@@ -79,11 +79,18 @@ void assay_device_close(assay_device *device) {
 assay_device *device_hold(assay_device *device) {
     device->references++;
     pthread_mutex_lock(&device->lock);
+    device->holds++;
     return device;
 }
 
 void device_let_go(assay_device **device) {
+    storage *finished = NULL;
+    if (--(*device)->holds == 0) {
+        finished = (*device)->pool.finished;
+        (*device)->pool.finished = NULL;
+    }
     pthread_mutex_unlock(&(*device)->lock);
+    pool_give_back(finished);
     assay_device_close(*device);
 }
 

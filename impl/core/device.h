@@ -14,6 +14,7 @@ struct assay_device {
     blob build_key; /* all that a binary depends on besides its source and `info` */
     _Atomic int references;
     pthread_mutex_t lock;    /* recursive; guards the device and all its arrays */
+    int holds;               /* how deep that lock is */
     uint64_t writes;         /* a clock that each assignment advances */
     int max_parameter_bytes; /* of one kernel, buffers included */
     int forced_index_bits, forced_width;

@@ -98,13 +98,22 @@ bool storage_overlaps(const storage *a, const storage *b) {
                       second < first + a->bytes);
 }
 
+void pool_give_back(storage *finished) {
+    while (finished) {
+        storage *block = finished;
+        finished = block->next_idle;
+        block->give_back(block->owner);
+        free(block);
+    }
+}
+
 void pool_release(assay_device *device, storage *block) {
     if (!block || --block->references > 0)
         return;
     if (block->give_back) {
         device->backend->finish(device);
-        block->give_back(block->owner);
-        free(block);
+        block->next_idle = device->pool.finished;
+        device->pool.finished = block;
         return;
     }
     device->pool.statistics.used_bytes -= (int64_t)block->bytes;

@@ -16,7 +16,8 @@ typedef struct storage {
 } storage;
 
 typedef struct {
-    storage *idle; /* newest first */
+    storage *idle;     /* newest first */
+    storage *finished; /* borrowed blocks that are to go back */
     assay_memory_statistics statistics;
     int64_t limit; /* 0 for none */
     bool poisons;
@@ -27,6 +28,8 @@ assay_status pool_allocate(assay_device *device, size_t bytes, storage **result)
 bool storage_overlaps(const storage *a, const storage *b);
 /* Drops one reference. NULL is ignored. */
 void pool_release(assay_device *device, storage *block);
+/* Calls the owners of a list of borrowed blocks. They may take locks, so hold none. */
+void pool_give_back(storage *finished);
 /* Returns every idle block to the driver. */
 void pool_trim(assay_device *device);
 

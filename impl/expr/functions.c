@@ -31,6 +31,7 @@ static const scalar_function functions[] = {
     {"_nextafter_bf16", 2, TYPING_RAW, REAL_ONLY("widen_bf16(next_half(narrow_bf16($0), narrow_bf16($1), $0, $1))")},
     {"_nextafter_f16", 2, TYPING_RAW, REAL_ONLY("widen_f16(next_half(narrow_f16($0), narrow_f16($1), $0, $1))")},
     {"_pair", 2, TYPING_RAW, REAL_ONLY("make_$C($0, $1)")},
+    {"_same", 1, TYPING_RAW, EVERY_KIND("$0")},
     {"_search", 4, TYPING_LOOKUP, {NULL, "search_$T($3, $1, $0, $2)", NULL, NULL}},
     {"_unit_scale", 1, TYPING_RAW, REAL_ONLY("unit_scale_$T($0)")},
     {"abs", 1, TYPING_PART, {"$0", "$0 < 0 ? ($T)(0 - ($U)$0) : $0", "$M(fabs)($0)",

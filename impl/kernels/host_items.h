@@ -1,6 +1,6 @@
 /* Work items on the CPU, for a user's whole kernel. A group runs on one thread. Where the source
  * has barriers, each item has a stack of its own, and a barrier passes control on to the next. */
-#include <stdlib.h>
+
 #include <ucontext.h>
 
 #define KERNEL static

@@ -8,6 +8,7 @@
 #if !defined(__CUDACC__) && !defined(__OPENCL_VERSION__)
 #define _GNU_SOURCE
 #include <stdbool.h>
+#include <stdlib.h>
 #include <tgmath.h>
 #undef I
 #undef complex
@@ -21,6 +22,11 @@
 #define sinpi(x) EITHER_PRECISION(sinpi, x)
 #define cospi(x) EITHER_PRECISION(cospi, x)
 #define rsqrt(x) EITHER_PRECISION(rsqrt, x)
+#define abs(a)                                                                                     \
+    ({                                                                                             \
+        __auto_type only_ = (a);                                                                   \
+        only_ <= 0 ? 0 - only_ : only_;                                                            \
+    })
 #define min(a, b)                                                                                  \
     ({                                                                                             \
         __auto_type first_ = (a);                                                                  \

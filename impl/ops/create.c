@@ -122,16 +122,22 @@ assay_status assay_linspace(assay_device *device, assay_dtype dtype, assay_scala
     if (count < 0)
         return FAIL(ASSAY_ERROR_VALUE, "linspace: the count is negative");
     double steps = count > endpoint ? (double)(count - endpoint) : 1;
-    assay_scalar step = {is_complex ? ASSAY_C128 : ASSAY_F64, 0, (stop.real - start.real) / steps,
-                         (stop.imag - start.imag) / steps};
+    /* Where the distance would overflow, half of it does not. */
+    assay_limits limits;
+    assay_dtype_limits(dtype_arithmetic(dtype), &limits);
+    double share =
+        fmax(fabs(stop.real - start.real), fabs(stop.imag - start.imag)) > limits.max.real ? 0.5
+                                                                                           : 1;
+    assay_scalar first = {is_complex ? ASSAY_C128 : ASSAY_F64, 0, share * start.real,
+                          share * start.imag};
+    assay_scalar step = {first.dtype, 0, (share * stop.real - first.real) / steps,
+                         (share * stop.imag - first.imag) / steps};
 
     recipe r = recipe_begin(device);
     assay_array *index = counting(&r, 1, 0, 0, count);
-    assay_array *range =
-        cast(&r,
-             progression(&r, cast(&r, index, dtype_arithmetic(dtype_describe(dtype)->part)), start,
-                         step),
-             dtype);
+    assay_array *range = progression(
+        &r, cast(&r, index, dtype_arithmetic(dtype_describe(dtype)->part)), first, step);
+    range = cast(&r, share < 1 ? apply2(&r, "add", range, range) : range, dtype);
     assay_array *is_stop =
         apply2(&r, "equal", index, integer(&r, endpoint && count > 1 ? count - 1 : -1));
     return recipe_end(&r, choose(&r, is_stop, typed(&r, dtype, stop), range), result);

@@ -136,6 +136,18 @@ static assay_array *pass_array(recipe *r, assay_array *x) {
                : x;
 }
 
+/* A copy that went back over another argument's memory would undo what was written there. */
+static void check_copies_apart(recipe *r, int count, const assay_argument *arguments,
+                               assay_array *const *passed) {
+    for (int i = 0; i < count && r->status == ASSAY_OK; i++)
+        for (int k = 0; k < count && arguments[i].written && passed[i] != arguments[i].array; k++)
+            if (k != i && arguments[k].written && passed[k] &&
+                may_read(arguments[k].array, arguments[i].array->storage))
+                SPOIL(r, ASSAY_ERROR_VALUE,
+                      "arguments %d and %d are written views of one array; pass the array once",
+                      i + 1, k + 1);
+}
+
 assay_status assay_launch(assay_device *device, const assay_kernel *kernel, int count,
                           const assay_argument *arguments) {
     if (!device || !kernel || !kernel->source || !kernel->name || (count > 0 && !arguments))
@@ -150,7 +162,10 @@ assay_status assay_launch(assay_device *device, const assay_kernel *kernel, int 
             pass_value(&r, i + 1, &arguments[i], &slots[i], &sizes[i]);
         else if ((passed[i] = pass_array(&r, arguments[i].array)))
             slots[i] = passed[i]->storage->memory;
+        if (passed[i] && arguments[i].written)
+            recipe_check(&r, check_writable("assay_launch", arguments[i].array));
     }
+    check_copies_apart(&r, count, arguments, passed);
     void *built = NULL;
     const kernel_launch call = {.groups = kernel->groups,
                                 .group_size = kernel->group_size,

@@ -105,15 +105,13 @@ static void scatter(recipe *r, assay_array *target, const selection *picked, boo
     array_layout dense = {0};
     shape_dense_strides(&picked->leading, dense.stride);
     assay_array *own = positions(r, &picked->leading, dense);
-    assay_array *last =
-        evaluated(r, apply2(r, "maximum",
-                            apply2(r, "subtract", count_below(r, places, own, true), integer(r, 1)),
-                            integer(r, 0)));
+    assay_array *last = apply2(
+        r, "maximum", apply2(r, "subtract", count_below(r, places, own, true), integer(r, 1)),
+        integer(r, 0));
     array_shape aligned = target->shape;
     for (int d = picked->leading.rank; d < aligned.rank; d++)
         aligned.extent[d] = 1;
-    assay_array *hit =
-        reshaped(r, evaluated(r, apply2(r, "equal", lookup(r, places, 0, last), own)), &aligned);
+    assay_array *hit = reshaped(r, apply2(r, "equal", lookup(r, places, 0, last), own), &aligned);
     assay_array *values = lookup(r, merge_leading(r, source, &picked->places->shape), 0,
                                  ascending ? last : lookup(r, order, 0, last));
     assign(r, target, choose(r, hit, values, target));

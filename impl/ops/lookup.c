@@ -85,7 +85,7 @@ static assay_array *pull(recipe *r, assay_array *x, int axis, assay_array *indic
     through.map.axis[axis] = 0;
     through.map.step[axis] = 0;
     through.pull[axis] = 1;
-    return rewrite(&w, x, &through);
+    return apart_from(r, rewrite(&w, x, &through), x);
 }
 
 assay_array *lookup_along(recipe *r, assay_array *x, int axis, assay_array *indices) {

@@ -180,6 +180,14 @@ assay_status assay_map(const char *function, int count, assay_array *const *argu
     return recipe_end(&r, promote_and_apply(&r, row, arguments), result);
 }
 
+/* An integer array as the nearest values that `dtype` has. */
+static assay_array *saturated(recipe *r, assay_array *x, assay_dtype dtype) {
+    assay_array *lowest = typed(r, dtype, assay_scalar_int((int64_t)dtype_lowest(dtype)));
+    assay_array *highest = typed(r, dtype, assay_scalar_uint((uint64_t)dtype_highest(dtype)));
+    return choose(r, apply2(r, "less", x, lowest), lowest,
+                  choose(r, apply2(r, "greater", x, highest), highest, cast(r, x, dtype)));
+}
+
 static assay_array *limited(recipe *r, assay_array *x, assay_dtype dtype, assay_array *limit,
                             bool is_upper) {
     if (!limit)
@@ -190,6 +198,9 @@ static assay_array *limited(recipe *r, assay_array *x, assay_dtype dtype, assay_
     bool never_reached = limit->weak && dtype_kind_of(dtype) == KIND_INTEGER &&
                          (is_upper ? scalar_integer(limit->value) > dtype_highest(dtype)
                                    : scalar_integer(limit->value) < dtype_lowest(dtype));
+    if (!limit->weak && dtype_kind_of(dtype) == KIND_INTEGER &&
+        dtype_promote(dtype, limit->dtype) != dtype)
+        limit = saturated(r, limit, dtype);
     return never_reached ? x : apply2(r, is_upper ? "minimum" : "maximum", x, limit);
 }
 
@@ -201,10 +212,7 @@ assay_status assay_clip(assay_array *array, assay_array *min, assay_array *max,
     assay_dtype dtype = array->dtype;
     if (dtype_kind_of(dtype) == KIND_COMPLEX)
         SPOIL(&r, ASSAY_ERROR_TYPE, "clip is not defined for %s", assay_dtype_name(dtype));
-    return recipe_end(
-        &r,
-        cast(&r,
-             limited(&r, limited(&r, cast(&r, array, dtype), dtype, min, false), dtype, max, true),
-             dtype),
-        result);
+    assay_array *clipped =
+        limited(&r, limited(&r, cast(&r, array, dtype), dtype, min, false), dtype, max, true);
+    return recipe_end(&r, apart_from(&r, cast(&r, clipped, dtype), array), result);
 }

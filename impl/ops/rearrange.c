@@ -75,13 +75,6 @@ static assay_array *rolled(recipe *r, assay_array *x, int axis, int64_t shift) {
                                apply2(r, "add", source, integer(r, extent)), source));
 }
 
-/* Unlike a view, the result must not change when `array` is assigned to. */
-static assay_array *as_value(recipe *r, assay_array *x, const assay_array *array) {
-    return x && x->kind == ARRAY_STORED && may_read(array, x->storage)
-               ? MAKE(r, array_copy, x, &x->shape)
-               : x;
-}
-
 assay_status assay_roll(assay_array *array, int count, const int64_t *shifts, const int *axes,
                         assay_array **result) {
     if (!array || !shifts || !result)
@@ -93,7 +86,7 @@ assay_status assay_roll(assay_array *array, int count, const int64_t *shifts, co
         axes ? array : reshaped(&r, rolled(&r, flattened(&r, array), 0, shifts[0]), &array->shape);
     for (int i = 0; axes && i < count; i++)
         x = rolled(&r, x, checked_axis(&r, "roll", axes[i], array->shape.rank), shifts[i]);
-    return recipe_end(&r, as_value(&r, x, array), result);
+    return recipe_end(&r, apart_from(&r, x, array), result);
 }
 
 static assay_array *counting_times(recipe *r, const char *name, const assay_array *x, int axis,
@@ -124,7 +117,7 @@ assay_status assay_tile(assay_array *array, int count, const int64_t *repetition
                                     counting_times(&r, "tile", x, axis, repetitions[i]),
                                     integer(&r, x->shape.extent[axis])));
     }
-    return recipe_end(&r, as_value(&r, x, array), result);
+    return recipe_end(&r, apart_from(&r, x, array), result);
 }
 
 static assay_array *repeated(recipe *r, assay_array *x, int axis, assay_array *repeats) {
@@ -170,6 +163,36 @@ assay_status assay_repeat(assay_array *array, assay_array *repeats, const int *a
                       result);
 }
 
+/* A 0-d `end` stands for one slab of `x`. */
+static assay_array *as_slab(recipe *r, assay_array *end, const assay_array *x, int axis) {
+    array_shape slab = x->shape;
+    slab.extent[axis] = 1;
+    return end && end->shape.rank == 0 ? MAKE(r, assay_broadcast_to, end, slab.rank, slab.extent)
+                                       : end;
+}
+
+/* Each step reads the one before it twice, so that is stored; and freed when this one is. */
+static assay_status difference(assay_array *x, int axis, bool is_last, assay_array **result) {
+    recipe r = recipe_begin(x->device);
+    x = apply2(&r, x->dtype == ASSAY_BOOL ? "not_equal" : "subtract",
+               sliced(&r, x, axis, 1, INT64_MAX), sliced(&r, x, axis, 0, -1));
+    return recipe_end(&r, is_last ? x : evaluated(&r, x), result);
+}
+
+static assay_status differences(assay_array *x, int axis, int64_t order, assay_array **result) {
+    assay_status status = ASSAY_OK;
+    x = array_retain(x);
+    for (int64_t i = 1; status == ASSAY_OK && i <= order && x->shape.extent[axis] > 0; i++) {
+        assay_array *before = x;
+        x = NULL;
+        status = difference(before, axis, i == order, &x);
+        assay_array_free(before);
+    }
+    if (status == ASSAY_OK)
+        *result = x;
+    return status;
+}
+
 assay_status assay_diff(assay_array *array, int axis, int64_t order, assay_array *prepend,
                         assay_array *append, assay_array **result) {
     if (!array || !result)
@@ -178,16 +201,12 @@ assay_status assay_diff(assay_array *array, int axis, int64_t order, assay_array
         return FAIL(ASSAY_ERROR_VALUE, "diff: the order is negative");
     recipe r = recipe_begin(array->device);
     axis = checked_axis(&r, "diff", axis, array->shape.rank);
-    assay_array *pieces[] = {prepend, array, append};
+    assay_array *pieces[] = {as_slab(&r, prepend, array, axis), array,
+                             as_slab(&r, append, array, axis)};
     assay_array *x =
         order > 0 && (prepend || append)
             ? MAKE(&r, assay_concat, 1 + !!prepend + !!append, pieces + !prepend, &axis)
             : array;
-    for (int64_t i = 0; x && i < order && x->shape.extent[axis] > 0; i++) {
-        /* Each step reads the one before it twice. */
-        x = i > 0 ? evaluated(&r, x) : x;
-        x = apply2(&r, x && x->dtype == ASSAY_BOOL ? "not_equal" : "subtract",
-                   sliced(&r, x, axis, 1, INT64_MAX), sliced(&r, x, axis, 0, -1));
-    }
-    return recipe_end(&r, as_value(&r, x, array), result);
+    return recipe_end(&r, x ? apart_from(&r, MAKE(&r, differences, x, axis, order), array) : NULL,
+                      result);
 }

@@ -64,6 +64,11 @@ assay_array *cast(recipe *r, assay_array *x, assay_dtype dtype) {
     return MAKE(r, assay_astype, x, dtype);
 }
 
+assay_array *apart_from(recipe *r, assay_array *x, const assay_array *input) {
+    bool shares = x && (x == input || (x->kind == ARRAY_STORED && may_read(input, x->storage)));
+    return shares ? apply_raw(r, "_same", x->dtype, 1, &x) : x;
+}
+
 assay_array *integer(recipe *r, int64_t value) {
     return MAKE(r, assay_constant, r->device, assay_scalar_int(value));
 }

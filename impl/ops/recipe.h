@@ -41,6 +41,8 @@ assay_array *choose(recipe *r, assay_array *condition, assay_array *x, assay_arr
 assay_array *apply_raw(recipe *r, const char *function, assay_dtype dtype, int count,
                        assay_array *const *arguments);
 assay_array *cast(recipe *r, assay_array *x, assay_dtype dtype);
+/* `x`, or where that is `input` or a view of memory it reads, a lazy copy. */
+assay_array *apart_from(recipe *r, assay_array *x, const assay_array *input);
 /* A Python integer, and a 0-d array of a given dtype. */
 assay_array *integer(recipe *r, int64_t value);
 assay_array *typed(recipe *r, assay_dtype dtype, assay_scalar value);

@@ -128,6 +128,17 @@ assay_status assay_cumulative(const char *function, assay_array *array, const in
                       result);
 }
 
+static const scalar_function *associative_function(const char *name) {
+    static const char *const names[] = {"add",         "multiply",   "maximum",     "minimum",
+                                        "fmax",        "fmin",       "hypot",       "logaddexp",
+                                        "bitwise_and", "bitwise_or", "bitwise_xor", "logical_and",
+                                        "logical_or",  "logical_xor"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(names[i], name) == 0)
+            return scalar_function_find(name);
+    return NULL;
+}
+
 static combiner users_combiner(recipe *r, const char *operation, assay_dtype dtype,
                                const assay_scalar *initial) {
     combiner how = {.ordered = true};
@@ -135,12 +146,10 @@ static combiner users_combiner(recipe *r, const char *operation, assay_dtype dty
     if (operation[identifier_length(operation)]) {
         recipe_check(r, custom_function_make("x, y", operation, working, 2,
                                              (assay_dtype[]){working, working}, &how.function));
-    } else if (!(how.function = scalar_function_find(operation)) || how.function->arity != 2 ||
-               how.function->typing >= TYPING_RAW) {
-        SPOIL(r, ASSAY_ERROR_VALUE, "'%s' is neither a function of two arguments nor a C body",
+    } else if (!(how.function = associative_function(operation))) {
+        SPOIL(r, ASSAY_ERROR_VALUE, "'%s' is neither an associative function nor a C body",
               operation);
-    } else if (!how.function->code[dtype_kind_of(dtype)] || how.function->typing == TYPING_SCALE ||
-               (how.function->typing == TYPING_TEST && dtype != ASSAY_BOOL)) {
+    } else if (!how.function->code[dtype_kind_of(dtype)]) {
         SPOIL(r, ASSAY_ERROR_TYPE, "%s does not join two %s into one", operation,
               assay_dtype_name(dtype));
     }

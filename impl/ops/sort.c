@@ -78,9 +78,16 @@ assay_status assay_isin(assay_array *values, assay_array *set, bool invert, assa
         return fail_null(__func__);
     recipe r = recipe_begin(values->device);
     assay_dtype dtype = check_arrays(&r, "isin", 1, &set) ? common_dtype(values, set) : ASSAY_BOOL;
+    /* A signed integer and a u64 can be equal only below 2^63. */
+    bool mixed = dtype == ASSAY_F64 && dtype_kind_of(values->dtype) == KIND_INTEGER &&
+                 dtype_kind_of(set->dtype) == KIND_INTEGER;
+    dtype = mixed ? ASSAY_U64 : dtype;
     set = flattened(&r, cast(&r, set, dtype));
     values = cast(&r, values, dtype);
     assay_array *found = values ? is_member(&r, values, set) : NULL;
+    if (mixed)
+        found = apply2(&r, "logical_and", found,
+                       apply2(&r, "less_equal", values, integer(&r, INT64_MAX)));
     return recipe_end(
         &r, apply2(&r, "not_equal", found, typed(&r, ASSAY_BOOL, assay_scalar_bool(invert))),
         result);

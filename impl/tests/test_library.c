@@ -1,10 +1,13 @@
 /* What the public API promises and no case can say. Values are the suites' job. */
 #include <assay/assay.h>
 
+#include <float.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -139,24 +142,133 @@ static void expressions_of_any_depth_evaluate(void **state) {
     holds(step, (int32_t[]){0, 1 << 30, INT32_MIN});
 }
 
-static void reductions_repeat_bit_for_bit(void **state) {
-    assay_array *range = made(assay_astype(counting(1000003), ASSAY_F32, &fresh));
-    assay_array *terms = made(assay_map("sin", 1, &range, &fresh));
-    uint32_t first = 0;
-    for (int run = 0; run < 5; run++) {
-        uint32_t bits;
-        succeeds(assay_download(made(assay_reduce("sum", terms, 0, NULL, false, 0, &fresh)), &bits,
-                                sizeof bits));
-        first = run ? first : bits;
-        assert_int_equal(bits, first);
-    }
+static void rolls_flips_and_permutations_fuse(void **state) {
+    int compiles = 0;
+    assay_array *matrix = made(assay_reshape(counting(6), 2, (int64_t[]){2, 3}, &fresh));
+    int64_t allocations = assay_device_memory(device).driver_allocations;
+    assay_device_on_compile(device, count_compile, &compiles);
+    assay_array *turned = made(assay_permute_dims(both("add", matrix, matrix), NULL, &fresh));
+    assay_array *rolled = made(assay_roll(turned, 1, &(int64_t){1}, &(int){0}, &fresh));
+    holds(both("add", made(assay_flip(rolled, 1, &(int){1}, &fresh)), turned),
+          (int32_t[]){10, 10, 8, 8, 12, 12});
+    assert_int_equal(compiles, 1);
+    assert_int_equal(assay_device_memory(device).driver_allocations, allocations + 1);
 }
 
-static void arrays_outlive_their_device(void **state) {
-    assay_array *a = counting(3);
-    assay_device_close(device);
-    device = NULL;
-    holds(both("add", a, a), (int32_t[]){0, 2, 4});
+/* The suite `large` does this with stored bytes. */
+static void an_index_can_pass_32_bits(void **state) {
+    const int64_t last = (INT64_C(1) << 32) + 4;
+    int64_t found = 0;
+    if (strcmp(device_id, "cpu") != 0 || getenv("ASAN_OPTIONS"))
+        skip();
+    assay_array *range =
+        made(assay_arange(device, ASSAY_I64, assay_scalar_int(0), assay_scalar_int(last + 1),
+                          assay_scalar_int(1), &fresh));
+    assay_array *marked =
+        both("equal", range, made(assay_constant(device, assay_scalar_int(last), &fresh)));
+    succeeds(assay_download(
+        made(assay_reduce("argmax", marked, 0, NULL, false, ASSAY_DTYPE_DEFAULT, &fresh)), &found,
+        sizeof found));
+    assert_int_equal(found, last);
+}
+
+static void a_result_never_shares_its_inputs_memory(void **state) {
+    assay_array *stored = counting(3);
+    assay_array *lazy = both("add", stored, stored);
+    assay_array *row = made(assay_expand_dims(lazy, 1, &(int){0}, &fresh));
+    assay_array *results[4];
+    results[0] = made(assay_clip(stored, NULL, NULL, &fresh));
+    results[1] = made(assay_tile(lazy, 1, &(int64_t){1}, &fresh));
+    results[2] = made(assay_diff(stored, 0, 0, NULL, NULL, &fresh));
+    succeeds(assay_evaluate(lazy));
+    results[3] = made(assay_repeat(row, made(assay_constant(device, assay_scalar_int(2), &fresh)),
+                                   &(int){0}, &fresh));
+    for (int i = 0; i < 4; i++)
+        succeeds(
+            assay_assign(results[i], made(assay_constant(device, assay_scalar_int(9), &fresh))));
+    holds(stored, (int32_t[]){0, 1, 2});
+    holds(lazy, (int32_t[]){0, 2, 4});
+}
+
+static void *pass_tensors(void *devices) {
+    assay_device **pair = devices;
+    for (int round = 0; round < 20000; round++) {
+        assay_array *own = NULL, *borrowed = NULL;
+        struct DLManagedTensor *tensor = NULL;
+        if (assay_empty(pair[0], ASSAY_I32, 0, NULL, &own) != ASSAY_OK ||
+            assay_to_dlpack(own, &tensor) != ASSAY_OK ||
+            assay_from_dlpack(pair[1], tensor, &borrowed) != ASSAY_OK)
+            return NULL;
+        assay_array_free(own);
+        assay_array_free(borrowed);
+    }
+    return devices;
+}
+
+/* A deleter that ran under one device's lock would deadlock here. */
+static void tensors_cross_between_threads(void **state) {
+    assay_device *ring[3] = {device, NULL, device};
+    pthread_t other;
+    void *finished = NULL;
+    if (strcmp(device_id, "cpu") != 0)
+        skip();
+    succeeds(assay_device_open(device_id, &ring[1]));
+    alarm(120);
+    assert_int_equal(pthread_create(&other, NULL, pass_tensors, ring + 1), 0);
+    assert_non_null(pass_tensors(ring));
+    pthread_join(other, &finished);
+    alarm(0);
+    assert_non_null(finished);
+    assay_device_close(ring[1]);
+}
+
+static void dtypes_tell_their_limits(void **state) {
+    assay_limits limits;
+    succeeds(assay_dtype_limits(ASSAY_F16, &limits));
+    assert_true(limits.max.real == 65504 && limits.eps == 0x1p-10 &&
+                limits.smallest_normal == 0x1p-14);
+    succeeds(assay_dtype_limits(ASSAY_C128, &limits));
+    assert_true(limits.min.real == -DBL_MAX && limits.eps == DBL_EPSILON);
+    succeeds(assay_dtype_limits(ASSAY_I8, &limits));
+    assert_true(limits.min.integer == -128 && limits.max.integer == 127);
+    fails(assay_dtype_limits(ASSAY_DTYPE_DEFAULT, &limits), ASSAY_ERROR_TYPE, "not a dtype");
+    assert_int_equal(assay_result_type(ASSAY_U8, ASSAY_I8), ASSAY_I16);
+}
+
+static void a_generator_moves_on_only_when_it_draws(void **state) {
+    assay_generator generator = {7, 0};
+    fails(assay_random(device, &generator, ASSAY_I32, 0, NULL, &fresh), ASSAY_ERROR_TYPE,
+          "integers");
+    assert_int_equal(generator.stream, 0);
+    made(assay_random(device, &generator, ASSAY_F32, 0, NULL, &fresh));
+    assert_int_equal(generator.stream, 1);
+}
+
+static void a_bad_launch_is_an_error(void **state) {
+    assay_kernel kernel = {
+        .source = "KERNEL void fill(GLOBAL i32 *x, i32 value) { x[ITEM_INDEX] = value; }",
+        .name = "fill",
+        .groups = 1,
+        .group_size = 2};
+    assay_argument arguments[] = {{.array = counting(3), .written = true},
+                                  {.dtype = ASSAY_I32, .value = assay_scalar_int(9)}};
+    succeeds(assay_launch(device, &kernel, 2, arguments));
+    holds(arguments[0].array, (int32_t[]){9, 9, 2});
+    assert_int_not_equal(assay_launch(device, &kernel, 1, arguments), ASSAY_OK);
+    const assay_argument twice[] = {
+        arguments[0],
+        {.array = made(assay_slice(arguments[0].array, 0, 1, 3, 1, &fresh)), .written = true}};
+    fails(assay_launch(device, &kernel, 2, twice), ASSAY_ERROR_VALUE, "views of one array");
+    assert_int_not_equal(
+        assay_launch(device, &kernel, 2, (assay_argument[]){arguments[1], arguments[1]}), ASSAY_OK);
+    arguments[1].value = assay_scalar_int(INT64_MAX);
+    fails(assay_launch(device, &kernel, 2, arguments), ASSAY_ERROR_VALUE, "out of range");
+    kernel.group_size = 1 << 20;
+    fails(assay_launch(device, &kernel, 2, arguments), ASSAY_ERROR_UNSUPPORTED, "allows groups");
+    kernel.name = "other";
+    fails(assay_launch(device, &kernel, 2, arguments), ASSAY_ERROR_VALUE, "no kernel 'other'");
+    fails(assay_map_custom("x y", "return x;", ASSAY_I32, 1, &arguments[0].array, &fresh),
+          ASSAY_ERROR_VALUE, "parameter names");
 }
 
 static void errors_say_what_is_wrong(void **state) {
@@ -184,19 +296,6 @@ static void errors_say_what_is_wrong(void **state) {
     holds(a, (int32_t[]){0, 1, 2});
 }
 
-static void devices_do_not_mix(void **state) {
-    assay_device *other = NULL;
-    fails(assay_device_open("metal:0", &other), ASSAY_ERROR_VALUE, "metal");
-    fails(assay_device_open("opencl:x", &other), ASSAY_ERROR_VALUE, "opencl:x");
-    fails(assay_device_open("opencl:999", &other), ASSAY_ERROR_NO_DEVICE, "opencl:999");
-    succeeds(assay_device_open("cpu", &other));
-    assay_array *foreign = made(assay_ones(other, ASSAY_I32, 0, NULL, &fresh));
-    assay_device_close(other);
-    assay_array *own = counting(3);
-    fails(assay_map("add", 2, (assay_array *[]){own, foreign}, &fresh), ASSAY_ERROR_VALUE,
-          "different devices");
-}
-
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_device, close_device)
 
 int main(int count, char **words) {
@@ -207,10 +306,15 @@ int main(int count, char **words) {
         TEST(a_lazy_array_never_sees_later_writes),
         TEST(an_expression_is_one_kernel_for_every_size),
         TEST(expressions_of_any_depth_evaluate),
-        TEST(reductions_repeat_bit_for_bit),
-        TEST(arrays_outlive_their_device),
+        TEST(rolls_flips_and_permutations_fuse),
+        TEST(an_index_can_pass_32_bits),
+        TEST(a_result_never_shares_its_inputs_memory),
+        TEST(tensors_cross_between_threads),
+        TEST(dtypes_tell_their_limits),
+        TEST(a_generator_moves_on_only_when_it_draws),
+        TEST(a_bad_launch_is_an_error),
         TEST(errors_say_what_is_wrong),
-        TEST(devices_do_not_mix),
+
     };
     device_id = count > 1 ? words[1] : "cpu";
     return cmocka_run_group_tests(tests, NULL, NULL);

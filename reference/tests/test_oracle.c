@@ -185,6 +185,51 @@ static void a_product_with_the_identity_keeps_every_bit(void **state) {
     assert_true(first_value(product, REF_FAST).part[0].high == 0x1.234566p0);
 }
 
+static void statistics_allow_no_overflow_and_no_cancellation(void **state) {
+    static const float huge[] = {3e38F, 3e38F}, offset[] = {10001, 10002, 10003},
+                       sides[] = {3e20F, 4e20F};
+    assert_true(accepts(total("mean", vector(REF_F32, huge, 2)), 3e38F));
+    assert_false(accepts(total("mean", vector(REF_F32, huge, 2)), INFINITY));
+    ref_node *variance = ref_spread(vector(REF_F32, offset, 3), NULL, 1, false, false);
+    assert_true(accepts(variance, 1));
+    assert_false(accepts(variance, 1.00001));
+    assert_false(accepts(variance, 0));
+    assert_true(accepts(ref_nrm2(vector(REF_F32, sides, 2)), 5e20F));
+    assert_false(accepts(ref_nrm2(vector(REF_F32, sides, 2)), INFINITY));
+}
+
+static void an_inexact_alpha_still_bounds_its_product(void **state) {
+    static const float two[] = {2};
+    ref_node *scaled = ref_scal(of("sin", f32(1), NULL), vector(REF_F32, two, 1));
+    assert_true(accepts(scaled, 2 * sinf(1)));
+    assert_false(accepts(scaled, 2.00001 * sinf(1)));
+}
+
+static void an_order_is_judged_only_as_far_as_it_is_known(void **state) {
+    static const float apart[] = {0.5F, 1, 0.25F}, close[] = {1, 0x1.000002p0F};
+    assert_false(accepts(total("argmax", of("sin", vector(REF_F32, apart, 3), NULL)), 0));
+    assert_true(accepts(total("argmax", of("sin", vector(REF_F32, close, 2), NULL)), 0));
+    assert_false(accepts(total("argmax", vector(REF_F32, close, 2)), 0));
+    assert_null(ref_argsort(of("sin", vector(REF_F32, close, 2), NULL), 0, false));
+    assert_int_equal(ref_graph_error(graph)->kind, REF_ERROR_UNDECIDED);
+}
+
+/* Past 2^22 elements a scan keeps only checkpoints. */
+static void a_long_scan_has_the_serial_values(void **state) {
+    const int64_t length = (1 << 22) + 77;
+    ref_node *range = ref_arange(graph, REF_I64, (ref_number){REF_KIND_INTEGER, 0, 0, 0},
+                                 (ref_number){REF_KIND_INTEGER, length, (double)length, 0},
+                                 (ref_number){REF_KIND_INTEGER, 1, 1, 0});
+    ref_node *sums = ref_cumulative("sum", range, NULL, REF_NO_DTYPE, false);
+    const int64_t indices[] = {0, 1, 67, 68, 69, 135, 136, 1000003, length - 2, length - 1};
+    ref_value values[10];
+    assert_true(ref_prepare(graph));
+    ref_evaluate(sums, REF_FAST, indices, 10, values);
+    for (int i = 0; i < 10; i++)
+        assert_true(values[i].whole.low == indices[i] * (indices[i] + 1) / 2 &&
+                    values[i].whole.high == values[i].whole.low);
+}
+
 static uint64_t next_random(void) {
     static uint64_t state = 1;
     state = state * 6364136223846793005 + 1442695040888963407;
@@ -220,8 +265,7 @@ static int64_t compare_precisions(const char *name, ref_node *node, int64_t step
         ref_evaluate(node, REF_FAST, &i, 1, &fast);
         ref_evaluate(node, REF_FINAL, &i, 1, &final);
         agreed += ref_accepts(dtype, &fast, ref_right_value(dtype, &final));
-        for (int p = 0; dtype != REF_BOOL && p <= (ref_types[dtype].kind == REF_KIND_COMPLEX);
-             p++) {
+        for (int p = 0; dtype >= REF_F16 && p <= (ref_types[dtype].kind == REF_KIND_COMPLEX); p++) {
             const ref_range *a = &fast.part[p];
             ref_value part = {.part = {final.part[p]}};
             bool inside =
@@ -250,6 +294,8 @@ static void the_fast_path_stays_inside_mpfr(void **state) {
             ref_node *arguments[3];
             for (int n = 0; n < 3; n++)
                 arguments[n] = random_array(dtype, &shape, elements[n], false);
+            if (strcmp(ref_function_name(f), "ldexp") == 0)
+                arguments[1] = ref_integers(graph, (ref_stream){0}, REF_I32, &shape, -300, 300, 1);
             ref_node *node = ref_map(ref_function_name(f), arguments);
             if (node)
                 assert_true(compare_precisions(ref_function_name(f), node, 1) >
@@ -266,6 +312,22 @@ static void fast_totals_stay_inside_mpfr(void **state) {
     for (ref_dtype dtype = REF_F32; dtype <= REF_C128; dtype++) {
         ref_node *a = random_array(dtype, &(ref_shape){2, {SIDE, SIDE}}, elements[0], true);
         ref_node *b = random_array(dtype, &(ref_shape){2, {SIDE, SIDE}}, elements[1], true);
+        ref_node *number = ref_constant(graph, (ref_number){REF_KIND_REAL, 0, -0.3, 0});
+        const ref_shape columns = {1, {0}};
+        assert_int_equal(compare_precisions("gemm", ref_gemm(number, a, b, number, a), STEP),
+                         SIDE * SIDE / STEP + 1);
+        assert_int_equal(
+            compare_precisions("scan", ref_cumulative("sum", a, &(int64_t){1}, dtype, false), STEP),
+            SIDE * SIDE / STEP + 1);
+        assert_int_equal(
+            compare_precisions("mean", ref_reduce("mean", a, &columns, false, REF_NO_DTYPE), 1),
+            SIDE);
+        assert_int_equal(compare_precisions("nrm2", ref_nrm2(ref_select(a, 0, 3)), 1), 1);
+        for (int root = 0; root < 2; root++)
+            assert_int_equal(
+                compare_precisions("spread",
+                                   ref_spread(of("real", a, NULL), &columns, 1, false, root), 1),
+                SIDE);
         assert_int_equal(compare_precisions("matmul", ref_matmul(a, b), STEP),
                          SIDE * SIDE / STEP + 1);
         assert_int_equal(compare_precisions("sum",
@@ -291,6 +353,10 @@ int main(void) {
         TEST(subnormals_are_judged_by_the_claim),
         TEST(sums_allow_every_order_and_no_lost_term),
         TEST(a_product_with_the_identity_keeps_every_bit),
+        TEST(statistics_allow_no_overflow_and_no_cancellation),
+        TEST(an_order_is_judged_only_as_far_as_it_is_known),
+        TEST(an_inexact_alpha_still_bounds_its_product),
+        TEST(a_long_scan_has_the_serial_values),
         TEST(the_fast_path_stays_inside_mpfr),
         TEST(fast_totals_stay_inside_mpfr),
     };

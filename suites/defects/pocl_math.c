@@ -53,22 +53,27 @@ static double on_device(const char *type, const char *function, double x) {
     return x;
 }
 
+static double plus_zero(double x) {
+    return 0;
+}
+
 int main(void) {
     static const struct {
         const char *type, *name;
         double (*host)(double);
         double x, tolerance;
     } calls[] = {
-        {"double", "exp", exp, 709.7827128, 1e-12},
-        {"double", "sinh", sinh, 710.47586, 1e-12},
-        {"double", "cosh", cosh, 710.47586, 1e-12},
-        {"float", "tanh", tanh, INFINITY, 0},
+        {"double", "exp", exp, 709.7827128, 1e-12}, {"double", "sinh", sinh, 710.47586, 1e-12},
+        {"double", "cosh", cosh, 710.47586, 1e-12}, {"float", "tanh", tanh, INFINITY, 0},
+        {"float", "sinpi", plus_zero, 1, 0},        {"float", "cospi", plus_zero, 0.5, 0},
+        {"double", "sinpi", plus_zero, 1, 0},       {"double", "cospi", plus_zero, 0.5, 0},
     };
     int wrong = 0;
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
         double got = on_device(calls[i].type, calls[i].name, calls[i].x);
         double right = calls[i].host(calls[i].x);
-        int agrees = fabs(got - right) <= calls[i].tolerance * right;
+        int agrees =
+            fabs(got - right) <= calls[i].tolerance * right && !signbit(got) == !signbit(right);
         printf("%s %s(%.10g): got %.17g, right %.17g: %s\n", calls[i].type, calls[i].name,
                calls[i].x, got, right, agrees ? "ok" : "WRONG");
         wrong |= !agrees;

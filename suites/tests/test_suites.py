@@ -1,6 +1,8 @@
 """The shipped suites on the devices that every installation has."""
 
 import json
+import re
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -8,6 +10,14 @@ import pytest
 
 SUITES = Path(__file__).parent.parent
 DEFECTS = json.loads((SUITES / "rules/known-defects.json").read_text())["defects"]
+
+
+SMOKE_SUITES = {path.stem for path in SUITES.glob("*.json")} - {"large"}
+LIBRARIES = {
+    "pocl_math": ["-lOpenCL"],
+    "clblast": ["-lclblast", "-lOpenCL"],
+    "openblas": ["-lopenblas"],
+}
 
 
 def test_the_main_job(assay):
@@ -23,7 +33,7 @@ def test_the_main_job(assay):
         assert sorted(row["id"] for row in rows) == sorted(
             assay("list", "--level", "smoke").stdout.splitlines()
         )
-        assert {row["suite"] for row in rows} == {path.stem for path in SUITES.glob("*.json")}
+        assert {row["suite"] for row in rows} == SMOKE_SUITES
         assert device["copy_bytes_per_s"] > 0
     plots = {f"{name}.{kind}" for name in ("bandwidth", "flops") for kind in ("png", "svg")}
     assert {path.name for path in (assay.directory / "out").iterdir()} == {
@@ -36,11 +46,20 @@ def test_the_main_job(assay):
 def test_quick_passes_and_each_known_defect_has_its_proof(assay):
     assay("check", "-o", "quick.json")
     rows = assay.read("quick.json")["checks"]
-    assert all(row["status"] == "pass" or "known" in row for row in rows)
+    others = [row for row in rows if row["status"] != "pass" and "known" not in row]
+    assert all(row["status"] == "unsupported" and "not claimed" in row["message"] for row in others)
+    # Only a variant's new extent may turn a case into an error by its values.
+    raised = [row for row in rows if row.get("message", "").startswith("raised")]
+    assert all("raises=" in row["id"] or "varies" in row for row in raised)
+    assert all(
+        "via" in row
+        for row in rows
+        if row["id"].startswith("gemv(-1.5") and row not in raised and "[0]" not in row["id"]
+    )
     seen = {row["known"]["name"] for row in rows if "known" in row}
     for proof in {defect["proof"] for defect in DEFECTS if defect["name"] in seen}:
         program = assay.directory / "proof"
-        libraries = ["-lOpenCL", "-lm"] if "pocl" in proof else []
+        libraries = [*LIBRARIES.get(Path(proof).stem, []), "-lm"]
         subprocess.run(["cc", "-O2", SUITES.parent / proof, "-o", program, *libraries], check=True)
         assert subprocess.run([program], check=False).returncode == 1
 
@@ -66,9 +85,31 @@ def test_the_manuals_examples_work(assay):
     files = ["--suite-file", "suite.json", "--known", "known.json"]
     assert "PASS" in assay("run", "-d", "cpu", "--level", "smoke", "-o", "out", *files).stdout
 
+    assert subprocess.check_output([built(assay, "library.md", 0)], text=True) == "14 77\n"
+
+
+def built(assay, page, number):
     source = assay.directory / "example.c"
-    source.write_text(example("library.md", "c"))
+    source.write_text(example(page, "c", number))
     program, lib = assay.directory / "example", assay.build / "lib"
     flags = [f"-I{SUITES.parent}/impl/include", f"-L{lib}", "-lassay", f"-Wl,-rpath,{lib}"]
-    subprocess.run(["cc", source, "-o", program, *flags], check=True)
-    assert subprocess.check_output([program], text=True) == "14 77\n"
+    subprocess.run(["cc", "-Wall", "-Werror", source, "-o", program, *flags], check=True)
+    return program
+
+
+def test_the_guide_to_kernels_works(assay):
+    guide = (SUITES.parent / "docs/kernels.md").read_text()
+    devices = [each["id"] for each in json.loads(assay("devices", "--json").stdout)["devices"]]
+    assert guide.count("```c\n") == guide.count("```text\n") == 3
+    for number in range(3):
+        program = built(assay, "kernels.md", number)
+        for device in devices:
+            ran = subprocess.run([program, device], text=True, capture_output=True, check=False)
+            if number == 2 and device == "cpu":
+                assert "cannot run on cpu" in ran.stderr
+            else:
+                assert ran.stdout == example("kernels.md", "text", number), ran.stderr
+    commands = re.findall(r"^assay (eval .*)", guide, re.MULTILINE)
+    assert commands
+    for command in commands:
+        assert "PASS" in assay(*shlex.split(command)).stdout

@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_COMMAND_WORDS = 24, NAME_ROOM = 32 };
+enum { MAX_COMMAND_WORDS = 32, NAME_ROOM = 32 };
 
 /* Never -ffast-math. The two -fno- flags concern only errno and exception flags; they let loops
  * with calls and comparisons vectorise. Vector code for a loop's tail would only cost compile time.
@@ -31,7 +31,10 @@ static const char *const flags[] = {
     "-shared",
     "-nostartfiles",
     "-pipe",
-    "-w",
+    "-Wno-psabi",
+    "-Werror=implicit-function-declaration",
+    "-Werror=incompatible-pointer-types",
+    "-Werror=int-conversion",
     "--param=vect-epilogues-nomask=0",
     NULL,
 };

@@ -97,7 +97,8 @@ assay_status assay_meshgrid(int count, assay_array *const *vectors, bool cartesi
 /* ---- DLPack, for cpu and CUDA arrays ----
  *
  * Both calls share memory. Neither side sees the other's queue, so finish the writer's work before
- * the reader starts. */
+ * the reader starts. A write through one side does not make the other's lazy arrays stale, so
+ * evaluate those first. */
 
 struct DLManagedTensor;
 

@@ -17,7 +17,8 @@ extern "C" {
 /* An elementwise function by its array API name: "add", "sin", "where", ... */
 assay_status assay_map(const char *function, int count, assay_array *const *arguments,
                        assay_array **result);
-/* Floats convert to integers toward zero and saturate; NaN gives 0. */
+/* Floats convert to integers toward zero and saturate; NaN gives 0. To its own dtype, the result is
+ * `array` itself and no copy. */
 assay_status assay_astype(assay_array *array, assay_dtype dtype, assay_array **result);
 
 /* Either limit may be NULL. */
@@ -45,9 +46,10 @@ assay_status assay_cumulative(const char *function, assay_array *array, const in
 assay_status assay_diff(assay_array *array, int axis, int64_t order, assay_array *prepend,
                         assay_array *append, assay_array **result);
 
-/* In these two, `operation` is the name of an elementwise function or the body of a C function of
- * x and y. It must be associative, and need not commute: terms keep their row-major order. A lazy
- * `array`, which is the map, fuses in. `initial` may be NULL; else it is the first term, once. */
+/* In these two, `operation` is the name of an associative function, such as "add" or "maximum", or
+ * the body of a C function of x and y. It must be associative, and need not commute: terms keep
+ * their row-major order. A lazy `array`, which is the map, fuses in. `initial` may be NULL; else it
+ * is the first term, once. */
 assay_status assay_mapreduce(assay_array *array, const char *operation, const assay_scalar *initial,
                              int axis_count, const int *axes, bool keepdims, assay_array **result);
 assay_status assay_accumulate(assay_array *array, const char *operation,

@@ -1,0 +1,76 @@
+"""The OpenCL kernels under Oclgrind, which reports stray accesses, data races and barriers that
+only some items reach."""
+
+import os
+import re
+import threading
+from math import prod
+
+import pytest
+
+ICD = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
+SUITES = ["construction", "manipulation", "indexing", "sorting", "statistics", "mapreduce"]
+SUITES += ["random", "kernels"]
+# Sizes at which a kernel takes its other paths: tiles, splits, carries and merge passes.
+THRESHOLDS = [
+    "a.T + b; a=f32[65,33]; b=f32[33,65]",
+    "a + b; a=u8[4099]; b=u8[4099]",
+    "sum(a); a=i32[9001]",
+    "sum(a, axis=0); a=i32[1100,5]",
+    "sum(a, axis=1); a=i32[300,3]",
+    "cumulative_sum(a); a=i32[3700]",
+    "cumulative_sum(a, axis=0); a=i32[300,3]",
+    "argsort(a); a=f32[1100]",
+    "probe:kernel-barriers",
+]
+
+
+@pytest.fixture
+def ground(assay):
+    """Gives the rows, and all that Oclgrind said in every worker."""
+
+    def check(cases, status):
+        pipe = assay.directory / "log"
+        os.mkfifo(pipe)
+        reading = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+        said = []
+        with pipe.open("w"), os.fdopen(os.dup(reading), errors="replace") as log:
+            os.set_blocking(reading, True)
+            reader = threading.Thread(target=lambda: said.extend(iter(log.readline, "END\n")))
+            reader.start()
+            try:
+                variables = {"OCL_ICD_VENDORS": ICD, "OCLGRIND_LOG": str(pipe)}
+                variables |= {"OCLGRIND_DATA_RACES": "1", "OCLGRIND_CHECK_API": "1"}
+                words = ["--timeout", "300"]
+                rows = assay.rows("check", "opencl", cases, *words, status=status, **variables)
+            finally:
+                pipe.write_text("\nEND\n")
+                reader.join()
+        os.close(reading)
+        return rows, "".join(said).strip()
+
+    return check
+
+
+def elements(case):
+    shapes = re.findall(r"\d[\[(]([\d,]+)\]|\(\(([\d, ]+)\)", case)
+    return max((prod(map(int, re.findall(r"\d+", "".join(s)))) for s in shapes), default=1)
+
+
+def test_the_kernels_are_clean(assay, ground):
+    """One case for each set of functions: the largest that is still quick to interpret."""
+    chosen = {}
+    for case in assay("list", *(f"--suite={name}" for name in SUITES)).stdout.splitlines():
+        functions = frozenset(re.findall(r"(\w+)\(", case.partition("; ")[0]))
+        small = "raises" not in case and "probe" not in case and elements(case) <= 2000
+        if small and elements(case) > elements(chosen.get(functions, "a=f32[0]")):
+            chosen[functions] = case
+    assert len(chosen) > 60
+    rows, said = ground([*THRESHOLDS, *chosen.values()], 0)
+    assert said == ""
+    assert {row["status"] for row in rows} == {"pass"}
+
+
+def test_a_stray_access_would_be_seen(ground):
+    _, said = ground(['custom("f32 own[2] = {a, a}; return own[2 + (a > 0)];", a); a=f32[3]'], 1)
+    assert "Invalid read" in said or "exceeds static array size" in said

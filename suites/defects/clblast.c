@@ -1,0 +1,58 @@
+/* Calls CLBlast on the first OpenCL device, without assay. Exits 1 if any result is wrong.
+ *     cc clblast.c -lclblast -lOpenCL -lm && ./a.out */
+#define CL_TARGET_OPENCL_VERSION 120
+#include <clblast_c.h>
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static cl_context context;
+static cl_command_queue queue;
+
+static void check(int code, const char *call) {
+    if (code != 0) {
+        printf("%s failed with %d\n", call, code);
+        exit(2);
+    }
+}
+
+static cl_mem four_floats(float first, float others) {
+    cl_int code;
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 4 * sizeof(float),
+                                   (float[]){first, others, others, others}, &code);
+    check(code, "clCreateBuffer");
+    return buffer;
+}
+
+static int is_wrong(const char *what, cl_mem result, float right) {
+    float got;
+    check(clEnqueueReadBuffer(queue, result, CL_TRUE, 0, sizeof got, &got, 0, NULL, NULL),
+          "clEnqueueReadBuffer");
+    int wrong = !(fabsf(got - right) <= 1e-5F * right);
+    printf("%s: got %g, right %g: %s\n", what, got, right, wrong ? "WRONG" : "ok");
+    return wrong;
+}
+
+int main(void) {
+    cl_platform_id platform;
+    cl_device_id device;
+    cl_int code;
+    char name[256] = "";
+    check(clGetPlatformIDs(1, &platform, NULL), "clGetPlatformIDs");
+    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL), "clGetDeviceIDs");
+    clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL);
+    puts(name);
+    context = clCreateContext(NULL, 1, &device, NULL, NULL, &code);
+    queue = clCreateCommandQueue(context, device, 0, &code);
+
+    cl_mem ones = four_floats(1, 1), y = four_floats(NAN, NAN);
+    check(CLBlastSgemv(CLBlastLayoutRowMajor, CLBlastTransposeNo, 2, 2, 1, ones, 0, 2, ones, 0, 1,
+                       0, y, 0, 1, &queue, NULL),
+          "CLBlastSgemv");
+    int wrong = is_wrong("Sgemv of 2 x 2 ones, beta = 0, y = NaN", y, 2);
+    check(CLBlastSnrm2(2, y, 0, four_floats(3e20F, 4e20F), 0, 1, &queue, NULL), "CLBlastSnrm2");
+    wrong |= is_wrong("Snrm2 of 3e20, 4e20", y, 5e20F);
+    check(CLBlastSnrm2(2, y, 0, four_floats(3e-30F, 4e-30F), 0, 1, &queue, NULL), "CLBlastSnrm2");
+    return wrong | is_wrong("Snrm2 of 3e-30, 4e-30", y, 5e-30F);
+}

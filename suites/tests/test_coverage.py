@@ -1,0 +1,88 @@
+"""Every operation has an oracle and cases, and every family has its automatic axes."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent.parent
+OPERATORS = {
+    ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide", ast.Pow: "pow",
+    ast.FloorDiv: "floor_divide", ast.Mod: "remainder", ast.MatMult: "matmul", ast.USub: "negative",
+    ast.BitAnd: "bitwise_and", ast.BitOr: "bitwise_or", ast.BitXor: "bitwise_xor",
+    ast.LShift: "bitwise_left_shift", ast.RShift: "bitwise_right_shift",
+    ast.Invert: "bitwise_invert",
+}  # fmt: skip
+# The C functions whose names are not those of the case language.
+SPELLED = {"map": "sin", "reduce": "sum", "cumulative": "cumulative_sum", "unique": "unique_all"}
+SPELLED |= {"gather": "take", "scatter": "assign", "map_custom": "custom"}
+NOT_OPERATIONS = {"take_route", "launch"}
+
+
+def functions_in(case):
+    for node in ast.walk(ast.parse(re.split(r"; \w+=", case)[0])):
+        if isinstance(node, ast.Call):
+            yield node.func.id
+        elif isinstance(node, ast.Attribute):
+            yield {"T": "transpose", "mT": "matrix_transpose"}[node.attr]
+        elif type(node) in OPERATORS:
+            yield OPERATORS[type(node)]
+
+
+def names(pattern, *paths):
+    return {name for path in paths for name in re.findall(pattern, (ROOT / path).read_text())}
+
+
+@pytest.fixture
+def quick(assay):
+    """A case lists only if the oracle can build it."""
+    return assay("list").stdout.splitlines()
+
+
+def test_quick_touches_every_operation(quick):
+    cases = [case for case in quick if "raises=" not in case and not case.startswith("probe:")]
+    touched = {name for case in cases for name in functions_in(case)}
+    headers = [f"impl/include/assay/{n}.h" for n in ("operations", "blas", "random", "kernels")]
+    public = names(r"\n\w+ assay_(\w+)\(", *headers) - NOT_OPERATIONS
+    tables = names(r'\{"([a-z]\w*)", (?:\d,|"\w+", IDENTITY)', "impl/expr/functions.c")
+    language = names(r'\{"(\w+)", CALL_', "harness/case/signatures.c")
+    assert min(len(public), len(tables), len(language)) > 40
+    assert ({SPELLED.get(name, name) for name in public} | tables | language) - touched == set()
+
+
+def test_every_probe_is_in_a_suite(quick):
+    sources = (path.relative_to(ROOT) for path in (ROOT / "suites/probes").glob("*.c"))
+    probes = names(r'\{"([\w-]+)", \w+, (?:true|false)\}', *sources)
+    assert {f"probe:{name}" for name in probes} == {c for c in quick if c.startswith("probe:")}
+
+
+def test_the_levels_are_as_large_as_promised(assay, quick):
+    full = assay("list", "--level", "full").stdout.splitlines()
+    assert len(quick) >= 3000
+    assert len(full) >= 30000
+    assert set(quick) <= set(full)
+
+
+def test_full_varies_every_operation(assay, quick):
+    full = assay("list", "--level", "full").stdout.splitlines()
+    small = [c for c in quick if re.search(r"=\w+\[\d{2,4},\d{1,3}\]|=\w+\[\d{2,4}\]", c)]
+    wanted = {name for c in small if "raises=" not in c for name in functions_in(c)}
+    for axis in (":reversed", ":strided", ":offset", "index=64", r"[\[,]0[\],]", r"[\[,]1[\],]"):
+        varied = {name for c in full if re.search(axis, c) for name in functions_in(c)}
+        assert wanted - varied == set(), axis
+
+
+def test_a_users_suite_gets_the_axes_too(assay):
+    suite = {"format": "assay-suite", "version": 1, "name": "own", "source": "a test"}
+    suite["checks"] = [{"case": "max(a, axis=0); a=f32[5,7]"}]
+    listed = assay("list", "--level", "full", "--suite-file", assay.write_json("own.json", suite))
+    assert [case.partition("a=f32")[2] for case in listed.stdout.splitlines()] == [
+        "[5,7]",
+        *(f"[5,7]:{word}" for word in ("transposed", "reversed", "strided", "offset", "padded")),
+        "[0,7]; raises=value",
+        "[1,7]",
+        "[5,0]",
+        "[5,1]",
+        "[5,7]; index=64",
+    ]
