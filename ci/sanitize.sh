@@ -21,7 +21,8 @@ export ASSAY_CC=$build/cc XDG_CACHE_HOME=$build/cache
 export ASAN_OPTIONS=log_path=$build/report UBSAN_OPTIONS=log_path=$build/report:print_stacktrace=1
 status=0
 "$build/tests/test_library" && "$build/bin/assay" check -d cpu --timeout 120 "$@" || status=$?
-if compgen -G "$build/report.*" >/dev/null; then
+# ASan also leaves a note there about swapcontext, which is no error.
+if grep -qsE 'ERROR|runtime error' "$build"/report.*; then
   cat "$build"/report.*
   exit 1
 fi

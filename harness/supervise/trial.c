@@ -170,7 +170,7 @@ static void run_member(lane *l, const memory_plan *plan, evidence *e, cJSON *row
     e->graph = bound.graph;
     e->result = case_bind(e->source, e->source->root, &bound);
     e->members = e->result ? bound.members : -1;
-    e->raises = e->source->raises ? e->source->raises : error->kind;
+    e->raises = error->kind ? error->kind : e->source->raises;
     e->output = e->result && !e->raises
                     ? place_array(ref_node_dtype(e->result), ref_node_shape(e->result), 0)
                     : place_array(REF_BOOL, &(ref_shape){0}, 0);

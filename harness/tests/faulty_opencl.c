@@ -28,6 +28,14 @@ cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *co
     return REAL(clGetPlatformIDs)(capacity, platforms, count);
 }
 
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info what, size_t size, void *value,
+                         size_t *used) {
+    cl_int code = REAL(clGetPlatformInfo)(platform, what, size, value, used);
+    if (code == CL_SUCCESS && value && what == CL_PLATFORM_NAME && has("other_vendor"))
+        snprintf(value, size, "Portable Other");
+    return code;
+}
+
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, void *value,
                        size_t *used) {
     cl_int code = REAL(clGetDeviceInfo)(device, what, size, value, used);

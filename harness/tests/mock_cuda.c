@@ -50,7 +50,6 @@ CUresult cuMemFree(CUdeviceptr address) { free((void *)address); return CUDA_SUC
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) { return ok(!memcpy((void *)to, from, bytes)); }
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) { return ok(!memcpy(to, (void *)from, bytes)); }
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) { return ok(!memcpy((void *)to, (void *)from, bytes)); }
-CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, size_t bytes, CUstream stream) { return ok(!memset((void *)to, byte, bytes)); }
 CUresult cuGetExportTable(const void **table, const CUuuid *id) { return CUDA_ERROR_NOT_SUPPORTED; } /* NVRTC asks */
 CUresult cuModuleUnload(CUmodule module) { return CUDA_SUCCESS; }
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) { return CUDA_SUCCESS; }
@@ -71,6 +70,13 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice dev
     default:
         return ok(*value = 0);
     }
+}
+
+/* A count that is read back is then 1, so the kernels that wait for it are compiled too. */
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, size_t bytes, CUstream stream) {
+    for (size_t i = 0; i < bytes / sizeof(int64_t); i++)
+        ((int64_t *)to)[i] = 1;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {

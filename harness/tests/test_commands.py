@@ -201,7 +201,7 @@ def test_a_suite_of_ones_own(assay):
     crossed = [f"sin(a); a={t}[{n}]" for t in ("f32", "c64") for n in (1, 1000000)]
     assert assay("list", "--suite-file", "s.json").stdout.splitlines() == crossed
     listed = assay("list", "--suite-file", "s.json", "--level", "full", "-k", "i32", "-k", "f32[1]")
-    assert listed.stdout.splitlines() == [crossed[0], "a; a=i32[2]"]
+    assert listed.stdout.splitlines() == [crossed[0], "a; a=i32[2]", f"{crossed[0]}; index=64"]
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,9 @@ THRESHOLDS = [
 def ground(assay):
     """Gives the rows, and all that Oclgrind said in every worker."""
 
-    def check(cases, status):
+    assay.environment["XDG_CACHE_HOME"] = str(assay.directory / "cache")
+
+    def check(cases, status, **faults):
         pipe = assay.directory / "log"
         os.mkfifo(pipe)
         reading = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
@@ -41,6 +43,8 @@ def ground(assay):
             try:
                 variables = {"OCL_ICD_VENDORS": ICD, "OCLGRIND_LOG": str(pipe)}
                 variables |= {"OCLGRIND_DATA_RACES": "1", "OCLGRIND_CHECK_API": "1"}
+                # Oclgrind lacks an intrinsic that LLVM leaves behind when it inlines.
+                variables |= {"OCLGRIND_BUILD_OPTIONS": "-Dalways_inline=noinline", **faults}
                 words = ["--timeout", "300"]
                 rows = assay.rows("check", "opencl", cases, *words, status=status, **variables)
             finally:
@@ -71,6 +75,7 @@ def test_the_kernels_are_clean(assay, ground):
     assert {row["status"] for row in rows} == {"pass"}
 
 
-def test_a_stray_access_would_be_seen(ground):
-    _, said = ground(['custom("f32 own[2] = {a, a}; return own[2 + (a > 0)];", a); a=f32[3]'], 1)
-    assert "Invalid read" in said or "exceeds static array size" in said
+def test_a_missing_barrier_would_be_seen(assay, ground):
+    faults = {"FAULT_FIND": "barrier(CLK_LOCAL_MEM_FENCE)", "FAULT_REPLACE": ""}
+    faults["LD_PRELOAD"] = str(assay.build / "tests/libfaulty_opencl.so")
+    assert "data race" in ground(["sum(a); a=i32[300]"], 1, **faults)[1]

@@ -113,10 +113,12 @@ def test_a_driver_that_crashes_when_listed_is_a_problem(faulty):
 
 
 def test_a_new_driver_never_gets_old_binaries(faulty):
+    """In disguise, since no binaries are kept for PoCL itself."""
+    faulty.environment["FAULT"] = "other_vendor"
     wrong = {"FAULT_FIND": "v0 + v1", "FAULT_REPLACE": "v0 - v1"}
     faulty.rows("check", DEVICE, [SMALL])
     faulty.rows("check", DEVICE, [SMALL], **wrong)
-    faulty.rows("check", DEVICE, [SMALL], status=1, FAULT="new_driver", **wrong)
+    faulty.rows("check", DEVICE, [SMALL], status=1, FAULT="other_vendor new_driver", **wrong)
 
 
 def test_a_modest_gpu_without_fp64_passes(faulty):

@@ -1,5 +1,5 @@
-/* Calls CLBlast on the first OpenCL device, without assay. Exits 1 if any result is wrong.
- *     cc clblast.c -lclblast -lOpenCL -lm && ./a.out */
+/* Calls CLBlast on the first device of each OpenCL platform, without assay. Exits 1 if any result
+ * is wrong. cc clblast.c -lclblast -lOpenCL -lm && ./a.out */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <clblast_c.h>
 
@@ -34,13 +34,9 @@ static int is_wrong(const char *what, cl_mem result, float right) {
     return wrong;
 }
 
-int main(void) {
-    cl_platform_id platform;
-    cl_device_id device;
+static int fails_on(cl_device_id device) {
     cl_int code;
     char name[256] = "";
-    check(clGetPlatformIDs(1, &platform, NULL), "clGetPlatformIDs");
-    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL), "clGetDeviceIDs");
     clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL);
     puts(name);
     context = clCreateContext(NULL, 1, &device, NULL, NULL, &code);
@@ -55,4 +51,17 @@ int main(void) {
     wrong |= is_wrong("Snrm2 of 3e20, 4e20", y, 5e20F);
     check(CLBlastSnrm2(2, y, 0, four_floats(3e-30F, 4e-30F), 0, 1, &queue, NULL), "CLBlastSnrm2");
     return wrong | is_wrong("Snrm2 of 3e-30, 4e-30", y, 5e-30F);
+}
+
+int main(void) {
+    cl_platform_id platforms[16];
+    cl_uint count = 0;
+    int wrong = 0;
+    check(clGetPlatformIDs(16, platforms, &count), "clGetPlatformIDs");
+    for (cl_uint i = 0; i < count && i < 16; i++) {
+        cl_device_id device;
+        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL) == CL_SUCCESS)
+            wrong |= fails_on(device);
+    }
+    return wrong;
 }
