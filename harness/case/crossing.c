@@ -42,6 +42,39 @@ bool crossing_next(crossing *c) {
     return false;
 }
 
+static bool is_among(const cJSON *value, const cJSON *list) {
+    const cJSON *each;
+    cJSON_ArrayForEach(each, list) {
+        if (cJSON_Compare(each, value, true))
+            return true;
+    }
+    return false;
+}
+
+bool crossing_is_within(const crossing *c, const cJSON *subset) {
+    for (int i = 0; i < c->count; i++)
+        if (json_get(subset, c->names[i]) &&
+            !is_among(c->current[i], json_get(subset, c->names[i])))
+            return false;
+    return true;
+}
+
+bool crossing_check_subset(const crossing *c, const cJSON *subset, problem *trouble) {
+    if (subset && !cJSON_IsObject(subset))
+        return REJECT(trouble, "must be an object of lists");
+    const cJSON *list;
+    cJSON_ArrayForEach(list, subset) {
+        int i = find_name(list->string, c->names, (size_t)c->count);
+        bool valid = i >= 0 && cJSON_IsArray(list);
+        for (const cJSON *value = list->child; value && valid; value = value->next)
+            valid = is_among(value, c->lists[i]);
+        if (!valid)
+            return REJECT(trouble, "\"%s\" must list some of the values that \"for\" gives it",
+                          list->string);
+    }
+    return true;
+}
+
 bool crossing_fill(const crossing *c, const char *pattern, text *out, problem *trouble) {
     for (const char *open; (open = strchr(pattern, '{'));) {
         text_add_bytes(out, pattern, (size_t)(open - pattern));

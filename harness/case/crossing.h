@@ -18,6 +18,10 @@ typedef struct {
 bool crossing_start(crossing *c, const cJSON *variables, const cJSON *lists, problem *trouble);
 /* False after the last combination. The last variable changes fastest. */
 bool crossing_next(crossing *c);
+/* Whether each variable that `subset` lists values for now has one of those. */
+bool crossing_is_within(const crossing *c, const cJSON *subset);
+/* Rejects a subset that names any other variable or value. */
+bool crossing_check_subset(const crossing *c, const cJSON *subset, problem *trouble);
 bool crossing_fill(const crossing *c, const char *pattern, text *out, problem *trouble);
 
 #endif

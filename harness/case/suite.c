@@ -18,18 +18,18 @@ const char *const table_names[TABLE_COUNT] = {"checks", "benchmarks"};
 typedef struct {
     const selection *chosen;
     case_plan *plan;
-    void *seen[TABLE_COUNT]; /* search trees of ids */
+    void *seen[TABLE_COUNT]; /* search trees of planned_case, by id */
     pointer_list suite_names;
     double suite_size;
     pointer_list to_vary; /* of planned_case */
     problem *trouble;
 } planner;
 
-static int compare_strings(const void *a, const void *b) {
-    return strcmp(a, b);
+static int compare_ids(const void *a, const void *b) {
+    return strcmp(((const planned_case *)a)->id, ((const planned_case *)b)->id);
 }
 
-static void leave_alone(void *string) {
+static void leave_alone(void *entry) {
 }
 
 static const char *keep(planner *p, const char *string) {
@@ -59,13 +59,18 @@ static bool add_case(planner *p, const char *source, planned_case entry, unsigne
     entry.kinship = case_kinship(c);
     entry.alone = c->probe && probe_named(c->probe)->times;
     for (int table = 0; table < TABLE_COUNT && wanted; table++) {
-        if (!(tables >> table & 1) || (table == TABLE_BENCHMARKS && has_no_output) ||
-            tfind(c->id, &p->seen[table], compare_strings))
+        if (!(tables >> table & 1) || (table == TABLE_BENCHMARKS && has_no_output))
             continue;
+        entry.id = c->id;
+        planned_case **earlier = tfind(&entry, &p->seen[table], compare_ids);
+        if (earlier) {
+            (*earlier)->gpu_only &= entry.gpu_only;
+            continue;
+        }
         entry.id = keep(p, c->id);
-        or_stop(tsearch(entry.id, &p->seen[table], compare_strings));
-        memcpy(list_add(&p->plan->tables[table], allocate_zeroed(sizeof entry)), &entry,
-               sizeof entry);
+        planned_case *added = list_add(&p->plan->tables[table], allocate_zeroed(sizeof entry));
+        *added = entry;
+        or_stop(tsearch(added, &p->seen[table], compare_ids));
     }
     case_free(c);
     return !(has_no_output && timed_only) ||
@@ -100,7 +105,10 @@ static void vary_later(planner *p, const char *source, planned_case entry) {
 static bool add_crossed(planner *p, const cJSON *group, crossing *values, const char *pattern,
                         planned_case entry, table_kind table, int varied) {
     bool valid = true;
+    bool gpu_only = entry.gpu_only;
     do {
+        entry.gpu_only = gpu_only || (p->chosen->level < LEVEL_FULL &&
+                                      !crossing_is_within(values, json_get(group, "on_cpus")));
         text source = {0};
         text sweep = {0};
         valid = crossing_fill(values, pattern, &source, p->trouble) &&
@@ -117,12 +125,14 @@ static bool add_crossed(planner *p, const cJSON *group, crossing *values, const 
 
 static bool read_group(planner *p, const cJSON *suite, const cJSON *group, planned_case entry,
                        table_kind table, bool selected) {
-    static const char *const keys[] = {"case",  "for",  "level", "devices",
+    static const char *const keys[] = {"case",  "for",  "level", "devices", "on_cpus",
                                        "sweep", "vary", "about", NULL};
     crossing values;
     if (!json_check_keys(group, keys, p->trouble) ||
         !crossing_start(&values, json_get(group, "for"), json_get(suite, "lists"), p->trouble))
         return false;
+    if (!crossing_check_subset(&values, json_get(group, "on_cpus"), p->trouble))
+        return REJECT(p->trouble, "on_cpus: %s", p->trouble->message);
     int level = json_get(group, "level")
                     ? find_name(json_text(group, "level"), level_names, LEVEL_COUNT)
                     : LEVEL_SMOKE;

@@ -229,6 +229,17 @@ def test_a_bad_suite_gets_its_place_and_cause(assay, change, complaint):
     assert complaint in message
 
 
+def test_a_cpu_keeps_to_its_subset_below_full(assay):
+    group = {"case": "a; a={t}[]", "for": {"t": ["f32", "f64", "i8"]}, "on_cpus": {"t": ["f32"]}}
+    groups = [group, {"case": "a; a=i8[]"}]
+    words = ["list", "-d", "cpu", "--suite-file", "s.json"]
+    assay.write_json("s.json", {**SUITE, "checks": groups})
+    assert assay(*words).stdout == "a; a=f32[]\na; a=i8[]\n"
+    assert "a; a=f64[]\n" in assay(*words, "--level", "full").stdout
+    assay.write_json("s.json", {**SUITE, "checks": [{**group, "on_cpus": {"t": ["f16"]}}]})
+    assert 'checks[0]: on_cpus: "t" must list' in assay(*words, status=2).stderr
+
+
 def test_json_syntax_errors_have_line_and_column(assay):
     (assay.directory / "s.json").write_text('{\n  "format": oops\n}')
     assert "s.json:2:13: not valid JSON" in assay("list", "--suite-file", "s.json", status=2).stderr

@@ -37,7 +37,7 @@ def names(pattern, *paths):
 @pytest.fixture
 def quick(assay):
     """A case lists only if the oracle can build it."""
-    return assay("list").stdout.splitlines()
+    return assay("list", "-d", "cpu").stdout.splitlines()
 
 
 def test_quick_touches_every_operation(quick):
