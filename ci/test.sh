@@ -6,4 +6,4 @@ ci/setup.sh test
 cmake -S . -B build -DASSAY_TESTS=ON -DASSAY_WERROR="${ASSAY_WERROR:-OFF}"
 cmake --build build --parallel "$(nproc)"
 cd build
-exec ctest --output-on-failure "$@"
+exec ctest --output-on-failure --parallel 2 "$@"

@@ -49,3 +49,8 @@ endfunction()
 function(assay_add_peer_test name)
   assay_add_pytest(${name} ${PROJECT_SOURCE_DIR}/build/peers/bin/python)
 endfunction()
+
+# These keep every core busy, or watch the clock, so nothing runs beside them.
+function(assay_run_alone)
+  set_tests_properties(${ARGN} PROPERTIES RUN_SERIAL ON COST 1000)
+endfunction()

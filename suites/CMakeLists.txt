@@ -9,6 +9,7 @@ assay_add_data(assay_suites suites ${data})
 
 if(ASSAY_TESTS)
   assay_add_python_test(test_suites)
+  assay_run_alone(test_suites)
   assay_add_python_test(test_coverage)
   assay_add_python_test(test_field_faults)
   # The standalone proofs build by hand; here they are only kept compiling and linted.

@@ -12,7 +12,7 @@
 /* Compiling dominates a check, and drivers compile in parallel only across processes. Cases that
  * share kernels go to one lane, and to the same one on every run, which keeps its driver's cache
  * warm. */
-enum { MAX_LANES = 12, MIN_LANE_CASES = 16, TICK_MICROSECONDS = 20000 };
+enum { MAX_LANES = 12, MIN_LANE_CASES = 16, REHEARSED_CASES = 512, TICK_MICROSECONDS = 20000 };
 
 /* A case's fixed cost, in the bytes that take as long to make and to judge. */
 static const double fixed_work = 32 << 20;
@@ -95,19 +95,43 @@ static void run_task(queue *q, lane *l, task *t) {
         stop_requested = true;
 }
 
+static bool is_own(const queue *q, const lane *l, const task *t) {
+    return (int)(t->entry->kinship % (unsigned)q->lanes) == l->number;
+}
+
+/* Returns the first task that it did not reach. */
+static const task *rehearse_from(const queue *q, lane *l, const task *t) {
+    for (int count = 0; t < q->tasks + q->count && count < REHEARSED_CASES && !stop_requested;
+         t++) {
+        problem trouble;
+        test_case *c = is_own(q, l, t) ? case_parse(t->entry->id, &trouble) : NULL;
+        if (c) {
+            trial_rehearse(l, c);
+            count++;
+        }
+        case_free(c);
+    }
+    return t;
+}
+
 static void *run_lane(void *argument) {
     queue *q = argument;
     lane l;
     lane_open(&l, q->device, &q->stage->settings);
     l.number = q->next_lane++;
-    for (task *t = q->tasks; t < q->tasks + q->count; t++)
-        if ((int)(t->entry->kinship % (unsigned)q->lanes) == l.number)
+    /* A driver like PoCL compiles slowly, into a cache of the lane's own. */
+    bool slow_compiler = json_is(q->device, "backend", "opencl") &&
+                         !json_flag(json_get(q->device, "capabilities"), "gpu");
+    const task *rehearsed = slow_compiler && !q->stage->alone && q->count > MIN_LANE_CASES
+                                ? q->tasks
+                                : q->tasks + q->count;
+    for (task *t = q->tasks; t < q->tasks + q->count; t++) {
+        if (t == rehearsed)
+            rehearsed = rehearse_from(q, &l, t);
+        if (is_own(q, &l, t))
             run_task(q, &l, t);
-    /* Then it helps the others, except where the driver's own cache is all there is, as with PoCL.
-     */
-    bool helps = !json_is(q->device, "backend", "opencl") ||
-                 json_flag(json_get(q->device, "capabilities"), "gpu");
-    for (size_t i = q->count; helps && i > 0; i--)
+    }
+    for (size_t i = q->count; !slow_compiler && i > 0; i--)
         run_task(q, &l, &q->tasks[i - 1]);
     lane_close(&l);
     q->stage->running--;

@@ -266,6 +266,21 @@ static void add_repeat_command(const lane *l, const test_case *c, cJSON *row) {
     text_free(&command);
 }
 
+void trial_rehearse(lane *l, const test_case *c) {
+    memory_plan plan;
+    cJSON *ignored = cJSON_CreateObject();
+    if (!c->probe && !c->raises && memory_plan_make(c, l->device, &plan, ignored) &&
+        plan.share == 0 && has_worker(l, ignored)) {
+        array_type type = case_type_of(c, c->root);
+        cJSON *request =
+            run_request(&(evidence){.source = c, .output = place_array(type.dtype, &type.shape, 0)},
+                        &plan, l->settings->seed, 0);
+        json_set_text(request, "request", "rehearse");
+        cJSON_Delete(ask(l, request, "ok", "raised", ignored));
+    }
+    cJSON_Delete(ignored);
+}
+
 void trial_run(lane *l, const test_case *c, cJSON *row) {
     attempt outcome = {0};
     if (c->probe)

@@ -34,6 +34,8 @@ typedef struct {
 void lane_open(lane *l, const cJSON *device, const trial_settings *settings);
 void lane_close(lane *l);
 
+/* Tells the worker of a case to come. It builds the kernels of all such cases at its next run. */
+void trial_rehearse(lane *l, const test_case *c);
 /* Fills in a row that has its "device", "suite" and "id". */
 void trial_run(lane *l, const test_case *c, cJSON *row);
 

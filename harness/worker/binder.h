@@ -10,6 +10,7 @@ typedef struct {
     assay_device *device;
     assay_array *operands[128]; /* by letter */
     uint64_t seed;
+    bool rehearses; /* so the operands have no values */
     const expr
         *in_place; /* the operand that the root writes to, or NULL; any other target is a copy */
     const char *complaint; /* for an error that did not come from libassay */

@@ -52,12 +52,14 @@ static assay_status upload_block(library_binder *b, const cJSON *json, int descr
     const placement *place = &block->place;
     size_t at;
     if (!placement_from_json(json, &block->place, &at) ||
-        !(block->host = map_shared(descriptor, at, placement_bytes(place)))) {
+        (!b->rehearses && !(block->host = map_shared(descriptor, at, placement_bytes(place))))) {
         b->complaint = "the worker cannot map an array's shared memory";
         return ASSAY_ERROR_MEMORY;
     }
-    assay_status status = assay_upload(b->device, library_dtype(place->dtype), 1, &place->elements,
-                                       block->host, &block->whole);
+    assay_status status = b->rehearses ? assay_empty(b->device, library_dtype(place->dtype), 1,
+                                                     &place->elements, &block->whole)
+                                       : assay_upload(b->device, library_dtype(place->dtype), 1,
+                                                      &place->elements, block->host, &block->whole);
     if (status != ASSAY_OK)
         return status;
     return assay_as_strided(block->whole, place->shape.rank, place->shape.extent, place->strides,
@@ -121,7 +123,7 @@ static assay_status compute_and_time(computation *work, const cJSON *request, cJ
     assay_status status =
         output ? upload_block(&work->binder, output, OUTPUTS_DESCRIPTOR, &work->output) : ASSAY_OK;
     assay_take_route();
-    assay_device_set_option(device, "poison", 1);
+    assay_device_set_option(device, "poison", !work->binder.rehearses);
     if (status == ASSAY_OK)
         status = bind_root(work, &result);
     *fits = status == ASSAY_OK && describe_result(work, result, output, reply);
@@ -193,7 +195,8 @@ static assay_status run(computation *work, const cJSON *request, cJSON *reply) {
     bool fits = false;
     if (status == ASSAY_OK)
         status = compute_and_restore(work, request, reply, &fits);
-    return status == ASSAY_OK && fits ? return_blocks(work, reply) : status;
+    return status == ASSAY_OK && fits && !work->binder.rehearses ? return_blocks(work, reply)
+                                                                 : status;
 }
 
 static void free_block(device_block *block) {
@@ -205,6 +208,8 @@ cJSON *run_reply(assay_device *device, const cJSON *request) {
     pointer_list owned = {0};
     computation *work = list_add(&owned, allocate_zeroed(sizeof *work));
     work->binder.device = device;
+    work->binder.rehearses = json_is(request, "request", "rehearse");
+    assay_device_rehearse(device, work->binder.rehearses);
     work->binder.seed = strtoull(json_text(request, "seed"), NULL, 10);
     work->member = json_integer(json_get(request, "member"));
     work->root = expr_from_json(&owned, json_get(request, "expression"));

@@ -54,6 +54,7 @@ static cJSON *probe_reply(assay_device *device, const char *name) {
     const probe *found = probe_named(name);
     if (!found)
         return failure_reply(ASSAY_ERROR_UNSUPPORTED, "this worker has no such probe");
+    assay_device_rehearse(device, false);
     probe_report report = {.message = ""};
     probe_verdict verdict = found->run(device, &report);
     cJSON *reply = reply_with(statuses[verdict]);
@@ -72,7 +73,7 @@ static cJSON *answer(channel *link, const cJSON *request, assay_device **device)
         return survey_reply(json_text(request, "backend"));
     if (json_is(request, "request", "open") && !*device)
         return open_reply(link, request, device);
-    if (json_is(request, "request", "run") && *device)
+    if ((json_is(request, "request", "run") || json_is(request, "request", "rehearse")) && *device)
         return run_reply(*device, request);
     if (json_is(request, "request", "probe") && *device)
         return probe_reply(*device, json_text(request, "name"));

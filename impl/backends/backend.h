@@ -49,6 +49,8 @@ typedef struct {
     assay_status (*compile)(assay_device *device, const char *source, const char *name,
                             void **kernel, blob *binary);
     assay_status (*load)(assay_device *device, const blob *binary, const char *name, void **kernel);
+    /* Another kernel of the same program. NULL where sharing a program saves no time. */
+    assay_status (*sibling)(assay_device *device, void *kernel, const char *name, void **other);
     void (*unload)(assay_device *device, void *kernel);
     assay_status (*launch)(assay_device *device, void *kernel, const kernel_launch *launch);
     assay_status (*finish)(assay_device *device);

@@ -72,6 +72,7 @@ void assay_device_close(assay_device *device) {
         device->backend->close(device);
     }
     blob_free(&device->build_key);
+    blob_free(&device->wanted_kernels);
     pthread_mutex_destroy(&device->lock);
     free(device);
 }

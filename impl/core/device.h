@@ -23,6 +23,8 @@ struct assay_device {
     void *compile_context;
     memory_pool pool;
     kernel_cache kernels;
+    bool rehearsing;
+    blob wanted_kernels; /* of kernel_request */
 };
 
 /* Fails with ASSAY_ERROR_VALUE for an unknown name. */

@@ -43,6 +43,14 @@ static assay_status load_or_compile(assay_device *device, const char *source, co
     return status;
 }
 
+static void insert(assay_device *device, cached_kernel *entry, const void *key, size_t key_size) {
+    cached_kernel **bucket = &device->kernels.buckets[hash_bytes(key, key_size) % KERNEL_BUCKETS];
+    entry->key_size = key_size;
+    memcpy(entry->key, key, key_size);
+    entry->next = *bucket;
+    *bucket = entry;
+}
+
 assay_status kernel_cache_add(assay_device *device, const void *key, size_t key_size,
                               const char *source, const char *name, void **kernel) {
     cached_kernel *entry = malloc(sizeof *entry + key_size);
@@ -55,13 +63,22 @@ assay_status kernel_cache_add(assay_device *device, const void *key, size_t key_
         free(entry);
         return status;
     }
-    cached_kernel **bucket = &device->kernels.buckets[hash_bytes(key, key_size) % KERNEL_BUCKETS];
-    entry->key_size = key_size;
-    memcpy(entry->key, key, key_size);
-    entry->next = *bucket;
-    *bucket = entry;
+    insert(device, entry, key, key_size);
     *kernel = entry->kernel;
     return ASSAY_OK;
+}
+
+assay_status kernel_cache_add_sibling(assay_device *device, const void *key, size_t key_size,
+                                      void *kernel, const char *name) {
+    cached_kernel *entry = malloc(sizeof *entry + key_size);
+    if (!entry)
+        return fail_host_memory();
+    assay_status status = device->backend->sibling(device, kernel, name, &entry->kernel);
+    if (status == ASSAY_OK)
+        insert(device, entry, key, key_size);
+    else
+        free(entry);
+    return status;
 }
 
 void kernel_cache_clear(assay_device *device) {

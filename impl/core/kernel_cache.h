@@ -15,6 +15,9 @@ void *kernel_cache_find(const assay_device *device, const void *key, size_t key_
 /* Loads the kernel from the disk cache, or else compiles it. */
 assay_status kernel_cache_add(assay_device *device, const void *key, size_t key_size,
                               const char *source, const char *name, void **kernel);
+/* Takes another kernel from the program of one that is loaded. */
+assay_status kernel_cache_add_sibling(assay_device *device, const void *key, size_t key_size,
+                                      void *kernel, const char *name);
 void kernel_cache_clear(assay_device *device);
 
 #endif

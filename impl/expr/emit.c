@@ -59,7 +59,8 @@ static void emit_constants(blob *source, const program *code, const kernel_varia
         {"SCALAR_WORDS", code->scalar_count ? 2 * code->scalar_count : 1},
     };
     for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
-        blob_printf(source, "#define %s %d\n", constants[i].name, constants[i].value);
+        blob_printf(source, "#undef %s\n#define %s %d\n", constants[i].name, constants[i].name,
+                    constants[i].value);
 }
 
 /* Only the types in use, so that no f32 kernel needs a double. */
@@ -224,13 +225,17 @@ static void emit_for_user(const assay_device *device, bool *used, blob *source) 
     include(source, "user.h");
 }
 
-static void emit_support(const assay_device *device, const program *code,
-                         const kernel_variant *variant, blob *source) {
-    bool used[DTYPE_END] = {false};
+static void mark_types(const program *code, bool *used) {
     for (int i = 0; i < code->instruction_count; i++) {
         used[code->instructions[i].dtype] = true;
         used[dtype_arithmetic(dtype_describe(code->instructions[i].dtype)->part)] = true;
     }
+}
+
+static void emit_support(const assay_device *device, const program *code,
+                         const kernel_variant *variant, blob *source) {
+    bool used[DTYPE_END] = {false};
+    mark_types(code, used);
     const scalar_function *functions[MAX_INSTRUCTIONS + 1];
     int count = list_functions(code, variant, functions);
     bool draws = false, custom = false;
@@ -257,13 +262,9 @@ void emit_portable_prelude(const assay_device *device, int group_size, blob *sou
     include(source, device->backend->serial_groups ? "host_items.h" : NULL);
 }
 
-void emit_kernel(const assay_device *device, const program *code, const kernel_variant *variant,
-                 blob *source) {
+/* It comes after a user's functions, which may then use the constants' names. */
+static void emit_entry(const program *code, const kernel_variant *variant, blob *source) {
     assay_dtype result = program_dtype(code);
-    include(source, device->backend->dialect);
-    include(source, "types.h");
-    emit_support(device, code, variant, source);
-    /* After a user's functions, which may then use these names. */
     emit_constants(source, code, variant);
     blob_printf(source, "#line 1 \"expression\"\ntypedef i%d index_t;\ntypedef %s result_t;\n",
                 variant->index_bits, type_name((int)result));
@@ -274,4 +275,39 @@ void emit_kernel(const assay_device *device, const program *code, const kernel_v
     include(source, "operands.h");
     include(source, forms[variant->form].support);
     include(source, forms[variant->form].file);
+}
+
+void emit_kernel(const assay_device *device, const program *code, const kernel_variant *variant,
+                 blob *source) {
+    include(source, device->backend->dialect);
+    include(source, "types.h");
+    emit_support(device, code, variant, source);
+    emit_entry(code, variant, source);
+}
+
+bool emit_can_share(const program *code, const kernel_variant *variant) {
+    const scalar_function *functions[MAX_INSTRUCTIONS + 1];
+    for (int i = list_functions(code, variant, functions); i > 0; i--)
+        if (functions[i - 1]->typing == TYPING_CUSTOM)
+            return false;
+    return true;
+}
+
+void emit_kernels(const assay_device *device, const kernel_request *requests, int count,
+                  blob *source) {
+    bool used[DTYPE_END] = {false};
+    for (int i = 0; i < count; i++)
+        mark_types(&requests[i].code, used);
+    include(source, device->backend->dialect);
+    include(source, "types.h");
+    include(source, "philox.h");
+    emit_types(source, used);
+    include(source, "own_names.h");
+    for (int i = 0; i < count; i++) {
+        blob_printf(source,
+                    "#undef KERNEL_NUMBER\n#define KERNEL_NUMBER %d\n#undef EACH_INPUT\n#undef "
+                    "result_from_words\n",
+                    i);
+        emit_entry(&requests[i].code, &requests[i].variant, source);
+    }
 }

@@ -43,6 +43,16 @@ typedef struct {
 void emit_kernel(const assay_device *device, const program *code, const kernel_variant *variant,
                  blob *source);
 
+typedef struct {
+    program code;
+    kernel_variant variant;
+} kernel_request;
+
+/* One source, whose kernels are called entry_0, entry_1, ... Each must be one that can share. */
+void emit_kernels(const assay_device *device, const kernel_request *requests, int count,
+                  blob *source);
+bool emit_can_share(const program *code, const kernel_variant *variant);
+
 /* What stands in front of a user's kernel in the portable dialect. */
 void emit_portable_prelude(const assay_device *device, int group_size, blob *source);
 

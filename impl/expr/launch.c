@@ -1,6 +1,7 @@
 #include "expr/launch.h"
 
 #include "core/error.h"
+#include "expr/rehearsal.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -79,20 +80,17 @@ int launch_add_axes(launch *plan, const axis_list *axes) {
 static assay_status find_kernel(const launch *plan, void **kernel) {
     assay_device *device = plan->work->device;
     const program *code = plan->work->code;
-    char key[sizeof plan->variant + sizeof code->instructions];
-    size_t code_bytes = (size_t)code->instruction_count * sizeof(instruction);
-    size_t key_size = sizeof plan->variant + code_bytes;
-    memcpy(key, &plan->variant, sizeof plan->variant);
-    memcpy(key + sizeof plan->variant, code->instructions, code_bytes);
-    *kernel = kernel_cache_find(device, key, key_size);
+    kernel_key key;
+    kernel_key_make(code, &plan->variant, &key);
+    *kernel = kernel_cache_find(device, key.bytes, key.size);
     if (*kernel)
         return ASSAY_OK;
 
     blob source = {0};
     emit_kernel(device, code, &plan->variant, &source);
-    assay_status status =
-        source.failed ? fail_host_memory()
-                      : kernel_cache_add(device, key, key_size, source.bytes, "entry", kernel);
+    assay_status status = source.failed ? fail_host_memory()
+                                        : kernel_cache_add(device, key.bytes, key.size,
+                                                           source.bytes, "entry", kernel);
     blob_free(&source);
     return status;
 }
@@ -102,6 +100,10 @@ assay_status launch_run(const launch *plan, int64_t groups) {
     if (groups > INT32_MAX)
         return FAIL(ASSAY_ERROR_UNSUPPORTED, "%" PRId64 " groups are too many for one launch",
                     groups);
+    if (device->rehearsing) {
+        rehearsal_note(device, plan->work->code, &plan->variant);
+        return ASSAY_OK;
+    }
     void *kernel;
     assay_status status = find_kernel(plan, &kernel);
     if (status != ASSAY_OK)

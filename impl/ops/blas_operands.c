@@ -170,7 +170,8 @@ assay_status blas_run(blas_job *work) {
     recipe *r = work->r;
     if (r->status != ASSAY_OK)
         return r->status;
-    assay_status status = r->device->backend->blas(r->device, &work->call);
+    assay_status status =
+        r->device->rehearsing ? ASSAY_OK : r->device->backend->blas(r->device, &work->call);
     if (status == ASSAY_ERROR_UNSUPPORTED && work->call.factor_dtype != work->call.dtype)
         return status;
     assay_array *moved_result = recipe_check(r, status) && work->written != work->target

@@ -174,7 +174,7 @@ assay_status assay_launch(assay_device *device, const assay_kernel *kernel, int 
                                 .value_sizes = sizes};
     if (r.status == ASSAY_OK &&
         recipe_check(&r, find_kernel(device, kernel, count, arguments, &built)) &&
-        kernel->groups > 0)
+        kernel->groups > 0 && !device->rehearsing)
         recipe_check(&r, device->backend->launch(device, built, &call));
     for (int i = 0; i < count && r.status == ASSAY_OK; i++) {
         if (!arguments[i].written || !passed[i])

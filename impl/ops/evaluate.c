@@ -67,10 +67,12 @@ static assay_status run_fused(assay_array *target, const program *code) {
         layout_is_dense(&only->layout, &target->shape) &&
         layout_is_dense(&target->layout, &target->shape)) {
         size_t size = assay_dtype_size(target->dtype);
-        return device->backend->copy(device, target->storage->memory,
-                                     (size_t)target->layout.offset * size, only->storage->memory,
-                                     (size_t)only->layout.offset * size,
-                                     (size_t)shape_size(&target->shape) * size);
+        return device->rehearsing
+                   ? ASSAY_OK
+                   : device->backend->copy(
+                         device, target->storage->memory, (size_t)target->layout.offset * size,
+                         only->storage->memory, (size_t)only->layout.offset * size,
+                         (size_t)shape_size(&target->shape) * size);
     }
     job work;
     job_make(code, &target->shape, 0, false, target, &work);

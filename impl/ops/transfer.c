@@ -34,6 +34,8 @@ assay_status assay_download(assay_array *array, void *host, size_t bytes) {
     HOLD(array->device);
     assay_array *dense = NULL;
     assay_status status = array_make_dense(array, &dense);
+    if (status == ASSAY_OK && array->device->rehearsing)
+        status = FAIL(ASSAY_ERROR_VALUE, "assay_download: the device is only rehearsing");
     if (status == ASSAY_OK && bytes > 0)
         status = dense->device->backend->download(
             dense->device, dense->storage->memory,

@@ -130,6 +130,27 @@ static void an_expression_is_one_kernel_for_every_size(void **state) {
     assert_int_equal(kernels, 1);
 }
 
+static void a_rehearsal_builds_its_kernels_together(void **state) {
+    int compiles = 0;
+    assay_array *x = counting(3);
+    assay_device_on_compile(device, count_compile, &compiles);
+    for (int rehearsing = 1; rehearsing >= 0; rehearsing--) {
+        assay_device_rehearse(device, rehearsing);
+        assay_array *turned = made(assay_permute_dims(
+            made(assay_broadcast_to(x, 2, (int64_t[]){40, 3}, &fresh)), NULL, &fresh));
+        assay_array *sums = made(assay_reduce("sum", both("multiply", turned, turned), 1, &(int){1},
+                                              false, ASSAY_I32, &fresh));
+        assay_array *result = made(assay_sort(
+            made(assay_cumulative("sum", sums, NULL, ASSAY_I32, false, &fresh)), 0, true, &fresh));
+        if (rehearsing)
+            fails(assay_download(result, (int32_t[3]){0}, 3 * sizeof(int32_t)), ASSAY_ERROR_VALUE,
+                  "rehearsing");
+        else
+            holds(result, (int32_t[]){200, 40, 0});
+    }
+    assert_true(strcmp(device_id, "cpu") == 0 ? compiles > 1 : compiles == 1);
+}
+
 static void expressions_of_any_depth_evaluate(void **state) {
     assay_array *step = counting(3);
     assay_array *total = step;
@@ -305,6 +326,7 @@ int main(int count, char **words) {
         TEST(a_reduction_writes_into_a_strided_target),
         TEST(a_lazy_array_never_sees_later_writes),
         TEST(an_expression_is_one_kernel_for_every_size),
+        TEST(a_rehearsal_builds_its_kernels_together),
         TEST(expressions_of_any_depth_evaluate),
         TEST(rolls_flips_and_permutations_fuse),
         TEST(an_index_can_pass_32_bits),

@@ -40,15 +40,27 @@ def quick(assay):
     return assay("list", "-d", "cpu").stdout.splitlines()
 
 
-def test_quick_touches_every_operation(quick):
-    cases = [case for case in quick if "raises=" not in case and not case.startswith("probe:")]
-    touched = {name for case in cases for name in functions_in(case)}
+def functions_of(cases):
+    computing = (case for case in cases if "raises=" not in case and not case.startswith("probe:"))
+    return {name for case in computing for name in functions_in(case)}
+
+
+def operations():
     headers = [f"impl/include/assay/{n}.h" for n in ("operations", "blas", "random", "kernels")]
     public = names(r"\n\w+ assay_(\w+)\(", *headers) - NOT_OPERATIONS
     tables = names(r'\{"([a-z]\w*)", (?:\d,|"\w+", IDENTITY)', "impl/expr/functions.c")
     language = names(r'\{"(\w+)", CALL_', "harness/case/signatures.c")
     assert min(len(public), len(tables), len(language)) > 40
-    assert ({SPELLED.get(name, name) for name in public} | tables | language) - touched == set()
+    return {SPELLED.get(name, name) for name in public} | tables | language
+
+
+def test_quick_touches_every_operation(quick):
+    assert operations() - functions_of(quick) == set()
+
+
+def test_every_operation_with_values_is_timed(assay):
+    timed = functions_of(assay("list", "--bench", "--level", "full").stdout.splitlines())
+    assert operations() - timed == {"empty", "empty_like"}
 
 
 def test_every_probe_is_in_a_suite(quick):

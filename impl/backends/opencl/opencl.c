@@ -154,6 +154,15 @@ static assay_status load(assay_device *device, const blob *binary, const char *n
     return status;
 }
 
+static assay_status sibling(assay_device *device, void *kernel, const char *name, void **other) {
+    cl_program program;
+    cl_int code = clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL);
+    if (code != CL_SUCCESS)
+        return opencl_check(code, "clGetKernelInfo");
+    *other = clCreateKernel(program, name, &code);
+    return opencl_check(code, "clCreateKernel");
+}
+
 static void unload(assay_device *device, void *kernel) {
     clFinish(state_of(device)->queue);
     clReleaseKernel(kernel);
@@ -254,6 +263,7 @@ const backend opencl_backend = {
     .fill = fill,
     .compile = compile,
     .load = load,
+    .sibling = sibling,
     .unload = unload,
     .launch = launch,
     .finish = finish,

@@ -79,6 +79,11 @@ assay_status assay_device_set_option(assay_device *device, const char *name, int
 typedef void assay_compile_hook(void *context, bool compiling);
 void assay_device_on_compile(assay_device *device, assay_compile_hook *hook, void *context);
 
+/* While a device rehearses nothing is computed: results hold no values, and downloads fail. When it
+ * stops, it builds the kernels that it would have needed, which on OpenCL is faster than one by
+ * one. */
+void assay_device_rehearse(assay_device *device, bool rehearsing);
+
 /* Times the work queued between the two calls by the device's own clock. Stopping waits for it. */
 assay_status assay_timer_start(assay_device *device);
 assay_status assay_timer_stop(assay_device *device, double *seconds);
