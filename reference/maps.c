@@ -101,7 +101,9 @@ static bool attach_bound(ref_graph *graph, application *how) {
 
 ref_node *ref_map(const char *function, ref_node *const *arguments) {
     const function_row *row = function_named(function);
-    for (int n = 0; n < row->arity; n++)
+    if (row->arity > MAX_ARITY || !arguments[0])
+        return NULL;
+    for (int n = 1; n < row->arity; n++)
         if (!arguments[n])
             return NULL;
     ref_graph *graph = arguments[0]->graph;
@@ -174,8 +176,8 @@ static ref_node *within_range(ref_node *limit, ref_dtype dtype) {
         ref_int end = upper ? range.high : range.low;
         ref_node *edge = ref_full(limit->graph, dtype, &(ref_shape){0},
                                   (ref_number){REF_KIND_INTEGER, end, (double)end, 0});
-        result = ref_map(
-            "where", (ref_node *[]){map2(upper ? "greater" : "less", limit, edge), edge, result});
+        result = ref_map("where", (ref_node *[MAX_ARITY]){
+                                      map2(upper ? "greater" : "less", limit, edge), edge, result});
     }
     return result;
 }

@@ -213,7 +213,7 @@ static bool check_user_code(parser *p, const expr *e) {
     const expr *meaning = call_item(&c, "equals");
     if (meaning && !check_elementwise(p, meaning))
         return false;
-    if (c.kind == CALL_CUSTOM) {
+    if (c.kind == CALL_CUSTOM && meaning) {
         int count = expr_letters(meaning, letters);
         return (count >= 1 && count <= MAX_CUSTOM_OPERANDS) ||
                PARSE_FAIL(p, meaning->position, "custom takes 1 to %d operands",

@@ -33,8 +33,10 @@ assay_status backend_find(const char *name, size_t length, const backend **resul
 assay_device *device_hold(assay_device *device);
 void device_let_go(assay_device **device);
 /* Holds the device to the end of the block. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration */
 #define HOLD(device)                                                                               \
-    __attribute__((cleanup(device_let_go), unused)) assay_device *held = device_hold(device)
+    assay_device *held __attribute__((cleanup(device_let_go), unused)) = device_hold(device)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void device_report_compiling(assay_device *device, bool compiling);
 /* Fails for anything that is not a dtype, or that the device does not claim. */

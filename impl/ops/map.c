@@ -99,7 +99,7 @@ static assay_dtype result_dtype(const scalar_function *function, assay_dtype com
 
 static assay_status check_arguments(const scalar_function *function, int count,
                                     assay_array *const *arguments, array_shape *shape) {
-    if (count != function->arity)
+    if (count < 1 || count != function->arity)
         return FAIL(ASSAY_ERROR_VALUE, "%s takes %d arguments, not %d", function->name,
                     function->arity, count);
     for (int i = 0; i < count; i++) {
@@ -151,7 +151,7 @@ static assay_array *promote_and_apply(recipe *r, const scalar_function *row,
         dtype_kind_of(arguments[1]->dtype) == KIND_INTEGER)
         return compare_mixed(r, row->name, arguments);
 
-    assay_array *prepared[MAX_ARGUMENTS];
+    assay_array *prepared[MAX_ARGUMENTS] = {0};
     for (int i = 0; i < row->arity; i++) {
         assay_dtype dtype = i == 0 && row->typing == TYPING_SELECT  ? ASSAY_BOOL
                             : i == 1 && row->typing == TYPING_SCALE ? dtype_arithmetic(computing)

@@ -11,6 +11,9 @@ static bool agree_beside(array_shape a, array_shape b, int axis) {
 
 static assay_array *concatenated(recipe *r, const char *name, int count, assay_array *const *pieces,
                                  int axis) {
+    for (int i = 0; i < count; i++)
+        if (!pieces[i])
+            return NULL;
     array_shape shape = pieces[0]->shape;
     assay_dtype dtype = pieces[0]->dtype;
     for (int i = 1; i < count; i++) {

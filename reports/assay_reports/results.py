@@ -117,7 +117,7 @@ def _details(row: Fields) -> list[tuple[str, str]]:
     failure = row.child("failure")
     index = failure.texts("index")
     pairs = [(key, row.text(key)) for key in ("via", "twin")]
-    pairs += [ ("at", f"[{', '.join(index)}]" if index else "")]
+    pairs += [("at", f"[{', '.join(index)}]" if index else "")]
     pairs += [("input", f"{k} = {v}") for k, v in failure.child("inputs").values.items()]
     pairs += [(key, failure.text(key)) for key in ("got", "right", "error", "allowed")]
     pairs += [("bound", bound) for bound in failure.texts("bounds")]

@@ -63,10 +63,15 @@ int main(void) {
         double (*host)(double);
         double x, tolerance;
     } calls[] = {
-        {"double", "exp", exp, 709.7827128, 1e-12}, {"double", "sinh", sinh, 710.47586, 1e-12},
-        {"double", "cosh", cosh, 710.47586, 1e-12}, {"float", "tanh", tanh, INFINITY, 0},
-        {"float", "sinpi", plus_zero, 1, 0},        {"float", "cospi", plus_zero, 0.5, 0},
-        {"double", "sinpi", plus_zero, 1, 0},       {"double", "cospi", plus_zero, 0.5, 0},
+        {"double", "exp", exp, 709.7827128, 1e-12},
+        {"double", "sinh", sinh, 710.47586, 1e-12},
+        {"double", "cosh", cosh, 710.47586, 1e-12},
+        {"float", "tanh", tanh, INFINITY, 0},
+        {"float", "sinpi", plus_zero, 1, 0},
+        {"float", "cospi", plus_zero, 0.5, 0},
+        {"double", "sinpi", plus_zero, 1, 0},
+        {"double", "cospi", plus_zero, 0.5, 0},
+        {"float", "lgamma", lgamma, 4.038252e36F, 1e-5},
     };
     int wrong = 0;
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {

@@ -84,7 +84,7 @@ def computed(assay, device, case):
 @pytest.mark.parametrize("kind", EXAMPLES)
 def test_exact_examples(assay, device, files, kind):
     case, right = EXAMPLES[kind]
-    # CLBlast's gemv reads y under a beta of 0, which is a known defect. Only cpu can show the value.
+    # CLBlast's gemv reads y under a beta of 0, a known defect, so only cpu can show the value.
     got = computed(assay, "cpu" if case.startswith("gemv") else device, case)
     np.testing.assert_array_equal(got, right(files) if callable(right) else right)
 

@@ -17,7 +17,6 @@
 
 typedef struct {
     FUNCTIONS(LIBRARY_POINTER)
-    LIBRARY_POINTER(cblas_sbgemm) /* only in builds with BUILD_BFLOAT16 */
 } function_table;
 
 static function_table api;
@@ -25,13 +24,11 @@ static assay_library_info library;
 
 static void load(void) {
     static const library_symbol symbols[] = {FUNCTIONS(LIBRARY_SYMBOL){NULL, 0}};
-    static const library_symbol optional[] = {LIBRARY_SYMBOL(cblas_sbgemm){NULL, 0}};
     const library_recipe recipe = {.name = "OpenBLAS",
                                    .variable = "ASSAY_OPENBLAS",
                                    .files = (const char *[]){"libopenblas.so.0", NULL},
                                    .advice = "install libopenblas0",
-                                   .symbols = symbols,
-                                   .optional = optional};
+                                   .symbols = symbols};
     if (!library_load(&recipe, &api, &library))
         return;
     /* "OpenBLAS 0.3.21 DYNAMIC_ARCH ... Haswell MAX_THREADS=64" */
@@ -106,8 +103,8 @@ static void call_nrm2(const blas_call *call, arguments x) {
 assay_status openblas_call(assay_device *device, const blas_call *call) {
     if (openblas_describe()->problem[0])
         return FAIL(ASSAY_ERROR_UNSUPPORTED, "%s", library.problem);
-    bool mixed = call->factor_dtype != call->dtype;
-    if (mixed && (call->factor_dtype != ASSAY_BF16 || !api.cblas_sbgemm))
+    /* Its bf16 gemm is a build option, which Debian and conda-forge leave off. */
+    if (call->factor_dtype != call->dtype)
         return FAIL(ASSAY_ERROR_UNSUPPORTED, "OpenBLAS has no gemm of %s",
                     assay_dtype_name(call->factor_dtype));
     arguments x = {call->column_major ? CblasColMajor : CblasRowMajor,
@@ -121,11 +118,9 @@ assay_status openblas_call(assay_device *device, const blas_call *call) {
                    call->c.leading,
                    blas_address(call->a.memory, call->a.offset, call->factor_dtype),
                    blas_address(call->b.memory, call->b.offset, call->factor_dtype),
-                   blas_address(call->c.memory, call->c.offset, call->dtype)};
-    if (mixed)
-        api.cblas_sbgemm(x.order, x.ta, x.tb, x.m, x.n, x.k, call->alpha.host.f32[0], x.a, x.lda,
-                         x.b, x.ldb, call->beta.host.f32[0], x.c, x.ldc);
-    else if (call->routine == BLAS_DOT)
+                   (char *)call->c.memory +
+                       call->c.offset * (int64_t)assay_dtype_size(call->dtype)};
+    if (call->routine == BLAS_DOT)
         call_dot(call, x);
     else if (call->routine == BLAS_NRM2)
         call_nrm2(call, x);
@@ -134,6 +129,6 @@ assay_status openblas_call(assay_device *device, const blas_call *call) {
          : call->dtype == ASSAY_F64 ? call_d
          : call->dtype == ASSAY_C64 ? call_c
                                     : call_z)(call, x);
-    blas_record_route("OpenBLAS %s", mixed ? "sbgemm" : blas_call_name(call).text);
+    blas_record_route("OpenBLAS %s", blas_call_name(call).text);
     return ASSAY_OK;
 }

@@ -165,8 +165,10 @@ static arguments arguments_of(cublasHandle_t handle, const blas_call *call) {
             return api.nrm2(x.handle, x.n, x.a.at, x.a.ld, x.c.at); \
         } \
     }
+/* NOLINTBEGIN(bugprone-branch-clone): conjugating a real changes nothing */
 CALLS_OF(S, cublasSdot, cublasSdot, cublasSnrm2)
 CALLS_OF(D, cublasDdot, cublasDdot, cublasDnrm2)
+/* NOLINTEND(bugprone-branch-clone) */
 CALLS_OF(C, cublasCdotu, cublasCdotc, cublasScnrm2)
 CALLS_OF(Z, cublasZdotu, cublasZdotc, cublasDznrm2)
 /* clang-format on */

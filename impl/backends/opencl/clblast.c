@@ -99,8 +99,10 @@ static operand operand_of(const blas_operand *x) {
         } \
     }
 #define IN(which) x.which.memory, x.which.at, x.which.ld
+/* NOLINTBEGIN(bugprone-branch-clone): conjugating a real changes nothing */
 CALLS_OF(S, float, CLBlastSdot, CLBlastSdot, CLBlastSnrm2)
 CALLS_OF(D, double, CLBlastDdot, CLBlastDdot, CLBlastDnrm2)
+/* NOLINTEND(bugprone-branch-clone) */
 CALLS_OF(C, cl_float2, CLBlastCdotu, CLBlastCdotc, CLBlastScnrm2)
 CALLS_OF(Z, cl_double2, CLBlastZdotu, CLBlastZdotc, CLBlastDznrm2)
 /* clang-format on */
