@@ -101,20 +101,21 @@ static bool attach_bound(ref_graph *graph, application *how) {
 
 ref_node *ref_map(const char *function, ref_node *const *arguments) {
     const function_row *row = function_named(function);
-    if (row->arity > MAX_ARITY || !arguments[0])
+    int arity = row->arity;
+    if (arity > MAX_ARITY || !arguments[0])
         return NULL;
-    for (int n = 1; n < row->arity; n++)
+    for (int n = 1; n < arity; n++)
         if (!arguments[n])
             return NULL;
     ref_graph *graph = arguments[0]->graph;
     ref_shape shape = arguments[0]->shape;
-    for (int n = 1; n < row->arity; n++)
+    for (int n = 1; n < arity; n++)
         if (!broadcast_shapes(&shape, &arguments[n]->shape, &shape))
             return graph_fail_shapes(graph, function, &shape, "does not broadcast with",
                                      &arguments[n]->shape);
     /* Integers of any two types compare by value, with no cast. */
     bool by_value = row->flags & GIVES_BOOL;
-    for (int n = 0; n < row->arity; n++)
+    for (int n = 0; n < arity; n++)
         by_value &= ref_types[arguments[n]->dtype].kind <= REF_KIND_INTEGER;
     ref_dtype dtype = by_value ? REF_I64 : common_dtype(row, arguments);
     if (row->flags & SCALES && ref_types[arguments[1]->dtype].kind > REF_KIND_INTEGER)
@@ -127,7 +128,7 @@ ref_node *ref_map(const char *function, ref_node *const *arguments) {
         row = function_named(dtype == REF_F16 ? "_next_f16" : "_next_bf16");
 
     ref_node *prepared[MAX_ARITY];
-    for (int n = 0; n < row->arity; n++) {
+    for (int n = 0; n < arity; n++) {
         ref_dtype wanted = n == 0 && row->flags & SELECTS  ? REF_BOOL
                            : n == 1 && row->flags & SCALES ? working_dtype(dtype)
                                                            : dtype;
@@ -144,7 +145,7 @@ ref_node *ref_map(const char *function, ref_node *const *arguments) {
     ref_node *node = node_new(graph, NODE_MAP, working_dtype(result), &shape);
     if (!node)
         return NULL;
-    for (int n = 0; n < row->arity; n++)
+    for (int n = 0; n < arity; n++)
         node_add_argument(node, prepared[n]);
     node->how = (application){row, worker_on_parts(row, dtype), dtype,
                               .flushes = graph_flushes(graph, dtype)};
