@@ -79,9 +79,9 @@ assay_status assay_device_set_option(assay_device *device, const char *name, int
 typedef void assay_compile_hook(void *context, bool compiling);
 void assay_device_on_compile(assay_device *device, assay_compile_hook *hook, void *context);
 
-/* While a device rehearses nothing is computed: results hold no values, and downloads fail. When it
- * stops, it builds the kernels that it would have needed, which on OpenCL is faster than one by
- * one. */
+/* While a device rehearses nothing is computed and downloads fail. An array that is evaluated
+ * meanwhile never gets its values, so rehearse on arrays made for the purpose. When it stops, the
+ * device builds the kernels that it would have needed: on OpenCL that is faster than one by one. */
 void assay_device_rehearse(assay_device *device, bool rehearsing);
 
 /* Times the work queued between the two calls by the device's own clock. Stopping waits for it. */
