@@ -59,10 +59,6 @@ bool ref_graph_guessed(const ref_graph *graph) {
     return graph->guessed;
 }
 
-ref_graph *ref_node_graph(const ref_node *node) {
-    return node->graph;
-}
-
 ref_dtype ref_node_dtype(const ref_node *node) {
     return node->dtype;
 }

@@ -218,7 +218,6 @@ static void run_expression(lane *l, const test_case *c, cJSON *row, attempt *out
 /* Returns the twin's blindness. Its terms are whole, so below 1 it sees any that is lost. */
 static double run_twin(lane *l, const test_case *c, bool sparse, cJSON *row) {
     problem trouble;
-
     char *id = case_twin_id(c, sparse);
     test_case *twin = id ? case_parse(id, &trouble) : NULL;
     attempt outcome = {.is_twin = true, .blindness = twin ? 0 : INFINITY};

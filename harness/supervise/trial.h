@@ -23,7 +23,6 @@ typedef struct {
 typedef struct {
     const cJSON *device;
     const trial_settings *settings;
-
     int number; /* among its device's lanes */
     device_rules rules;
     worker_process worker;

@@ -76,6 +76,7 @@ CALLS_OF(c, call->alpha.host.f32, call->beta.host.f32)
 CALLS_OF(z, call->alpha.host.f64, call->beta.host.f64)
 /* clang-format on */
 
+/* NOLINTBEGIN(clang-analyzer-core.NullDereference): every call has a result */
 static void call_dot(const blas_call *call, arguments x) {
     if (call->dtype == ASSAY_F32)
         *(float *)x.c = api.cblas_sdot(x.n, x.a, x.lda, x.b, x.ldb);
@@ -99,6 +100,7 @@ static void call_nrm2(const blas_call *call, arguments x) {
     else
         *(double *)x.c = api.cblas_dznrm2(x.n, x.a, x.lda);
 }
+/* NOLINTEND(clang-analyzer-core.NullDereference) */
 
 assay_status openblas_call(assay_device *device, const blas_call *call) {
     if (openblas_describe()->problem[0])
@@ -118,8 +120,7 @@ assay_status openblas_call(assay_device *device, const blas_call *call) {
                    call->c.leading,
                    blas_address(call->a.memory, call->a.offset, call->factor_dtype),
                    blas_address(call->b.memory, call->b.offset, call->factor_dtype),
-                   (char *)call->c.memory +
-                       call->c.offset * (int64_t)assay_dtype_size(call->dtype)};
+                   blas_address(call->c.memory, call->c.offset, call->dtype)};
     if (call->routine == BLAS_DOT)
         call_dot(call, x);
     else if (call->routine == BLAS_NRM2)

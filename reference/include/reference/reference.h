@@ -145,7 +145,6 @@ double ref_graph_blindness(const ref_graph *graph);
 void ref_graph_stop_when(ref_graph *graph, const atomic_bool *flag);
 bool ref_graph_stopped(const ref_graph *graph);
 
-ref_graph *ref_node_graph(const ref_node *node);
 ref_dtype ref_node_dtype(const ref_node *node);
 const ref_shape *ref_node_shape(const ref_node *node);
 /* Whether it is made from an `empty` array, so that only its shape and dtype mean anything. */
