@@ -2,7 +2,7 @@ pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(LIBMD REQUIRED IMPORTED_TARGET libmd)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c case/*.c judge/*.c measure/*.c results/*.c supervise/*.c worker/*.c)
+  base/*.c builtins/*.c case/*.c judge/*.c measure/*.c results/*.c supervise/*.c worker/*.c)
 add_library(assay_harness STATIC ${sources})
 target_include_directories(assay_harness PUBLIC .)
 target_link_libraries(assay_harness

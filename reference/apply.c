@@ -51,6 +51,20 @@ static ref_integer_range apply_integer(const application *how, ref_integer_range
     return result.low < anything.low || result.high > anything.high ? anything : result;
 }
 
+static ref_integer_range apply_whole(const application *how, const ref_value *const *arguments) {
+    ref_dtype dtype = how->row->flags & WIDENS ? how->dtype + 1 : how->dtype;
+    ref_int x[MAX_ARITY] = {0};
+    ref_int value = 0;
+    bool known = true;
+    for (int n = 0; n < how->row->arity && n < MAX_ARITY; n++) {
+        x[n] = arguments[n]->whole.right;
+        known &= arguments[n]->whole.low == arguments[n]->whole.high;
+    }
+    known &= how->row->whole(how, x, &value);
+    return known ? integer_exactly(ref_wrap(dtype, value))
+                 : integer_anything(dtype, ref_wrap(dtype, value));
+}
+
 static ref_integer_range as_truth(ref_range range) {
     return (ref_integer_range){range.right != 0, range.low != 0, range.high != 0};
 }
@@ -123,6 +137,8 @@ void apply(const application *how, ref_precision precision, const ref_value *con
     ref_kind kind = ref_types[how->dtype].kind;
     if (how->row->flags & SELECTS)
         select_value(how->dtype, arguments, result);
+    else if (kind <= REF_KIND_INTEGER && how->row->whole)
+        result->whole = apply_whole(how, arguments);
     else if (kind <= REF_KIND_INTEGER)
         result->whole =
             apply_integer(how, arguments[0]->whole,
@@ -191,6 +207,10 @@ void apply_cast(ref_dtype from, ref_dtype to, bool flushes, const ref_value *val
     ref_dtype part = ref_types[to].part;
     for (int p = 0; p <= (ref_types[to].kind == REF_KIND_COMPLEX); p++) {
         result->part[p] = range_exactly(ref_round(part, parts[p].right));
+        if (ref_types[to].size == 2 && isfinite(result->part[p].right))
+            result->part[p].excess = (float)((parts[p].right - result->part[p].right +
+                                              parts[p].excess * ref_ulp(from, parts[p].right)) /
+                                             ref_ulp(to, parts[p].right));
         if (!range_is_point(&parts[p])) {
             range_include(&result->part[p], ref_round(part, parts[p].low));
             range_include(&result->part[p], ref_round(part, parts[p].high));

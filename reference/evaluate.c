@@ -40,6 +40,8 @@ static void evaluate_map(const ref_node *node, ref_precision precision, const in
         if (node->kind == NODE_CAST)
             apply_cast(node->arguments[0]->dtype, node->dtype, flushes, &arguments[0][i],
                        &values[i]);
+        else if (node->kind == NODE_CONVERSION)
+            convert_value(node, &arguments[0][i], &values[i]);
         else
             apply(&node->how, precision,
                   (const ref_value *[]){&arguments[0][i], &arguments[1][i], &arguments[2][i]},
@@ -84,6 +86,7 @@ void ref_evaluate(ref_node *node, ref_precision precision, const int64_t *indice
         evaluate_walk(node, precision, indices, count, values);
         break;
     case NODE_CAST:
+    case NODE_CONVERSION:
     case NODE_MAP:
         evaluate_map(node, precision, indices, count, values);
         break;

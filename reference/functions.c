@@ -264,26 +264,35 @@ static const function_row rows[] = {
     {"bitwise_invert", 1, TAKES_BOOL, .integer = integer_invert},
     {"bitwise_left_shift", 2, 0, .integer = integer_left},
     {"bitwise_right_shift", 2, 0, .integer = integer_right},
+    {.name = NULL},
 };
 /* clang-format on */
 
-enum { ROW_COUNT = sizeof rows / sizeof *rows };
+static const function_row *const tables[] = {rows, shared_rows, opencl_rows, cuda_rows,
+                                             integer_builtin_rows};
+enum { TABLE_COUNT = 5, LIBRARY_TABLES = 2 };
 
-static const function_row *row_at(int index) {
-    return index < ROW_COUNT ? &rows[index] : &builtin_rows[index - ROW_COUNT];
-}
-
-const function_row *function_named(const char *name) {
-    for (int i = 0; row_at(i)->name; i++)
-        if (strcmp(row_at(i)->name, name) == 0)
-            return row_at(i);
+static const function_row *find_in_tables(const char *name, int first) {
+    for (int i = first; i < TABLE_COUNT; i++)
+        for (const function_row *row = tables[i]; row->name; row++)
+            if (row->name[0] == name[0] && strcmp(row->name, name) == 0)
+                return row;
     return NULL;
 }
 
+const function_row *function_named(const char *name) {
+    return find_in_tables(name, 0);
+}
+
+bool ref_function_is_builtin(const char *name) {
+    return find_in_tables(name, LIBRARY_TABLES);
+}
+
 const char *ref_function_name(int index) {
-    for (int i = 0; row_at(i)->name; i++)
-        if (row_at(i)->name[0] != '_' && index-- == 0)
-            return row_at(i)->name;
+    for (int i = 0; i < TABLE_COUNT; i++)
+        for (const function_row *row = tables[i]; row->name; row++)
+            if (row->name[0] != '_' && index-- == 0)
+                return row->name;
     return NULL;
 }
 

@@ -37,6 +37,11 @@ enum function_flags {
     STEPS = 1 << 20,          /* among the values of its own dtype, even a 16-bit one */
     EXACT_ZEROS = 1 << 21,
     ORDINARY_AT_ZERO = 1 << 22, /* no standard prescribes its value there */
+    EXACT_AT_LIMITS = 1 << 23,  /* every value at a zero or an infinity is prescribed */
+    MAY_FLUSH = 1 << 24,        /* whatever the device claims */
+    WIDENS = 1 << 25,           /* gives the integer type of twice the size */
+    /* The host's error is absolute, so MPFR must give its small values, and all of f64. */
+    ROUGH_HOST = 1 << 26,
 };
 
 typedef enum {
@@ -60,6 +65,8 @@ static inline wide_complex wide_complex_of(long double re, long double im) {
     return __builtin_complex(re, im);
 }
 
+struct application;
+
 typedef struct {
     const char *name;
     int arity;
@@ -82,6 +89,11 @@ typedef struct {
     /* The size of terms that can cancel. The bound is in ULP of this plus the result. */
     long double (*extra_size)(const double *x);
 
+    /* Where a specification prescribes a result or leaves it open, sets it and returns true. */
+    bool (*special)(const struct application *how, const double *x, ref_range *result);
+    /* In place of `integer`, for built-ins. False where the result is left open. */
+    bool (*whole)(const struct application *how, const ref_int *x, ref_int *result);
+
     complex_form complex_form;
     wide_complex (*host_complex1)(wide_complex);
     wide_complex (*host_complex2)(wide_complex, wide_complex);
@@ -89,8 +101,9 @@ typedef struct {
     int (*final_complex2)(mpc_ptr, mpc_srcptr, mpc_srcptr, mpc_rnd_t);
 } function_row;
 
-/* Those of builtins.c. It ends with a NULL name. */
-extern const function_row builtin_rows[];
+/* Each ends with a NULL name. libassay has the functions of the first too. In the others, a row
+ * named "_builtin_f" is what f means as a driver's built-in. */
+extern const function_row shared_rows[], opencl_rows[], cuda_rows[], integer_builtin_rows[];
 
 /* NULL for an unknown name. */
 const function_row *function_named(const char *name);
@@ -100,13 +113,23 @@ static inline bool function_rounds(const function_row *row) {
 }
 
 /* A function as one node applies it. */
-typedef struct {
+typedef struct application {
     const function_row *row;
     const function_row *on_parts; /* the real function that does the work */
     ref_dtype dtype;              /* of the arguments */
     ref_bound bound;
     bool flushes;
+    ref_dialect dialect;
 } application;
+
+static inline bool bound_holds_at(const ref_bound *bound, double x) {
+    return bound->from >= bound->to || (x >= bound->from && x <= bound->to) != bound->outside;
+}
+
+/* sin(pi x), or with `ahead` 1 cos(pi x). */
+double host_turned(double x, int ahead);
+long double wide_turned(long double x, int ahead);
+int final_turned(mpfr_ptr result, mpfr_srcptr x, int ahead);
 
 void apply(const application *how, ref_precision precision, const ref_value *const *arguments,
            ref_value *result);

@@ -105,7 +105,19 @@ void graph_add_rule(ref_graph *graph, const char *format, ...) {
     graph->rule_count++;
 }
 
+void graph_add_builtin_rule(ref_graph *graph, const char *name, ref_dtype dtype) {
+    const char *own = strstr(name, "_builtin_");
+    graph_add_rule(graph, "%s %s: exact (%s)", ref_types[dtype].name,
+                   own              ? own + strlen("_builtin_")
+                   : name[0] == '_' ? "nextafter"
+                                    : name,
+                   graph_dialect(graph) == REF_CUDA_BUILTINS ? "CUDA Math API Reference"
+                                                             : "OpenCL C specification");
+}
+
 bool graph_flushes(const ref_graph *graph, ref_dtype dtype) {
+    if (dtype == REF_F16)
+        return graph_dialect(graph) != REF_LIBRARY && graph->profile->flushes_f16;
     return graph->profile && graph->profile->flushes_f32 && ref_types[dtype].part == REF_F32;
 }
 

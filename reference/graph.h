@@ -9,6 +9,7 @@ typedef enum {
     NODE_INDEX, /* each element is the place that `walk` gives it */
     NODE_VIEW,
     NODE_CAST,
+    NODE_CONVERSION,
     NODE_MAP,
     NODE_REDUCE,
     NODE_PICK,  /* each element is one of an argument's */
@@ -84,6 +85,11 @@ typedef struct {
     uint64_t step, steps;
 } drawing;
 
+typedef struct {
+    enum { TO_NEAREST, TOWARD_ZERO, UPWARD, DOWNWARD } rounding;
+    bool saturates;
+} converting;
+
 struct ref_node {
     ref_graph *graph;
     ref_node *newer;
@@ -100,6 +106,7 @@ struct ref_node {
     application how;
     reduction reduction;
     picking picking;
+    converting converting;
     drawing drawing;
     int side; /* a parameter's */
     void *owned;
@@ -132,6 +139,13 @@ ref_node *graph_fail_shapes(ref_graph *graph, const char *function, const ref_sh
 void graph_add_rule(ref_graph *graph, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 bool graph_flushes(const ref_graph *graph, ref_dtype dtype);
+/* For a built-in that has one right answer. */
+void graph_add_builtin_rule(ref_graph *graph, const char *name, ref_dtype dtype);
+/* False, with the error recorded, if there is none. */
+bool graph_find_bound(ref_graph *graph, const char *name, ref_dtype dtype, ref_bound *bound);
+static inline ref_dialect graph_dialect(const ref_graph *graph) {
+    return graph->profile ? graph->profile->dialect : REF_LIBRARY;
+}
 
 /* With the strides of a dense array of `shape`. */
 walk walk_dense(const ref_shape *shape);
@@ -176,6 +190,7 @@ ref_number *exact_elements(ref_node *node, const char *function);
 
 void value_from_number(ref_number number, ref_dtype dtype, ref_value *value);
 
+void convert_value(const ref_node *node, const ref_value *value, ref_value *result);
 void pick_evaluate(const ref_node *node, ref_precision precision, const int64_t *indices, int count,
                    ref_value *values);
 /* The argument that an element comes from, and its index there. */

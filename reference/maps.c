@@ -1,6 +1,8 @@
 /* Builds elementwise nodes: their types, their shapes and their bounds. */
 #include "graph.h"
 
+#include <stdio.h>
+
 ref_node *ref_cast(ref_node *node, ref_dtype dtype) {
     if (!node)
         return NULL;
@@ -49,9 +51,9 @@ static bool is_defined_for(const function_row *row, ref_dtype dtype) {
     case REF_KIND_BOOL:
         return row->flags & TAKES_BOOL;
     case REF_KIND_INTEGER:
-        return row->integer;
+        return row->integer || (row->whole && !(row->flags & WIDENS && ref_types[dtype].size == 8));
     case REF_KIND_REAL:
-        return row->basic || row->host1 || row->host2;
+        return row->basic || row->host1 || row->host2 || row->special;
     default:
         return row->complex_form != COMPLEX_NONE;
     }
@@ -74,29 +76,71 @@ static void describe_bound(ref_graph *graph, const char *name, ref_dtype dtype,
     if (ref_types[dtype].kind == REF_KIND_COMPLEX)
         unit = how->row->flags & ONE_IS_FIXED ? "(1 + |w log z|) epsilons of the modulus"
                                               : "epsilons of the modulus";
-    if (how->row->extra_size)
+    if (how->row->extra_size && how->dialect == REF_LIBRARY)
         unit = "ULP of its largest term";
-    if (bound->amount <= 0.5)
+    char domain[128] = "";
+    if (bound->from < bound->to)
+        snprintf(domain, sizeof domain,
+                 bound->absolute > 0 ? " %s %g to %g, else %g absolute" : " %s %g to %g",
+                 bound->outside ? "outside" : "from", bound->from, bound->to, bound->absolute);
+    if (isinf(bound->amount) && bound->absolute > 0)
+        graph_add_rule(graph, "%s %s: %g absolute (%s)", type, name, bound->absolute,
+                       bound->source);
+    else if (isinf(bound->amount))
+        graph_add_rule(graph, "%s %s: only special values are bound (%s)", type, name,
+                       bound->source);
+    else if (bound->amount <= 0.5)
         graph_add_rule(graph, "%s %s: correctly rounded (%s)", type, name, bound->source);
     else
-        graph_add_rule(graph, "%s %s: %g %s (%s)", type, name, bound->amount, unit, bound->source);
+        graph_add_rule(graph, "%s %s: %g %s%s (%s)", type, name, bound->amount, unit, domain,
+                       bound->source);
+}
+
+bool graph_find_bound(ref_graph *graph, const char *name, ref_dtype dtype, ref_bound *bound) {
+    if (graph->profile->find_bound(graph->profile->context, name, dtype, bound))
+        return true;
+    if (graph_dialect(graph) != REF_LIBRARY || ref_function_is_builtin(name) ||
+        !function_named(name))
+        ref_fail(graph, REF_ERROR_UNDECIDED,
+                 "this device's specification has no built-in %s %s with a bound",
+                 ref_types[dtype].name, name);
+    else
+        ref_fail(graph, REF_ERROR_INTERNAL, "there is no error bound for %s %s",
+                 ref_types[dtype].name, name);
+    return false;
 }
 
 static bool attach_bound(ref_graph *graph, application *how) {
     bool as_whole =
         ref_types[how->dtype].kind == REF_KIND_COMPLEX && how->row->complex_form == COMPLEX_WHOLE;
-    if (!graph->profile || ref_types[how->dtype].kind <= REF_KIND_INTEGER ||
-        !(as_whole || function_rounds(how->on_parts)))
+    bool rounds = ref_types[how->dtype].kind > REF_KIND_INTEGER &&
+                  (as_whole || function_rounds(how->on_parts));
+    if (!rounds && how->dialect != REF_LIBRARY)
+        graph_add_builtin_rule(graph, how->row->name, how->dtype);
+    if (!graph->profile || !rounds)
         return true;
     const char *name = how->row->complex_form == COMPLEX_ANGLE ? "atan2" : how->on_parts->name;
     ref_dtype dtype = as_whole ? how->dtype : ref_types[how->dtype].part;
-    if (!graph->profile->find_bound(graph->profile->context, name, dtype, &how->bound)) {
-        ref_fail(graph, REF_ERROR_INTERNAL, "there is no error bound for %s %s",
-                 ref_types[dtype].name, name);
+    if (!graph_find_bound(graph, name, dtype, &how->bound))
         return false;
-    }
     describe_bound(graph, name, dtype, how);
     return true;
+}
+
+static const function_row *row_for(const function_row *row, ref_dtype dtype, ref_dialect dialect) {
+    char name[64];
+    snprintf(name, sizeof name, "_builtin_%s", row->name);
+    const function_row *own = dialect == REF_LIBRARY ? NULL : function_named(name);
+    if (own && is_defined_for(own, dtype))
+        return own;
+    if (row->flags & STEPS && working_dtype(dtype) != dtype)
+        return function_named(dtype == REF_F16 ? "_next_f16" : "_next_bf16");
+    return row;
+}
+
+/* Only a driver's built-ins compute in f16. */
+static ref_dtype computing_dtype(const ref_graph *graph, ref_dtype dtype) {
+    return dtype == REF_F16 && graph_dialect(graph) != REF_LIBRARY ? dtype : working_dtype(dtype);
 }
 
 ref_node *ref_map(const char *function, ref_node *const *arguments) {
@@ -124,35 +168,42 @@ ref_node *ref_map(const char *function, ref_node *const *arguments) {
         return ref_fail(graph, REF_ERROR_TYPE, "%s does not take %s", function,
                         ref_types[dtype].name);
 
-    if (row->flags & STEPS && working_dtype(dtype) != dtype)
-        row = function_named(dtype == REF_F16 ? "_next_f16" : "_next_bf16");
+    row = row_for(row, dtype, graph_dialect(graph));
 
     ref_node *prepared[MAX_ARITY];
     for (int n = 0; n < arity; n++) {
         ref_dtype wanted = n == 0 && row->flags & SELECTS  ? REF_BOOL
-                           : n == 1 && row->flags & SCALES ? working_dtype(dtype)
+                           : n == 1 && row->flags & SCALES ? REF_F64
                                                            : dtype;
-        prepared[n] = by_value ? arguments[n]
-                               : ref_cast(ref_cast(arguments[n], wanted), working_dtype(wanted));
+        prepared[n] =
+            by_value ? arguments[n]
+                     : ref_cast(ref_cast(arguments[n], wanted), computing_dtype(graph, wanted));
         if (prepared[n] && !ref_shape_equal(&prepared[n]->shape, &shape))
             prepared[n] = ref_broadcast(prepared[n], &shape);
         if (!prepared[n])
             return NULL;
     }
     ref_dtype result = row->complex_form >= COMPLEX_REAL_PART ? ref_types[dtype].part : dtype;
-    result = row->flags & GIVES_BOOL ? REF_BOOL : result;
-    dtype = working_dtype(dtype);
-    ref_node *node = node_new(graph, NODE_MAP, working_dtype(result), &shape);
+    result = row->flags & GIVES_BOOL ? REF_BOOL : row->flags & WIDENS ? result + 1 : result;
+    dtype = computing_dtype(graph, dtype);
+    ref_node *node = node_new(graph, NODE_MAP, computing_dtype(graph, result), &shape);
     if (!node)
         return NULL;
     for (int n = 0; n < arity; n++)
         node_add_argument(node, prepared[n]);
     node->how = (application){row, worker_on_parts(row, dtype), dtype,
-                              .flushes = graph_flushes(graph, dtype)};
+                              .flushes = graph_flushes(graph, dtype) || row->flags & MAY_FLUSH,
+                              .dialect = graph_dialect(graph)};
     graph->operations += (double)ref_shape_size(&shape);
     return attach_bound(graph, &node->how)
                ? ref_cast(node, row->flags & GIVES_EXPONENT ? REF_I32 : result)
                : NULL;
+}
+
+const ref_bound *ref_node_bound(const ref_node *node) {
+    while (node->kind == NODE_CAST)
+        node = node->arguments[0];
+    return node->kind == NODE_MAP && node->how.bound.source ? &node->how.bound : NULL;
 }
 
 ref_node *map1(const char *function, ref_node *x) {

@@ -5,16 +5,18 @@
 
 /* Counts representable values from +0; -0 is -1. */
 static int64_t ordinal_of(ref_dtype dtype, double value) {
-    int64_t magnitude;
-    if (dtype == REF_F32) {
-        float single = fabsf((float)value);
-        int32_t bits;
-        memcpy(&bits, &single, sizeof bits);
-        magnitude = bits;
-    } else {
-        double size = fabs(value);
-        memcpy(&magnitude, &size, sizeof magnitude);
-    }
+    union {
+        float f32;
+        double f64;
+        uint16_t u16;
+        int32_t i32;
+        int64_t i64;
+    } word = {.f64 = fabs(value)};
+    if (dtype == REF_F32)
+        word.f32 = fabsf((float)value);
+    else if (dtype != REF_F64)
+        ref_store(dtype, &word.u16, 0, (ref_number){REF_KIND_REAL, 0, fabs(value), 0});
+    int64_t magnitude = dtype == REF_F32 ? word.i32 : dtype == REF_F64 ? word.i64 : word.u16;
     return signbit(value) ? -1 - magnitude : magnitude;
 }
 
@@ -27,8 +29,10 @@ double ref_step(ref_dtype dtype, double value, int64_t steps) {
         float single;
         memcpy(&single, &bits, sizeof single);
         size = single;
-    } else if (magnitude < ordinal_of(dtype, INFINITY)) {
+    } else if (magnitude < ordinal_of(dtype, INFINITY) && dtype == REF_F64) {
         memcpy(&size, &magnitude, sizeof size);
+    } else if (magnitude < ordinal_of(dtype, INFINITY)) {
+        size = ref_load(dtype, &(uint16_t){(uint16_t)magnitude}, 0).re;
     }
     return ordinal < 0 ? -size : size;
 }
@@ -61,7 +65,10 @@ ref_integer_range integer_anything(ref_dtype dtype, ref_int right) {
 static long double distance(ref_dtype dtype, double value, wide_real exact) {
     long double place = value;
     if (isinf(value))
-        place = copysignl(dtype == REF_F32 ? 0x1p128L : 0x1p1024L, value);
+        place = copysignl(dtype == REF_F64   ? 0x1p1024L
+                          : dtype == REF_F16 ? 0x1p16L
+                                             : 0x1p128L,
+                          value);
     return (place - exact.head) - exact.tail;
 }
 
@@ -129,12 +136,28 @@ void range_merge(ref_range *range, const ref_range *other) {
     }
 }
 
-void range_allow_flush(ref_range *range) {
-    if (range->numbers_allowed && range->low < FLT_MIN && range->high > -FLT_MIN &&
-        (range->low != 0 || range->high != 0)) {
+void range_allow_flush_below(ref_range *range, double normal) {
+    bool rounded_up = fabs(range->right) == normal && range->excess * range->right < 0;
+    if (rounded_up || (range->numbers_allowed && range->low < normal && range->high > -normal &&
+                       (range->low != 0 || range->high != 0))) {
         range_include(range, -0.0);
         range_include(range, 0.0);
+        range->excess = NAN;
     }
+}
+
+void range_allow_flush(ref_range *range) {
+    range_allow_flush_below(range, FLT_MIN);
+}
+
+double ref_error_in_ulps(ref_dtype dtype, const ref_range *allowed, double got) {
+    if (!isfinite(got) || !isfinite(allowed->right) || isnan(allowed->excess))
+        return 0;
+    /* At a power of two, the unit depends on the side on which the exact value lies. */
+    bool outward = allowed->excess * allowed->right > 0;
+    double unit = ref_ulp(dtype, allowed->right * (outward ? 1 + 0x1p-60L : 1));
+    return (double)fminl(fabsl(((long double)got - allowed->right) / unit - allowed->excess),
+                         FLT_MAX);
 }
 
 int range_samples(const ref_range *range, const ref_range *other, double samples[MAX_SAMPLES]) {

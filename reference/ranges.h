@@ -14,6 +14,9 @@ typedef struct {
 /* How far the host's double, or long double, math may be off, in ULP of f32, or f64. */
 static const double host_error_ulps = 1.0 / 64;
 
+/* Above this size, an absolute error of a few 2^-53 is within that. */
+static const double rough_host_floor = 0x1p-16;
+
 static inline double epsilon_of(ref_dtype dtype) {
     return 1 / (double)(INT64_C(1) << (ref_types[dtype].digits - 1));
 }
@@ -56,6 +59,7 @@ void range_include(ref_range *range, double value);
 void range_merge(ref_range *range, const ref_range *other);
 /* Adds both zeros if the range holds an f32 subnormal. */
 void range_allow_flush(ref_range *range);
+void range_allow_flush_below(ref_range *range, double normal);
 
 enum { MAX_SAMPLES = 12 };
 

@@ -32,7 +32,7 @@ static wide_real final_value(const function_row *row, const double *x) {
 
 static long double host_value(const function_row *row, bool single, const double *x) {
     if (row->basic)
-        return row->basic(x, single);
+        return row->basic(x, false);
     if (row->host1)
         return single ? row->host1(x[0]) : row->wide1(x[0]);
     return single ? row->host2(x[0], x[1]) : row->wide2(x[0], x[1]);
@@ -52,34 +52,58 @@ static bool is_prescribed(const function_row *row, const double *x, wide_real ex
         return isinf(x[0]);
     if (row->flags & EXACT_ZEROS && size == 0)
         return true;
+    if (row->flags & EXACT_AT_LIMITS &&
+        (is_zero_or_infinite(x[0]) || (binary && is_zero_or_infinite(x[1]))))
+        return true;
     if (is_zero_or_infinite(x[0]) || (binary && is_zero_or_infinite(x[1])))
         return is_zero_or_infinite(size) || size == 1 ||
                (binary && x[0] * x[1] == 0 && size == fabs(x[0] + x[1]));
     return fabs(x[0]) == 1 && ((!binary && size == 0) || (row->flags & ONE_IS_FIXED && x[0] == 1));
 }
 
+static ref_range under_absolute_bound(ref_dtype dtype, wide_real exact, double bound) {
+    ref_range range = range_around(dtype, exact, bound);
+    range = bound > 0 || isnan(exact.head) ? range : range_anything(range.right);
+    range.excess = NAN;
+    return range;
+}
+
 static ref_range at_point(const application *how, ref_precision precision, const double *x) {
     const function_row *row = how->on_parts;
+    const ref_bound *bound = &how->bound;
     ref_dtype dtype = ref_types[how->dtype].part;
-    bool single = dtype == REF_F32;
-    bool must_round_correctly = how->bound.amount <= 0.5;
+    bool single = dtype != REF_F64;
+    bool must_round_correctly = bound->amount <= 0.5;
+    ref_range range;
+    if (row->special && row->special(how, x, &range))
+        return range;
     if (row->basic && (!function_rounds(row) || (precision == REF_FAST && must_round_correctly))) {
-        double value = row->basic(x, single);
-        ref_range range = range_exactly(single ? (float)value : value);
-        if (row->flags & ANY_ZERO && x[0] == 0 && x[1] == 0)
+        double value = row->basic(x, dtype == REF_F32);
+        range = range_exactly(single ? ref_round(dtype, value) : value);
+        range.excess = single && isfinite(range.right)
+                           ? (float)((value - range.right) / ref_ulp(dtype, value))
+                           : 0;
+        if (row->flags & ANY_ZERO && value == 0 && x[0] == 0 && x[1] == 0)
             range_include(&range, -value);
         return range;
     }
-    wide_real exact =
-        precision == REF_FINAL ? final_value(row, x) : (wide_real){host_value(row, single, x), 0};
+    wide_real exact = {precision == REF_FINAL ? 0 : host_value(row, single, x), 0};
+    if (row->flags & ROUGH_HOST && bound_holds_at(bound, x[0]) &&
+        (!single || fabsl(exact.head) < rough_host_floor))
+        precision = REF_FINAL;
+    if (precision == REF_FINAL)
+        exact = final_value(row, x);
     double doubt = precision == REF_FINAL ? 0 : host_error_ulps + (row->basic && !single ? 0.5 : 0);
-    long double size = fabsl(exact.head) + (row->extra_size ? row->extra_size(x) : 0);
-    long double radius = (how->bound.amount - doubt) * (long double)ref_ulp(dtype, size);
+    bool has_extra = row->extra_size && how->dialect == REF_LIBRARY;
+    long double size = fabsl(exact.head) + (has_extra ? row->extra_size(x) : 0);
+    long double radius = (bound->amount - doubt) * (long double)ref_ulp(dtype, size);
     if (must_round_correctly || is_prescribed(row, x, exact) ||
         (row->flags & WHOLE_RESULT && radius < 0.25))
         return range_around(dtype, exact, 0);
-    if (how->bound.in_steps)
-        return range_in_steps(dtype, exact, (int)how->bound.amount, doubt);
+    if (!bound_holds_at(bound, x[0]))
+        return under_absolute_bound(dtype, exact, bound->absolute * (1 - doubt));
+    if (bound->in_steps)
+        return range_in_steps(dtype, exact, (int)bound->amount, doubt);
     return range_around(dtype, exact, radius);
 }
 
@@ -149,13 +173,14 @@ ref_range apply_real(const application *how, ref_precision precision,
     ref_range flushed[MAX_ARITY];
     const ref_range *given[MAX_ARITY] = {arguments[0], arguments[0], arguments[0]};
     double x[MAX_ARITY] = {0, 0, 0};
+    double normal = ref_types[how->dtype].smallest_normal;
     bool points = true;
     bool signs_known = true;
     for (int n = 0; n < row->arity && n < MAX_ARITY; n++) {
         given[n] = arguments[n];
         if (how->flushes) {
             flushed[n] = *arguments[n];
-            range_allow_flush(&flushed[n]);
+            range_allow_flush_below(&flushed[n], normal);
             given[n] = &flushed[n];
         }
         x[n] = given[n]->right;
@@ -168,6 +193,8 @@ ref_range apply_real(const application *how, ref_precision precision,
     if (!points)
         cover_gaps(how, given, &result);
     if (how->flushes && !(row->flags & GIVES_BOOL))
-        range_allow_flush(&result);
+        range_allow_flush_below(&result, normal);
+    if (how->flushes && !points)
+        result.excess = NAN;
     return result;
 }

@@ -4,7 +4,7 @@ target_include_directories(assay_probes PUBLIC .)
 target_link_libraries(assay_probes PRIVATE assay_library Threads::Threads m)
 target_include_directories(assay_probes SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 
-file(GLOB data CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.json rules/*.json)
+file(GLOB data CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.json */*.json)
 assay_add_data(assay_suites suites ${data})
 
 if(ASSAY_TESTS)

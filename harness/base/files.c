@@ -100,3 +100,34 @@ char *shipped_path(const char *name) {
         *strrchr(program, '/') = '\0';
     return string_format("%s/share/assay/%s", program, name);
 }
+
+static char *directory_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return string_format("%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+}
+
+bool file_may_create(const char *path, problem *trouble) {
+    char *directory = directory_of(path);
+    bool allowed = access(directory, W_OK) == 0 ||
+                   REJECT(trouble, "cannot write %s: %s", path, strerror(errno));
+    free(directory);
+    return allowed;
+}
+
+void directory_sync_around(const char *path) {
+    char *directory = directory_of(path);
+    int descriptor = open(directory, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+    free(directory);
+}
+
+char *cache_path(const char *below) {
+    const char *chosen = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    if (chosen && *chosen)
+        return string_format("%s/assay%s", chosen, below);
+    return home && *home ? string_format("%s/.cache/assay%s", home, below) : NULL;
+}

@@ -15,7 +15,13 @@ typedef struct {
  * the old file lives on under that name. */
 bool file_replace(const char *path, const file_piece *pieces, int count, const char *keep_as,
                   problem *trouble);
+/* Whether its directory exists and can be written. */
+bool file_may_create(const char *path, problem *trouble);
+/* Makes the name last through a power cut. */
+void directory_sync_around(const char *path);
 bool directory_create(const char *path, problem *trouble);
+/* Where caches go, with `below` added; NULL if there is no such place. The caller frees it. */
+char *cache_path(const char *below);
 /* A file that ships with assay, found relative to the running program. The caller frees it. */
 char *shipped_path(const char *name);
 

@@ -63,6 +63,14 @@ cJSON *json_read_document(const char *path, const char *format, problem *trouble
     return NULL;
 }
 
+bool json_write(const char *path, const cJSON *document, const char *keep_as, problem *trouble) {
+    char *content = or_stop(cJSON_Print(document));
+    bool written = file_replace(path, (file_piece[]){{content, strlen(content)}, {"\n", 1}}, 2,
+                                keep_as, trouble);
+    free(content);
+    return written;
+}
+
 bool json_check_keys(const cJSON *object, const char *const *allowed, problem *trouble) {
     if (!cJSON_IsObject(object))
         return REJECT(trouble, "must be an object");
@@ -186,4 +194,10 @@ int json_to_integers(const cJSON *array, int64_t *values, int capacity) {
         values[count++] = json_integer(item);
     }
     return count;
+}
+
+void json_swap_members(cJSON *a, cJSON *b) {
+    cJSON *members = a->child;
+    a->child = b->child;
+    b->child = members;
 }

@@ -13,6 +13,8 @@ void json_start(void);
 /* Reads a file whose "format" is `format` and whose "version" this release knows. A BOM is fine.
  * Syntax errors name the line and column. */
 cJSON *json_read_document(const char *path, const char *format, problem *trouble);
+/* As file_replace does. */
+bool json_write(const char *path, const cJSON *document, const char *keep_as, problem *trouble);
 /* Rejects anything but an object, a repeated key, and any key not in the NULL-ended list. */
 bool json_check_keys(const cJSON *object, const char *const *allowed, problem *trouble);
 /* Rejects a missing, empty or non-string member. */
@@ -27,6 +29,8 @@ bool json_is(const cJSON *object, const char *key, const char *value);
 
 /* Adds the member, or replaces it. */
 cJSON *json_set(cJSON *object, const char *key, cJSON *value);
+/* Each object keeps its place, and takes the other's members. */
+void json_swap_members(cJSON *a, cJSON *b);
 /* Bytes that are not UTF-8, as a driver's log may have, become '?'. */
 void json_set_text(cJSON *object, const char *key, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -87,6 +87,10 @@ static ref_node *compute(binder *b, const call *c, ref_node **x) {
         return ref_map(c->name, x);
     case CALL_CAST:
         return ref_cast(x[0], dtype == REF_NO_DTYPE ? ref_node_dtype(x[0]) : dtype);
+    case CALL_CONVERT:
+        return ref_convert(x[0], dtype, call_text(c, "rounding"), call_flag(c, "saturate"));
+    case CALL_GEOMETRIC:
+        return ref_geometric(c->name, x[0], x[1]);
     case CALL_CLIP:
         return ref_clip(x[0], x[1], x[2]);
     case CALL_TRIANGLE:

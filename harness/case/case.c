@@ -32,11 +32,12 @@ static int choose(parser *p, const char *option, const char *const *choices, siz
 
 static bool parse_option(parser *p, test_case *c, const char *name, size_t position,
                          unsigned *seen) {
-    static const char *const options[] = {"cache", "index", "raises", "width"};
+    static const char *const options[] = {"cache", "index", "math", "raises", "width"};
+    static const int widths[] = {0, 1, 2, 3, 4, 8, 16};
     int which = find_name(name, options, COUNT_OF(options));
     if (which < 0)
         return PARSE_FAIL(p, position,
-                          "unknown option '%s'; they are cache, index, raises and width, "
+                          "unknown option '%s'; they are cache, index, math, raises and width, "
                           "and an operand is one letter",
                           name);
     if (*seen >> which & 1)
@@ -46,10 +47,13 @@ static bool parse_option(parser *p, test_case *c, const char *name, size_t posit
         c->hot_cache = choose(p, name, (const char *[]){"cold", "hot"}, 2);
     else if (same_string(name, "index"))
         c->index_bits = 64 * choose(p, name, (const char *[]){"auto", "64"}, 2);
+    else if (same_string(name, "math"))
+        c->builtin = choose(p, name, (const char *[]){"library", "builtin"}, 2);
     else if (same_string(name, "raises"))
         c->raises = (ref_error_kind)choose(p, name, error_kind_names, COUNT_OF(error_kind_names));
     else
-        c->width = 1 << choose(p, name, (const char *[]){"auto", "1", "2", "4", "8", "16"}, 6) >> 1;
+        c->width = widths[choose(p, name, (const char *[]){"auto", "1", "2", "3", "4", "8", "16"},
+                                 COUNT_OF(widths))];
     return !p->failed;
 }
 
@@ -74,6 +78,9 @@ static bool parse_clause(parser *p, test_case *c, unsigned *options_seen, size_t
 }
 
 static bool link_operands(parser *p, test_case *c, const expr *e, const char *consumer) {
+    if (e->kind == EXPR_CALL && !c->builtin && needs_builtin_math(e->name))
+        return PARSE_FAIL(p, e->position, "%s is a driver's built-in; add '; math=builtin'",
+                          e->name);
     if (e->kind == EXPR_OPERAND) {
         operand *found = (operand *)case_operand(c, e->name[0]);
         if (!found)
@@ -140,6 +147,8 @@ static bool parse_whole(parser *p, test_case *c) {
         return false;
     if (parser_peek(p))
         return PARSE_FAIL(p, p->at, "expected ';' or the end");
+    if (c->width == 3 && !c->builtin)
+        return PARSE_FAIL(p, 0, "width=3 is only for math=builtin");
     if (!calls_canonicalize(p, c->root) || !link_operands(p, c, c->root, ""))
         return false;
     for (int i = 0; i < c->operand_count; i++)
@@ -175,6 +184,23 @@ const operand *case_operand(const test_case *c, char letter) {
     return NULL;
 }
 
+const char *case_sole_function(const test_case *c) {
+    call root;
+    if (c->probe || !call_decode(c->root, &root) ||
+        (root.kind != CALL_MAP && !needs_builtin_math(root.name)))
+        return NULL;
+    for (int i = 0; i < root.array_count; i++)
+        if (root.arrays[i]->kind != EXPR_OPERAND && root.arrays[i]->kind != EXPR_NUMBER)
+            return NULL;
+    return root.name;
+}
+
+ref_dtype case_dtype(const test_case *c) {
+    return c->probe           ? REF_NO_DTYPE
+           : c->operand_count ? c->operands[0].dtype
+                              : case_type_of(c, c->root).dtype;
+}
+
 void case_print(text *out, const test_case *c) {
     if (c->probe) {
         text_add(out, "probe:%s", c->probe);
@@ -189,6 +215,8 @@ void case_print(text *out, const test_case *c) {
         text_add(out, "; cache=hot");
     if (c->index_bits)
         text_add(out, "; index=%d", c->index_bits);
+    if (c->builtin)
+        text_add(out, "; math=builtin");
     if (c->raises)
         text_add(out, "; raises=%s", error_kind_names[c->raises]);
     if (c->width)

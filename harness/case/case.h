@@ -23,6 +23,7 @@ typedef enum {
     VALUES_NEGATIVE,
     VALUES_WIDE,
     VALUES_EDGES,
+    VALUES_AIMED,
     VALUES_EVERY,
     VALUES_INTEGERS,
     VALUES_SPARSE,
@@ -43,6 +44,7 @@ typedef struct {
     ref_shape shape;
     unsigned layouts;
     value_set values;
+    int64_t first;        /* in a piece of a longer array, the index at which it starts */
     const char *consumer; /* the function that takes it first, or "" */
     const void *given;    /* dense elements of a literal or a file; NULL if they are generated */
     const char *path;
@@ -57,7 +59,7 @@ typedef struct {
     int operand_count;
     operand operands[MAX_OPERANDS]; /* by letter */
     int width, index_bits;          /* 0 leaves the choice to the library */
-    bool hot_cache;
+    bool hot_cache, builtin;
     ref_error_kind raises;
 } test_case;
 
@@ -69,6 +71,10 @@ extern const char *const error_kind_names[REF_ERROR_INTERNAL];
 test_case *case_parse(const char *source, problem *trouble);
 void case_free(test_case *c);
 const operand *case_operand(const test_case *c, char letter);
+/* The function, if the case is one elementwise call of its operands; else NULL. */
+const char *case_sole_function(const test_case *c);
+/* The dtype of its first operand, or else of its result. */
+ref_dtype case_dtype(const test_case *c);
 /* Writes the canonical id of a case's fields. */
 void case_print(text *out, const test_case *c);
 

@@ -10,9 +10,9 @@
 static const char *const layout_names[LAYOUT_COUNT] = {"transposed", "reversed", "strided",
                                                        "offset", "padded"};
 static const char *const value_names[VALUES_COUNT] = {
-    "uniform", "normal",   "positive",  "negative",   "wide",     "edges",
-    "every",   "integers", "sparse",    "units",      "near_one", "ones",
-    "zeros",   "spike",    "nan_first", "nan_middle", "nan_last",
+    "uniform", "normal", "positive", "negative",  "wide",       "edges",
+    "aimed",   "every",  "integers", "sparse",    "units",      "near_one",
+    "ones",    "zeros",  "spike",    "nan_first", "nan_middle", "nan_last",
 };
 
 /* What ends a file name that has no quotes. */

@@ -26,6 +26,9 @@ size_t placement_bytes(const placement *place);
 /* Where in the block the element with this row-major index is. */
 int64_t placement_locate(const placement *place, int64_t index);
 
+/* They differ, or a kernel that ran past the end would copy the one onto the other unseen. */
+enum { INPUT_POISON = 0x7ffc7fc3, OUTPUT_POISON = 0x7ff57fa5 };
+
 /* Fills memory with a pattern that is NaN in every float type, and no bool. */
 void poison_output(void *block, size_t bytes);
 /* `at` is a byte offset into the block. */
@@ -37,11 +40,12 @@ void operand_fill(const operand *o, uint64_t seed, const placement *place, void 
 /* Generated values. They depend on the seed and the operand, but not on its layout. */
 typedef struct {
     const operand *source;
-    uint64_t key;
+    uint64_t seed, key;
     int64_t count;
 } generator;
 
 generator generator_for(const operand *o, uint64_t seed);
+/* For any set but `every`, which is bits and not numbers. */
 ref_number generate(const generator *g, int64_t index);
 bool values_suit(value_set values, ref_dtype dtype);
 

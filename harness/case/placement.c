@@ -5,10 +5,6 @@
 
 enum { ROW_PADDING = 3, PIECE = 1 << 16, PARALLEL_PIECES = 4 };
 
-/* They differ, or a kernel that ran past the end would copy the one onto the other unseen. */
-static const uint32_t input_poison = 0x7ffc7fc3;
-static const uint32_t output_poison = 0x7ff57fa5;
-
 placement place_array(ref_dtype dtype, const ref_shape *shape, unsigned layouts) {
     int64_t guard = GUARD_BYTES / ref_types[dtype].size;
     placement place = {
@@ -50,16 +46,25 @@ static void fill_words(void *block, size_t bytes, uint32_t word) {
 }
 
 void poison_output(void *block, size_t bytes) {
-    fill_words(block, bytes, output_poison);
+    fill_words(block, bytes, OUTPUT_POISON);
 }
 
 bool is_poisoned(const void *block, size_t at, size_t bytes) {
-    unsigned char pattern[sizeof output_poison];
-    memcpy(pattern, &output_poison, sizeof pattern);
+    unsigned char pattern[sizeof(uint32_t)];
+    memcpy(pattern, &(uint32_t){OUTPUT_POISON}, sizeof pattern);
     for (size_t i = at; i < at + bytes; i++)
         if (((const unsigned char *)block)[i] != pattern[i % sizeof pattern])
             return false;
     return true;
+}
+
+static void store_pattern(void *block, size_t size, int64_t at, uint32_t bits) {
+    if (size == 4)
+        ((uint32_t *)block)[at] = bits;
+    else if (size == 2)
+        ((uint16_t *)block)[at] = (uint16_t)bits;
+    else
+        ((uint8_t *)block)[at] = (uint8_t)bits;
 }
 
 void operand_fill(const operand *o, uint64_t seed, const placement *place, void *block) {
@@ -67,7 +72,7 @@ void operand_fill(const operand *o, uint64_t seed, const placement *place, void 
     size_t size = (size_t)ref_types[o->dtype].size;
     int last = o->shape.rank - 1;
     int64_t row = last < 0 ? 1 : o->shape.extent[last];
-    fill_words(block, placement_bytes(place), input_poison);
+    fill_words(block, placement_bytes(place), INPUT_POISON);
 #pragma omp parallel for schedule(dynamic) if (values.count > (int64_t)PIECE * PARALLEL_PIECES)
     for (int64_t first = 0; first < values.count; first += PIECE) {
         int64_t at = 0;
@@ -77,6 +82,8 @@ void operand_fill(const operand *o, uint64_t seed, const placement *place, void 
             if (o->given)
                 memcpy((char *)block + (size_t)at * size, (const char *)o->given + (size_t)i * size,
                        size);
+            else if (o->values == VALUES_EVERY)
+                store_pattern(block, size, at, (uint32_t)(o->first + i));
             else
                 ref_store(o->dtype, block, at, generate(&values, i));
         }

@@ -45,6 +45,14 @@ static const signature signatures[] = {
     {"clip", CALL_CLIP, {X, MAYBE("min", ARRAY, NULL), MAYBE("max", ARRAY, NULL)}},
     {"custom", CALL_CUSTOM, {NEEDS("body", STRING), NEEDS("equals", MEANING)}},
 
+    {"convert", CALL_CONVERT, {X, NEEDS("dtype", DTYPE), NAMED("rounding", STRING, NULL), FLAG("saturate")}},
+    {"length", CALL_GEOMETRIC, {X}},
+    {"inverse_length", CALL_GEOMETRIC, {X}},
+    {"normalize", CALL_GEOMETRIC, {X}},
+    {"distance", CALL_GEOMETRIC, {PAIR}},
+    {"dot_product", CALL_GEOMETRIC, {PAIR}},
+    {"cross", CALL_GEOMETRIC, {PAIR}},
+
     {"permute_dims", CALL_PERMUTE, {X, NEEDS("axes", AXES)}},
     {"transpose", CALL_PERMUTE, {X, MAYBE("axes", AXES, NULL)}},
     {"matrix_transpose", CALL_MATRIX_TRANSPOSE, {X}},
@@ -119,4 +127,10 @@ const signature *signature_of(const char *name) {
             return &signatures[i];
     int arity = ref_function_arity(name);
     return arity ? &elementwise[arity - 1] : NULL;
+}
+
+bool needs_builtin_math(const char *name) {
+    const signature *row = signature_of(name);
+    return row && (row->kind == CALL_CONVERT || row->kind == CALL_GEOMETRIC ||
+                   (row->kind == CALL_MAP && ref_function_is_builtin(name)));
 }

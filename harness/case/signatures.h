@@ -2,9 +2,11 @@
 #ifndef HARNESS_CASE_SIGNATURES_H
 #define HARNESS_CASE_SIGNATURES_H
 
+#include <stdbool.h>
+
 /* clang-format off */
 typedef enum {
-    CALL_MAP, CALL_CAST, CALL_CLIP, CALL_TRIANGLE, CALL_CUSTOM,
+    CALL_MAP, CALL_CAST, CALL_CLIP, CALL_TRIANGLE, CALL_CUSTOM, CALL_CONVERT, CALL_GEOMETRIC,
     CALL_REDUCE, CALL_SPREAD, CALL_CUMULATIVE, CALL_MAPREDUCE, CALL_ACCUMULATE, CALL_DIFF,
     /* Constructors */
     CALL_EMPTY, CALL_FULL, CALL_ARANGE, CALL_LINSPACE, CALL_EYE, CALL_RANDOM, CALL_NORMAL, CALL_INTEGERS,
@@ -63,5 +65,7 @@ typedef struct {
 
 /* NULL for an unknown name. */
 const signature *signature_of(const char *name);
+/* Whether only a driver has it, and libassay does not. */
+bool needs_builtin_math(const char *name);
 
 #endif

@@ -64,7 +64,7 @@ static bool add_case(planner *p, const char *source, planned_case entry, unsigne
         entry.id = c->id;
         planned_case **earlier = tfind(&entry, &p->seen[table], compare_ids);
         if (earlier) {
-            (*earlier)->gpu_only &= entry.gpu_only;
+            (*earlier)->devices |= entry.devices;
             continue;
         }
         entry.id = keep(p, c->id);
@@ -105,10 +105,11 @@ static void vary_later(planner *p, const char *source, planned_case entry) {
 static bool add_crossed(planner *p, const cJSON *group, crossing *values, const char *pattern,
                         planned_case entry, table_kind table, int varied) {
     bool valid = true;
-    bool gpu_only = entry.gpu_only;
+    unsigned devices = entry.devices;
     do {
-        entry.gpu_only = gpu_only || (p->chosen->level < LEVEL_FULL &&
-                                      !crossing_is_within(values, json_get(group, "on_cpus")));
+        bool for_cpus = p->chosen->level == LEVEL_FULL ||
+                        crossing_is_within(values, json_get(group, "on_cpus"));
+        entry.devices = devices & (for_cpus ? ON_ALL : ON_GPUS);
         text source = {0};
         text sweep = {0};
         valid = crossing_fill(values, pattern, &source, p->trouble) &&
@@ -121,6 +122,21 @@ static bool add_crossed(planner *p, const cJSON *group, crossing *values, const 
         text_free(&sweep);
     } while (valid && crossing_next(values));
     return valid;
+}
+
+/* 0 if it is not valid. */
+static unsigned devices_named(const cJSON *names) {
+    static const char *const words[] = {"gpu", "cpu", "cuda", "opencl"};
+    static const unsigned kinds[] = {ON_GPUS, ON_CPU, ON_CUDA, ON_OPENCL_CPU | ON_OPENCL_GPU};
+    unsigned devices = names ? 0 : ON_ALL;
+    for (const cJSON *name = cJSON_IsArray(names) ? names->child : names; name;
+         name = cJSON_IsArray(names) ? name->next : NULL) {
+        int which = find_name(cJSON_GetStringValue(name), words, COUNT_OF(words));
+        if (which < 0)
+            return 0;
+        devices |= kinds[which];
+    }
+    return devices;
 }
 
 static bool read_group(planner *p, const cJSON *suite, const cJSON *group, planned_case entry,
@@ -138,9 +154,10 @@ static bool read_group(planner *p, const cJSON *suite, const cJSON *group, plann
                     : LEVEL_SMOKE;
     if (level < 0)
         return REJECT(p->trouble, "\"level\" must be smoke, quick or full");
-    entry.gpu_only = json_is(group, "devices", "gpu");
-    if (json_get(group, "devices") && !entry.gpu_only)
-        return REJECT(p->trouble, "\"devices\" must be \"gpu\", or left out");
+    entry.devices = devices_named(json_get(group, "devices"));
+    if (!entry.devices)
+        return REJECT(p->trouble,
+                      "\"devices\" must be gpu, cpu, cuda or opencl, or a list of them");
     if (json_get(group, "vary") && !cJSON_IsBool(json_get(group, "vary")))
         return REJECT(p->trouble, "\"vary\" must be true or false");
     int varied = table == TABLE_BENCHMARKS ? 0
@@ -207,7 +224,7 @@ static int is_suite_file(const struct dirent *entry) {
 }
 
 static bool read_shipped_suites(planner *p, bool by_default) {
-    char *folder = shipped_path("suites");
+    char *folder = shipped_path(p->chosen->folder);
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_suite_file, alphasort);
     bool valid = count >= 0 || REJECT(p->trouble, "%s: %s; keep bin/ and share/ together", folder,
@@ -241,9 +258,9 @@ bool plan_make(const selection *chosen, case_plan *plan, problem *trouble) {
     planner p = {.chosen = chosen, .plan = plan, .trouble = trouble};
     bool valid = true;
     for (size_t i = 0; i < chosen->cases.count && valid; i++)
-        valid =
-            add_case(&p, chosen->cases.items[i], (planned_case){.suite = "custom"}, ~0U, false) ||
-            REJECT(trouble, "--case: %s", trouble->message);
+        valid = add_case(&p, chosen->cases.items[i],
+                         (planned_case){.suite = "custom", .devices = ON_ALL}, ~0U, false) ||
+                REJECT(trouble, "--case: %s", trouble->message);
     /* Naming cases or files leaves the shipped suites out, unless they are named too. */
     bool unnamed = chosen->suites.count == 0;
     valid = valid &&

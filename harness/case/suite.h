@@ -13,9 +13,20 @@ extern const char *const table_names[TABLE_COUNT];
 /* The lists hold strings. */
 typedef struct {
     pointer_list devices, suites, suite_files, patterns, cases;
+    const char *folder; /* of the shipped suites, below share/assay */
     run_level level;
     uint64_t seed;
 } selection;
+
+/* The kinds of device that a suite tells apart. */
+enum {
+    ON_CPU = 1 << 0,
+    ON_OPENCL_CPU = 1 << 1,
+    ON_OPENCL_GPU = 1 << 2,
+    ON_CUDA = 1 << 3,
+    ON_GPUS = ON_OPENCL_GPU | ON_CUDA,
+    ON_ALL = ON_CPU | ON_OPENCL_CPU | ON_GPUS
+};
 
 typedef struct {
     const char *id, *suite;
@@ -23,7 +34,7 @@ typedef struct {
     const char *sweep;  /* the curve that a benchmark belongs to, or NULL */
     const char *varies; /* the id of which this case is an automatic variant, or NULL */
     uint32_t kinship;
-    bool gpu_only;
+    unsigned devices;
     bool alone; /* it times something */
 } planned_case;
 

@@ -1,21 +1,10 @@
 /* The generators. An element is a function of its index, made with exact arithmetic only, so that
  * every machine sees the same bits. Stored results depend on them: never change one. */
-#include "case/operands.h"
+#include "case/values.h"
 
 #include <math.h>
 
-enum { DENSE_INTEGERS = 1 << 21, SPARSE_INTEGERS = 1 << 12, DOUBLINGS = 8, EDGE_COUNT = 32 };
-
-/* SplitMix64's output function. */
-static uint64_t mix(uint64_t x) {
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-    x = (x ^ x >> 27) * 0x94d049bb133111eb;
-    return x ^ x >> 31;
-}
-
-static uint64_t absorb(uint64_t state, uint64_t word) {
-    return mix(state + 0x9e3779b97f4a7c15 * (word + 1));
-}
+enum { DENSE_INTEGERS = 1 << 21, SPARSE_INTEGERS = 1 << 12, DOUBLINGS = 8 };
 
 generator generator_for(const operand *o, uint64_t seed) {
     uint64_t key = absorb(absorb(0, seed), (uint64_t)o->letter);
@@ -23,34 +12,27 @@ generator generator_for(const operand *o, uint64_t seed) {
         key = absorb(key, (uint64_t)*c);
     for (int d = 0; d < o->shape.rank; d++)
         key = absorb(key, (uint64_t)o->shape.extent[d]);
-    return (generator){o, key, ref_shape_size(&o->shape)};
+    return (generator){o, seed, key, ref_shape_size(&o->shape)};
 }
 
 bool values_suit(value_set values, ref_dtype dtype) {
     if (values == VALUES_EVERY)
-        return dtype != REF_BOOL && ref_types[dtype].size <= 2;
+        return dtype != REF_BOOL && ref_types[dtype].size <= 4;
+    if (values == VALUES_AIMED)
+        return ref_types[dtype].kind == REF_KIND_INTEGER || ref_types[dtype].kind == REF_KIND_REAL;
     if (values == VALUES_NORMAL || values == VALUES_NEAR_ONE || values >= VALUES_NAN_FIRST)
         return ref_types[dtype].kind >= REF_KIND_REAL;
     return !ref_types[dtype].is_unsigned || values != VALUES_NEGATIVE;
 }
 
-/* In [0, 1), with the last bit of a double in use. */
-static double fraction(uint64_t bits) {
-    return (double)(int64_t)(bits >> 11) * 0x1p-53;
-}
-
-static double with_sign(double size, uint64_t bits) {
-    return (1 - 2 * (double)(int)(bits & 1)) * size;
-}
-
 /* Every binade alike, subnormals too. */
-static double wide_real(const ref_type *type, uint64_t bits) {
+double wide_real(const ref_type *type, uint64_t bits) {
     int lowest = ilogb(type->smallest);
     int exponent = lowest + (int)(mix(bits) % (uint64_t)(ilogb(type->largest) - lowest + 1));
     return with_sign(fmin(ldexp(1 + fraction(bits), exponent), type->largest), bits);
 }
 
-static double special_real(const ref_type *type, uint64_t which) {
+double special_real(const ref_type *type, uint64_t which) {
     int top = ilogb(type->largest) + 1;
     double epsilon = ldexp(1, 1 - type->digits);
     const double sizes[EDGE_COUNT / 2] = {
@@ -97,9 +79,9 @@ static double edge_real(const generator *g, int64_t index, int part, uint64_t bi
     const ref_type *type = &ref_types[o->dtype];
     bool second_operand = o->letter % 2 == 0;
     bool is_complex = type->kind == REF_KIND_COMPLEX;
-    if (index < (int64_t)EDGE_COUNT * EDGE_COUNT && is_complex && second_operand)
+    if (index < CROSSED_EDGES && is_complex && second_operand)
         return special_real(type, bits);
-    if (index < (int64_t)EDGE_COUNT * EDGE_COUNT) {
+    if (index < CROSSED_EDGES) {
         bool high_digit = is_complex ? part == 1 : second_operand;
         return special_real(type, (uint64_t)(high_digit ? index / EDGE_COUNT + index : index));
     }
@@ -157,6 +139,8 @@ static double real_value(const generator *g, int64_t index, int part, uint64_t b
         return wide_real(&ref_types[g->source->dtype], bits);
     case VALUES_EDGES:
         return edge_real(g, index, part, bits);
+    case VALUES_AIMED:
+        return aimed_real(g, index);
     case VALUES_INTEGERS:
         return small_integer(g, index, bits);
     case VALUES_SPARSE:
@@ -182,12 +166,12 @@ static double real_value(const generator *g, int64_t index, int part, uint64_t b
     }
 }
 
-static ref_int edge_integer(const generator *g, int64_t index, ref_int any, uint64_t bits) {
+ref_int edge_integer(const generator *g, int64_t index, ref_int any, uint64_t bits) {
     int digits = ref_types[g->source->dtype].digits;
     ref_int highest = ((ref_int)1 << digits) - 1;
     const ref_int sizes[EDGE_COUNT / 2] = {
         0, 1, 2, 3, 7, 15, 31, 32, 33, 63, 64, 255, 65536, highest / 2, highest - 1, highest};
-    if (index >= (int64_t)EDGE_COUNT * EDGE_COUNT)
+    if (index >= CROSSED_EDGES)
         return any >> mix(bits) % (uint64_t)digits;
     int64_t which = (g->source->letter % 2 == 0 ? index / EDGE_COUNT + index : index) % EDGE_COUNT;
     return which % 2 ? -1 - sizes[which / 2] : sizes[which / 2];
@@ -208,6 +192,8 @@ static ref_int integer_value(const generator *g, int64_t index, uint64_t bits) {
         return any >> mix(bits) % (uint64_t)digits;
     case VALUES_EDGES:
         return edge_integer(g, index, any, bits);
+    case VALUES_AIMED:
+        return aimed_integer(g, index, any, bits);
     default: {
         double value = real_value(g, index, 0, bits);
         return (int64_t)(is_unsigned ? fabs(value) : value);
@@ -218,10 +204,6 @@ static ref_int integer_value(const generator *g, int64_t index, uint64_t bits) {
 ref_number generate(const generator *g, int64_t index) {
     ref_kind kind = ref_types[g->source->dtype].kind;
     uint64_t bits = absorb(g->key, 2 * (uint64_t)index);
-    if (g->source->values == VALUES_EVERY && ref_types[g->source->dtype].size == 1)
-        return ref_load(g->source->dtype, &(uint8_t){(uint8_t)index}, 0);
-    if (g->source->values == VALUES_EVERY)
-        return ref_load(g->source->dtype, &(uint16_t){(uint16_t)index}, 0);
     if (kind <= REF_KIND_INTEGER) {
         value_set values = g->source->values;
         bool coin = kind == REF_KIND_BOOL && values != VALUES_POSITIVE && values < VALUES_ONES;

@@ -42,7 +42,8 @@ static void vary_extent(test_case *variant, int64_t from, int64_t to, pointer_li
 }
 
 void case_variants(const test_case *c, pointer_list *ids) {
-    if (c->probe || c->raises)
+    /* A built-in gets dense copies, so its layouts would test nothing new. */
+    if (c->probe || c->raises || c->builtin)
         return;
     array_type result = case_type_of(c, c->root);
     const ref_shape *shape = NULL;
@@ -106,6 +107,8 @@ uint32_t case_kinship(const test_case *c) {
     if (c->probe)
         return stir(0, c->probe);
     uint32_t hash = stir(2166136261, c->operand_count ? ref_types[c->operands[0].dtype].name : "");
+    if (c->builtin)
+        return stir(hash, (const char[]){(char)('a' + c->width), '\0'});
     const char *routine = blas_routine(c->root);
     return routine ? stir(hash, routine) : stir_functions(hash, c->root);
 }

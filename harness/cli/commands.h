@@ -6,6 +6,7 @@
 
 enum exit_status command_run(const options *given);
 enum exit_status command_check(const options *given);
+enum exit_status command_accuracy(const options *given);
 enum exit_status command_bench(const options *given);
 enum exit_status command_eval(const options *given);
 enum exit_status command_list(const options *given);

@@ -63,7 +63,8 @@ static void add_values(text *out, const evidence *e) {
 
 static void inspect(void *context, const evidence *e) {
     inspection *seen = context;
-    add_values(&seen->table, e);
+    if (e->source->operand_count == 0 || e->source->operands[0].first == 0)
+        add_values(&seen->table, e);
     if (seen->save) {
         const char *elements =
             (const char *)e->block + e->output.offset * ref_types[e->output.dtype].size;
@@ -113,6 +114,7 @@ enum exit_status command_eval(const options *given) {
                 "--save takes one array; pick a member of the tuple, as in nonzero(a)[0]")) &&
         (!given->save || npy_may_write(given->save, &trouble)) &&
         settings_make(given, &settings, &trouble)) {
+        settings.needs_whole_result = given->save;
         settings.inspect = inspect;
         settings.inspect_context = &seen;
         cJSON *found = devices_find(&given->chosen.devices);

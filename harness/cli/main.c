@@ -20,7 +20,15 @@ static const command commands[] = {
     {"check", "[-o FILE] [options]", "Check that devices compute the right answers",
      "Every element is judged against an oracle built on MPFR and MPC.\n\n"
      "  assay check -d opencl --suite mapreduce -o results.json",
-     RUNS_CASES | TAKES_FILE, 0, 0, command_check},
+     RUNS_CASES | TAKES_FILE | TAKES_WRITE_KNOWN, 0, 0, command_check},
+    {"accuracy", "[-o FILE] [options]",
+     "Find each math function's worst error, and plot the errors",
+     "With -o NAME.json, the page and the plots go to NAME.report/. --level full adds the "
+     "functions\n"
+     "that only one kind of driver has.\n\n"
+     "  assay accuracy -d opencl -o accuracy.json\n"
+     "  assay accuracy -d cuda:0 --exhaustive --function sin --dtype f32",
+     RUNS_CASES | TAKES_FILE | TAKES_ACCURACY, 0, 0, command_accuracy},
     {"bench", "[-o FILE] [options]", "Time sweeps of sizes and shapes",
      "Uses the device's own timer and a cold cache, and verifies every output.\n\n"
      "  assay bench -d cuda:0 --case 'sum(a, axis=0); a=f32[1000003,209]'",

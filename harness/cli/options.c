@@ -21,7 +21,13 @@ enum {
     EXPECT,
     JSON,
     SAVE,
-    BENCH
+    BENCH,
+    RESUME,
+    WRITE_KNOWN,
+    EXHAUSTIVE,
+    FUNCTION,
+    DTYPE,
+    FROM
 };
 enum { DEFAULT_TIMEOUT = 60 };
 
@@ -52,6 +58,15 @@ static const struct option_row {
     {FAIL_FAST, TAKES_GATES, "fail-fast", NULL, "stop at the first finding"},
     {EXPECT, TAKES_GATES, "expect", "KIND=N",
      "exit 3 unless N devices of that kind run, as in cuda=8"},
+    {RESUME, TAKES_GATES, "resume", NULL, "go on with the run at -o, which was stopped or killed"},
+    {WRITE_KNOWN, TAKES_WRITE_KNOWN, "write-known", "FILE",
+     "add this run's findings to a file for --known"},
+    {EXHAUSTIVE, TAKES_ACCURACY, "exhaustive", NULL,
+     "try every input of the unary functions of f32, f16 and bf16"},
+    {FUNCTION, TAKES_ACCURACY, "function", "NAME", "only this function; may repeat"},
+    {DTYPE, TAKES_ACCURACY, "dtype", "DTYPE", "only this dtype; may repeat"},
+    {FROM, TAKES_FROM, "from", "RESULTS",
+     "take the device, the seed and the failure from this results file"},
     {JSON, TAKES_JSON, "json", NULL, "print JSON"},
     {SAVE, TAKES_SAVE, "save", "OUT.npy", "write what the first device computed"},
     {BENCH, TAKES_BENCH, "bench", NULL, "list the benchmarks, not the checks"},
@@ -71,7 +86,7 @@ void print_command_help(const command *which) {
         char *spelling = string_format(
             "%c%c%c --%s %s", row->key < SUITE ? '-' : ' ', row->key < SUITE ? row->key : ' ',
             row->key < SUITE ? ',' : ' ', row->name, row->argument ? row->argument : "");
-        printf("  %-23s %s\n", spelling, row->help);
+        printf("  %-25s %s\n", spelling, row->help);
         free(spelling);
     }
 }
@@ -114,12 +129,27 @@ static bool apply_option(int key, const char *value, options *given, problem *tr
         return add_word(&given->chosen.cases, value);
     case KNOWN:
         return add_word(&given->known_files, value);
+    case FUNCTION:
+        return ref_function_arity(value)
+                   ? add_word(&given->functions, value)
+                   : REJECT(trouble, "--function: '%s' is no elementwise function", value);
+    case DTYPE:
+        return ref_dtype_named(value) != REF_NO_DTYPE
+                   ? add_word(&given->dtypes, ref_types[ref_dtype_named(value)].name)
+                   : REJECT(trouble, "--dtype must be f16, bf16, f32 or f64, not '%s'", value);
+    case WRITE_KNOWN:
+        given->write_known = value;
+        return *value || REJECT(trouble, "--write-known needs a name, not ''");
+    case FROM:
+        given->from = value;
+        return *value || REJECT(trouble, "--from needs a name, not ''");
     case LEVEL:
         level = find_name(value, level_names, LEVEL_COUNT);
         given->chosen.level = (run_level)level;
         return level >= 0 ||
                REJECT(trouble, "--level must be smoke, quick or full, not '%s'", value);
     case SEED:
+        given->seed_given = true;
         return read_whole_number(value, max_seed, &given->chosen.seed) ||
                REJECT(trouble, "--seed must be a whole number of at most 15 digits, not '%s'",
                       value);
@@ -137,6 +167,8 @@ static bool apply_option(int key, const char *value, options *given, problem *tr
     default:
         given->strict |= key == STRICT;
         given->fail_fast |= key == FAIL_FAST;
+        given->resume |= key == RESUME;
+        given->exhaustive |= key == EXHAUSTIVE;
         given->json |= key == JSON;
         given->bench |= key == BENCH;
         given->help |= key == 'h';
@@ -182,8 +214,9 @@ static bool read_options(const command *which, int count, char **words, options 
 
 bool options_parse(const command *which, int count, char **words, options *given,
                    problem *trouble) {
-    *given =
-        (options){which, {.level = LEVEL_QUICK, .seed = DEFAULT_SEED}, .timeout = DEFAULT_TIMEOUT};
+    *given = (options){which,
+                       {.folder = "suites", .level = LEVEL_QUICK, .seed = DEFAULT_SEED},
+                       .timeout = DEFAULT_TIMEOUT};
     if (!read_options(which, count, words, given, trouble))
         return false;
     for (int i = optind; i < count; i++)
@@ -197,14 +230,17 @@ bool options_parse(const command *which, int count, char **words, options *given
         (which->groups & TAKES_DIRECTORY && !given->output))
         return REJECT(trouble, "something is missing; the usage is: assay %s %s", which->name,
                       which->usage);
+    if (which->groups & TAKES_ACCURACY)
+        given->chosen.folder = given->exhaustive ? "suites/exhaustive" : "suites/sampled";
     return devices_check_names(&given->chosen.devices, trouble);
 }
 
 void options_free(options *given) {
     selection *chosen = &given->chosen;
-    pointer_list *lists[] = {&chosen->devices,     &chosen->suites, &chosen->suite_files,
-                             &chosen->patterns,    &chosen->cases,  &given->known_files,
-                             &given->expectations, &given->operands};
+    pointer_list *lists[] = {&chosen->devices,     &chosen->suites,   &chosen->suite_files,
+                             &chosen->patterns,    &chosen->cases,    &given->known_files,
+                             &given->expectations, &given->functions, &given->dtypes,
+                             &given->operands};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         list_free(lists[i]);
 }

@@ -15,15 +15,18 @@ enum option_group {
     TAKES_JSON = 1 << 6,
     TAKES_SAVE = 1 << 7,
     TAKES_BENCH = 1 << 8,
+    TAKES_WRITE_KNOWN = 1 << 9,
+    TAKES_ACCURACY = 1 << 10,
+    TAKES_FROM = 1 << 11,
 };
 
 typedef struct {
     const struct command *command;
     selection chosen;
-    pointer_list known_files, expectations, operands;
-    const char *output, *save;
+    pointer_list known_files, expectations, functions, dtypes, operands;
+    const char *output, *save, *write_known, *from;
     double timeout;
-    bool strict, fail_fast, json, bench, help;
+    bool strict, fail_fast, resume, exhaustive, seed_given, json, bench, help;
 } options;
 
 typedef struct command {

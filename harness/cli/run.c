@@ -1,6 +1,7 @@
-/* The commands that run a selection: run, check and bench; and list, which shows one. */
+/* The commands that run a selection: run, check, accuracy and bench; and list, which shows one. */
 #include "base/files.h"
 #include "cli/commands.h"
+#include "judge/bounds.h"
 #include "judge/known.h"
 #include "results/results.h"
 #include "supervise/devices.h"
@@ -14,7 +15,9 @@ static const double sampling_seconds[LEVEL_COUNT] = {0.05, 0.2, 1};
 enum { CHECKS = 1 << TABLE_CHECKS, BENCHMARKS = 1 << TABLE_BENCHMARKS };
 
 bool settings_make(const options *given, trial_settings *settings, problem *trouble) {
-    *settings = (trial_settings){.seed = given->chosen.seed, .timeout = given->timeout};
+    *settings = (trial_settings){.seed = given->chosen.seed,
+                                 .timeout = given->timeout,
+                                 .measures_accuracy = given->command->groups & TAKES_ACCURACY};
     settings->bounds = bounds_read(trouble);
     cJSON *known = settings->bounds ? known_read(&given->known_files, trouble) : NULL;
     bool valid = known;
@@ -38,8 +41,40 @@ bool complain_of_devices(const cJSON *found) {
     return cJSON_GetArraySize(json_get(found, "problems")) > 0;
 }
 
+static bool is_among(const pointer_list *names, const char *name) {
+    return names->count == 0 ||
+           find_name(name, (const char *const *)names->items, names->count) >= 0;
+}
+
+static bool keep_measurable(const options *given, pointer_list *entries, problem *trouble) {
+    size_t kept = 0;
+    bool valid = true;
+    for (size_t i = 0; i < entries->count; i++) {
+        planned_case *entry = entries->items[i];
+        test_case *c = valid ? case_parse(entry->id, trouble) : NULL;
+        valid = c && ((case_sole_function(c) && c->operand_count > 0 &&
+                       ref_types[case_type_of(c, c->root).dtype].kind == REF_KIND_REAL) ||
+                      REJECT(trouble,
+                             "accuracy measures one real function of its operands, as in 'sin(a); "
+                             "a=f32[4096]:aimed', and not '%s'",
+                             c->id));
+        if (valid && !entry->varies && is_among(&given->functions, case_sole_function(c)) &&
+            is_among(&given->dtypes, ref_types[case_dtype(c)].name))
+            entries->items[kept++] = entry;
+        else
+            free(entry);
+        case_free(c);
+    }
+    entries->count = kept;
+    return valid;
+}
+
 static bool plan_tables(const options *given, unsigned tables, case_plan *plan, problem *trouble) {
-    if (!plan_make(&given->chosen, plan, trouble))
+    selection chosen = given->chosen;
+    chosen.level = given->functions.count > 0 ? LEVEL_FULL : chosen.level;
+    if (!plan_make(&chosen, plan, trouble) ||
+        (given->command->groups & TAKES_ACCURACY &&
+         !keep_measurable(given, &plan->tables[TABLE_CHECKS], trouble)))
         return false;
     size_t count = 0;
     for (int table = 0; table < TABLE_COUNT; table++) {
@@ -67,34 +102,56 @@ static void check_expectations(const pointer_list *expectations, cJSON *found) {
     }
 }
 
+static void run_rows(const options *given, const case_plan *plan, trial_settings settings,
+                     journal *log, cJSON *results) {
+    settings.sampling_seconds = sampling_seconds[given->chosen.level];
+    if (journal_start(log, results))
+        schedule_run(plan, results, settings, given->fail_fast, log);
+    if (log->error)
+        json_add_text(json_get(results, "problems"), "cannot write %s: %s", log->path,
+                      strerror(log->error));
+    results_conclude(results);
+}
+
+static void write_known(const char *path, cJSON *results) {
+    problem trouble;
+    int count;
+    if (known_write(path, results, &count, &trouble))
+        fprintf(stderr, "assay: added %d %s to %s; use it with --known\n", count,
+                count == 1 ? "entry" : "entries", path);
+    else
+        json_add_text(json_get(results, "problems"), "%s", trouble.message);
+}
+
 /* Closes the journal. `written` says whether there is a new results file. */
 static enum exit_status run_plan(const options *given, const case_plan *plan,
                                  trial_settings settings, journal *log, bool *written) {
     problem trouble;
     cJSON *found = devices_find(&given->chosen.devices);
-    cJSON *results = NULL;
     check_expectations(&given->expectations, found);
     complain_of_devices(found);
-    if (json_get(found, "devices")->child) {
-        settings.sampling_seconds = sampling_seconds[given->chosen.level];
-        journal_start(log,
-                      results_header(given->command->name, &given->chosen, found, given->strict));
-        schedule_run(plan, json_get(found, "devices"), settings, given->fail_fast, log);
-        results = journal_results(log);
-        if (!results) {
-            problem_set(&trouble, "cannot write %s: %s", log->path, strerror(log->error));
-            complain(EXIT_NOT_DONE, trouble.message);
-        }
-    }
-    enum exit_status status = results ? results_exit_status(results) : EXIT_NOT_DONE;
-    bool saved = journal_close(log, results, &trouble);
-    if (results)
-        print_summary(stdout, results);
-    if (!saved)
-        status = complain(status == EXIT_WELL ? EXIT_NOT_DONE : status, trouble.message);
-    *written = saved && results;
-    cJSON_Delete(results);
+    cJSON *results = results_header(given->command->name, &given->chosen, found, given->strict);
     cJSON_Delete(found);
+    schedule_add_rows(plan, results);
+    enum exit_status status = EXIT_NOT_DONE;
+    if (!json_get(results, "devices")->child || interrupted) {
+        journal_close(log, NULL, &trouble);
+    } else if (log->earlier && !results_resume(results, log->earlier, &trouble)) {
+        status = complain(EXIT_BAD_INPUT, trouble.message);
+        journal_close(log, NULL, &trouble);
+    } else {
+        run_rows(given, plan, settings, log, results);
+        *written = journal_close(log, results, &trouble);
+        if (!*written) {
+            complain(EXIT_NOT_DONE, trouble.message);
+            json_add_text(json_get(results, "problems"), "%s", trouble.message);
+        }
+        if (given->write_known)
+            write_known(given->write_known, results);
+        print_summary(stdout, results);
+        status = results_exit_status(results);
+    }
+    cJSON_Delete(results);
     return status;
 }
 
@@ -104,9 +161,11 @@ static enum exit_status run_selection(const options *given, unsigned tables, con
     case_plan plan = {0};
     trial_settings settings = {0};
     journal log;
-    bool ready =
-        plan_tables(given, tables, &plan, &trouble) && settings_make(given, &settings, &trouble) &&
-        (!directory || directory_create(directory, &trouble)) && journal_open(&log, path, &trouble);
+    bool ready = plan_tables(given, tables, &plan, &trouble) &&
+                 settings_make(given, &settings, &trouble) &&
+                 (!directory || directory_create(directory, &trouble)) &&
+                 (!given->write_known || known_may_write(given->write_known, &trouble)) &&
+                 journal_open(&log, path, given->resume, &trouble);
     *written = false;
     if (ready)
         stop_on_signals();
@@ -126,19 +185,37 @@ enum exit_status command_bench(const options *given) {
 }
 
 /* The verdict stands without the report, which can be made later or elsewhere. */
-enum exit_status command_run(const options *given) {
+static enum exit_status run_and_report(const options *given, unsigned tables, const char *directory,
+                                       const char *path, const char *report) {
     pointer_list files = {0};
-    const char *path = list_add(&files, string_format("%s/results.json", given->output));
     bool written;
-    enum exit_status status =
-        run_selection(given, CHECKS | BENCHMARKS, given->output, path, &written);
-    if (written) {
-        printf("Results: %s\n", path);
-        if (write_report(&files, given->output) != EXIT_WELL)
+    enum exit_status status = run_selection(given, tables, directory, path, &written);
+    if (written && path) {
+        printf("Results: %s\n", (char *)list_add(&files, string_format("%s", path)));
+        if (write_report(&files, report) != EXIT_WELL)
             complain(status,
                      "there is no new report; `assay report` makes one from the results file");
     }
     list_free(&files);
+    return status;
+}
+
+enum exit_status command_run(const options *given) {
+    char *path = string_format("%s/results.json", given->output);
+    enum exit_status status =
+        run_and_report(given, CHECKS | BENCHMARKS, given->output, path, given->output);
+    free(path);
+    return status;
+}
+
+enum exit_status command_accuracy(const options *given) {
+    const char *path = given->output ? given->output : "";
+    const char *dot = strrchr(path, '.');
+    char *report =
+        string_format("%.*s.report",
+                      (int)(same_string(dot, ".json") ? (size_t)(dot - path) : strlen(path)), path);
+    enum exit_status status = run_and_report(given, CHECKS, NULL, given->output, report);
+    free(report);
     return status;
 }
 
@@ -161,7 +238,8 @@ enum exit_status command_list(const options *given) {
     if (plan_tables(given, 1U << table, &plan, &trouble)) {
         bool depends_on_devices = given->chosen.devices.count > 0;
         for (size_t i = 0; i < plan.tables[table].count; i++)
-            depends_on_devices |= ((const planned_case *)plan.tables[table].items[i])->gpu_only;
+            depends_on_devices |=
+                ((const planned_case *)plan.tables[table].items[i])->devices != ON_ALL;
         cJSON *found = depends_on_devices ? devices_find(&given->chosen.devices) : NULL;
         print_ids(&plan.tables[table], json_get(found, "devices"));
         status = complain_of_devices(found) ? EXIT_NOT_DONE : EXIT_WELL;

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 cJSON *bounds_read(problem *trouble) {
@@ -12,17 +13,34 @@ cJSON *bounds_read(problem *trouble) {
 }
 
 /* Each member of "when" must equal the device's field or capability of that name. */
-static bool applies(const cJSON *table, const cJSON *device) {
+static bool applies(const cJSON *table, const device_rules *rules) {
+    const cJSON *when = json_get(table, "when");
     const cJSON *condition;
-    cJSON_ArrayForEach(condition, json_get(table, "when")) {
-        const cJSON *actual = json_get(device, condition->string);
-        if (!cJSON_Compare(condition,
-                           actual ? actual
-                                  : json_get(json_get(device, "capabilities"), condition->string),
-                           true))
+    cJSON_ArrayForEach(condition, when) {
+        const cJSON *actual = json_get(rules->device, condition->string);
+        actual =
+            actual ? actual : json_get(json_get(rules->device, "capabilities"), condition->string);
+        if (same_string(condition->string, "math")
+                ? !json_is(when, "math",
+                           rules->profile.dialect == REF_LIBRARY ? "library" : "builtin")
+                : !cJSON_Compare(condition, actual, true))
             return false;
     }
     return true;
+}
+
+static ref_bound bound_from(const cJSON *table, const cJSON *entry) {
+    const cJSON *amount = cJSON_IsNumber(entry) ? entry : json_get(entry, "ulp");
+    const cJSON *outside = json_get(entry, "outside");
+    const cJSON *domain = outside ? outside : json_get(entry, "within");
+    return (ref_bound){.amount = amount ? amount->valuedouble : INFINITY,
+                       .in_steps = json_is(table, "metric", "steps"),
+                       .source = json_text(table, "source"),
+                       .from = domain ? domain->child->valuedouble : 0,
+                       .to = domain ? domain->child->next->valuedouble : 0,
+                       .outside = outside,
+                       .absolute = json_number(entry, "absolute"),
+                       .per_element = json_number(entry, "per_element")};
 }
 
 static bool find_bound(const void *context, const char *function, ref_dtype dtype,
@@ -30,18 +48,26 @@ static bool find_bound(const void *context, const char *function, ref_dtype dtyp
     const device_rules *rules = context;
     const cJSON *table;
     cJSON_ArrayForEach(table, json_get(rules->bounds, "tables")) {
-        const cJSON *amounts = json_get(json_get(table, "bounds"), function);
-        const cJSON *amount = json_get(amounts, ref_types[dtype].name);
-        if (amount && applies(table, rules->device)) {
-            *bound = (ref_bound){amount->valuedouble, json_is(table, "metric", "steps"),
-                                 json_text(table, "source")};
+        const cJSON *entry =
+            json_get(json_get(json_get(table, "bounds"), function), ref_types[dtype].name);
+        if (entry && applies(table, rules)) {
+            *bound = bound_from(table, entry);
             return true;
         }
     }
     return false;
 }
 
-void rules_for_device(device_rules *rules, const cJSON *bounds, const cJSON *device) {
-    bool flushes = !json_flag(json_get(device, "capabilities"), "f32_subnormals");
-    *rules = (device_rules){{flushes, find_bound, rules}, bounds, device};
+void rules_for_device(device_rules *rules, const cJSON *bounds, const cJSON *device, bool builtin) {
+    const cJSON *claims = json_get(device, "capabilities");
+    ref_dialect dialect = json_is(device, "backend", "cuda")     ? REF_CUDA_BUILTINS
+                          : json_is(device, "backend", "opencl") ? REF_OPENCL_BUILTINS
+                                                                 : REF_LIBRARY;
+    *rules = (device_rules){{.flushes_f32 = !json_flag(claims, "f32_subnormals"),
+                             .find_bound = find_bound,
+                             .context = rules,
+                             .dialect = builtin ? dialect : REF_LIBRARY,
+                             .flushes_f16 = !json_flag(claims, "f16_subnormals")},
+                            bounds,
+                            device};
 }

@@ -13,7 +13,8 @@ typedef struct {
     const cJSON *bounds, *device;
 } device_rules;
 
-/* `rules` must stay where it is, and borrows the other two. */
-void rules_for_device(device_rules *rules, const cJSON *bounds, const cJSON *device);
+/* `rules` must stay where it is, and borrows the JSON. The CPU's built-ins are libassay's
+ * functions. */
+void rules_for_device(device_rules *rules, const cJSON *bounds, const cJSON *device, bool builtin);
 
 #endif

@@ -13,6 +13,8 @@ typedef struct {
     void *const *storage;  /* each operand's block */
     placement output;
     const void *block; /* the output's */
+    struct tally *counts;
+    bool measured; /* it is one function of its operands, so errors in ULP mean something */
 } evidence;
 
 /* Judges a worker's reply of status "ok" or "raised". Sets the row's "status", and for anything
@@ -25,7 +27,12 @@ ref_number evidence_element(const evidence *e, int64_t index);
 
 /* What a person needs to know about one element. The caller frees it. */
 cJSON *describe_element(const evidence *e, int64_t index, const ref_value *allowed);
-/* Adds the inputs behind an element to its description. */
-void describe_inputs(const evidence *e, int64_t index, cJSON *description);
+/* The same, with the inputs behind it and the bounds. */
+cJSON *describe_failure(const evidence *e, int64_t index, const ref_value *allowed);
+/* In ULP, in epsilons of a complex modulus, or the distance of two integers. */
+double element_error(ref_dtype dtype, ref_number got, const ref_value *allowed);
+/* The element of an operand from which one of the result's is computed. False if there is no one.
+ */
+bool evidence_input(const evidence *e, int operand_number, int64_t index, ref_number *value);
 
 #endif

@@ -1,28 +1,12 @@
+/* Reads and checks files of known defects. */
 #include "judge/known.h"
 
 #include "base/files.h"
-#include "case/case.h"
+#include "case/signatures.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char digits[] = "0123456789";
-
-/* Compares as many numbers as the limit has, so "3.1" stands for every 3.1.x. */
-static int compare_to_limit(const char *version, const char *limit) {
-    while (isdigit((unsigned char)*limit)) {
-        long have = isdigit((unsigned char)*version) ? strtol(version, NULL, 10) : 0;
-        long want = strtol(limit, NULL, 10);
-        if (have != want)
-            return have < want ? -1 : 1;
-        version += strspn(version, digits);
-        version += *version == '.';
-        limit += strspn(limit, digits);
-        limit += *limit == '.';
-    }
-    return 0;
-}
 
 static bool check_versions(const cJSON *range, bool is_library, problem *trouble) {
     static const char *const keys[] = {"name", "from", "to", NULL};
@@ -52,6 +36,8 @@ static bool check_device(const cJSON *device, problem *trouble) {
 
 static bool canonicalize_cases(cJSON *defect, problem *trouble) {
     const cJSON *given = json_get(defect, "cases");
+    if (!given && json_get(defect, "functions"))
+        return true;
     if (!cJSON_IsArray(given) || !given->child)
         return REJECT(trouble, "\"cases\" must be a list of case ids, and not empty");
     cJSON *ids = cJSON_CreateArray();
@@ -70,9 +56,55 @@ static bool canonicalize_cases(cJSON *defect, problem *trouble) {
     return true;
 }
 
+static bool is_function(const char *name) {
+    return signature_of(name);
+}
+
+static bool is_dtype(const char *name) {
+    return ref_dtype_named(name) != REF_NO_DTYPE;
+}
+
+static bool check_names(const cJSON *defect, const char *key, bool (*is_valid)(const char *),
+                        problem *trouble) {
+    const cJSON *names = json_get(defect, key);
+    if (names && (!cJSON_IsArray(names) || !names->child))
+        return REJECT(trouble, "\"%s\" must be a list, and not empty", key);
+    int number = 0;
+    for (const cJSON *name = names ? names->child : NULL; name; name = name->next, number++)
+        if (!cJSON_IsString(name) || !is_valid(name->valuestring))
+            return REJECT(trouble, "%s[%d] is not the name of one", key, number);
+    return true;
+}
+
+static bool check_scope(const cJSON *defect, problem *trouble) {
+    const cJSON *rules = json_get(defect, "elements");
+    if (!check_names(defect, "functions", is_function, trouble) ||
+        !check_names(defect, "dtypes", is_dtype, trouble) ||
+        (json_get(defect, "message") && !json_require_text(defect, "message", trouble)))
+        return false;
+    if (json_get(defect, "functions") && !rules)
+        return REJECT(trouble,
+                      "\"functions\" needs \"elements\", or it would hide every error in them");
+    if (json_get(defect, "dtypes") && !json_get(defect, "functions"))
+        return REJECT(trouble, "\"dtypes\" needs \"functions\"");
+    if (rules &&
+        (!cJSON_IsArray(rules) || !rules->child || cJSON_GetArraySize(rules) > MAX_EXCUSES))
+        return REJECT(trouble, "\"elements\" must be a list of 1 to %d rules", MAX_EXCUSES);
+    if (rules && (!json_is(defect, "status", "fail") || json_get(defect, "message")))
+        return REJECT(
+            trouble,
+            "\"elements\" are wrong values, so they take no other \"status\" and no \"message\"");
+    int number = 0;
+    for (const cJSON *rule = rules ? rules->child : NULL; rule; rule = rule->next, number++)
+        if (!excuse_parse(rule, &(excuse){0}, trouble))
+            return REJECT(trouble, "elements[%d]: %s", number, trouble->message);
+    return true;
+}
+
 static bool check_defect(cJSON *defect, problem *trouble) {
-    static const char *const keys[] = {"name",    "reason", "proof", "device", "driver",
-                                       "library", "status", "cases", NULL};
+    static const char *const keys[] = {"name",    "reason",   "proof",   "device", "driver",
+                                       "library", "status",   "message", "cases",  "functions",
+                                       "dtypes",  "elements", NULL};
     static const char *const statuses[] = {"fail", "crash", "timeout", "error"};
     if (!json_check_keys(defect, keys, trouble) || !json_require_text(defect, "name", trouble) ||
         !json_require_text(defect, "reason", trouble))
@@ -92,7 +124,7 @@ static bool check_defect(cJSON *defect, problem *trouble) {
         json_set_text(defect, "status", "fail");
     if (find_name(json_text(defect, "status"), statuses, COUNT_OF(statuses)) < 0)
         return REJECT(trouble, "\"status\" must be fail, crash, timeout or error");
-    return canonicalize_cases(defect, trouble);
+    return check_scope(defect, trouble) && canonicalize_cases(defect, trouble);
 }
 
 static bool read_file(const char *path, cJSON *defects, problem *trouble) {
@@ -123,56 +155,4 @@ cJSON *known_read(const pointer_list *user_files, problem *trouble) {
         return defects;
     cJSON_Delete(defects);
     return NULL;
-}
-
-/* The first dotted number, as in "x86_64-gcc-12 (Debian 12.2.0-14)"; else the first number. */
-static const char *version_in(const char *described) {
-    for (const char *at = strpbrk(described, digits); at;
-         at = strpbrk(at + strspn(at, digits), digits)) {
-        const char *after = at + strspn(at, digits);
-        if (after[0] == '.' && isdigit((unsigned char)after[1]))
-            return at;
-    }
-    return strpbrk(described, digits);
-}
-
-static bool within(const char *described, const cJSON *range) {
-    const char *version = version_in(described);
-    return version && compare_to_limit(version, json_text(range, "from")) >= 0 &&
-           compare_to_limit(version, json_text(range, "to")) <= 0;
-}
-
-static bool covers_device(const cJSON *defect, const cJSON *device) {
-    const cJSON *each;
-    cJSON_ArrayForEach(each, json_get(defect, "device")) {
-        if (!strcasestr(json_text(device, each->string), each->valuestring))
-            return false;
-    }
-    const cJSON *driver = json_get(defect, "driver");
-    const cJSON *library = json_get(defect, "library");
-    if (driver && !within(json_text(device, "driver"), driver))
-        return false;
-    cJSON_ArrayForEach(each, json_get(device, "libraries")) {
-        if (library && json_is(each, "name", json_text(library, "name")) &&
-            within(json_text(each, "version"), library))
-            return true;
-    }
-    return !library;
-}
-
-void known_mark(const cJSON *defects, const cJSON *device, cJSON *row) {
-    const cJSON *defect;
-    cJSON_ArrayForEach(defect, defects) {
-        if (!json_is(row, "status", json_text(defect, "status")) || !covers_device(defect, device))
-            continue;
-        const cJSON *id;
-        cJSON_ArrayForEach(id, json_get(defect, "cases")) {
-            if (json_is(row, "id", id->valuestring) || json_is(row, "varies", id->valuestring)) {
-                cJSON *known = json_set(row, "known", cJSON_CreateObject());
-                json_set_text(known, "name", "%s", json_text(defect, "name"));
-                json_set_text(known, "reason", "%s", json_text(defect, "reason"));
-                return;
-            }
-        }
-    }
 }

@@ -2,12 +2,29 @@
 #ifndef HARNESS_JUDGE_KNOWN_H
 #define HARNESS_JUDGE_KNOWN_H
 
-#include "base/json.h"
+#include "case/case.h"
+#include "judge/excuses.h"
 
 /* The shipped entries and those of the user's files, as one array with canonical case ids. */
 cJSON *known_read(const pointer_list *user_files, problem *trouble);
-/* Adds "known" to the row if an entry covers its device, case and status. An entry for a case
- * covers its automatic variants. */
+
+/* The rules of the entries that cover the row's case on this device. */
+void known_list_excuses(const cJSON *defects, const cJSON *device, const test_case *c,
+                        const cJSON *row, excuse_list *excuses);
+/* Adds "known" if an entry without rules covers the row, or "healed" if one lists a case that
+ * passed. */
 void known_mark(const cJSON *defects, const cJSON *device, cJSON *row);
+void known_add_to_row(const cJSON *defect, cJSON *row);
+
+/* Fails if the path holds anything but known defects. */
+bool known_may_write(const char *path, problem *trouble);
+/* Adds a narrow entry for each finding to the file. Sets their number. */
+bool known_write(const char *path, const cJSON *results, int *count, problem *trouble);
+
+/* The first dotted number, as in "x86_64-gcc-12 (Debian 12.2.0-14)"; else the first number, or
+ * NULL. */
+const char *version_in(const char *described);
+/* Compares as many numbers as the limit has, so "3.1" stands for every 3.1.x. */
+int compare_to_limit(const char *version, const char *limit);
 
 #endif

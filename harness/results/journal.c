@@ -8,9 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/mman.h>
+
 #include <sys/stat.h>
 #include <unistd.h>
+
+static const double syncing_share = 0.02;
 
 /* "results.json" and "previous" give "results.previous.json". */
 static char *sibling_path(const char *path, const char *word) {
@@ -19,90 +21,106 @@ static char *sibling_path(const char *path, const char *word) {
     return string_format("%.*s.%s%s", stem, path, word, path + stem);
 }
 
-static bool append(journal *log, const char *key, cJSON *value, size_t number) {
-    cJSON *entry = cJSON_CreateObject();
-    json_set(entry, key, value);
-    cJSON_AddNumberToObject(entry, "number", (double)number);
-    char *line = or_stop(cJSON_PrintUnformatted(entry));
-    size_t size = strlen(line);
-    line[size] = '\n';
-    if (!log->error && !write_fully(log->descriptor, line, size + 1))
-        log->error = errno;
+static bool append(journal *log, cJSON *entry) {
+    char *line = log->results_path && !log->error ? or_stop(cJSON_PrintUnformatted(entry)) : NULL;
+    size_t size = line ? strlen(line) : 0;
+    if (line) {
+        line[size] = '\n';
+        log->error = write_fully(log->descriptor, line, size + 1) ? 0 : errno;
+    }
     free(line);
     cJSON_Delete(entry);
     return !log->error;
 }
 
-void journal_start(journal *log, cJSON *header) {
-    append(log, "header", header, 0);
+/* On a slow disk a power cut may lose the last lines. Once there has been one, it must not. */
+static bool make_durable(journal *log, bool always) {
+    double started = clock_seconds();
+    if (!log->results_path || log->error ||
+        !(always || log->seconds_syncing < syncing_share * (started - log->opened)))
+        return !log->error;
+    if (fdatasync(log->descriptor) != 0 && errno != EINVAL)
+        log->error = errno;
+    log->seconds_syncing += clock_seconds() - started;
+    return !log->error;
 }
 
-size_t journal_plan(journal *log, const char *table, cJSON *row) {
-    append(log, table, row, log->planned);
-    return log->planned++;
+bool journal_start(journal *log, const cJSON *results) {
+    cJSON *entry = cJSON_CreateObject();
+    cJSON_AddItemReferenceToObject(entry, "header", (cJSON *)results);
+    /* The last line of a killed run may have no end. */
+    if (log->earlier && !write_fully(log->descriptor, "\n", 1))
+        log->error = errno;
+    if (log->results_path)
+        directory_sync_around(log->path);
+    return append(log, entry) && make_durable(log, true);
 }
 
-void journal_begin(journal *log, size_t number) {
-    append(log, "begin", cJSON_CreateTrue(), number);
+bool journal_begin(journal *log, size_t number, bool on_trial) {
+    cJSON *entry = cJSON_CreateObject();
+    cJSON_AddNumberToObject(entry, "begin", (double)number);
+    if (on_trial)
+        cJSON_AddTrueToObject(entry, "on_trial");
+    return append(log, entry) && make_durable(log, log->earlier);
 }
 
-bool journal_end(journal *log, size_t number, cJSON *row) {
-    return append(log, "end", row, number);
+bool journal_end(journal *log, size_t number, const cJSON *row) {
+    cJSON *entry = cJSON_CreateObject();
+    cJSON_AddNumberToObject(entry, "end", (double)number);
+    cJSON_AddItemReferenceToObject(entry, "row", (cJSON *)row);
+    return append(log, entry);
 }
 
-/* `rows` borrows each planned row from the document. */
+/* `rows` borrows each row from the document. A resumed run starts with a header of its own. */
 static void replay(cJSON *entry, cJSON **results, pointer_list *rows) {
-    cJSON *content = cJSON_IsObject(entry) ? entry->child : NULL;
-    size_t number = (size_t)json_integer(json_get(entry, "number"));
+    cJSON *header = json_get(entry, "header");
+    const cJSON *begin = json_get(entry, "begin");
+    const cJSON *place = begin ? begin : json_get(entry, "end");
+    size_t number = cJSON_IsNumber(place) ? (size_t)json_integer(place) : SIZE_MAX;
     cJSON *row = number < rows->count ? rows->items[number] : NULL;
-    if (!content) /* a line that a kill cut short */
-        return;
-    const char *key = content->string;
-    if (!*results && same_string(key, "header") && json_is(content, "format", "assay-results")) {
-        *results = cJSON_DetachItemViaPointer(entry, content);
-    } else if (cJSON_IsArray(json_get(*results, key)) && cJSON_IsObject(content)) {
-        cJSON_AddItemToArray(json_get(*results, key),
-                             list_add(rows, cJSON_DetachItemViaPointer(entry, content)));
-        json_set_text(content, "message", "the run ended before this case");
-    } else if (row && same_string(key, "begin")) {
-        json_set_text(row, "message", "the run ended during this case");
-    } else if (row && same_string(key, "end") && cJSON_IsObject(content)) {
-        cJSON *planned = row->child;
-        row->child = content->child;
-        content->child = planned;
+    if (results_are_sound(header)) {
+        cJSON_Delete(*results);
+        *results = cJSON_DetachItemViaPointer(entry, header);
+        results_list_rows(*results, rows);
+    } else if (row && begin) {
+        json_set(row, "interrupted", cJSON_CreateNumber(1 + json_flag(entry, "on_trial")));
+        if (json_is(row, "status", "not_run"))
+            json_set_text(row, "message", "the run ended during this case");
+    } else if (row && json_is(json_get(entry, "row"), "id", json_text(row, "id"))) {
+        json_swap_members(row, json_get(entry, "row"));
     }
 }
 
-cJSON *journal_results(const journal *log) {
-    FILE *file =
-        lseek(log->descriptor, 0, SEEK_SET) == 0 ? fdopen(dup(log->descriptor), "r") : NULL;
+cJSON *journal_replay(FILE *file) {
     cJSON *results = NULL;
     pointer_list rows = {0};
     char *line = NULL;
-    for (size_t capacity = 0; file && getline(&line, &capacity, file) > 0;) {
-        cJSON *entry = cJSON_Parse(line);
+    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
+        cJSON *entry = cJSON_Parse(line); /* NULL for a line that a kill cut short */
         replay(entry, &results, &rows);
         cJSON_Delete(entry);
     }
     free(line);
     free(rows.items);
-    if (file)
-        fclose(file);
-    if (results && log->error)
-        json_add_text(json_get(results, "problems"), "cannot write %s: %s", log->path,
-                      strerror(log->error));
-    if (results)
-        results_conclude(results);
     return results;
 }
 
+static bool is_same_run(const char *path, const cJSON *results) {
+    problem ignored;
+    const cJSON *run = json_get(results, "run");
+    cJSON *old =
+        json_get(run, "resumed") ? json_read_document(path, "assay-results", &ignored) : NULL;
+    bool same = old && !json_flag(json_get(old, "run"), "complete") &&
+                json_is(json_get(old, "run"), "started", json_text(run, "started"));
+    cJSON_Delete(old);
+    return same;
+}
+
+/* The first part of the same run must not push out the run before it. */
 static bool write_results(const char *path, const cJSON *results, problem *trouble) {
-    char *content = or_stop(cJSON_Print(results));
-    char *previous = sibling_path(path, "previous");
-    bool written = file_replace(path, (file_piece[]){{content, strlen(content)}, {"\n", 1}}, 2,
-                                previous, trouble);
+    char *previous = is_same_run(path, results) ? NULL : sibling_path(path, "previous");
+    bool written = json_write(path, results, previous, trouble);
     free(previous);
-    free(content);
     return written;
 }
 
@@ -127,35 +145,80 @@ static bool may_write(const char *path, problem *trouble) {
     return allowed;
 }
 
-static bool rescue_killed_run(journal *log, problem *trouble) {
-    if (lseek(log->descriptor, 0, SEEK_END) == 0)
-        return true;
-    cJSON *results = journal_results(log);
-    if (!results)
-        return REJECT(trouble, "%s is in the way, and is no journal of assay's", log->path);
-    char *path = sibling_path(log->results_path, "killed");
-    bool saved = may_write(path, trouble) && write_results(path, results, trouble);
-    if (saved)
-        fprintf(stderr, "assay: an earlier run was killed; what it had done is now in %s\n", path);
-    free(path);
-    cJSON_Delete(results);
-    return saved && (ftruncate(log->descriptor, 0) == 0 ||
-                     REJECT(trouble, "%s: %s", log->path, strerror(errno)));
+/* Sets NULL if the run was killed before it had begun. */
+static bool read_killed_run(const journal *log, cJSON **results, problem *trouble) {
+    static const char opening[] = "{\"header\":";
+    char start[sizeof opening] = "";
+    ssize_t size = pread(log->descriptor, start, sizeof opening - 1, 0);
+    FILE *file = fopen(log->path, "re");
+    *results = file ? journal_replay(file) : NULL;
+    if (file)
+        fclose(file);
+    /* A power cut can leave zeros in place of what was never written. */
+    return *results || (size >= 0 && strncmp(start, opening, strlen(start)) == 0) ||
+           REJECT(trouble, "%s is in the way, and is no journal of assay's", log->path);
 }
 
-bool journal_open(journal *log, const char *results_path, problem *trouble) {
-    if (results_path && !may_write(results_path, trouble))
+static bool rescue(const journal *log, cJSON *results, problem *trouble) {
+    char *path = sibling_path(log->results_path, "killed");
+    results_conclude(results);
+    bool saved = may_write(path, trouble) && write_results(path, results, trouble);
+    if (saved)
+        fprintf(stderr,
+                "assay: an earlier run was killed; what it had done is now in %s. --resume would "
+                "have gone on with it\n",
+                path);
+    free(path);
+    cJSON_Delete(results);
+    return saved;
+}
+
+/* A run that was stopped in good order left its results, and no journal. */
+static bool read_stopped_run(journal *log, problem *trouble) {
+    log->earlier = json_read_document(log->results_path, "assay-results", trouble);
+    if (!results_are_sound(log->earlier))
+        return REJECT(trouble, "--resume: there is no run to go on with at %s", log->results_path);
+    return !json_flag(json_get(log->earlier, "run"), "complete") ||
+           REJECT(trouble,
+                  "--resume: the run in %s is complete; leave out --resume to start a new one",
+                  log->results_path);
+}
+
+static bool take_over(journal *log, bool existed, bool resume, problem *trouble) {
+    cJSON *killed;
+    if (!read_killed_run(log, &killed, trouble))
         return false;
-    *log = (journal){.results_path = results_path,
-                     .path = string_format("%s.journal", results_path ? results_path : "assay")};
-    log->descriptor = results_path ? open(log->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
-                                   : memfd_create(log->path, MFD_CLOEXEC);
-    bool opened =
-        log->descriptor >= 0 || REJECT(trouble, "cannot write %s: %s",
-                                       results_path ? results_path : log->path, strerror(errno));
+    if (killed && resume) {
+        log->earlier = killed;
+        return true;
+    }
+    if (killed && !rescue(log, killed, trouble))
+        return false;
+    if (ftruncate(log->descriptor, 0) != 0)
+        return REJECT(trouble, "%s: %s", log->path, strerror(errno));
+    if (!resume || read_stopped_run(log, trouble))
+        return true;
+    cJSON_Delete(log->earlier);
+    log->earlier = NULL;
+    if (!existed)
+        unlink(log->path);
+    return existed; /* then the run was killed before its first case, and starts again */
+}
+
+bool journal_open(journal *log, const char *results_path, bool resume, problem *trouble) {
+    *log = (journal){.results_path = results_path, .descriptor = -1, .opened = clock_seconds()};
+    if (!results_path)
+        return !resume || REJECT(trouble, "--resume needs the -o of the run that it goes on with");
+    if (!may_write(results_path, trouble))
+        return false;
+    log->path = string_format("%s.journal", results_path);
+    bool existed = access(log->path, F_OK) == 0;
+    log->descriptor = open(log->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    bool opened = log->descriptor >= 0 ||
+                  REJECT(trouble, "cannot write %s: %s", results_path, strerror(errno));
     if (opened && flock(log->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         opened = REJECT(trouble, "another run is writing %s", results_path);
-    if (opened && (!results_path || rescue_killed_run(log, trouble)))
+    if (opened && take_over(log, existed, resume, trouble))
         return true;
     if (log->descriptor >= 0)
         close(log->descriptor);
@@ -164,13 +227,16 @@ bool journal_open(journal *log, const char *results_path, problem *trouble) {
 }
 
 bool journal_close(journal *log, const cJSON *results, problem *trouble) {
-    bool saved =
-        !log->results_path || !results || write_results(log->results_path, results, trouble);
+    if (!log->results_path)
+        return true;
+    bool saved = !results || write_results(log->results_path, results, trouble);
     if (!saved)
-        problem_set(trouble, "%s; the rows are still in %s", trouble->message, log->path);
-    else if (log->results_path)
+        problem_set(trouble, "%s; %s keeps what was done, so make room and add --resume",
+                    trouble->message, log->path);
+    else if (results || lseek(log->descriptor, 0, SEEK_END) == 0)
         unlink(log->path);
     close(log->descriptor);
     free(log->path);
+    cJSON_Delete(log->earlier);
     return saved;
 }

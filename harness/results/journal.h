@@ -1,5 +1,5 @@
-/* The journal: a line is written before and after each case, and the results file is made from it.
- * So a run that is killed loses only the cases that were running. Not thread-safe. */
+/* The journal: the results document as it starts, then a line before and after each case. So a run
+ * that is killed loses only the cases that were running. Not thread-safe. */
 #ifndef HARNESS_RESULTS_JOURNAL_H
 #define HARNESS_RESULTS_JOURNAL_H
 
@@ -9,22 +9,26 @@ typedef struct {
     const char *results_path; /* NULL if nothing is to be kept */
     char *path;
     int descriptor;
-    size_t planned;
-    int error; /* of the first write that failed */
+    int error;      /* of the first write that failed */
+    cJSON *earlier; /* the run that is being resumed, or NULL */
+    double opened, seconds_syncing;
 } journal;
 
 /* Fails if the results could not be written, or would displace a file that is no results file, or
- * if another run is writing them. A journal that a killed run left becomes a results file first. */
-bool journal_open(journal *log, const char *results_path, problem *trouble);
-/* These take over the JSON that they are given. */
-void journal_start(journal *log, cJSON *header);
-size_t journal_plan(journal *log, const char *table, cJSON *row);
-void journal_begin(journal *log, size_t number);
-bool journal_end(journal *log, size_t number, cJSON *row);
-
-/* The results document. Rows that never ended are `not_run`. */
-cJSON *journal_results(const journal *log);
-/* Writes `results`, if given, keeping the previous ones; then removes the journal. */
+ * if another run is writing them. Unless it is resumed, a journal that a killed run left becomes a
+ * results file first. */
+bool journal_open(journal *log, const char *results_path, bool resume, problem *trouble);
+/* Rows are numbered through the checks, and then the benchmarks. */
+bool journal_start(journal *log, const cJSON *results);
+/* `on_trial` is for a case that runs alone, because an earlier run ended during it. */
+bool journal_begin(journal *log, size_t number, bool on_trial);
+bool journal_end(journal *log, size_t number, const cJSON *row);
+/* Writes `results`, keeping the previous ones, and removes the journal. Given NULL, it leaves all
+ * as it was found. */
 bool journal_close(journal *log, const cJSON *results, problem *trouble);
+
+/* The results that a journal holds, or NULL. A row that began and never ended has "interrupted": 1,
+ * or 2 if it was on trial. */
+cJSON *journal_replay(FILE *file);
 
 #endif

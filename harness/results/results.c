@@ -89,6 +89,30 @@ cJSON *results_header(const char *command, const selection *chosen, const cJSON 
     return results;
 }
 
+bool results_are_sound(const cJSON *results) {
+    static const char *const lists[] = {"checks", "benchmarks", "devices", "problems"};
+    bool sound =
+        json_is(results, "format", "assay-results") && cJSON_IsObject(json_get(results, "run"));
+    for (size_t i = 0; i < COUNT_OF(lists) && sound; i++) {
+        const cJSON *list = json_get(results, lists[i]);
+        sound = cJSON_IsArray(list);
+        for (const cJSON *each = sound ? list->child : NULL; each; each = each->next)
+            sound &= same_string(lists[i], "problems") ? cJSON_IsString(each)
+                                                       : *json_text(each, "id") != 0;
+    }
+    return sound;
+}
+
+void results_list_rows(const cJSON *results, pointer_list *rows) {
+    rows->count = 0;
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        cJSON *row;
+        cJSON_ArrayForEach(row, json_get(results, table_names[table])) {
+            list_add(rows, row);
+        }
+    }
+}
+
 /* Says whether every one of its rows ran. */
 static bool conclude_device(cJSON *results, cJSON *device) {
     const char *id = json_text(device, "id");
@@ -125,6 +149,7 @@ void results_conclude(cJSON *results) {
     cJSON *device;
     cJSON_ArrayForEach(device, json_get(results, "devices")) {
         complete &= conclude_device(results, device);
+        results_find_causes(results, json_text(device, "id"));
     }
     if (json_get(results, "run"))
         json_set(json_get(results, "run"), "complete", cJSON_CreateBool(complete));

@@ -7,7 +7,17 @@
 /* A document with no rows yet. `found` is what devices_find gave. */
 cJSON *results_header(const char *command, const selection *chosen, const cJSON *found,
                       bool strict);
-/* Once the rows are in: sets "complete", adds the problems that they show, and the ceilings. */
+/* Whether it has the members that the functions here rely on. */
+bool results_are_sound(const cJSON *results);
+/* Empties the list, and has it borrow the checks and then the benchmarks. */
+void results_list_rows(const cJSON *results, pointer_list *rows);
+/* Takes over what an earlier part of the same run had done. Fails if it is not the same run. */
+bool results_resume(cJSON *results, cJSON *earlier, problem *trouble);
+/* Gives each of a device's findings a "cause", which is the same for those that seem to share one.
+ */
+void results_find_causes(cJSON *results, const char *device);
+/* Once the rows are in: sets "complete", and adds the problems that they show, the causes and the
+ * ceilings. */
 void results_conclude(cJSON *results);
 enum exit_status results_exit_status(const cJSON *results);
 

@@ -1,11 +1,13 @@
 /* What a person reads at the end of a run. The verdict comes last, where the eye lands. */
 #include "results/results.h"
 
+#include "case/case.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHOWN_FINDINGS = 5, SHOWN_REASONS = 8, NAME_WIDTH = 28, SHOWN_TIMINGS = 24 };
+enum { SHOWN_FINDINGS = 5, SHOWN_DEFECTS = 8, NAME_WIDTH = 28, SHOWN_TIMINGS = 24 };
 
 static void print_field(FILE *stream, const char *label, const char *value) {
     if (!*value)
@@ -49,6 +51,11 @@ void print_row(FILE *stream, const cJSON *row) {
     print_failure(stream, json_get(row, "failure"));
     print_field(stream, "rule", json_get(row, "failure") ? "" : json_text(row, "source"));
     print_field(stream, "known", json_text(json_get(row, "known"), "reason"));
+    print_field(stream, "healed", json_text(json_get(row, "healed"), "reason"));
+    if (json_get(row, "flaky"))
+        print_field(stream, "again",
+                    json_flag(row, "flaky") ? "FLAKY: it passed when run alone"
+                                            : "steady: it failed alone too");
     print_field(stream, "repeat", json_text(row, "repeat"));
 }
 
@@ -59,18 +66,79 @@ typedef struct {
 
 typedef struct {
     FILE *stream;
-    int findings;
+    int failed_cases, findings;
     cJSON *reasons; /* counts, by their line of text */
 } survey;
 
-static void count_reason(cJSON *reasons, const cJSON *row) {
-    const cJSON *known = json_get(row, "known");
-    char *line = known ? string_format("known defect on %s: %s", json_text(row, "device"),
-                                       json_text(known, "reason"))
-                       : string_format("unsupported on %s: %s", json_text(row, "device"),
-                                       json_text(row, "message"));
+static void count_reason(cJSON *reasons, const char *label, const cJSON *row, const char *reason) {
+    char *line = string_format("%s on %s: %s", label, json_text(row, "device"), reason);
     json_set(reasons, line, cJSON_CreateNumber(json_number(reasons, line) + 1));
     free(line);
+}
+
+static void count_reasons(cJSON *reasons, const cJSON *row) {
+    const cJSON *known = json_get(row, "known"), *other;
+    if (known)
+        count_reason(reasons, "known defect", row, json_text(known, "reason"));
+    cJSON_ArrayForEach(other, json_get(known, "others")) {
+        count_reason(reasons, "known defect", row, json_text(other, "reason"));
+    }
+    if (json_get(row, "healed"))
+        count_reason(reasons, "listed as a known defect, but now passes", row,
+                     json_text(json_get(row, "healed"), "name"));
+    if (json_get(row, "note"))
+        count_reason(reasons, "note", row, json_text(row, "note"));
+    if (json_is(row, "status", "unsupported"))
+        count_reason(reasons, "unsupported", row, json_text(row, "message"));
+}
+
+/* A steady failure of a driver's built-in, or of a probe, says most with least. */
+static size_t clumsiness(const cJSON *row) {
+    const char *id = json_text(row, "id");
+    return strlen(id) + (strstr(id, "math=builtin") || strstr(id, "probe:") ? 0 : MAX_CASE_BYTES) +
+           (json_flag(row, "flaky") ? 2U * MAX_CASE_BYTES : 0);
+}
+
+/* Prints the finding that starts at the first row, and takes its rows off the list. */
+static void print_finding(survey *all, cJSON **rows, size_t count) {
+    const cJSON *example = rows[0];
+    int cases = 0, flaky = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!rows[i] || !json_is(rows[i], "device", json_text(example, "device")) ||
+            !json_is(rows[i], "cause", json_text(example, "cause")))
+            continue;
+        cases++;
+        flaky += json_flag(rows[i], "flaky");
+        example = clumsiness(rows[i]) < clumsiness(example) ? rows[i] : example;
+        rows[i] = NULL;
+    }
+    all->failed_cases += cases;
+    fprintf(all->stream, "Finding %d on %s, %d %s", ++all->findings, json_text(example, "device"),
+            cases, cases == 1 ? "case" : "cases");
+    if (flaky)
+        fprintf(all->stream, " (%d flaky)", flaky);
+    fputs(": ", all->stream);
+    print_plain(all->stream, json_text(example, "cause"));
+    fputc('\n', all->stream);
+    if (all->findings <= SHOWN_FINDINGS) {
+        print_row(all->stream, example);
+        fputc('\n', all->stream);
+    }
+}
+
+static void print_findings(survey *all, const cJSON *results) {
+    pointer_list rows = {0};
+    results_list_rows(results, &rows);
+    size_t count = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        if (row_is_finding(rows.items[i]))
+            rows.items[count++] = rows.items[i];
+    for (size_t i = 0; i < count; i++)
+        if (rows.items[i])
+            print_finding(all, (cJSON **)rows.items + i, count - i);
+    if (all->findings > SHOWN_FINDINGS)
+        fputs("The results file and the report have the details of them all.\n\n", all->stream);
+    free(rows.items);
 }
 
 static void count_row(survey *all, tally *counts, const cJSON *row) {
@@ -83,12 +151,7 @@ static void count_row(survey *all, tally *counts, const cJSON *row) {
     counts->timed += json_get(row, "median_s") != NULL;
     if (json_get(measurements, "f64_to_f32_speed"))
         counts->fp64_speed = json_number(measurements, "f64_to_f32_speed");
-    if (json_get(row, "known") || json_is(row, "status", "unsupported"))
-        count_reason(all->reasons, row);
-    if (row_is_finding(row) && all->findings++ < SHOWN_FINDINGS) {
-        print_row(all->stream, row);
-        fputc('\n', all->stream);
-    }
+    count_reasons(all->reasons, row);
 }
 
 static void add_figure(text *line, int width, int decimals, double value) {
@@ -133,16 +196,44 @@ static void print_timings(FILE *stream, const cJSON *rows) {
     fputc('\n', stream);
 }
 
+static void print_accuracy(FILE *stream, const cJSON *results) {
+    const cJSON *row, *input;
+    text table = {0};
+    cJSON_ArrayForEach(row, json_get(results, "checks")) {
+        const cJSON *accuracy = json_get(row, "accuracy"), *worst = json_get(accuracy, "worst");
+        char bound[32] = "none";
+        if (!accuracy)
+            continue;
+        if (json_get(worst, "bound"))
+            snprintf(bound, sizeof bound, "%g %s", json_number(worst, "bound"),
+                     json_is(worst, "metric", "steps") ? "steps" : "ULP");
+        text_add(&table, "%-9s %-14s %-5s %10.0f %10.4g %9s  %-7s", json_text(row, "device"),
+                 json_text(accuracy, "function"), json_text(accuracy, "dtype"),
+                 json_number(accuracy, "inputs"), json_number(row, "worst_ulp"), bound,
+                 json_get(row, "known") ? "known" : json_text(row, "status"));
+        cJSON_ArrayForEach(input, json_get(worst, "inputs")) {
+            text_add(&table, " %s%s", input->valuestring, input->next ? "," : "");
+        }
+        text_add(&table, "\n");
+    }
+    if (table.size)
+        fprintf(stream, "%-9s %-14s %-5s %10s %10s %9s  %-7s %s\n%s\n", "device", "function",
+                "dtype", "inputs", "worst ULP", "bound", "verdict", "worst input", table.bytes);
+    text_free(&table);
+}
+
 static void add_notes(text *notes, const cJSON *results, const cJSON *reasons) {
     const cJSON *each;
-    int shown = 0;
+    int known = 0;
     cJSON_ArrayForEach(each, reasons) {
-        if (shown++ < SHOWN_REASONS)
+        if (strncmp(each->string, "known", strlen("known")) != 0 || known++ < SHOWN_DEFECTS)
             text_add(notes, "%s (%d %s)\n", each->string, each->valueint,
                      each->valueint == 1 ? "case" : "cases");
     }
-    if (shown > SHOWN_REASONS)
-        text_add(notes, "... and %d more reasons\n", shown - SHOWN_REASONS);
+    if (known > SHOWN_DEFECTS)
+        text_add(notes,
+                 "... and %d more known defects; the results file and the report have them all\n",
+                 known - SHOWN_DEFECTS);
     cJSON_ArrayForEach(each, json_get(results, "absences")) {
         if (!json_flag(each, "broken"))
             text_add(notes, "absent, %s: %s\n", json_text(each, "backend"),
@@ -154,7 +245,7 @@ static void add_notes(text *notes, const cJSON *results, const cJSON *reasons) {
 }
 
 void print_summary(FILE *stream, const cJSON *results) {
-    survey all = {stream, 0, cJSON_CreateObject()};
+    survey all = {stream, .reasons = cJSON_CreateObject()};
     text table = {0};
     text_add(&table, "%-9s %-*s %6s %6s %5s %7s %5s %9s %7s\n", "device", NAME_WIDTH, "name",
              "passed", "failed", "known", "skipped", "timed", "copy GB/s", "f64:f32");
@@ -162,16 +253,17 @@ void print_summary(FILE *stream, const cJSON *results) {
     cJSON_ArrayForEach(device, json_get(results, "devices")) {
         add_device_line(&all, results, device, &table);
     }
-    if (all.findings > SHOWN_FINDINGS)
-        fprintf(stream, "... and %d more; the results file and the report have them all\n\n",
-                all.findings - SHOWN_FINDINGS);
+    print_findings(&all, results);
+    print_accuracy(stream, results);
     print_timings(stream, json_get(results, "benchmarks"));
     text_add(&table, "\n");
     add_notes(&table, results, all.reasons);
     print_plain(stream, text_view(&table));
     enum exit_status status = results_exit_status(results);
     if (status == EXIT_FINDINGS)
-        fprintf(stream, "FAIL: %d %s\n", all.findings, all.findings == 1 ? "finding" : "findings");
+        fprintf(stream, "FAIL: %d %s, in %d %s\n", all.findings,
+                all.findings == 1 ? "finding" : "findings", all.failed_cases,
+                all.failed_cases == 1 ? "case" : "cases");
     else
         fputs(status == EXIT_WELL ? "PASS: no findings\n"
                                   : "INCOMPLETE: no findings, but the job was not done\n",

@@ -23,9 +23,10 @@ static const double compile_seconds = 300;
 static const double exit_seconds = 2;
 static const double kill_seconds = 5;
 
-atomic_bool stop_requested;
+atomic_bool stop_requested, interrupted;
 
 static void request_stop(int signal_number) {
+    interrupted = true;
     stop_requested = true;
 }
 
@@ -34,6 +35,10 @@ void stop_on_signals(void) {
                                .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    struct sigaction old;
+    if (sigaction(SIGHUP, NULL, &old) == 0 && old.sa_handler != SIG_IGN) /* as under nohup */
+        sigaction(SIGHUP, &action, NULL);
+    signal(SIGXFSZ, SIG_IGN);
     /* A reader of the progress that leaves must not cost the results. */
     signal(SIGPIPE, SIG_IGN);
 }

@@ -9,7 +9,9 @@
 
 /* Set by a signal, or when the run should end early. Every wait then ends. */
 extern atomic_bool stop_requested;
-/* Makes SIGINT and SIGTERM set it. A second signal ends the program at once. */
+/* Set by a signal only. */
+extern atomic_bool interrupted;
+/* Makes SIGINT, SIGTERM and SIGHUP set both. A second signal ends the program at once. */
 void stop_on_signals(void);
 
 typedef struct {

@@ -12,14 +12,23 @@
 /* Compiling dominates a check, and drivers compile in parallel only across processes. Cases that
  * share kernels go to one lane, and to the same one on every run, which keeps its driver's cache
  * warm. */
-enum { MAX_LANES = 12, MIN_LANE_CASES = 16, REHEARSED_CASES = 512, TICK_MICROSECONDS = 20000 };
+enum {
+    MAX_LANES = 12,
+    MIN_LANE_CASES = 16,
+    REHEARSED_CASES = 512,
+    MAX_REHEARSALS = 4,
+    SWEEPING_LANES = 4,
+    TICK_MICROSECONDS = 20000
+};
 
 /* A case's fixed cost, in the bytes that take as long to make and to judge. */
 static const double fixed_work = 32 << 20;
 
 typedef struct {
     const planned_case *entry;
+    cJSON *row;
     size_t number; /* in the journal */
+    bool timed;
     double work;
     atomic_bool taken;
 } task;
@@ -34,13 +43,24 @@ typedef struct {
     struct stage *stage;
 } queue;
 
+/* In order. A case is on trial if an earlier part of the run ended during it. */
+typedef enum {
+    STAGE_TRIALS,
+    STAGE_CHECKS,
+    STAGE_TIMED_PROBES,
+    STAGE_BENCHMARKS,
+    STAGE_RERUNS,
+    STAGE_COUNT
+} stage_kind;
+
 /* One queue a device. */
 typedef struct stage {
-    table_kind table;
+    stage_kind kind;
     bool alone;
     queue *queues;
     int queue_count;
-    trial_settings settings;
+    trial_settings settings; /* for checks */
+    double sampling_seconds;
     bool fail_fast;
     journal *log;
     pthread_mutex_t lock; /* for the journal and for all that shows progress */
@@ -49,7 +69,11 @@ typedef struct stage {
 } stage;
 
 bool planned_for(const planned_case *entry, const cJSON *device) {
-    return !entry->gpu_only || json_flag(json_get(device, "capabilities"), "gpu");
+    bool gpu = json_flag(json_get(device, "capabilities"), "gpu");
+    return entry->devices &
+           (json_is(device, "backend", "opencl") ? (gpu ? ON_OPENCL_GPU : ON_OPENCL_CPU)
+            : gpu                                ? ON_CUDA
+                                                 : ON_CPU);
 }
 
 static cJSON *new_row(const planned_case *entry, const cJSON *device) {
@@ -65,34 +89,61 @@ static cJSON *new_row(const planned_case *entry, const cJSON *device) {
     return row;
 }
 
-static void run_task(queue *q, lane *l, task *t) {
-    if (stop_requested || atomic_exchange(&t->taken, true))
-        return;
-    stage *s = q->stage;
-    pthread_mutex_lock(&s->lock);
-    journal_begin(s->log, t->number);
-    pthread_mutex_unlock(&s->lock);
-
+static cJSON *run_case(lane *l, const planned_case *entry) {
     problem trouble;
-    cJSON *row = new_row(t->entry, q->device);
-    test_case *c = case_parse(t->entry->id, &trouble);
+    cJSON *row = new_row(entry, l->device);
+    test_case *c = case_parse(entry->id, &trouble);
     if (c)
         trial_run(l, c, row);
     else
         row_conclude(row, "not_run", "%s", trouble.message);
     case_free(c);
-    if (t->entry->source && row_is_failure(row))
-        json_set_text(row, "source", "%s", t->entry->source);
+    if (entry->source && row_is_failure(row))
+        json_set_text(row, "source", "%s", entry->source);
+    return row;
+}
+
+/* The first result stands either way. */
+static cJSON *run_again(lane *l, const task *t) {
+    cJSON *row = cJSON_Duplicate(t->row, true);
+    cJSON *again = run_case(l, t->entry);
+    if (json_is(again, "status", "pass") || row_is_failure(again))
+        cJSON_AddBoolToObject(row, "flaky", !row_is_finding(again));
+    cJSON_Delete(again);
+    return row;
+}
+
+/* `note` may be NULL. */
+static void run_task(queue *q, lane *l, task *t, const char *note) {
+    stage *s = q->stage;
+    pthread_mutex_lock(&s->lock);
+    bool recorded = journal_begin(s->log, t->number, s->kind == STAGE_TRIALS);
+    pthread_mutex_unlock(&s->lock);
+    if (!recorded)
+        stop_requested = true;
+    if (s->alone)
+        s->settings.sampling_seconds = t->timed ? s->sampling_seconds : 0;
+    cJSON *row = s->kind == STAGE_RERUNS ? run_again(l, t) : run_case(l, t->entry);
+    if (note)
+        json_set_text(
+            row, "note",
+            "building many kernels in one program failed, so they were built one by one: %s", note);
     bool finding = row_is_finding(row);
 
     pthread_mutex_lock(&s->lock);
-    bool recorded = journal_end(s->log, t->number, row);
+    recorded = journal_end(s->log, t->number, row);
+    json_swap_members(t->row, row);
     s->shown.done++;
-    s->shown.findings += finding;
+    s->shown.findings += finding && !json_flag(t->row, "flaky");
     q->done_work += t->work;
     pthread_mutex_unlock(&s->lock);
-    if (!recorded || (finding && s->fail_fast))
+    cJSON_Delete(row);
+    if (!recorded || (finding && s->fail_fast && s->kind != STAGE_RERUNS))
         stop_requested = true;
+}
+
+static bool take(task *t) {
+    return !stop_requested && !atomic_exchange(&t->taken, true);
 }
 
 static bool is_own(const queue *q, const lane *l, const task *t) {
@@ -114,6 +165,27 @@ static const task *rehearse_from(const queue *q, lane *l, const task *t) {
     return t;
 }
 
+/* A worker that is lost takes its kernels with it, so a few times they are rehearsed again. */
+static void run_rehearsed(queue *q, lane *l) {
+    const task *reached = q->tasks;
+    int rehearsals = 0, starts = 0;
+    for (task *t = q->tasks; t < q->tasks + q->count; t++) {
+        if (!is_own(q, l, t) || !take(t))
+            continue;
+        char *trouble = NULL;
+        bool lost = !l->worker.pid || l->starts != starts;
+        if (t >= reached || (lost && rehearsals < MAX_REHEARSALS)) {
+            rehearsals = t >= reached ? 1 : rehearsals + 1;
+            reached = rehearse_from(q, l, t);
+            trouble = trial_build_rehearsed(l);
+            rehearsals = trouble ? MAX_REHEARSALS : rehearsals;
+            starts = l->starts;
+        }
+        run_task(q, l, t, trouble);
+        free(trouble);
+    }
+}
+
 static void *run_lane(void *argument) {
     queue *q = argument;
     lane l;
@@ -122,17 +194,14 @@ static void *run_lane(void *argument) {
     /* A driver like PoCL compiles slowly, into a cache of the lane's own. */
     bool slow_compiler = json_is(q->device, "backend", "opencl") &&
                          !json_flag(json_get(q->device, "capabilities"), "gpu");
-    const task *rehearsed = slow_compiler && !q->stage->alone && q->count > MIN_LANE_CASES
-                                ? q->tasks
-                                : q->tasks + q->count;
-    for (task *t = q->tasks; t < q->tasks + q->count; t++) {
-        if (t == rehearsed)
-            rehearsed = rehearse_from(q, &l, t);
-        if (is_own(q, &l, t))
-            run_task(q, &l, t);
-    }
+    if (slow_compiler && !q->stage->alone && q->count > MIN_LANE_CASES)
+        run_rehearsed(q, &l);
+    for (task *t = q->tasks; t < q->tasks + q->count; t++)
+        if (is_own(q, &l, t) && take(t))
+            run_task(q, &l, t, NULL);
     for (size_t i = q->count; !slow_compiler && i > 0; i--)
-        run_task(q, &l, &q->tasks[i - 1]);
+        if (take(&q->tasks[i - 1]))
+            run_task(q, &l, &q->tasks[i - 1], NULL);
     lane_close(&l);
     q->stage->running--;
     return NULL;
@@ -155,7 +224,13 @@ static void show_progress(stage *s) {
 
 static void run_queues(stage *s, queue *queues, int count) {
     int lanes = s->alone ? 1 : 2 * omp_get_num_procs() / (count > 2 ? count : 2);
-    int useful = (int)((queues[0].count + MIN_LANE_CASES - 1) / MIN_LANE_CASES);
+    size_t most = 0;
+    for (int i = 0; i < count; i++)
+        most = queues[i].count > most ? queues[i].count : most;
+    /* Measuring is the oracle's work, on all cores. Further lanes only hide the transfers. */
+    int useful = s->settings.measures_accuracy
+                     ? SWEEPING_LANES
+                     : (int)((most + MIN_LANE_CASES - 1) / MIN_LANE_CASES);
     lanes = lanes > useful ? useful : lanes;
     lanes = lanes < 1 ? 1 : lanes > MAX_LANES ? MAX_LANES : lanes;
     pthread_t *threads = allocate_zeroed((size_t)count * (size_t)lanes * sizeof *threads);
@@ -193,9 +268,9 @@ static void run_stage(stage *s, const char *activity) {
     progress_end(&s->shown);
 }
 
-static double expected_work(const planned_case *entry, table_kind table) {
+static double expected_work(const planned_case *entry, bool timed) {
     problem trouble;
-    test_case *c = table == TABLE_BENCHMARKS ? case_parse(entry->id, &trouble) : NULL;
+    test_case *c = timed ? case_parse(entry->id, &trouble) : NULL;
     cJSON *costs = cJSON_CreateObject();
     if (c)
         timing_add_costs(costs, c, NULL);
@@ -205,46 +280,89 @@ static double expected_work(const planned_case *entry, table_kind table) {
     return work;
 }
 
-static void fill_queue(queue *q, const pointer_list *entries) {
-    stage *s = q->stage;
-    q->tasks = allocate_zeroed(entries->count * sizeof *q->tasks);
-    for (size_t i = 0; i < entries->count; i++) {
-        const planned_case *entry = entries->items[i];
-        if (!planned_for(entry, q->device) ||
-            (s->table == TABLE_CHECKS && entry->alone != s->alone))
-            continue;
-        task *t = &q->tasks[q->count++];
-        *t = (task){entry, journal_plan(s->log, table_names[s->table], new_row(entry, q->device)),
-                    expected_work(entry, s->table), false};
-        q->total_work += t->work;
+static bool belongs_to(stage_kind kind, const planned_case *entry, table_kind table,
+                       const cJSON *row) {
+    bool waiting = json_is(row, "status", "not_run");
+    bool was_interrupted = json_get(row, "interrupted");
+    if (kind == STAGE_RERUNS)
+        return row_is_finding(row) && !json_get(row, "flaky") && !was_interrupted;
+    return waiting && kind == (was_interrupted             ? STAGE_TRIALS
+                               : table == TABLE_BENCHMARKS ? STAGE_BENCHMARKS
+                               : entry->alone              ? STAGE_TIMED_PROBES
+                                                           : STAGE_CHECKS);
+}
+
+/* Goes through the rows in the order in which schedule_add_rows made them. */
+static void fill_queues(stage *s, const case_plan *plan, const cJSON *results) {
+    size_t number = 0;
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        cJSON *row = json_get(results, table_names[table])->child;
+        const pointer_list *entries = &plan->tables[table];
+        for (queue *q = s->queues; q < s->queues + s->queue_count; q++) {
+            for (size_t i = 0; i < entries->count; i++) {
+                const planned_case *entry = entries->items[i];
+                if (!planned_for(entry, q->device))
+                    continue;
+                bool timed = table == TABLE_BENCHMARKS;
+                if (belongs_to(s->kind, entry, (table_kind)table, row)) {
+                    q->tasks[q->count] =
+                        (task){entry, row, number, timed, expected_work(entry, timed), false};
+                    q->total_work += q->tasks[q->count++].work;
+                }
+                row = row->next;
+                number++;
+            }
+        }
     }
 }
 
-void schedule_run(const case_plan *plan, const cJSON *devices, trial_settings settings,
-                  bool fail_fast, journal *log) {
-    static const char *const activities[] = {"checking", "probing speed", "timing"};
-    stage stages[] = {{.table = TABLE_CHECKS},
-                      {.table = TABLE_CHECKS, .alone = true},
-                      {.table = TABLE_BENCHMARKS, .alone = true}};
-    for (stage *s = stages; s < stages + COUNT_OF(stages); s++) {
-        s->settings = settings;
-        s->settings.sampling_seconds = s->table == TABLE_BENCHMARKS ? settings.sampling_seconds : 0;
-        s->fail_fast = fail_fast;
-        s->log = log;
-        pthread_mutex_init(&s->lock, NULL);
-        s->queues = allocate_zeroed((size_t)cJSON_GetArraySize(devices) * sizeof *s->queues);
-        for (const cJSON *device = devices->child; device; device = device->next) {
-            queue *q = &s->queues[s->queue_count++];
-            q->device = device;
-            q->stage = s;
-            fill_queue(q, &plan->tables[s->table]);
+void schedule_add_rows(const case_plan *plan, cJSON *results) {
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        const cJSON *device;
+        cJSON_ArrayForEach(device, json_get(results, "devices")) {
+            for (size_t i = 0; i < plan->tables[table].count; i++) {
+                const planned_case *entry = plan->tables[table].items[i];
+                cJSON *row = planned_for(entry, device) ? new_row(entry, device) : NULL;
+                if (row)
+                    json_set_text(row, "message", "the run ended before this case");
+                cJSON_AddItemToArray(json_get(results, table_names[table]), row);
+            }
         }
     }
-    for (stage *s = stages; s < stages + COUNT_OF(stages); s++) {
-        run_stage(s, activities[s - stages]);
-        for (int i = 0; i < s->queue_count; i++)
-            free(s->queues[i].tasks);
-        free(s->queues);
-        pthread_mutex_destroy(&s->lock);
+}
+
+void schedule_run(const case_plan *plan, cJSON *results, trial_settings settings, bool fail_fast,
+                  journal *log) {
+    static const char *const activities[STAGE_COUNT] = {"retrying what was interrupted", "checking",
+                                                        "probing speed", "timing",
+                                                        "running failures again"};
+    const cJSON *devices = json_get(results, "devices");
+    size_t cases = plan->tables[TABLE_CHECKS].count + plan->tables[TABLE_BENCHMARKS].count;
+    for (stage_kind kind = 0; kind < STAGE_COUNT; kind++) {
+        stage s = {kind,
+                   kind != STAGE_CHECKS,
+                   .settings = settings,
+                   .sampling_seconds = settings.sampling_seconds,
+                   .fail_fast = fail_fast,
+                   .log = log};
+        s.settings.sampling_seconds = 0;
+        pthread_mutex_init(&s.lock, NULL);
+        s.queues = allocate_zeroed((size_t)cJSON_GetArraySize(devices) * sizeof *s.queues);
+        for (const cJSON *device = devices->child; device; device = device->next)
+            s.queues[s.queue_count++] =
+                (queue){device, allocate_zeroed(cases * sizeof(task)), .stage = &s};
+        fill_queues(&s, plan, results);
+        /* --fail-fast still tells steady from flaky. */
+        if (kind == STAGE_RERUNS && !log->error) {
+            stop_requested = false;
+            if (interrupted)
+                stop_requested = true;
+        }
+        run_stage(&s, kind == STAGE_CHECKS && settings.measures_accuracy ? "measuring"
+                                                                         : activities[kind]);
+        for (int i = 0; i < s.queue_count; i++)
+            free(s.queues[i].tasks);
+        free(s.queues);
+        pthread_mutex_destroy(&s.lock);
     }
 }

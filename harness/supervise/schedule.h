@@ -8,8 +8,11 @@
 
 bool planned_for(const planned_case *entry, const cJSON *device);
 
-/* `settings.sampling_seconds` applies to the benchmarks. Every row goes to the journal. */
-void schedule_run(const case_plan *plan, const cJSON *devices, trial_settings settings,
-                  bool fail_fast, journal *log);
+/* Adds a row that is `not_run` for each case on each of the document's devices. */
+void schedule_add_rows(const case_plan *plan, cJSON *results);
+/* Runs those rows that are still `not_run`, and then each finding again, alone. Every row goes to
+ * the journal. `settings.sampling_seconds` applies to the benchmarks. */
+void schedule_run(const case_plan *plan, cJSON *results, trial_settings settings, bool fail_fast,
+                  journal *log);
 
 #endif

@@ -1,89 +1,30 @@
 #include "supervise/trial.h"
 
+#include "base/files.h"
+#include "judge/bounds.h"
 #include "judge/known.h"
+#include "judge/tally.h"
 #include "measure/timing.h"
 #include "results/results.h"
-#include "supervise/devices.h"
+
 #include "supervise/memory.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
 
-enum { MAX_FAILED_STARTS = 3 };
+enum { PIECE_ELEMENTS = 1 << 22, LOSSES_BEFORE_DOUBT = 3, NEEDED_DISK_BYTES = 16 << 20 };
 
-void lane_open(lane *l, const cJSON *device, const trial_settings *settings) {
-    *l = (lane){.device = device, .settings = settings};
-    rules_for_device(&l->rules, settings->bounds, device);
-}
-
-void lane_close(lane *l) {
-    worker_stop(&l->worker);
-}
-
-static cJSON *new_request(const char *kind) {
-    cJSON *request = cJSON_CreateObject();
-    json_set_text(request, "request", "%s", kind);
-    return request;
-}
-
-static bool start_on_device(lane *l) {
-    if (!worker_start(&l->worker, &l->start_trouble))
-        return false;
-    cJSON *request = new_request("open");
-    cJSON *reply = NULL;
-    json_set_text(request, "device", "%s", json_text(l->device, "id"));
-    cJSON_AddNumberToObject(request, "lane", l->number);
-    worker_exchange(&l->worker, request, START_SECONDS, &reply, &l->start_trouble);
-    bool opened = json_is(reply, "status", "ok");
-    if (reply && !opened) {
-        problem_set(&l->start_trouble, "%s", json_text(reply, "message"));
-        worker_stop(&l->worker);
-    }
-    cJSON_Delete(reply);
-    return opened;
-}
-
-static bool has_worker(lane *l, cJSON *row) {
-    while (!l->worker.pid && l->failed_starts < MAX_FAILED_STARTS && !stop_requested)
-        l->failed_starts = start_on_device(l) ? 0 : l->failed_starts + 1;
-    if (!l->worker.pid && stop_requested)
-        row_conclude(row, "not_run", "the run was stopped");
-    else if (!l->worker.pid)
-        row_conclude(row, "not_run", "the device did not start in %d tries: %s", MAX_FAILED_STARTS,
-                     l->start_trouble.message);
-    return l->worker.pid;
-}
-
-/* NULL, with the row concluded, unless the reply has one of the two statuses. */
-static cJSON *ask(lane *l, cJSON *request, const char *first, const char *second, cJSON *row) {
-    static const char *const statuses[] = {
-        [CRASHED] = "crash", [TIMED_OUT] = "timeout", [STOPPED] = "not_run"};
-    problem trouble;
-    cJSON *reply = NULL;
-    exchange_outcome outcome =
-        worker_exchange(&l->worker, request,
-                        l->settings->timeout + 2 * l->settings->sampling_seconds, &reply, &trouble);
-    if (outcome != ANSWERED) {
-        row_conclude(row, statuses[outcome], "%s", trouble.message);
-        return NULL;
-    }
-    if (json_is(reply, "status", first) || json_is(reply, "status", second))
-        return reply;
-    row_conclude(row, json_is(reply, "status", "unsupported") ? "unsupported" : "error", "%s",
-                 json_text(reply, "message"));
-    if (json_flag(reply, "restart"))
-        worker_stop(&l->worker);
-    cJSON_Delete(reply);
-    return NULL;
-}
+static const char simplest_case[] = "a + a; a=f32[4]";
 
 static void run_probe(lane *l, const char *name, cJSON *row) {
-    if (!has_worker(l, row))
+    if (!lane_has_worker(l, row))
         return;
     cJSON *request = new_request("probe");
     json_set_text(request, "name", "%s", name);
-    cJSON *reply = ask(l, request, "pass", "fail", row);
+    cJSON *reply = lane_ask(l, request, "pass", "fail", row);
     if (reply)
         row_conclude(row, json_text(reply, "status"), "%s", json_text(reply, "message"));
     if (json_get(reply, "measurements"))
@@ -109,6 +50,7 @@ static cJSON *run_request(const evidence *e, const memory_plan *plan, uint64_t s
     cJSON *options = cJSON_AddObjectToObject(request, "options");
     cJSON_AddNumberToObject(options, "index", c->index_bits);
     cJSON_AddNumberToObject(options, "width", c->width);
+    json_set_text(options, "math", "%s", c->builtin ? "builtin" : "library");
     if (sampling_seconds > 0) {
         cJSON *timing = cJSON_AddObjectToObject(request, "timing");
         json_set_text(timing, "cache", "%s", c->hot_cache ? "hot" : "cold");
@@ -123,6 +65,7 @@ typedef struct {
     cJSON *samples;
     double wall_seconds;
     size_t result_bytes;
+    tally *counts;
 } attempt;
 
 static void ask_and_judge(lane *l, const memory_plan *plan, evidence *e, cJSON *row,
@@ -135,10 +78,10 @@ static void ask_and_judge(lane *l, const memory_plan *plan, evidence *e, cJSON *
     e->block = w->outputs.bytes;
     poison_output(w->outputs.bytes, placement_bytes(&e->output));
     double started = clock_seconds();
-    cJSON *reply = ask(l,
-                       run_request(e, plan, l->settings->seed,
-                                   outcome->is_twin ? 0 : l->settings->sampling_seconds),
-                       "ok", "raised", row);
+    cJSON *reply = lane_ask(l,
+                            run_request(e, plan, l->settings->seed,
+                                        outcome->is_twin ? 0 : l->settings->sampling_seconds),
+                            "ok", "raised", row);
     if (!reply)
         return;
     outcome->wall_seconds = clock_seconds() - started;
@@ -163,7 +106,9 @@ static void ask_and_judge(lane *l, const memory_plan *plan, evidence *e, cJSON *
 /* The oracle goes first, since a result's shape can depend on the values. */
 static void run_member(lane *l, const memory_plan *plan, evidence *e, cJSON *row,
                        attempt *outcome) {
-    binding bound = {or_stop(ref_graph_new(&l->rules.profile)), e->storage, l->settings->seed,
+    device_rules rules;
+    rules_for_device(&rules, l->settings->bounds, l->device, e->source->builtin);
+    binding bound = {or_stop(ref_graph_new(&rules.profile)), e->storage, l->settings->seed,
                      .member = e->member};
     const ref_error *error = ref_graph_error(bound.graph);
     ref_graph_stop_when(bound.graph, &stop_requested);
@@ -193,26 +138,62 @@ static void fill_and_run(lane *l, const test_case *c, const memory_plan *plan, c
         storage[i] = l->worker.inputs.bytes + plan->at[i];
         operand_fill(&c->operands[i], l->settings->seed, &plan->operands[i], storage[i]);
     }
-    evidence e = {.source = c, .storage = storage};
-    do
+    evidence e = {.source = c,
+                  .storage = storage,
+                  .counts = outcome->counts,
+                  .measured = case_sole_function(c) && c->operand_count > 0};
+    do {
+        e.counts->judged = e.member > 0 ? 0 : e.counts->judged;
         run_member(l, plan, &e, row, outcome);
-    while (json_is(row, "status", "pass") && ++e.member < e.members);
+    } while (json_is(row, "status", "pass") && ++e.member < e.members);
     if (e.members >= 0 && !json_is(row, "status", "pass"))
         json_set_text(row, "message", "in member %d of the tuple, %s", e.member,
                       json_text(row, "message"));
 }
 
-static void run_expression(lane *l, const test_case *c, cJSON *row, attempt *outcome) {
+static void run_whole(lane *l, const test_case *c, cJSON *row, attempt *outcome) {
     memory_plan plan;
     if (!memory_plan_make(c, l->device, &plan, row))
         return;
     memory_wait_for_turn(&plan);
-    if (has_worker(l, row))
+    if (lane_has_worker(l, row))
         fill_and_run(l, c, &plan, row, outcome);
     /* Only a worker's end frees its shared memory for the other lanes. */
     if (plan.share > 0 && l->settings->sampling_seconds == 0)
         worker_stop(&l->worker);
     memory_end_turn(&plan);
+}
+
+/* A function of every bit pattern is too large for memory, and needs none of it at once. */
+static bool runs_in_pieces(const lane *l, const test_case *c) {
+    const operand *o = &c->operands[0];
+    return l->settings->sampling_seconds == 0 && !l->settings->needs_whole_result &&
+           c->operand_count == 1 && o->values == VALUES_EVERY && o->shape.rank == 1 &&
+           o->shape.extent[0] > PIECE_ELEMENTS && case_sole_function(c);
+}
+
+static void run_in_pieces(lane *l, const test_case *c, cJSON *row, attempt *outcome) {
+    test_case *piece = memcpy(allocate_zeroed(sizeof *c), c, sizeof *c);
+    operand *o = &piece->operands[0];
+    int64_t size = o->shape.extent[0];
+    do {
+        cJSON_DeleteItemFromObject(row, "failure");
+        cJSON_DeleteItemFromObject(row, "known");
+        o->shape.extent[0] = size - o->first < PIECE_ELEMENTS ? size - o->first : PIECE_ELEMENTS;
+        run_whole(l, piece, row, outcome);
+        o->first += PIECE_ELEMENTS;
+    } while (o->first < size && (json_is(row, "status", "pass") || json_get(row, "failure")));
+    free(piece);
+}
+
+static void run_expression(lane *l, const test_case *c, cJSON *row, attempt *outcome) {
+    excuse_list *excuses = or_stop(malloc(sizeof *excuses));
+    known_list_excuses(l->settings->known, l->device, c, row, excuses);
+    outcome->counts = tally_new(excuses, l->settings->measures_accuracy);
+    (runs_in_pieces(l, c) ? run_in_pieces : run_whole)(l, c, row, outcome);
+    tally_report_errors(outcome->counts, c, row);
+    tally_free(outcome->counts);
+    free(excuses);
 }
 
 /* Returns the twin's blindness. Its terms are whole, so below 1 it sees any that is lost. */
@@ -269,15 +250,65 @@ void trial_rehearse(lane *l, const test_case *c) {
     memory_plan plan;
     cJSON *ignored = cJSON_CreateObject();
     if (!c->probe && !c->raises && memory_plan_make(c, l->device, &plan, ignored) &&
-        plan.share == 0 && has_worker(l, ignored)) {
+        plan.share == 0 && lane_has_worker(l, ignored)) {
         array_type type = case_type_of(c, c->root);
         cJSON *request =
             run_request(&(evidence){.source = c, .output = place_array(type.dtype, &type.shape, 0)},
                         &plan, l->settings->seed, 0);
         json_set_text(request, "request", "rehearse");
-        cJSON_Delete(ask(l, request, "ok", "raised", ignored));
+        cJSON_Delete(lane_ask(l, request, "ok", "raised", ignored));
     }
     cJSON_Delete(ignored);
+}
+
+char *trial_build_rehearsed(lane *l) {
+    cJSON *row = cJSON_CreateObject();
+    if (l->worker.pid)
+        cJSON_Delete(lane_ask(l, new_request("build"), "ok", "ok", row));
+    char *trouble = row_is_failure(row) ? string_format("%s", json_text(row, "message")) : NULL;
+    cJSON_Delete(row);
+    return trouble;
+}
+
+/* A compiler that cannot write its files fails in every way, and none is the driver's fault. */
+static bool blame_full_disk(cJSON *row) {
+    const char *temporary = getenv("TMPDIR");
+    char *cache = cache_path("");
+    const char *places[] = {cache ? cache : "/tmp", temporary && *temporary ? temporary : "/tmp"};
+    bool full = false;
+    for (size_t i = 0; i < COUNT_OF(places) && !full; i++) {
+        struct statvfs disk;
+        full = statvfs(places[i], &disk) == 0 && disk.f_blocks > 0 &&
+               disk.f_bavail * disk.f_frsize < NEEDED_DISK_BYTES;
+        if (full)
+            row_conclude(
+                row, "not_run",
+                "the disk that holds %s is full, so kernels cannot be built; make room, or set %s",
+                places[i], i ? "TMPDIR" : "XDG_CACHE_HOME");
+    }
+    free(cache);
+    return full;
+}
+
+/* A device that is gone for good would otherwise cost a timeout for each case that is left. */
+static void after_loss(lane *l, cJSON *row) {
+    problem trouble;
+    if (blame_full_disk(row)) {
+        lane_give_up(l, json_text(row, "message"));
+        return;
+    }
+    if (++l->losses < LOSSES_BEFORE_DOUBT)
+        return;
+    test_case *c = or_stop(case_parse(simplest_case, &trouble));
+    cJSON *answer = cJSON_CreateObject();
+    run_expression(l, c, answer, &(attempt){.is_twin = true});
+    problem_set(&trouble, "the device no longer runs even '%s': %s", c->id,
+                json_text(answer, "message"));
+    if (row_is_failure(answer) && !json_is(answer, "status", "fail"))
+        lane_give_up(l, trouble.message);
+    l->losses = 0;
+    cJSON_Delete(answer);
+    case_free(c);
 }
 
 void trial_run(lane *l, const test_case *c, cJSON *row) {
@@ -299,8 +330,11 @@ void trial_run(lane *l, const test_case *c, cJSON *row) {
     }
     cJSON_Delete(outcome.samples);
     add_file_hashes(c, row);
-    if (row_is_failure(row)) {
+    if (row_is_failure(row) && !json_is(row, "status", "fail"))
+        after_loss(l, row);
+    else
+        l->losses = 0;
+    if (row_is_failure(row))
         add_repeat_command(l, c, row);
-        known_mark(l->settings->known, l->device, row);
-    }
+    known_mark(l->settings->known, l->device, row);
 }

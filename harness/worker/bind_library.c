@@ -80,7 +80,9 @@ static assay_status bind_call(library_binder *b, const expr *e, assay_array **re
     if (status == ASSAY_OK)
         status = call_target(&c)         ? write_to_target(b, e, &c, x, result)
                  : c.kind == CALL_CUSTOM ? bind_custom(b, &c, result)
-                                         : call_library(b, &c, x, result);
+                 : b->builtin && (c.kind == CALL_MAP || needs_builtin_math(c.name))
+                     ? call_builtin(b, &c, x, result)
+                     : call_library(b, &c, x, result);
     free_all(c.array_count, x);
     return status;
 }

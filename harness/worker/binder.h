@@ -10,10 +10,13 @@ typedef struct {
     assay_device *device;
     assay_array *operands[128]; /* by letter */
     uint64_t seed;
+    bool builtin; /* math=builtin */
+    int width;
     bool rehearses; /* so the operands have no values */
     const expr
         *in_place; /* the operand that the root writes to, or NULL; any other target is a copy */
     const char *complaint; /* for an error that did not come from libassay */
+    problem wording;       /* room for one */
 } library_binder;
 
 /* Builds the array for an expression; lazily, as far as libassay is lazy. */
@@ -31,6 +34,8 @@ assay_status bind_subscript(library_binder *b, const expr *e, assay_array *array
 
 /* A call that gives one array, given its arrays. */
 assay_status call_library(library_binder *b, const call *c, assay_array **x, assay_array **result);
+/* The same for an elementwise function, under math=builtin. */
+assay_status call_builtin(library_binder *b, const call *c, assay_array **x, assay_array **result);
 /* One that writes to its last array. */
 assay_status call_library_blas(const call *c, assay_array **x);
 

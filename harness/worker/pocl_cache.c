@@ -12,17 +12,8 @@
 enum { MAX_SLOTS = 256 };
 
 static char *cache_root(void) {
-    static const struct {
-        const char *variable, *below;
-    } places[] = {{"POCL_CACHE_DIR", "assay"},
-                  {"XDG_CACHE_HOME", "assay/pocl"},
-                  {"HOME", ".cache/assay/pocl"}};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const char *base = getenv(places[i].variable);
-        if (base && *base)
-            return string_format("%s/%s", base, places[i].below);
-    }
-    return NULL;
+    const char *chosen = getenv("POCL_CACHE_DIR");
+    return chosen && *chosen ? string_format("%s/assay", chosen) : cache_path("/pocl");
 }
 
 void claim_pocl_cache(int first_slot) {

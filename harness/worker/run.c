@@ -174,11 +174,11 @@ static assay_status return_blocks(computation *work, cJSON *reply) {
 }
 
 static assay_status set_options(assay_device *device, const cJSON *options) {
+    int width =
+        json_is(options, "math", "builtin") ? 0 : (int)json_integer(json_get(options, "width"));
     assay_status status =
         assay_device_set_option(device, "index", (int)json_integer(json_get(options, "index")));
-    return status != ASSAY_OK ? status
-                              : assay_device_set_option(
-                                    device, "width", (int)json_integer(json_get(options, "width")));
+    return status != ASSAY_OK ? status : assay_device_set_option(device, "width", width);
 }
 
 static assay_status run(computation *work, const cJSON *request, cJSON *reply) {
@@ -211,6 +211,8 @@ cJSON *run_reply(assay_device *device, const cJSON *request) {
     work->binder.rehearses = json_is(request, "request", "rehearse");
     assay_device_rehearse(device, work->binder.rehearses);
     work->binder.seed = strtoull(json_text(request, "seed"), NULL, 10);
+    work->binder.builtin = json_is(json_get(request, "options"), "math", "builtin");
+    work->binder.width = (int)json_integer(json_get(json_get(request, "options"), "width"));
     work->member = json_integer(json_get(request, "member"));
     work->root = expr_from_json(&owned, json_get(request, "expression"));
     cJSON *reply = cJSON_CreateObject();

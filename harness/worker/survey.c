@@ -33,6 +33,7 @@ static cJSON *describe(const assay_device_info *info) {
     cJSON_AddBoolToObject(can, "fp64", info->fp64);
     cJSON_AddBoolToObject(can, "fp16_arithmetic", info->fp16_arithmetic);
     cJSON_AddBoolToObject(can, "fp16_math", info->fp16_math);
+    cJSON_AddBoolToObject(can, "f16_subnormals", info->f16_subnormals);
     cJSON_AddBoolToObject(can, "f32_subnormals", info->f32_subnormals);
     cJSON_AddBoolToObject(can, "f32_rounded_divide_sqrt", info->f32_rounded_divide_sqrt);
     cJSON_AddBoolToObject(can, "embedded_profile", info->embedded_profile);

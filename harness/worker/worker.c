@@ -1,5 +1,6 @@
 #include "worker/worker.h"
 
+#include "builtins/programs.h"
 #include "probes/probes.h"
 #include "worker/channel.h"
 
@@ -68,6 +69,12 @@ static cJSON *probe_reply(assay_device *device, const char *name) {
     return reply;
 }
 
+static cJSON *build_reply(assay_device *device) {
+    assay_device_rehearse(device, false);
+    builtins_build_rehearsed(device);
+    return reply_with("ok");
+}
+
 static cJSON *answer(channel *link, const cJSON *request, assay_device **device) {
     if (json_is(request, "request", "survey"))
         return survey_reply(json_text(request, "backend"));
@@ -75,6 +82,8 @@ static cJSON *answer(channel *link, const cJSON *request, assay_device **device)
         return open_reply(link, request, device);
     if ((json_is(request, "request", "run") || json_is(request, "request", "rehearse")) && *device)
         return run_reply(*device, request);
+    if (json_is(request, "request", "build") && *device)
+        return build_reply(*device);
     if (json_is(request, "request", "probe") && *device)
         return probe_reply(*device, json_text(request, "name"));
     return failure_reply(ASSAY_ERROR_DRIVER, "the worker did not expect this request");
@@ -99,6 +108,7 @@ int worker_main(void) {
             channel_send(&link, answer(&link, request, &device));
         cJSON_Delete(request);
     } while (outcome == RECEIVED || outcome == RECEIVE_WAITING);
+    builtins_forget();
     assay_device_close(device);
     text_free(&link.pending);
     return EXIT_WELL;

@@ -54,12 +54,17 @@ bool library_load(const library_recipe *recipe, void *table, assay_library_info 
     return true;
 }
 
-void library_file_version(void (*function)(void), char *version, size_t size) {
+const char *library_file(void (*function)(void), char path[PATH_MAX]) {
     void *address;
     memcpy(&address, &function, sizeof address);
     Dl_info owner;
-    char path[PATH_MAX];
     bool found = dladdr(address, &owner) && owner.dli_fname && realpath(owner.dli_fname, path);
-    const char *suffix = found ? strstr(strrchr(path, '/'), ".so.") : NULL;
+    return found ? strrchr(path, '/') : NULL;
+}
+
+void library_file_version(void (*function)(void), char *version, size_t size) {
+    char path[PATH_MAX];
+    const char *name = library_file(function, path);
+    const char *suffix = name ? strstr(name, ".so.") : NULL;
     snprintf(version, size, "%s", suffix ? suffix + 4 : "unknown");
 }

@@ -3,6 +3,7 @@
 #define ASSAY_BACKENDS_LOADER_H
 
 #include <assay/assay.h>
+#include <limits.h>
 
 typedef struct {
     const char *name;
@@ -28,6 +29,8 @@ typedef struct {
 /* Fills `table` and the info's name, or else the info's problem. Libraries are never unloaded,
  * since several leave threads or exit handlers behind. */
 bool library_load(const library_recipe *recipe, void *table, assay_library_info *info);
+/* The real path of the file that holds `function`. Returns its last slash, or NULL. */
+const char *library_file(void (*function)(void), char path[PATH_MAX]);
 /* What follows ".so." in the real name of the file that holds `function`, or "unknown". */
 void library_file_version(void (*function)(void), char *version, size_t size);
 

@@ -22,14 +22,14 @@ static bool find_bound(const void *context, const char *function, ref_dtype dtyp
     *bound = library_bound;
     for (size_t i = 0; i < sizeof rounded / sizeof *rounded; i++)
         if (strcmp(function, rounded[i]) == 0 && ref_types[dtype].kind == REF_KIND_REAL)
-            *bound = (ref_bound){0.5, false, "IEEE 754"};
+            *bound = (ref_bound){.amount = 0.5, .source = "IEEE 754"};
     return true;
 }
 
-static ref_profile profile = {false, find_bound, NULL};
+static ref_profile profile = {.find_bound = find_bound};
 
 static int start(void **state) {
-    library_bound = (ref_bound){4, false, "the test"};
+    library_bound = (ref_bound){.amount = 4, .source = "the test"};
     profile.flushes_f32 = false;
     graph = ref_graph_new(&profile);
     return 0;
@@ -290,7 +290,8 @@ static void the_fast_path_stays_inside_mpfr(void **state) {
                 2, {1, ref_types[dtype].kind == REF_KIND_COMPLEX ? SAMPLES / 5 : SAMPLES}};
             ref_graph_free(graph);
             graph = ref_graph_new(&profile);
-            library_bound = (ref_bound){f % 2 ? 2 : 8, dtype == REF_F64 && f % 3 == 0, "the test"};
+            library_bound =
+                (ref_bound){f % 2 ? 2 : 8, dtype == REF_F64 && f % 3 == 0, .source = "the test"};
             ref_node *arguments[3];
             for (int n = 0; n < 3; n++)
                 arguments[n] = random_array(dtype, &shape, elements[n], false);

@@ -52,6 +52,7 @@ static bool describe(assay_device_info *info, blob *build_key) {
     info->fp64 = info->fp64_claim_coherent = true;
     info->fp16_arithmetic = build_key->bytes && (strstr(build_key->bytes, "avx512_fp16") ||
                                                  strstr(build_key->bytes, "fphp"));
+    info->f16_subnormals = info->f16_rounds_to_nearest = info->fp16_arithmetic;
     info->f32_subnormals = info->f32_rounded_divide_sqrt = true;
     info->compute_units = omp_get_max_threads();
     info->max_group_size = 1;

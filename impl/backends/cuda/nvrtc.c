@@ -2,6 +2,7 @@
 #include "backends/loader.h"
 #include "core/error.h"
 
+#include <limits.h>
 #include <nvrtc.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -26,6 +27,7 @@ static const char no_contraction[] = "--fmad=false";
 
 static function_table api;
 static assay_library_info library;
+static char toolkit_headers[PATH_MAX + 32]; /* as an option */
 
 static void load(void) {
     static const library_symbol symbols[] = {FUNCTIONS(LIBRARY_SYMBOL){NULL, 0}};
@@ -43,6 +45,10 @@ static void load(void) {
     char release[48];
     api.nvrtcVersion(&major, &minor);
     library_file_version((void (*)(void))api.nvrtcVersion, release, sizeof release);
+    char path[PATH_MAX];
+    const char *name = library_file((void (*)(void))api.nvrtcVersion, path);
+    snprintf(toolkit_headers, sizeof toolkit_headers, "-I%.*s/../include",
+             name ? (int)(name - path) : 0, path);
     int length = snprintf(library.version, sizeof library.version, "%d.%d", major, minor);
     /* The file's name also has the patch level. */
     if (strncmp(release, library.version, (size_t)length) == 0)
@@ -106,8 +112,8 @@ assay_status nvrtc_compile(const char *source, int architecture, blob *binary) {
         api.nvrtcCreateProgram(&program, source, "kernel.cu", 0, NULL, NULL), "nvrtcCreateProgram");
     if (status != ASSAY_OK)
         return status;
-    const char *options[] = {target, no_contraction, "-w"};
-    status = check(api.nvrtcCompileProgram(program, 3, options), "nvrtcCompileProgram");
+    const char *options[] = {target, no_contraction, "-w", toolkit_headers};
+    status = check(api.nvrtcCompileProgram(program, 4, options), "nvrtcCompileProgram");
     if (status != ASSAY_OK) {
         blob log = {0};
         if (fetch(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog, &log) ==

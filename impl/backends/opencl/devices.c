@@ -94,6 +94,9 @@ static void describe_precision(cl_device_id device, const blob *extensions,
     bool listed = has_extension(extensions, "cl_khr_fp64");
     info->fp64 = listed || config;
     info->fp16_arithmetic = info->fp16_math = has_extension(extensions, "cl_khr_fp16");
+    cl_ulong half = info->fp16_arithmetic ? query_ulong(device, CL_DEVICE_HALF_FP_CONFIG) : 0;
+    info->f16_subnormals = half & CL_FP_DENORM;
+    info->f16_rounds_to_nearest = half & CL_FP_ROUND_TO_NEAREST;
     info->fp64_claim_coherent = listed ? (config & required) == required : config == 0;
 }
 

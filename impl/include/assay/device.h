@@ -31,6 +31,7 @@ typedef struct assay_device_info {
     bool fp64;                       /* as claimed */
     bool fp64_claim_coherent;        /* the driver's several statements about fp64 agree */
     bool fp16_arithmetic, fp16_math; /* as claimed; libassay itself only stores f16 */
+    bool f16_subnormals, f16_rounds_to_nearest; /* in that arithmetic */
     bool f32_subnormals;
     bool f32_rounded_divide_sqrt;
     int compute_units;

@@ -29,9 +29,16 @@ ref_node *ref_reshape(ref_node *node, const ref_shape *shape);
 const char *ref_function_name(int index);
 /* 0 for an unknown name. */
 int ref_function_arity(const char *name);
+/* Whether only a driver has it, and libassay does not. */
+bool ref_function_is_builtin(const char *name);
 /* `arguments` has the function's arity. */
 ref_node *ref_map(const char *function, ref_node *const *arguments);
 ref_node *ref_cast(ref_node *node, ref_dtype dtype);
+/* A driver's conversion. `rounding` is "rte", "rtz", "rtp" or "rtn", or "" for the default. */
+ref_node *ref_convert(ref_node *node, ref_dtype dtype, const char *rounding, bool saturate);
+/* length, inverse_length, normalize, distance, dot_product or cross, of vectors along the last
+ * axis. `second` is NULL for the first three. */
+ref_node *ref_geometric(const char *function, ref_node *first, ref_node *second);
 /* sum, prod, min, max, any, all, mean, count_nonzero, argmin or argmax. */
 ref_node *ref_reduce(const char *function, ref_node *node, const ref_shape *axes, bool keepdims,
                      ref_dtype dtype);

@@ -66,7 +66,8 @@ void ref_store(ref_dtype dtype, void *elements, int64_t index, ref_number value)
 /* Whether the dtype can hold the number, after rounding or truncating it. */
 bool ref_number_fits(ref_number value, ref_dtype dtype);
 
-/* `steps` values of f32 or f64 on from `value`, stopping at the infinities. -0 is below +0. */
+/* `steps` values of a real floating dtype on from `value`, stopping at the infinities. -0 is below
+ * +0. */
 double ref_step(ref_dtype dtype, double value, int64_t steps);
 /* The unit in the last place at `value`, as the OpenCL specification defines it. */
 double ref_ulp(ref_dtype dtype, long double value);
@@ -87,10 +88,18 @@ const char *ref_shape_text(const ref_shape *shape, char text[REF_SHAPE_TEXT]);
 /* ---- What a device is allowed ---- */
 
 typedef struct {
-    double amount; /* 0.5 means correctly rounded */
+    double amount; /* 0.5 means correctly rounded; infinite where no bound is given */
     bool in_steps; /* counted from the correctly rounded value, not in ULP from the exact one */
     const char *source;
+    /* If from < to, `amount` holds only for first arguments within them, or only outside them. */
+    double from, to;
+    bool outside;
+    double absolute;    /* the bound where `amount` does not hold; 0 if there is none */
+    double per_element; /* added to `amount` for each element of a vector */
 } ref_bound;
+
+/* Whose elementwise functions are judged: libassay's, or a driver's own built-ins. */
+typedef enum { REF_LIBRARY, REF_OPENCL_BUILTINS, REF_CUDA_BUILTINS } ref_dialect;
 
 typedef struct {
     bool flushes_f32; /* may treat f32 subnormals as zero */
@@ -98,6 +107,8 @@ typedef struct {
     bool (*find_bound)(const void *context, const char *function, ref_dtype dtype,
                        ref_bound *bound);
     const void *context;
+    ref_dialect dialect;
+    bool flushes_f16; /* in built-ins, which alone compute in f16 */
 } ref_profile;
 
 /* ---- Expressions ----
@@ -155,7 +166,8 @@ bool ref_node_is_undefined(const ref_node *node);
 typedef struct {
     double right;     /* with each step correctly rounded */
     double low, high; /* -0 is below +0 */
-    float excess;     /* the last step's exact value less `right`, in ULP */
+    /* The last step's exact value less `right`, in ULP. NaN where no bound in ULP applies. */
+    float excess;
     bool numbers_allowed, nan_allowed;
 } ref_range;
 
@@ -188,6 +200,18 @@ void ref_evaluate(ref_node *node, ref_precision precision, const int64_t *indice
 bool ref_trace(const ref_node *node, int64_t index, const void *elements, ref_number *value);
 bool ref_accepts(ref_dtype dtype, const ref_value *allowed, ref_number got);
 ref_number ref_right_value(ref_dtype dtype, const ref_value *value);
+/* How far `got` is from the exact value, in ULP of a real floating dtype. 0 where that has no
+ * meaning: either is not finite, or no bound in ULP applies. */
+double ref_error_in_ulps(ref_dtype dtype, const ref_range *allowed, double got);
+/* The bound of the function that gives the node's values, or NULL. */
+const ref_bound *ref_node_bound(const ref_node *node);
+
+/* A far quicker REF_FAST, for one rounding function of a dense f32 input. */
+bool ref_can_screen(const ref_node *node);
+/* Takes up to REF_BLOCK results, from index `first` on. Returns a bit for each that it cannot
+ * accept, and sets the errors of the others. */
+uint64_t ref_screen(const ref_node *node, int64_t first, int count, const float *got,
+                    float *errors);
 
 const char *ref_mpfr_version(void);
 const char *ref_mpc_version(void);

@@ -47,15 +47,23 @@ static int quarter_turns(long double x, long double *rest) {
     return halves & 3;
 }
 
-/* sin(pi x), a quarter turn ahead for the cosine. */
-static long double wide_turned(long double x, int ahead) {
+long double wide_turned(long double x, int ahead) {
     long double rest;
     int quarter = (quarter_turns(x, &rest) + ahead) & 3;
     long double value = quarter & 1 ? cosl(M_PIl * rest) : sinl(M_PIl * rest);
     return value == 0 ? (ahead ? 0 : copysignl(0, x)) : quarter & 2 ? -value : value;
 }
 
-static int final_turned(mpfr_ptr result, mpfr_srcptr x, int ahead) {
+/* The rest is exact here too, and remquo would take most of the time. */
+double host_turned(double x, int ahead) {
+    double halves = fabs(x) < 0x1p53 ? rint(2 * x) : 0;
+    double rest = fabs(x) < 0x1p53 ? x - halves / 2 : x - x;
+    int64_t quarter = (int64_t)halves + ahead;
+    double value = quarter & 1 ? cos(M_PI * rest) : sin(M_PI * rest);
+    return value == 0 ? (ahead ? 0 : copysign(0, x)) : quarter & 2 ? -value : value;
+}
+
+int final_turned(mpfr_ptr result, mpfr_srcptr x, int ahead) {
     long double rest;
     int quarter = (quarter_turns(mpfr_get_d(x, MPFR_RNDN), &rest) + ahead) & 3;
     if (rest == 0 || !mpfr_number_p(x))
@@ -70,6 +78,29 @@ static int final_turned(mpfr_ptr result, mpfr_srcptr x, int ahead) {
 static int final_rsqrt(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t mode) {
     mpfr_sqrt(result, x, mode);
     return mpfr_ui_div(result, 1, result, mode);
+}
+
+/* C leaves a choice of two at 0, and of the two ends at NaN. */
+static bool special_ilogb(const application *how, const double *x, ref_range *result) {
+    if (how->dialect == REF_LIBRARY || (x[0] != 0 && !isinf(x[0])))
+        return false;
+    *result = range_exactly(x[0] == 0 ? INT32_MIN : INT32_MAX);
+    range_include(result, x[0] == 0 ? -INT32_MAX : INT32_MAX);
+    return true;
+}
+
+static bool special_exponent(const application *how, const double *x, ref_range *result) {
+    *result = range_exactly(0);
+    return how->dialect == REF_OPENCL_BUILTINS && !isfinite(x[0]);
+}
+
+/* OpenCL lets a device that flushes step over the subnormals. */
+static bool special_next(const application *how, const double *x, ref_range *result) {
+    double normal = ref_types[how->dtype].smallest_normal;
+    if (!how->flushes || fabs(x[0]) >= normal || isnan(x[0] - x[1]))
+        return false;
+    *result = (ref_range){how->row->basic(x, true), -normal, normal, NAN, true, false};
+    return true;
 }
 
 static long double wide_logaddexp(long double a, long double b) {
@@ -103,8 +134,8 @@ static long double wide_sinpi(long double x) { return wide_turned(x, 0); }
 static long double wide_cospi(long double x) { return wide_turned(x, 1); }
 static long double wide_rsqrt(long double x) { return 1 / sqrtl(x); }
 static long double wide_lgamma(long double x) { return lgammal_r(x, &(int){0}); }
-static double host_sinpi(double x) { return (double)wide_sinpi(x); }
-static double host_cospi(double x) { return (double)wide_cospi(x); }
+static double host_sinpi(double x) { return host_turned(x, 0); }
+static double host_cospi(double x) { return host_turned(x, 1); }
 static double host_rsqrt(double x) { return 1 / sqrt(x); }
 static double host_lgamma(double x) { return lgamma_r(x, &(int){0}); }
 static double host_logaddexp(double a, double b) { return (double)wide_logaddexp(a, b); }
@@ -115,7 +146,7 @@ static int final_lgamma(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t mode) { retur
 #define LIBM(name) .host1 = (name), .wide1 = name##l, .final1 = mpfr_##name
 #define OWN(name) .host1 = host_##name, .wide1 = wide_##name, .final1 = final_##name
 
-const function_row builtin_rows[] = {
+const function_row shared_rows[] = {
     {"cbrt", 1, FLOATS_INTEGERS, LIBM(cbrt)},
     {"erf", 1, FLOATS_INTEGERS, LIBM(erf)},
     {"erfc", 1, FLOATS_INTEGERS | ORDINARY_AT_ZERO, LIBM(erfc)},
@@ -135,13 +166,13 @@ const function_row builtin_rows[] = {
     {"round_away", 1, FLOATS_INTEGERS, .basic = basic_round},
     {"ldexp", 2, SCALES, .basic = basic_ldexp},
     {"logb", 1, FLOATS_INTEGERS, .basic = basic_logb},
-    {"ilogb", 1, FLOATS_INTEGERS | GIVES_EXPONENT, .basic = basic_logb},
+    {"ilogb", 1, FLOATS_INTEGERS | GIVES_EXPONENT, .basic = basic_logb, .special = special_ilogb},
     {"frexp_fraction", 1, FLOATS_INTEGERS, .basic = basic_mantissa, .piece = piece_binade},
-    {"frexp_exponent", 1, FLOATS_INTEGERS | GIVES_EXPONENT, .basic = basic_exponent, .piece = piece_binade},
+    {"frexp_exponent", 1, FLOATS_INTEGERS | GIVES_EXPONENT, .basic = basic_exponent, .piece = piece_binade, .special = special_exponent},
     {"modf_fraction", 1, FLOATS_INTEGERS, .basic = basic_fraction, .piece = piece_unit},
     {"modf_whole", 1, FLOATS_INTEGERS, .basic = basic_whole},
-    {"nextafter", 2, FLOATS_INTEGERS | STEPS, .basic = basic_nextafter},
-    {"_next_f16", 2, 0, .basic = basic_next_f16},
+    {"nextafter", 2, FLOATS_INTEGERS | STEPS, .basic = basic_nextafter, .special = special_next},
+    {"_next_f16", 2, 0, .basic = basic_next_f16, .special = special_next},
     {"_next_bf16", 2, 0, .basic = basic_next_bf16},
     {.name = NULL},
 };

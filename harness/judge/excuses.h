@@ -1,0 +1,52 @@
+/* Which wrong elements a known defect accounts for. docs/known-defects.md has the rules' form. */
+#ifndef HARNESS_JUDGE_EXCUSES_H
+#define HARNESS_JUDGE_EXCUSES_H
+
+#include "base/json.h"
+
+#include <reference/reference.h>
+
+/* What a rule can ask of an element. */
+typedef enum { FIRST, SECOND, THIRD, GOT, RIGHT, BESIDE, ASPECT_COUNT } aspect;
+extern const char *const aspect_names[ASPECT_COUNT];
+
+enum { MAX_SPANS = 8, MAX_WIDTH = 16, MAX_EXCUSES = 32 };
+
+/* With no spans and no NaN, it is not asked. */
+typedef struct {
+    bool nan;
+    int count;
+    struct {
+        long double low, high;
+        bool either_sign;
+    } spans[MAX_SPANS];
+} value_condition;
+
+typedef struct {
+    const cJSON *defect;
+    value_condition conditions[ASPECT_COUNT];
+    double max_error, max_wrong; /* infinite if not given */
+} excuse;
+
+typedef struct {
+    int count;
+    excuse at[MAX_EXCUSES];
+} excuse_list;
+
+typedef struct {
+    bool has[BESIDE];
+    ref_number values[BESIDE];
+    int lanes; /* of the first operand, in the same vector */
+    ref_number beside[MAX_WIDTH];
+    double error; /* infinite unless both values are finite */
+} wrong_element;
+
+bool excuse_parse(const cJSON *rule, excuse *result, problem *trouble);
+bool excuse_covers(const excuse *rule, const wrong_element *element);
+
+/* Zero covers nothing. It grows into a narrow rule that covers each element added. */
+void excuse_widen(excuse *rule, const wrong_element *element);
+/* `dtypes` are those of the aspects before BESIDE. */
+cJSON *excuse_to_json(const excuse *rule, const ref_dtype *dtypes);
+
+#endif

@@ -1,0 +1,129 @@
+/* Which known defects cover a row. */
+#include "judge/known.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char digits[] = "0123456789";
+
+int compare_to_limit(const char *version, const char *limit) {
+    while (isdigit((unsigned char)*limit)) {
+        long have = isdigit((unsigned char)*version) ? strtol(version, NULL, 10) : 0;
+        long want = strtol(limit, NULL, 10);
+        if (have != want)
+            return have < want ? -1 : 1;
+        version += strspn(version, digits);
+        version += *version == '.';
+        limit += strspn(limit, digits);
+        limit += *limit == '.';
+    }
+    return 0;
+}
+
+const char *version_in(const char *described) {
+    for (const char *at = strpbrk(described, digits); at;
+         at = strpbrk(at + strspn(at, digits), digits)) {
+        const char *after = at + strspn(at, digits);
+        if (after[0] == '.' && isdigit((unsigned char)after[1]))
+            return at;
+    }
+    return strpbrk(described, digits);
+}
+
+static bool within(const char *described, const cJSON *range) {
+    const char *version = version_in(described);
+    return version && compare_to_limit(version, json_text(range, "from")) >= 0 &&
+           compare_to_limit(version, json_text(range, "to")) <= 0;
+}
+
+static bool covers_device(const cJSON *defect, const cJSON *device) {
+    const cJSON *each;
+    cJSON_ArrayForEach(each, json_get(defect, "device")) {
+        if (!strcasestr(json_text(device, each->string), each->valuestring))
+            return false;
+    }
+    const cJSON *driver = json_get(defect, "driver");
+    const cJSON *library = json_get(defect, "library");
+    if (driver && !within(json_text(device, "driver"), driver))
+        return false;
+    cJSON_ArrayForEach(each, json_get(device, "libraries")) {
+        if (library && json_is(each, "name", json_text(library, "name")) &&
+            within(json_text(each, "version"), library))
+            return true;
+    }
+    return !library;
+}
+
+static bool lists(const cJSON *defect, const char *key, const char *name) {
+    const cJSON *each;
+    cJSON_ArrayForEach(each, json_get(defect, key)) {
+        if (same_string(each->valuestring, name))
+            return true;
+    }
+    return false;
+}
+
+static bool lists_case(const cJSON *defect, const cJSON *row) {
+    return lists(defect, "cases", json_text(row, "id")) ||
+           lists(defect, "cases", json_text(row, "varies"));
+}
+
+static bool lists_function(const cJSON *defect, const test_case *c) {
+    const char *function = json_get(defect, "functions") ? case_sole_function(c) : NULL;
+    if (!function || !lists(defect, "functions", function))
+        return false;
+    const ref_type *type = &ref_types[case_dtype(c)];
+    return !json_get(defect, "dtypes") || lists(defect, "dtypes", type->name) ||
+           lists(defect, "dtypes", type->numpy_name);
+}
+
+void known_list_excuses(const cJSON *defects, const cJSON *device, const test_case *c,
+                        const cJSON *row, excuse_list *excuses) {
+    problem ignored;
+    const cJSON *defect, *rule;
+    excuses->count = 0;
+    cJSON_ArrayForEach(defect, defects) {
+        if (!(lists_case(defect, row) || lists_function(defect, c)) ||
+            !covers_device(defect, device))
+            continue;
+        cJSON_ArrayForEach(rule, json_get(defect, "elements")) {
+            if (excuses->count < MAX_EXCUSES &&
+                excuse_parse(rule, &excuses->at[excuses->count], &ignored))
+                excuses->at[excuses->count++].defect = defect;
+        }
+    }
+}
+
+static cJSON *mention(const cJSON *defect) {
+    cJSON *known = cJSON_CreateObject();
+    json_set_text(known, "name", "%s", json_text(defect, "name"));
+    json_set_text(known, "reason", "%s", json_text(defect, "reason"));
+    return known;
+}
+
+void known_add_to_row(const cJSON *defect, cJSON *row) {
+    cJSON *known = json_get(row, "known");
+    cJSON *others = json_get(known, "others");
+    const char *name = json_text(defect, "name");
+    if (!known)
+        json_set(row, "known", mention(defect));
+    else if (!json_is(known, "name", name) &&
+             !(others && json_is(others->child->prev, "name", name)))
+        cJSON_AddItemToArray(others ? others : cJSON_AddArrayToObject(known, "others"),
+                             mention(defect));
+}
+
+void known_mark(const cJSON *defects, const cJSON *device, cJSON *row) {
+    const cJSON *defect;
+    cJSON_ArrayForEach(defect, defects) {
+        if (!lists_case(defect, row) || !covers_device(defect, device))
+            continue;
+        if (json_is(row, "status", "pass") && lists(defect, "cases", json_text(row, "id")))
+            json_set(row, "healed", mention(defect));
+        else if (!json_get(defect, "elements") &&
+                 json_is(row, "status", json_text(defect, "status")) &&
+                 strstr(json_text(row, "message"), json_text(defect, "message")))
+            known_add_to_row(defect, row);
+    }
+}

@@ -1,0 +1,310 @@
+#include "judge/tally.h"
+
+#include "judge/known.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Past this many, the fast oracle's word is enough that a known defect has one element more. */
+enum { PARALLEL_ELEMENTS = 1 << 14, CONFIRMED_EXCUSES = 1 << 16 };
+
+/* Once one element is wrong the verdict stands, so counting the rest gets only this long. */
+static const double counting_seconds = 0.5;
+
+tally *tally_new(const excuse_list *excuses, bool measures_accuracy) {
+    tally *t = allocate_zeroed(sizeof *t);
+    t->excuses = excuses;
+    t->measures_accuracy = measures_accuracy;
+    return t;
+}
+
+void tally_free(tally *t) {
+    cJSON_Delete(t->failure);
+    cJSON_Delete(t->excused_failure);
+    cJSON_Delete(t->worst);
+    free(t);
+}
+
+/* Poison is a NaN, and so could pass for a right one. As an integer it is a value like any other.
+ */
+static bool is_unwritten(const evidence *e, int64_t index) {
+    size_t size = (size_t)ref_types[e->output.dtype].size;
+    return is_poisoned(e->block, (size_t)(e->output.offset + index) * size, size);
+}
+
+static bool is_right(const evidence *e, int64_t index, const ref_value *allowed) {
+    ref_number got = evidence_element(e, index);
+    return ref_accepts(e->output.dtype, allowed, got) &&
+           (got.re == got.re || !is_unwritten(e, index));
+}
+
+static void gather(const evidence *e, int64_t index, const ref_value *allowed,
+                   wrong_element *element) {
+    *element = (wrong_element){.has = {[GOT] = true, [RIGHT] = true}};
+    element->values[GOT] = evidence_element(e, index);
+    element->values[RIGHT] = ref_right_value(e->output.dtype, allowed);
+    element->error = element_error(e->output.dtype, element->values[GOT], allowed);
+    for (int n = FIRST; n <= THIRD && n < e->source->operand_count; n++)
+        element->has[n] = evidence_input(e, n, index, &element->values[n]);
+    int width = e->source->width;
+    for (int lane = 0; lane < width && element->has[FIRST]; lane++) {
+        int64_t other = index - index % width + lane;
+        if (other != index && other < ref_shape_size(&e->output.shape))
+            element->lanes += evidence_input(e, FIRST, other, &element->beside[element->lanes]);
+    }
+}
+
+/* -1 if there is none. */
+static int find_excuse(const tally *t, const wrong_element *element) {
+    for (int i = 0; i < t->excuses->count; i++)
+        if ((double)t->excused_by[i] < t->excuses->at[i].max_wrong &&
+            excuse_covers(&t->excuses->at[i], element))
+            return i;
+    return -1;
+}
+
+/* What one thread finds with the fast oracle. */
+typedef struct {
+    float worst_error;
+    int64_t worst_index, excused;
+    float *bins; /* NULL unless accuracy is measured */
+} findings;
+
+static void note_error(const evidence *e, int64_t index, float error, findings *found) {
+    ref_number x;
+    if (error > found->worst_error || (error == found->worst_error && index < found->worst_index)) {
+        found->worst_error = error;
+        found->worst_index = index;
+    }
+    if (found->bins && evidence_input(e, FIRST, index, &x) && isfinite(x.re) && x.re != 0) {
+        float *bin = &found->bins[(x.re > 0) * BINADES + ilogb(x.re) - LOWEST_BINADE];
+        *bin = fmaxf(*bin, error + 1);
+    }
+}
+
+static void note_errors(const evidence *e, int64_t first, int size, const float *errors,
+                        findings *found) {
+    /* Neighbouring bit patterns of f32 share their binade. */
+    bool one_binade = e->output.dtype == REF_F32 && e->source->operand_count == 1 &&
+                      e->source->operands[0].values == VALUES_EVERY;
+    int worst = 0;
+    for (int i = 0; i < size; i++) {
+        worst = errors[i] > errors[worst] ? i : worst;
+        if (found->bins && !one_binade)
+            note_error(e, first + i, errors[i], found);
+    }
+    note_error(e, first + worst, errors[worst], found);
+}
+
+static uint64_t screen_block(const evidence *e, int64_t first, int size, float *errors) {
+    const float *got = (const float *)e->block + e->output.offset + first;
+    uint64_t unsure = ref_screen(e->result, first, size, got, errors);
+    for (int i = 0; i < size; i++)
+        unsure |=
+            (uint64_t)(((const uint32_t *)e->block)[e->output.offset + first + i] == OUTPUT_POISON)
+            << i;
+    return unsure;
+}
+
+/* Returns a bit for each element that the fast oracle does not accept. */
+static uint64_t judge_block(const tally *t, const evidence *e, int64_t first, int size,
+                            findings *found) {
+    int64_t indices[REF_BLOCK];
+    ref_value allowed[REF_BLOCK];
+    float errors[REF_BLOCK] = {0};
+    bool is_real = ref_types[e->output.dtype].kind == REF_KIND_REAL;
+    uint64_t unsure = ref_can_screen(e->result) ? screen_block(e, first, size, errors)
+                                                : UINT64_MAX >> (REF_BLOCK - size);
+    uint64_t suspects = 0;
+    int count = 0;
+    for (; unsure; unsure &= unsure - 1)
+        indices[count++] = first + __builtin_ctzll(unsure);
+    if (count > 0)
+        ref_evaluate(e->result, REF_FAST, indices, count, allowed);
+    for (int i = 0; i < count; i++) {
+        if (is_real && e->measured)
+            errors[indices[i] - first] = (float)ref_error_in_ulps(
+                e->output.dtype, &allowed[i].part[0], evidence_element(e, indices[i]).re);
+        if (is_right(e, indices[i], &allowed[i]))
+            continue;
+        wrong_element element;
+        int excuse_number = -1;
+        if (t->excused > CONFIRMED_EXCUSES) {
+            gather(e, indices[i], &allowed[i], &element);
+            excuse_number = find_excuse(t, &element);
+        }
+        if (excuse_number >= 0 && isinf(t->excuses->at[excuse_number].max_wrong))
+            found->excused++;
+        else
+            suspects |= UINT64_C(1) << (indices[i] - first);
+    }
+    if (is_real && e->measured)
+        note_errors(e, first, size, errors, found);
+    return suspects;
+}
+
+static void merge_findings(findings *all, const findings *own) {
+    if (own->worst_error > all->worst_error ||
+        (own->worst_error == all->worst_error && own->worst_index < all->worst_index)) {
+        all->worst_error = own->worst_error;
+        all->worst_index = own->worst_index;
+    }
+    all->excused += own->excused;
+    for (int i = 0; own->bins && i < BINS; i++)
+        all->bins[i] = fmaxf(all->bins[i], own->bins[i]);
+}
+
+/* One word a block. */
+static uint64_t *find_suspects(tally *t, const evidence *e, int64_t count, findings *all) {
+    _Static_assert(REF_BLOCK == 64, "a block's bits fill one word");
+    uint64_t *suspects = allocate_zeroed((size_t)(count / REF_BLOCK + 1) * sizeof *suspects);
+#pragma omp parallel if (count >= (e->measured ? 1 : 8) * (int64_t)PARALLEL_ELEMENTS)
+    {
+        findings own = {.worst_error = -1,
+                        .bins = t->measures_accuracy ? allocate_zeroed(sizeof t->bins) : NULL};
+#pragma omp for schedule(dynamic, 64) nowait
+        for (int64_t first = 0; first < count; first += REF_BLOCK)
+            if (!ref_graph_stopped(e->graph))
+                suspects[first / REF_BLOCK] =
+                    judge_block(t, e, first,
+                                count - first < REF_BLOCK ? (int)(count - first) : REF_BLOCK, &own);
+#pragma omp critical
+        merge_findings(all, &own);
+        free(own.bins);
+    }
+    return suspects;
+}
+
+static void judge_finally(tally *t, const evidence *e, int64_t index) {
+    ref_value allowed;
+    wrong_element element;
+    ref_evaluate(e->result, REF_FINAL, &index, 1, &allowed);
+    if (is_right(e, index, &allowed))
+        return;
+    gather(e, index, &allowed, &element);
+    int excuse_number =
+        is_unwritten(e, index) && isnan(element.values[GOT].re) ? -1 : find_excuse(t, &element);
+    if (excuse_number >= 0) {
+        t->excused_by[excuse_number]++;
+        if (t->excused++ == 0)
+            t->excused_failure = describe_failure(e, index, &allowed);
+        return;
+    }
+    excuse_widen(&t->wrong, &element);
+    if (t->failure)
+        return;
+    t->failure = describe_failure(e, index, &allowed);
+    t->unwritten = is_unwritten(e, index);
+    t->counting_deadline = clock_seconds() + counting_seconds;
+    for (int n = 0; n < BESIDE; n++)
+        t->dtypes[n] =
+            n <= THIRD && element.has[n] ? e->source->operands[n].dtype : e->output.dtype;
+}
+
+static void keep_worst(tally *t, const evidence *e, int64_t index) {
+    ref_value allowed;
+    ref_evaluate(e->result, REF_FINAL, &index, 1, &allowed);
+    double error =
+        ref_error_in_ulps(e->output.dtype, &allowed.part[0], evidence_element(e, index).re);
+    if (t->worst && error <= t->worst_error)
+        return;
+    t->worst_error = error;
+    cJSON_Delete(t->worst);
+    t->worst = describe_failure(e, index, &allowed);
+    const ref_bound *bound = ref_node_bound(e->result);
+    if (bound && isfinite(bound->amount)) {
+        cJSON_AddNumberToObject(t->worst, "bound", bound->amount);
+        json_set_text(t->worst, "metric", "%s",
+                      bound->in_steps && bound->amount > 0.5 ? "steps" : "ulp");
+    }
+}
+
+static void name_defects(const tally *t, cJSON *row) {
+    for (int i = 0; i < t->excuses->count; i++)
+        if (t->excused_by[i] > 0)
+            known_add_to_row(t->excuses->at[i].defect, row);
+}
+
+static void conclude(const tally *t, cJSON *row) {
+    int64_t wrong = t->failure ? (int64_t)t->wrong.max_wrong : t->excused;
+    char beside_known[64] = "";
+    cJSON_DeleteItemFromObject(row, "known");
+    if (wrong == 0) {
+        json_set_text(row, "status", "pass");
+        return;
+    }
+    if (t->failure && t->excused)
+        snprintf(beside_known, sizeof beside_known, ", beside %" PRId64 " of a known defect",
+                 t->excused);
+    row_conclude(row, "fail", "%s%" PRId64 " of %" PRId64 " elements %s wrong%s%s",
+                 t->uncounted ? "at least " : "", wrong, t->judged, wrong == 1 ? "is" : "are",
+                 beside_known, t->unwritten ? "; the first was never written" : "");
+    json_set(row, "failure", cJSON_Duplicate(t->failure ? t->failure : t->excused_failure, true));
+    if (t->failure)
+        json_set(json_get(row, "failure"), "elements", excuse_to_json(&t->wrong, t->dtypes));
+    else
+        name_defects(t, row);
+}
+
+void tally_values(tally *t, const evidence *e, cJSON *row) {
+    int64_t count = ref_shape_size(&e->output.shape);
+    findings found = {.worst_error = -1, .bins = t->bins};
+    uint64_t *suspects = find_suspects(t, e, count, &found);
+    t->judged += count;
+    t->excused += found.excused;
+    for (int64_t block = 0; block <= count / REF_BLOCK && !t->uncounted; block++) {
+        for (uint64_t left = suspects[block]; left && !t->uncounted; left &= left - 1) {
+            t->uncounted = (t->failure && clock_seconds() > t->counting_deadline) ||
+                           ref_graph_stopped(e->graph);
+            if (!t->uncounted)
+                judge_finally(t, e, block * REF_BLOCK + __builtin_ctzll(left));
+        }
+    }
+    free(suspects);
+    if (ref_graph_stopped(e->graph)) {
+        row_conclude(row, "not_run", "the run was stopped");
+        return;
+    }
+    if (found.worst_error >= 0)
+        keep_worst(t, e, found.worst_index);
+    conclude(t, row);
+}
+
+static double to_four_digits(double value) {
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.4g", value);
+    return strtod(digits, NULL);
+}
+
+/* Far from 1, where f64 has most of its binades, sixteen make one point. */
+static cJSON *errors_by_binade(const float *bins) {
+    cJSON *points = cJSON_CreateArray();
+    float worst = 0;
+    for (int i = 0; i < BINADES; i++) {
+        int exponent = i + LOWEST_BINADE;
+        worst = fmaxf(worst, bins[i]);
+        if (worst == 0 || (abs(exponent) > 160 && exponent % 16 != 0 && i + 1 < BINADES))
+            continue;
+        cJSON_AddItemToArray(
+            points, cJSON_CreateDoubleArray((double[]){exponent, to_four_digits(worst - 1)}, 2));
+        worst = 0;
+    }
+    return points;
+}
+
+void tally_report_errors(const tally *t, const test_case *c, cJSON *row) {
+    if (!t->worst || !(json_is(row, "status", "pass") || json_get(row, "failure")))
+        return;
+    json_set(row, "worst_ulp", cJSON_CreateNumber(to_four_digits(t->worst_error)));
+    if (!t->measures_accuracy)
+        return;
+    cJSON *accuracy = json_set(row, "accuracy", cJSON_CreateObject());
+    json_set_text(accuracy, "function", "%s", case_sole_function(c));
+    json_set_text(accuracy, "dtype", "%s", ref_types[case_dtype(c)].name);
+    cJSON_AddNumberToObject(accuracy, "inputs", (double)t->judged);
+    json_set(accuracy, "worst", cJSON_Duplicate(t->worst, true));
+    json_set(accuracy, "negative", errors_by_binade(t->bins));
+    json_set(accuracy, "positive", errors_by_binade(t->bins + BINADES));
+}

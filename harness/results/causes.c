@@ -1,0 +1,232 @@
+/* Groups a device's findings by their likely cause. Each case has traits, such as the functions
+ * that it calls. The trait whose cases fail most, and most surely, takes its findings; then the
+ * next. */
+#include "case/calls.h"
+#include "case/operands.h"
+#include "results/results.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_TRAITS = 48, SHARED_SYMPTOM_FUNCTIONS = 4 };
+
+/* What libassay's kernels call, beyond the function's own name. It counts only if it fails alone
+ * too. */
+static const struct {
+    bool complex_only;
+    const char *functions, *parts;
+} reliances[] = {
+    {true, " exp expm1 sin cos sinh cosh pow ", "exp sin cos sinh cosh expm1"},
+    {true, " tan tanh ", "tan sinh sqrt exp sin cos"},
+    {true, " log log2 log10 log1p pow atan atanh ", "log log1p hypot atan2"},
+    {true, " sqrt asin acos asinh acosh ", "sqrt hypot atan2 asinh log"},
+    {true, " abs sign ", "hypot"},
+    {false, " angle ", "atan2"},
+    {false, " logaddexp ", "exp log1p"},
+    {false, " remainder floor_divide ", "fmod round"},
+    {false, " standard_normal ", "log sqrt cos sin cospi sinpi"},
+    {false, " random standard_normal integers ", "mul_hi"},
+    {false, " var std nrm2 ", "sqrt ldexp ilogb"},
+    {false,
+     " sum prod min max any all mean var std count_nonzero argmin argmax cumulative_sum "
+     "cumulative_prod mapreduce "
+     "accumulate sort argsort isin nonzero unique_values unique_counts unique_inverse unique_all "
+     "repeat "
+     "matmul tensordot vecdot gemm gemv dot nrm2 ",
+     "probe:barriers probe:local-memory"},
+};
+
+typedef struct {
+    char *name;
+    int judged, failed, left;
+    bool is_symptom, fails_alone;
+} trait;
+
+typedef struct {
+    cJSON *row;
+    int count;
+    trait *traits[MAX_TRAITS];
+} suspect;
+
+static trait *trait_named(pointer_list *traits, const char *name) {
+    for (size_t i = 0; i < traits->count; i++)
+        if (same_string(((trait *)traits->items[i])->name, name))
+            return traits->items[i];
+    trait *added = list_add(traits, allocate_zeroed(sizeof *added + strlen(name) + 1));
+    added->name = memcpy(added + 1, name, strlen(name));
+    return added;
+}
+
+static bool has_trait(const suspect *s, const trait *t) {
+    for (int i = 0; i < s->count; i++)
+        if (s->traits[i] == t)
+            return true;
+    return false;
+}
+
+static trait *give(suspect *s, pointer_list *traits, const char *format, const char *word) {
+    char name[256];
+    snprintf(name, sizeof name, format, word);
+    trait *t = trait_named(traits, name);
+    if (s->count < MAX_TRAITS && !has_trait(s, t))
+        s->traits[s->count++] = t;
+    return t;
+}
+
+static void give_functions(suspect *s, pointer_list *traits, const expr *e) {
+    if (e->kind == EXPR_CALL || e->kind == EXPR_INDEX)
+        give(s, traits, "%s", e->kind == EXPR_CALL ? e->name : "indexing");
+    for (const expr *item = e->first; item; item = item->next)
+        give_functions(s, traits, item);
+}
+
+static void give_parts(suspect *s, pointer_list *traits, const char *parts) {
+    for (size_t length; (length = strcspn(parts, " ")) > 0;
+         parts += length + (parts[length] == ' ')) {
+        char name[64];
+        snprintf(name, sizeof name, "%.*s", (int)length, parts);
+        if (trait_named(traits, name)->fails_alone)
+            give(s, traits, "%s", name);
+    }
+}
+
+static void give_reliances(suspect *s, pointer_list *traits) {
+    const char *id = json_text(s->row, "id");
+    bool is_complex = strstr(id, "c64") || strstr(id, "c128");
+    for (int n = s->count - 1; n >= 0 && !strstr(id, "math=builtin"); n--) {
+        char word[300];
+        snprintf(word, sizeof word, " %s ", s->traits[n]->name);
+        for (size_t i = 0; i < COUNT_OF(reliances); i++)
+            if ((is_complex || !reliances[i].complex_only) && strstr(reliances[i].functions, word))
+                give_parts(s, traits, reliances[i].parts);
+    }
+}
+
+static bool is_subnormal(const char *number, ref_dtype dtype) {
+    double size = fabs(strtod(number, NULL));
+    return size > 0 && size < ref_types[dtype].smallest_normal;
+}
+
+static const char *symptom_of(const cJSON *row, ref_dtype dtype) {
+    const cJSON *failure = json_get(row, "failure"), *input;
+    bool subnormal = is_subnormal(json_text(failure, "right"), dtype);
+    cJSON_ArrayForEach(input, json_get(failure, "inputs")) {
+        subnormal |= cJSON_IsString(input) && is_subnormal(input->valuestring, dtype);
+    }
+    return strstr(json_text(row, "message"), "overwritten")     ? "writes out of bounds"
+           : strstr(json_text(row, "message"), "never written") ? "elements never written"
+           : subnormal                                          ? "subnormals"
+           : json_is(failure, "error", "the sign of zero")      ? "signs of zero"
+           : json_is(failure, "right", "nan")                   ? "NaN lost"
+                                                                : NULL;
+}
+
+static void describe(suspect *s, pointer_list *traits) {
+    problem ignored;
+    const char *id = json_text(s->row, "id"), *via = json_text(s->row, "via");
+    bool wrong = json_is(s->row, "status", "fail") && row_is_finding(s->row);
+    test_case *c = strchr(id, '@') ? NULL : case_parse(id, &ignored);
+    if (!c || c->probe) {
+        give(s, traits, "%s", c ? id : "cases that read files")->fails_alone |= wrong;
+        case_free(c);
+        return;
+    }
+    char word[128];
+    ref_dtype dtype = ref_types[case_dtype(c)].part;
+    give_functions(s, traits, c->root);
+    if (s->count > 0 && case_sole_function(c) && dtype == case_dtype(c))
+        s->traits[0]->fails_alone |= wrong;
+    give(s, traits, "%s", "every kind of operation");
+    give(s, traits, "%s in general", ref_types[dtype].name);
+    snprintf(word, sizeof word, "%d", c->width);
+    if (c->width)
+        give(s, traits, "vectors of %s", word);
+    snprintf(word, sizeof word, "%.*s", (int)strcspn(via, " "), via);
+    if (*via)
+        give(s, traits, "calls of %s", word);
+    if (wrong && symptom_of(s->row, dtype))
+        give(s, traits, "%s", symptom_of(s->row, dtype))->is_symptom = true;
+    case_free(c);
+}
+
+/* A symptom is a cause only where it crosses several functions. */
+static bool is_shared(const trait *t, const suspect *all, size_t count) {
+    const trait *functions[SHARED_SYMPTOM_FUNCTIONS];
+    int found = 0;
+    for (const suspect *s = all; s < all + count && found < SHARED_SYMPTOM_FUNCTIONS; s++) {
+        bool is_new = has_trait(s, t) && !json_get(s->row, "cause");
+        for (int i = 0; i < found; i++)
+            is_new &= !has_trait(s, functions[i]);
+        if (is_new)
+            functions[found++] = s->traits[0];
+    }
+    return found == SHARED_SYMPTOM_FUNCTIONS;
+}
+
+static const trait *likeliest(const pointer_list *traits, const suspect *all, size_t count) {
+    const trait *best = NULL;
+    double best_score = 0;
+    for (size_t i = 0; i < traits->count; i++) {
+        const trait *t = traits->items[i];
+        double sureness = t->left > 0 ? (double)t->failed / t->judged : 0;
+        double score = t->left * (t->fails_alone ? fmax(sureness, 0.9) : sureness);
+        if (score > best_score && (!t->is_symptom || is_shared(t, all, count))) {
+            best = t;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static void name_causes(pointer_list *traits, suspect *all, size_t count) {
+    for (suspect *s = all; s < all + count; s++) {
+        bool wrong = json_is(s->row, "status", "fail");
+        give_reliances(s, traits);
+        for (int i = 0; i < s->count; i++) {
+            s->traits[i]->judged++;
+            s->traits[i]->failed += wrong;
+            s->traits[i]->left += wrong;
+        }
+    }
+    for (const trait *cause; (cause = likeliest(traits, all, count));) {
+        for (suspect *s = all; s < all + count; s++) {
+            if (!json_is(s->row, "status", "fail") || json_get(s->row, "cause") ||
+                !has_trait(s, cause))
+                continue;
+            json_set_text(s->row, "cause", "%s%s",
+                          cause->fails_alone && strchr(cause->name, ':') ? "" : "wrong results: ",
+                          cause->name);
+            for (int i = 0; i < s->count; i++)
+                s->traits[i]->left--;
+        }
+    }
+}
+
+void results_find_causes(cJSON *results, const char *device) {
+    pointer_list rows = {0}, traits = {0};
+    results_list_rows(results, &rows);
+    suspect *all = allocate_zeroed((rows.count + 1) * sizeof *all);
+    size_t count = 0;
+    bool any_wrong = false;
+    for (size_t i = 0; i < rows.count; i++) {
+        cJSON *row = rows.items[i];
+        const char *message = json_text(row, "message");
+        if (!json_is(row, "device", device))
+            continue;
+        cJSON_DeleteItemFromObject(row, "cause");
+        if (row_is_finding(row) && !json_is(row, "status", "fail"))
+            json_set_text(row, "cause", "%s: %.*s", json_text(row, "status"),
+                          (int)strcspn(message, ";\n"), message);
+        else if (row_is_finding(row) || json_is(row, "status", "pass"))
+            all[count++].row = row;
+        any_wrong |= row_is_finding(row) && json_is(row, "status", "fail");
+    }
+    for (size_t i = 0; i < count && any_wrong; i++)
+        describe(&all[i], &traits);
+    if (any_wrong)
+        name_causes(&traits, all, count);
+    free(all);
+    free(rows.items);
+    list_free(&traits);
+}

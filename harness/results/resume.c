@@ -1,0 +1,79 @@
+/* Whether a run may go on from an earlier one, and what it takes over. */
+#include "results/results.h"
+
+#include <stdlib.h>
+
+static bool same_members(const cJSON *now, const cJSON *earlier, const char *const *keys,
+                         const char *owner, problem *trouble) {
+    for (; *keys; keys++) {
+        const cJSON *a = json_get(earlier, *keys), *b = json_get(now, *keys);
+        if ((!a && !b) || cJSON_Compare(a, b, true))
+            continue;
+        char *was = cJSON_PrintUnformatted(a), *is = cJSON_PrintUnformatted(b);
+        problem_set(trouble, "%s \"%s\" was %s, and is now %s", owner, *keys, was ? was : "absent",
+                    is ? is : "absent");
+        free(was);
+        free(is);
+        return false;
+    }
+    return true;
+}
+
+static bool same_setting(const cJSON *results, const cJSON *earlier, problem *trouble) {
+    static const char *const run_keys[] = {"assay_version", "command", "level",
+                                           "seed",          "strict",  NULL};
+    static const char *const selection_keys[] = {"devices",  "suites", "suite_files",
+                                                 "patterns", "cases",  NULL};
+    static const char *const device_keys[] = {"id",     "name",     "uuid",      "platform",
+                                              "driver", "standard", "libraries", NULL};
+    const cJSON *run = json_get(results, "run"), *old_run = json_get(earlier, "run");
+    if (!same_members(run, old_run, run_keys, "the run's", trouble) ||
+        !same_members(json_get(run, "selection"), json_get(old_run, "selection"), selection_keys,
+                      "the selection's", trouble))
+        return false;
+    const cJSON *device = json_get(results, "devices")->child,
+                *old = json_get(earlier, "devices")->child;
+    for (; device || old; device = device ? device->next : NULL, old = old ? old->next : NULL)
+        if (!same_members(device, old, device_keys, "a device's", trouble))
+            return false;
+    return true;
+}
+
+static bool take_rows(const pointer_list *rows, const pointer_list *old_rows, problem *trouble) {
+    if (rows->count != old_rows->count)
+        return REJECT(trouble, "the selection had %zu cases, and now has %zu", old_rows->count,
+                      rows->count);
+    for (size_t i = 0; i < rows->count; i++) {
+        cJSON *row = rows->items[i], *old = old_rows->items[i];
+        if (!same_members(row, old, (const char *[]){"device", "id", NULL}, "a case's", trouble))
+            return false;
+        /* A file may have changed, so a case that reads one runs again. */
+        if (!json_get(old, "sha256") &&
+            (!json_is(old, "status", "not_run") || json_get(old, "interrupted")))
+            json_swap_members(row, old);
+        if (json_is(row, "status", "not_run") && json_number(row, "interrupted") > 1) {
+            json_set_text(row, "status", "crash");
+            json_set_text(row, "message",
+                          "the run died twice during this case, the second time with nothing "
+                          "beside it; it may kill the machine, and is not run again");
+        }
+    }
+    return true;
+}
+
+bool results_resume(cJSON *results, cJSON *earlier, problem *trouble) {
+    pointer_list rows = {0}, old_rows = {0};
+    results_list_rows(results, &rows);
+    results_list_rows(earlier, &old_rows);
+    bool same = same_setting(results, earlier, trouble) && take_rows(&rows, &old_rows, trouble);
+    free(rows.items);
+    free(old_rows.items);
+    cJSON *run = json_get(results, "run");
+    json_set_text(run, "started", "%s", json_text(json_get(earlier, "run"), "started"));
+    json_set(run, "resumed",
+             cJSON_CreateNumber(json_number(json_get(earlier, "run"), "resumed") + 1));
+    return same || REJECT(trouble,
+                          "--resume: this is not the same run: %s\nLeave out --resume to start "
+                          "again; what was done is kept.",
+                          trouble->message);
+}

@@ -1,0 +1,79 @@
+#include "supervise/lane.h"
+
+#include "supervise/devices.h"
+
+enum { MAX_FAILED_STARTS = 3 };
+
+void lane_open(lane *l, const cJSON *device, const trial_settings *settings) {
+    *l = (lane){.device = device, .settings = settings};
+}
+
+void lane_close(lane *l) {
+    worker_stop(&l->worker);
+}
+
+cJSON *new_request(const char *kind) {
+    cJSON *request = cJSON_CreateObject();
+    json_set_text(request, "request", "%s", kind);
+    return request;
+}
+
+static bool start_on_device(lane *l) {
+    if (!worker_start(&l->worker, &l->start_trouble))
+        return false;
+    l->starts++;
+    cJSON *request = new_request("open");
+    cJSON *reply = NULL;
+    json_set_text(request, "device", "%s", json_text(l->device, "id"));
+    cJSON_AddNumberToObject(request, "lane", l->number);
+    worker_exchange(&l->worker, request, START_SECONDS, &reply, &l->start_trouble);
+    bool opened = json_is(reply, "status", "ok");
+    if (reply && !opened) {
+        problem_set(&l->start_trouble, "%s", json_text(reply, "message"));
+        worker_stop(&l->worker);
+    }
+    cJSON_Delete(reply);
+    return opened;
+}
+
+bool lane_has_worker(lane *l, cJSON *row) {
+    while (!l->worker.pid && l->failed_starts < MAX_FAILED_STARTS && !stop_requested) {
+        l->failed_starts = start_on_device(l) ? 0 : l->failed_starts + 1;
+        if (l->failed_starts == MAX_FAILED_STARTS)
+            problem_set(&l->start_trouble, "the device did not start in %d tries: %s",
+                        MAX_FAILED_STARTS, l->start_trouble.message);
+    }
+    if (!l->worker.pid && stop_requested)
+        row_conclude(row, "not_run", "the run was stopped");
+    else if (!l->worker.pid)
+        row_conclude(row, "not_run", "%s", l->start_trouble.message);
+    return l->worker.pid;
+}
+
+cJSON *lane_ask(lane *l, cJSON *request, const char *first, const char *second, cJSON *row) {
+    static const char *const statuses[] = {
+        [CRASHED] = "crash", [TIMED_OUT] = "timeout", [STOPPED] = "not_run"};
+    problem trouble;
+    cJSON *reply = NULL;
+    exchange_outcome outcome =
+        worker_exchange(&l->worker, request,
+                        l->settings->timeout + 2 * l->settings->sampling_seconds, &reply, &trouble);
+    if (outcome != ANSWERED) {
+        row_conclude(row, statuses[outcome], "%s", trouble.message);
+        return NULL;
+    }
+    if (json_is(reply, "status", first) || json_is(reply, "status", second))
+        return reply;
+    row_conclude(row, json_is(reply, "status", "unsupported") ? "unsupported" : "error", "%s",
+                 json_text(reply, "message"));
+    if (json_flag(reply, "restart"))
+        worker_stop(&l->worker);
+    cJSON_Delete(reply);
+    return NULL;
+}
+
+void lane_give_up(lane *l, const char *reason) {
+    worker_stop(&l->worker);
+    l->failed_starts = MAX_FAILED_STARTS;
+    problem_set(&l->start_trouble, "%s", reason);
+}

@@ -1,0 +1,42 @@
+/* A worker on a device, replaced whenever it is lost. */
+#ifndef HARNESS_SUPERVISE_LANE_H
+#define HARNESS_SUPERVISE_LANE_H
+
+#include "judge/judge.h"
+#include "supervise/process.h"
+
+typedef struct {
+    const cJSON *bounds;
+    const cJSON *known; /* NULL under --strict */
+    uint64_t seed;
+    double timeout;
+    double sampling_seconds; /* 0 unless cases are timed */
+    bool measures_accuracy, needs_whole_result;
+    /* Called with the evidence of each case whose values were judged. May be NULL. */
+    void (*inspect)(void *context, const evidence *e);
+    void *inspect_context;
+} trial_settings;
+
+typedef struct {
+    const cJSON *device;
+    const trial_settings *settings;
+    int number; /* among its device's lanes */
+
+    worker_process worker;
+    int starts;
+    int failed_starts, losses; /* in a row */
+    problem start_trouble;
+} lane;
+
+void lane_open(lane *l, const cJSON *device, const trial_settings *settings);
+void lane_close(lane *l);
+
+cJSON *new_request(const char *kind);
+/* Starts one if need be. Concludes the row if that fails. */
+bool lane_has_worker(lane *l, cJSON *row);
+/* NULL, with the row concluded, unless the reply has one of the two statuses. Frees the request. */
+cJSON *lane_ask(lane *l, cJSON *request, const char *first, const char *second, cJSON *row);
+/* Every later case is `not_run`, for this reason. */
+void lane_give_up(lane *l, const char *reason);
+
+#endif
