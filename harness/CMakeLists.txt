@@ -2,7 +2,7 @@ pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(LIBMD REQUIRED IMPORTED_TARGET libmd)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c builtins/*.c case/*.c judge/*.c measure/*.c results/*.c supervise/*.c worker/*.c)
+  base/*.c builtins/*.c case/*.c judge/*.c measure/*.c repro/*.c results/*.c supervise/*.c worker/*.c)
 add_library(assay_harness STATIC ${sources})
 target_include_directories(assay_harness PUBLIC .)
 target_link_libraries(assay_harness
@@ -13,7 +13,8 @@ file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
 add_executable(assay ${commands})
 target_link_libraries(assay PRIVATE assay_harness)
 install(TARGETS assay RUNTIME DESTINATION bin)
-assay_add_data(assay_schema . results/results.schema.json)
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} repro/programs/*.h)
+assay_add_data(assay_harness_data . results/results.schema.json ${programs})
 
 if(ASSAY_TESTS)
   assay_add_python_test(test_cases)

@@ -4,13 +4,13 @@ add_custom_command(OUTPUT kernel_files.c
   COMMAND ${CMAKE_COMMAND} -DDIRECTORY=${CMAKE_CURRENT_SOURCE_DIR}/kernels -DOUTPUT=kernel_files.c
           -P ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.c expr/*.c ops/*.c backends/*.c backends/cpu/*.c)
+file(GLOB sources CONFIGURE_DEPENDS core/*.c record/*.c expr/*.c ops/*.c backends/*.c backends/cpu/*.c)
 add_library(assay_library SHARED ${sources} ${CMAKE_CURRENT_BINARY_DIR}/kernel_files.c)
 set_target_properties(assay_library PROPERTIES
   OUTPUT_NAME assay VERSION ${PROJECT_VERSION} SOVERSION 0 C_VISIBILITY_PRESET hidden)
 pkg_check_modules(OPENBLAS REQUIRED openblas) # only its header: the library loads at run time
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
-target_include_directories(assay_library PUBLIC include PRIVATE .)
+target_include_directories(assay_library PUBLIC include record/include PRIVATE .)
 target_include_directories(assay_library SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIRS} ${DLPACK_INCLUDE_DIR})
 target_link_libraries(assay_library PRIVATE OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 

@@ -315,9 +315,12 @@ array_type case_type_of(const test_case *c, const expr *part) {
                                     ? REF_NO_ERROR
                                     : ref_graph_error(bound.graph)->kind};
     if (node)
-        type =
-            (array_type){ref_node_dtype(node), *ref_node_shape(node), ref_node_is_undefined(node),
-                         ref_graph_operations(bound.graph), REF_NO_ERROR};
+        type = (array_type){ref_node_dtype(node),
+                            *ref_node_shape(node),
+                            ref_node_is_undefined(node),
+                            ref_graph_guessed(bound.graph),
+                            ref_graph_operations(bound.graph),
+                            REF_NO_ERROR};
     ref_graph_free(bound.graph);
     return type;
 }

@@ -87,6 +87,7 @@ typedef struct {
     ref_dtype dtype;
     ref_shape shape;
     bool undefined;    /* made from `empty` */
+    bool guessed;      /* a shape in it depends on values */
     double operations; /* to compute it */
     ref_error_kind error;
 } array_type;

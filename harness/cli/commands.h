@@ -9,6 +9,7 @@ enum exit_status command_check(const options *given);
 enum exit_status command_accuracy(const options *given);
 enum exit_status command_bench(const options *given);
 enum exit_status command_eval(const options *given);
+enum exit_status command_repro(const options *given);
 enum exit_status command_list(const options *given);
 enum exit_status command_devices(const options *given);
 enum exit_status command_report(const options *given);

@@ -81,13 +81,7 @@ static enum exit_status evaluate_on(const cJSON *devices, const test_case *c,
     inspection *seen = settings->inspect_context;
     bool findings = false, skipped = false;
     for (const cJSON *device = devices->child; device; device = device->next) {
-        lane l;
-        cJSON *row = cJSON_CreateObject();
-        json_set_text(row, "device", "%s", json_text(device, "id"));
-        json_set_text(row, "id", "%s", c->id);
-        lane_open(&l, device, settings);
-        trial_run(&l, c, row);
-        lane_close(&l);
+        cJSON *row = trial_run_alone(device, settings, c);
         print_row(stdout, row);
         printf("%s%s", text_view(&seen->table), device->next ? "\n" : "");
         text_free(&seen->table);

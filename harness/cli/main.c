@@ -39,6 +39,14 @@ static const command commands[] = {
      "  assay eval 'sum(sin(a) * b, axis=0); a=f32[1923,209]:transposed; b=f32[209]'\n"
      "  assay eval -d cuda:0 --save out.npy 'exp(a); a=@readings.npy'",
      TAKES_DEVICES | TAKES_JUDGEMENT | TAKES_SAVE, 1, 1, command_eval},
+    {"repro", "CASE -o DIR [options]",
+     "Shrink a failing case, and write it as a standalone C program",
+     "DIR/repro.c needs only the vendor's SDK. It prints the value got and the right one, and is "
+     "what\n"
+     "to attach to a bug report. With --from and no CASE, it takes the first finding.\n\n"
+     "  assay repro -d opencl:0 -o bug 'exp(a); a=f64[4096]:edges'\n"
+     "  assay repro --from results.json -o bug",
+     TAKES_DEVICES | TAKES_JUDGEMENT | TAKES_DIRECTORY | TAKES_FROM, 0, 1, command_repro},
     {"report", "FILE... -o DIR", "Make an HTML page and plots from results files",
      "Needs Python with matplotlib and Jinja2; ASSAY_PYTHON names the one to use.", TAKES_DIRECTORY,
      1, SIZE_MAX, command_report},

@@ -154,6 +154,7 @@ static bool apply_option(int key, const char *value, options *given, problem *tr
                REJECT(trouble, "--seed must be a whole number of at most 15 digits, not '%s'",
                       value);
     case TIMEOUT:
+        given->timeout_given = true;
         given->timeout = strtod(value, &end);
         return (!*end && given->timeout > 0 && given->timeout < 1e9) ||
                REJECT(trouble, "--timeout must be a number of seconds above 0, not '%s'", value);

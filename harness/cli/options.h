@@ -26,7 +26,7 @@ typedef struct {
     pointer_list known_files, expectations, functions, dtypes, operands;
     const char *output, *save, *write_known, *from;
     double timeout;
-    bool strict, fail_fast, resume, exhaustive, seed_given, json, bench, help;
+    bool strict, fail_fast, resume, exhaustive, seed_given, timeout_given, json, bench, help;
 } options;
 
 typedef struct command {

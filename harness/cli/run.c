@@ -131,6 +131,7 @@ static enum exit_status run_plan(const options *given, const case_plan *plan,
     check_expectations(&given->expectations, found);
     complain_of_devices(found);
     cJSON *results = results_header(given->command->name, &given->chosen, found, given->strict);
+    cJSON_AddNumberToObject(json_get(results, "run"), "timeout_s", given->timeout);
     cJSON_Delete(found);
     schedule_add_rows(plan, results);
     enum exit_status status = EXIT_NOT_DONE;

@@ -29,7 +29,7 @@ bool devices_check_names(const pointer_list *names, problem *trouble) {
     return true;
 }
 
-static bool is_named(const cJSON *device, const char *name) {
+bool device_is_named(const cJSON *device, const char *name) {
     const char *selector = selector_of(name, json_text(device, "backend"));
     if (!selector || !*selector)
         return selector;
@@ -50,7 +50,7 @@ static cJSON *survey(const char *backend) {
     worker_process w = {0};
     problem trouble;
     cJSON *reply = NULL;
-    if (worker_start(&w, &trouble)) {
+    if (worker_start(&w, -1, &trouble)) {
         cJSON *request = cJSON_CreateObject();
         json_set_text(request, "request", "survey");
         json_set_text(request, "backend", "%s", backend);
@@ -74,7 +74,7 @@ static void report_absent(const char *name, const cJSON *reply, cJSON *problems)
     text why = {0};
     const cJSON *each;
     cJSON_ArrayForEach(each, json_get(reply, "devices")) {
-        if (is_named(each, name)) {
+        if (device_is_named(each, name)) {
             text_free(&why);
             return;
         }
@@ -101,7 +101,7 @@ static void add_backend(const char *backend, const pointer_list *names, cJSON *f
     cJSON_ArrayForEach(each, json_get(reply, "devices")) {
         bool chosen = all_wanted;
         for (size_t i = 0; i < names->count; i++)
-            chosen |= is_named(each, names->items[i]);
+            chosen |= device_is_named(each, names->items[i]);
         if (chosen)
             cJSON_AddItemToArray(json_get(found, "devices"), cJSON_Duplicate(each, true));
     }

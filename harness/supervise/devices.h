@@ -10,6 +10,8 @@ enum { START_SECONDS = 60 };
 /* Fails if a name could not be a device on any machine. */
 bool devices_check_names(const pointer_list *names, problem *trouble);
 
+bool device_is_named(const cJSON *device, const char *name);
+
 /* Gives {"devices": [...], "absences": [...], "problems": [...]}. The problems are the reasons for
  * exit status 3: a device that was named is absent, or an installed driver does not start. */
 cJSON *devices_find(const pointer_list *names);

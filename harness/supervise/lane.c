@@ -19,13 +19,17 @@ cJSON *new_request(const char *kind) {
 }
 
 static bool start_on_device(lane *l) {
-    if (!worker_start(&l->worker, &l->start_trouble))
+    const recording_order *recording = l->settings->recording;
+    if (!worker_start(&l->worker, recording ? recording->descriptor : -1, &l->start_trouble))
         return false;
     l->starts++;
     cJSON *request = new_request("open");
     cJSON *reply = NULL;
     json_set_text(request, "device", "%s", json_text(l->device, "id"));
     cJSON_AddNumberToObject(request, "lane", l->number);
+    cJSON_AddBoolToObject(request, "record", recording != NULL);
+    if (recording && recording->imitates)
+        json_set(request, "imitate", cJSON_Duplicate(l->device, true));
     worker_exchange(&l->worker, request, START_SECONDS, &reply, &l->start_trouble);
     bool opened = json_is(reply, "status", "ok");
     if (reply && !opened) {

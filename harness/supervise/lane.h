@@ -6,13 +6,20 @@
 #include "supervise/process.h"
 
 typedef struct {
+    int descriptor;
+    bool imitates;      /* the device is only described, and computes nothing */
+    bool checks_inputs; /* the program is to show that one was overwritten */
+} recording_order;
+
+typedef struct {
     const cJSON *bounds;
     const cJSON *known; /* NULL under --strict */
     uint64_t seed;
     double timeout;
     double sampling_seconds; /* 0 unless cases are timed */
     bool measures_accuracy, needs_whole_result;
-    /* Called with the evidence of each case whose values were judged. May be NULL. */
+    const recording_order *recording; /* may be NULL */
+    /* Called with the evidence of each case whose values were judged, or recorded. May be NULL. */
     void (*inspect)(void *context, const evidence *e);
     void *inspect_context;
 } trial_settings;

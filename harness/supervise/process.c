@@ -88,12 +88,15 @@ static char **worker_environment(void) {
     return variables;
 }
 
-static int spawn(worker_process *w, int far_end) {
+static int spawn(worker_process *w, int far_end, int recording) {
     char program[PATH_MAX] = "";
     if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
         return errno;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
+    /* First, since its number may be one that the others get. */
+    if (recording >= 0)
+        posix_spawn_file_actions_adddup2(&actions, recording, RECORDING_DESCRIPTOR);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, w->log, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, w->log, STDERR_FILENO);
@@ -126,7 +129,7 @@ static void release(worker_process *w) {
     *w = (worker_process){0};
 }
 
-bool worker_start(worker_process *w, problem *trouble) {
+bool worker_start(worker_process *w, int recording, problem *trouble) {
     int ends[2] = {-1, -1};
     socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
     int far_end = moved_up(ends[1]);
@@ -136,7 +139,7 @@ bool worker_start(worker_process *w, problem *trouble) {
                           .log = create_memory("assay-log")};
     bool ready =
         far_end >= 0 && w->inputs.descriptor >= 0 && w->outputs.descriptor >= 0 && w->log >= 0;
-    int error = ready ? spawn(w, far_end) : errno;
+    int error = ready ? spawn(w, far_end, recording) : errno;
     close(far_end);
     if (!ready || error) {
         release(w);

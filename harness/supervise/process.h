@@ -33,7 +33,8 @@ typedef struct {
 
 typedef enum { ANSWERED, CRASHED, TIMED_OUT, STOPPED } exchange_outcome;
 
-bool worker_start(worker_process *w, problem *trouble);
+/* `recording` is a descriptor for it to record to, or -1. */
+bool worker_start(worker_process *w, int recording, problem *trouble);
 /* Sends the request, which it frees, and waits `seconds` for the reply; compiling has its own
  * limit. After any other outcome than an answer the worker is gone, and `trouble` says what
  * happened. */

@@ -77,10 +77,8 @@ bool planned_for(const planned_case *entry, const cJSON *device) {
 }
 
 static cJSON *new_row(const planned_case *entry, const cJSON *device) {
-    cJSON *row = cJSON_CreateObject();
-    json_set_text(row, "device", "%s", json_text(device, "id"));
+    cJSON *row = trial_new_row(device, entry->id);
     json_set_text(row, "suite", "%s", entry->suite);
-    json_set_text(row, "id", "%s", entry->id);
     json_set_text(row, "status", "not_run");
     if (entry->varies)
         json_set_text(row, "varies", "%s", entry->varies);

@@ -78,10 +78,14 @@ static void ask_and_judge(lane *l, const memory_plan *plan, evidence *e, cJSON *
     e->block = w->outputs.bytes;
     poison_output(w->outputs.bytes, placement_bytes(&e->output));
     double started = clock_seconds();
-    cJSON *reply = lane_ask(l,
-                            run_request(e, plan, l->settings->seed,
-                                        outcome->is_twin ? 0 : l->settings->sampling_seconds),
-                            "ok", "raised", row);
+    cJSON *request = run_request(e, plan, l->settings->seed,
+                                 outcome->is_twin ? 0 : l->settings->sampling_seconds);
+    const recording_order *recording = l->settings->recording;
+    if (recording)
+        json_set_text(request, "inputs", "%s", recording->checks_inputs ? "recorded" : "unchecked");
+    else if (l->settings->measures_accuracy)
+        json_set_text(request, "inputs", "unchecked");
+    cJSON *reply = lane_ask(l, request, "ok", "raised", row);
     if (!reply)
         return;
     outcome->wall_seconds = clock_seconds() - started;
@@ -92,9 +96,10 @@ static void ask_and_judge(lane *l, const memory_plan *plan, evidence *e, cJSON *
     if (json_get(reply, "via") && !outcome->is_twin)
         json_set_text(row, "via", "%s", json_text(reply, "via"));
     judge_reply(e, reply, row);
+    bool has_values = !e->raises && (json_is(row, "status", "pass") || json_get(row, "failure") ||
+                                     (recording && json_get(reply, "changed")));
     cJSON_Delete(reply);
 
-    bool has_values = !e->raises && (json_is(row, "status", "pass") || json_get(row, "failure"));
     if (!outcome->is_twin && has_values && l->settings->inspect)
         l->settings->inspect(l->settings->inspect_context, e);
     /* A twin that only raises an error has seen nothing. */
@@ -319,7 +324,7 @@ void trial_run(lane *l, const test_case *c, cJSON *row) {
         row_conclude(row, "unsupported", "it has no values to verify, so it cannot be timed");
     else
         run_expression(l, c, row, &outcome);
-    if (outcome.blindness > 0 && json_is(row, "status", "pass"))
+    if (outcome.blindness > 0 && !l->settings->recording && json_is(row, "status", "pass"))
         require_exact_twin(l, c, row);
     if (l->settings->sampling_seconds > 0) {
         problem trouble;
@@ -337,4 +342,20 @@ void trial_run(lane *l, const test_case *c, cJSON *row) {
     if (row_is_failure(row))
         add_repeat_command(l, c, row);
     known_mark(l->settings->known, l->device, row);
+}
+
+cJSON *trial_new_row(const cJSON *device, const char *id) {
+    cJSON *row = cJSON_CreateObject();
+    json_set_text(row, "device", "%s", json_text(device, "id"));
+    json_set_text(row, "id", "%s", id);
+    return row;
+}
+
+cJSON *trial_run_alone(const cJSON *device, const trial_settings *settings, const test_case *c) {
+    lane l;
+    cJSON *row = trial_new_row(device, c->id);
+    lane_open(&l, device, settings);
+    trial_run(&l, c, row);
+    lane_close(&l);
+    return row;
 }

@@ -7,7 +7,12 @@
 #include "case/operands.h"
 
 /* What a worker finds open when it starts. */
-enum { CHANNEL_DESCRIPTOR = 3, INPUTS_DESCRIPTOR = 4, OUTPUTS_DESCRIPTOR = 5 };
+enum {
+    CHANNEL_DESCRIPTOR = 3,
+    INPUTS_DESCRIPTOR = 4,
+    OUTPUTS_DESCRIPTOR = 5,
+    RECORDING_DESCRIPTOR = 6
+};
 
 typedef struct {
     int descriptor;

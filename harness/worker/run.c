@@ -4,6 +4,7 @@
 #include "worker/channel.h"
 #include "worker/worker.h"
 
+#include <assay_recording.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -66,7 +67,7 @@ static assay_status upload_block(library_binder *b, const cJSON *json, int descr
                             place->offset, &block->view);
 }
 
-static assay_status is_unchanged(const device_block *block, bool *unchanged) {
+static assay_status is_unchanged(assay_device *device, const device_block *block, bool *unchanged) {
     size_t size = (size_t)ref_types[block->place.dtype].size;
     size_t bytes = placement_bytes(&block->place);
     char *copy = or_stop(malloc(bytes < COMPARED_BYTES ? bytes : COMPARED_BYTES));
@@ -79,6 +80,8 @@ static assay_status is_unchanged(const device_block *block, bool *unchanged) {
                              1, &piece);
         if (status == ASSAY_OK)
             status = assay_download(piece, copy, length);
+        assay_recording_expect(device, library_dtype(block->place.dtype), 0,
+                               (int64_t)(length / size), block->host + at);
         *unchanged = status != ASSAY_OK || memcmp(copy, block->host + at, length) == 0;
         assay_array_free(piece);
     }
@@ -160,17 +163,21 @@ static assay_status compute_and_restore(computation *work, const cJSON *request,
     return status;
 }
 
-static assay_status return_blocks(computation *work, cJSON *reply) {
-    assay_status status =
-        assay_download(work->output.whole, work->output.host, placement_bytes(&work->output.place));
+/* The output comes last, where a recorded program looks for it. */
+static assay_status return_blocks(computation *work, const cJSON *request, cJSON *reply) {
+    assay_status status = ASSAY_OK;
     cJSON *changed = cJSON_AddArrayToObject(reply, "changed");
-    for (int i = 0; i < work->operand_count && status == ASSAY_OK; i++) {
+    for (int i = 0;
+         i < work->operand_count && status == ASSAY_OK && !json_is(request, "inputs", "unchecked");
+         i++) {
         bool unchanged;
-        status = is_unchanged(&work->operands[i], &unchanged);
+        status = is_unchanged(work->binder.device, &work->operands[i], &unchanged);
         if (!unchanged)
             json_add_text(changed, "%c", work->operands[i].letter);
     }
-    return status;
+    return status != ASSAY_OK ? status
+                              : assay_download(work->output.whole, work->output.host,
+                                               placement_bytes(&work->output.place));
 }
 
 static assay_status set_options(assay_device *device, const cJSON *options) {
@@ -195,8 +202,9 @@ static assay_status run(computation *work, const cJSON *request, cJSON *reply) {
     bool fits = false;
     if (status == ASSAY_OK)
         status = compute_and_restore(work, request, reply, &fits);
-    return status == ASSAY_OK && fits && !work->binder.rehearses ? return_blocks(work, reply)
-                                                                 : status;
+    return status == ASSAY_OK && fits && !work->binder.rehearses
+               ? return_blocks(work, request, reply)
+               : status;
 }
 
 static void free_block(device_block *block) {

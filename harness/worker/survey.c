@@ -34,11 +34,13 @@ static cJSON *describe(const assay_device_info *info) {
     cJSON_AddBoolToObject(can, "fp16_arithmetic", info->fp16_arithmetic);
     cJSON_AddBoolToObject(can, "fp16_math", info->fp16_math);
     cJSON_AddBoolToObject(can, "f16_subnormals", info->f16_subnormals);
+    cJSON_AddBoolToObject(can, "f16_rounds_to_nearest", info->f16_rounds_to_nearest);
     cJSON_AddBoolToObject(can, "f32_subnormals", info->f32_subnormals);
     cJSON_AddBoolToObject(can, "f32_rounded_divide_sqrt", info->f32_rounded_divide_sqrt);
     cJSON_AddBoolToObject(can, "embedded_profile", info->embedded_profile);
     cJSON_AddNumberToObject(can, "compute_units", info->compute_units);
     cJSON_AddNumberToObject(can, "max_group_size", info->max_group_size);
+    cJSON_AddNumberToObject(can, "local_memory_bytes", (double)info->local_memory_bytes);
     cJSON_AddNumberToObject(can, "cache_bytes", (double)info->cache_bytes);
     cJSON_AddNumberToObject(can, "memory_bytes", (double)info->memory_bytes);
     cJSON_AddNumberToObject(can, "max_allocation_bytes", (double)info->max_allocation_bytes);
@@ -69,4 +71,33 @@ cJSON *survey_reply(const char *backend) {
     }
     assay_survey_free(survey);
     return reply;
+}
+
+static int count_in(const cJSON *can, const char *key) {
+    int64_t count = json_integer(json_get(can, key));
+    return count < 1 || count > 1 << 20 ? 1 : (int)count;
+}
+
+const assay_device_info *info_from_json(const cJSON *device, assay_device_info *info) {
+    const cJSON *can = json_get(device, "capabilities");
+    *info = (assay_device_info){
+        .is_gpu = json_flag(can, "gpu"),
+        .embedded_profile = json_flag(can, "embedded_profile"),
+        .fp64 = json_flag(can, "fp64"),
+        .fp64_claim_coherent = true,
+        .fp16_arithmetic = json_flag(can, "fp16_arithmetic"),
+        .fp16_math = json_flag(can, "fp16_math"),
+        .f16_subnormals = json_flag(can, "f16_subnormals"),
+        .f16_rounds_to_nearest = json_flag(can, "f16_rounds_to_nearest"),
+        .f32_subnormals = json_flag(can, "f32_subnormals"),
+        .f32_rounded_divide_sqrt = json_flag(can, "f32_rounded_divide_sqrt"),
+        .compute_units = count_in(can, "compute_units"),
+        .max_group_size = count_in(can, "max_group_size"),
+        .local_memory_bytes = json_integer(json_get(can, "local_memory_bytes")),
+        .cache_bytes = json_integer(json_get(can, "cache_bytes")),
+        .memory_bytes = json_integer(json_get(can, "memory_bytes")),
+        .max_allocation_bytes = json_integer(json_get(can, "max_allocation_bytes"))};
+    snprintf(info->id, sizeof info->id, "%s", json_text(device, "id"));
+    snprintf(info->backend, sizeof info->backend, "%s", json_text(device, "backend"));
+    return info;
 }

@@ -4,6 +4,7 @@
 #include "probes/probes.h"
 #include "worker/channel.h"
 
+#include <assay_recording.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
@@ -41,9 +42,15 @@ static void report_compiling(void *link, bool compiling) {
 
 static cJSON *open_reply(channel *link, const cJSON *request, assay_device **device) {
     const char *id = json_text(request, "device");
+    const cJSON *imitated = json_get(request, "imitate");
+    assay_device_info info;
     if (strstr(id, "opencl"))
         claim_pocl_cache((int)json_integer(json_get(request, "lane")));
-    assay_status status = assay_device_open(id, device);
+    assay_status status = imitated ? assay_recording_imitate(info_from_json(imitated, &info),
+                                                             RECORDING_DESCRIPTOR, device)
+                                   : assay_device_open(id, device);
+    if (status == ASSAY_OK && json_flag(request, "record") && !imitated)
+        status = assay_recording_start(*device, RECORDING_DESCRIPTOR);
     if (status != ASSAY_OK)
         return failure_reply(status, assay_last_error());
     assay_device_on_compile(*device, report_compiling, link);

@@ -13,6 +13,8 @@ int worker_main(void);
 void claim_pocl_cache(int first_slot);
 
 cJSON *survey_reply(const char *backend);
+/* The reverse of a survey, as far as kernels depend on it. Returns `info`. */
+const assay_device_info *info_from_json(const cJSON *device, assay_device_info *info);
 cJSON *run_reply(assay_device *device, const cJSON *request);
 /* The reply for a libassay call that just failed. */
 cJSON *failure_reply(assay_status status, const char *message);

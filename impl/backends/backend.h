@@ -18,7 +18,24 @@ typedef struct {
     const size_t *value_sizes; /* for each slot, 0 if it is memory; NULL if all are */
     int word_count;
     const int64_t *words;
+    int further_groups[2], further_group_sizes[2]; /* 0 stands for 1 */
 } kernel_launch;
+
+static inline size_t launch_groups(const kernel_launch *call, int dimension) {
+    return dimension == 0                        ? (size_t)call->groups
+           : call->further_groups[dimension - 1] ? (size_t)call->further_groups[dimension - 1]
+                                                 : 1;
+}
+
+static inline size_t launch_items(const kernel_launch *call, int dimension) {
+    return dimension == 0 ? (size_t)call->group_size
+           : call->further_group_sizes[dimension - 1]
+               ? (size_t)call->further_group_sizes[dimension - 1]
+               : 1;
+}
+
+/* A source that has this line goes to CUDA's driver as PTX. */
+#define PTX_MARK "/* as PTX */\n"
 
 enum { MAX_KERNEL_BUFFERS = 18 };
 
@@ -45,6 +62,8 @@ typedef struct {
 
     assay_status (*fill)(assay_device *device, void *memory, unsigned char byte, size_t bytes);
 
+    /* Appends the compiler's options, each after a space. They follow from the device's info. */
+    void (*add_options)(const assay_device *device, blob *options);
     /* Also gives what `load` needs to make the same kernel again, or leaves `binary` empty. */
     assay_status (*compile)(assay_device *device, const char *source, const char *name,
                             void **kernel, blob *binary);
@@ -60,6 +79,7 @@ typedef struct {
     /* Records its route. ASSAY_ERROR_UNSUPPORTED means that nothing was written. */
     assay_status (*blas)(assay_device *device, const blas_call *call);
     blas_traits blas_has;
+    blas_spelling blas_spelled;
 } backend;
 
 extern const backend cpu_backend, cuda_backend, opencl_backend;

@@ -30,3 +30,20 @@ assay_route assay_take_route(void) {
     route.text[0] = '\0';
     return taken;
 }
+
+blas_call blas_as_column_major(const blas_call *call) {
+    blas_call turned = *call;
+    if (call->column_major || call->routine > BLAS_GEAM)
+        return turned;
+    turned.column_major = true;
+    turned.m = call->n;
+    turned.n = call->m;
+    if (call->routine == BLAS_GEMV) {
+        turned.a.transposed = !call->a.transposed;
+        turned.a.conjugated = false;
+    } else if (call->routine != BLAS_GEAM) {
+        turned.a = call->b;
+        turned.b = call->a;
+    }
+    return turned;
+}

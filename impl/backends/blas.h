@@ -52,6 +52,13 @@ typedef struct {
     bool batches, empty_products, device_scalars, negative_increments, mixed_precision;
 } blas_traits;
 
+/* Whose interface a recorded call is written for. */
+typedef enum { SPELLED_CBLAS, SPELLED_CLBLAST, SPELLED_CUBLAS } blas_spelling;
+
+/* The same product for a library that is column-major, and so sees a row-major matrix as its
+ * transpose: c' = b' a'. */
+blas_call blas_as_column_major(const blas_call *call);
+
 /* For backends whose memory is an address. */
 static inline void *blas_address(void *memory, int64_t offset, assay_dtype dtype) {
     return memory ? (char *)memory + offset * (int64_t)assay_dtype_size(dtype) : NULL;

@@ -18,6 +18,20 @@ assay_status backend_find(const char *name, size_t length, const backend **resul
     return FAIL(ASSAY_ERROR_VALUE, "'%s' names no backend; they are cpu, cuda and opencl", name);
 }
 
+assay_device *device_new(const backend *kind) {
+    assay_device *device = calloc(1, sizeof *device);
+    if (!device)
+        return NULL;
+    device->backend = kind;
+    device->references = 1;
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&device->lock, &recursive);
+    pthread_mutexattr_destroy(&recursive);
+    return device;
+}
+
 static assay_status parse_id(const char *id, const backend **kind, int *index) {
     size_t length = strcspn(id, ":");
     assay_status status = backend_find(id, length, kind);
@@ -40,17 +54,12 @@ assay_status assay_device_open(const char *id, assay_device **device) {
     assay_status status = parse_id(id, &kind, &index);
     if (status != ASSAY_OK)
         return status;
-    assay_device *opened = calloc(1, sizeof *opened);
+    assay_device *opened = device_new(kind);
     if (!opened)
         return fail_host_memory();
-    opened->backend = kind;
-    opened->references = 1;
-    pthread_mutexattr_t recursive;
-    pthread_mutexattr_init(&recursive);
-    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
-    pthread_mutex_init(&opened->lock, &recursive);
-    pthread_mutexattr_destroy(&recursive);
     status = kind->open(opened, index);
+    if (status == ASSAY_OK)
+        kind->add_options(opened, &opened->build_key);
     if (status == ASSAY_OK && opened->build_key.failed)
         status = fail_host_memory();
     if (status != ASSAY_OK) {

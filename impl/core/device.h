@@ -23,12 +23,15 @@ struct assay_device {
     void *compile_context;
     memory_pool pool;
     kernel_cache kernels;
+    assay_dtype uploading; /* for a recording, which shows values as what they are */
     bool rehearsing;
     blob wanted_kernels; /* of kernel_request */
 };
 
 /* Fails with ASSAY_ERROR_VALUE for an unknown name. */
 assay_status backend_find(const char *name, size_t length, const backend **result);
+/* Not yet open. NULL without memory. */
+assay_device *device_new(const backend *kind);
 /* Locks the device, and keeps it alive until it is let go. */
 assay_device *device_hold(assay_device *device);
 void device_let_go(assay_device **device);

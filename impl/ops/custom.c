@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_USER_ARGUMENTS = 16, MAX_HOST_GROUP = 1024 };
+enum { MAX_USER_ARGUMENTS = 16, MAX_HOST_GROUP = 1024, MAX_FURTHER_GROUPS = 65535 };
 
 assay_status assay_map_custom(const char *parameters, const char *body, assay_dtype dtype,
                               int count, assay_array *const *arguments, assay_array **result) {
@@ -55,9 +55,18 @@ static assay_status check_kernel(const assay_device *device, const assay_kernel 
     if (kernel->groups < 0 || kernel->groups > INT32_MAX || kernel->group_size < 1)
         return FAIL(ASSAY_ERROR_VALUE, "%" PRId64 " groups of %d items cannot be launched",
                     kernel->groups, kernel->group_size);
-    if (kernel->group_size > max_group)
-        return FAIL(ASSAY_ERROR_UNSUPPORTED, "%s allows groups of %d items, not %d",
-                    device->info.id, max_group, kernel->group_size);
+    double items = kernel->group_size;
+    for (int d = 0; d < 2; d++) {
+        int most = kernel->dialect ? MAX_FURTHER_GROUPS : 1;
+        if (kernel->further_groups[d] < 0 || kernel->further_groups[d] > most ||
+            kernel->further_group_sizes[d] < 0 || kernel->further_group_sizes[d] > most)
+            return FAIL(ASSAY_ERROR_VALUE,
+                        "in this dialect, a further dimension's counts go up to %d", most);
+        items *= kernel->further_group_sizes[d] ? kernel->further_group_sizes[d] : 1;
+    }
+    if (items > max_group)
+        return FAIL(ASSAY_ERROR_UNSUPPORTED, "%s allows groups of %d items, not %.0f",
+                    device->info.id, max_group, items);
     return ASSAY_OK;
 }
 
@@ -86,6 +95,7 @@ static assay_status find_kernel(assay_device *device, const assay_kernel *kernel
     bool on_host = device->backend->serial_groups;
     /* All but the prelude, which follows from this. */
     blob own = {0};
+    blob_add_text(&own, kernel->as_ptx ? PTX_MARK : "");
     blob_printf(&own, "/* %d, %d, %s */\n#line 1 \"source\"\n%s\n", (int)kernel->dialect,
                 kernel->dialect ? 0 : kernel->group_size, kernel->name, kernel->source);
     if (on_host)
@@ -167,11 +177,14 @@ assay_status assay_launch(assay_device *device, const assay_kernel *kernel, int 
     }
     check_copies_apart(&r, count, arguments, passed);
     void *built = NULL;
-    const kernel_launch call = {.groups = kernel->groups,
-                                .group_size = kernel->group_size,
-                                .buffer_count = count,
-                                .buffers = slots,
-                                .value_sizes = sizes};
+    const kernel_launch call = {
+        .groups = kernel->groups,
+        .group_size = kernel->group_size,
+        .buffer_count = count,
+        .buffers = slots,
+        .value_sizes = sizes,
+        .further_groups = {kernel->further_groups[0], kernel->further_groups[1]},
+        .further_group_sizes = {kernel->further_group_sizes[0], kernel->further_group_sizes[1]}};
     if (r.status == ASSAY_OK &&
         recipe_check(&r, find_kernel(device, kernel, count, arguments, &built)) &&
         kernel->groups > 0 && !device->rehearsing)

@@ -10,6 +10,7 @@ assay_status assay_upload(assay_device *device, assay_dtype dtype, int rank, con
     if (!device || !result)
         return fail_null(__func__);
     HOLD(device);
+    device->uploading = dtype;
     assay_array *array = NULL;
     assay_status status = device_check_dtype(device, dtype);
     if (status == ASSAY_OK)

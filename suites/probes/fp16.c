@@ -1,6 +1,7 @@
 /* Half precision as three capabilities, each as the device claims it and as a kernel finds it. */
 #include "probes/workspace.h"
 
+#include <assay_recording.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -45,6 +46,13 @@ static double value_of(uint16_t bits) {
     double size = field == 31 ? (fraction ? NAN : INFINITY)
                               : ldexp(field ? 1024 + fraction : fraction, (field ? field : 1) - 25);
     return bits >> 15 ? -size : size;
+}
+
+static uint16_t nearest_pattern(double value) {
+    uint16_t bits = 0;
+    while (bits < 0x7c00 && fabs(value) > (value_of(bits) + value_of(bits + 1)) / 2)
+        bits++;
+    return (uint16_t)((isinf(value) ? 0x7c00 : bits) | (signbit(value) ? 0x8000 : 0));
 }
 
 /* Subnormals are optional, and so is what overflow gives under rounding toward zero. */
@@ -103,11 +111,12 @@ static void try_capability(workspace *w, const capability *what) {
         return;
     for (int i = 0; i < PATTERNS; i++) {
         double exact = what->exact(value_of((uint16_t)i), value_of(partners[i]), i);
-        expect(w,
-               isnan(exact) || is_right(assay_device_describe(w->device), value_of(patterns[i]),
-                                        exact, what->ulps),
-               "a = %g and b = %g give %g, where the exact value is %.9g", value_of((uint16_t)i),
-               value_of(partners[i]), value_of(patterns[i]), exact);
+        bool right = isnan(exact) || is_right(assay_device_describe(w->device),
+                                              value_of(patterns[i]), exact, what->ulps);
+        if (!right && !w->failed)
+            assay_recording_expect(w->device, ASSAY_F16, i, 1, &(uint16_t){nearest_pattern(exact)});
+        expect(w, right, "a = %g and b = %g give %g, where the exact value is %.9g",
+               value_of((uint16_t)i), value_of(partners[i]), value_of(patterns[i]), exact);
     }
 }
 

@@ -1,7 +1,7 @@
 /* Double precision: what the device claims, and whether that is true. */
 #include "probes/probes.h"
 
-#include <assay/assay.h>
+#include <assay_recording.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -59,6 +59,7 @@ static probe_verdict builds(assay_device *device, probe_report *report) {
         return not_claimed(report);
     if (add_and_remove_one(device, &value, 1) != ASSAY_OK)
         return false_claim(report);
+    assay_recording_expect(device, ASSAY_F64, 0, 1, &(double){0x1p60});
     if (value != 0x1p60)
         return probe_conclude(report, PROBE_FAIL,
                               "an f64 kernel builds, but gives %a for 0x1p60 + 1 - 1", value);
@@ -74,6 +75,8 @@ static probe_verdict precision(assay_device *device, probe_report *report) {
         values[k] = ldexp(1, -k);
     if (add_and_remove_one(device, values, PRECISION_STEPS) != ASSAY_OK)
         return false_claim(report);
+    for (int k = 0; k < PRECISION_STEPS; k++)
+        assay_recording_expect(device, ASSAY_F64, k, 1, &(double){1 + ldexp(1, -k) - 1});
     int bits = 0;
     while (bits < PRECISION_STEPS && values[bits] == ldexp(1, -bits))
         bits++;

@@ -5,9 +5,9 @@
 #include <string.h>
 
 const probe *probe_named(const char *name) {
-    static const probe *const families[] = {fp16_probes,      fp64_probes,   kernel_probes,
-                                            lifecycle_probes, random_probes, reduction_probes,
-                                            transfer_probes,  NULL};
+    static const probe *const families[] = {fp16_probes,      fp64_probes,      group_probes,
+                                            kernel_probes,    lifecycle_probes, random_probes,
+                                            reduction_probes, transfer_probes,  NULL};
     for (const probe *const *family = families; *family; family++)
         for (const probe *each = *family; each->name; each++)
             if (strcmp(each->name, name) == 0)

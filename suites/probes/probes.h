@@ -31,7 +31,7 @@ probe_verdict probe_conclude(probe_report *report, probe_verdict verdict, const 
     __attribute__((format(printf, 3, 4)));
 
 /* Each ends with a NULL name. */
-extern const probe fp16_probes[], fp64_probes[], kernel_probes[], lifecycle_probes[],
-    random_probes[], reduction_probes[], transfer_probes[];
+extern const probe fp16_probes[], fp64_probes[], group_probes[], kernel_probes[],
+    lifecycle_probes[], random_probes[], reduction_probes[], transfer_probes[];
 
 #endif

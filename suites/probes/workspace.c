@@ -1,7 +1,10 @@
 #include "probes/workspace.h"
 
+#include <assay_recording.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 bool expect(workspace *w, bool holds, const char *format, ...) {
@@ -16,6 +19,7 @@ bool expect(workspace *w, bool holds, const char *format, ...) {
 }
 
 bool succeeds(workspace *w, assay_status status) {
+    w->declined |= !w->failed && status == ASSAY_ERROR_UNSUPPORTED;
     return expect(w, status == ASSAY_OK, "%s", assay_last_error());
 }
 
@@ -52,6 +56,87 @@ bool fetch(workspace *w, assay_array *array, void *host) {
                                                    assay_dtype_size(assay_array_dtype(array))));
 }
 
+static void report_mismatch(workspace *w, const char *what, size_t size, int64_t count,
+                            const char *got, const char *right) {
+    int64_t wrong = 0, first = 0;
+    for (int64_t i = count - 1; i >= 0; i--) {
+        if (memcmp(got + (size_t)i * size, right + (size_t)i * size, size) != 0) {
+            wrong++;
+            first = i;
+        }
+    }
+    uint64_t bits[2] = {0, 0};
+    size_t at = (size_t)first * size;
+    at += size > sizeof *bits && memcmp(got + at, right + at, sizeof *bits) == 0 ? sizeof *bits : 0;
+    memcpy(&bits[0], got + at, size < sizeof *bits ? size : sizeof *bits);
+    memcpy(&bits[1], right + at, size < sizeof *bits ? size : sizeof *bits);
+    expect(w, false,
+           "%s, element %" PRId64 " is 0x%" PRIx64 ", not 0x%" PRIx64 "; %" PRId64 " of %" PRId64
+           " are wrong",
+           what, first, bits[0], bits[1], wrong, count);
+}
+
+bool expect_elements(workspace *w, assay_array *array, const void *right, const char *format, ...) {
+    if (w->failed || !array)
+        return false;
+    char what[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+    int64_t count = assay_array_size(array);
+    size_t size = assay_dtype_size(assay_array_dtype(array)), bytes = (size_t)count * size;
+    char *got = malloc(bytes + 1);
+    if (!got) {
+        w->declined = true;
+        expect(w, false, "the host has no room for %zu bytes", bytes);
+        return false;
+    }
+    for (size_t i = 0; i < bytes; i++)
+        got[i] = (char)~((const char *)right)[i];
+    got[bytes] = 'Z';
+    if (fetch(w, array, got))
+        assay_recording_expect(w->device, assay_array_dtype(array), 0, count, right);
+    if (!w->failed && !assay_recording_imitates(w->device) && bytes > 0 &&
+        memcmp(got, right, bytes) != 0)
+        report_mismatch(w, what, size, count, got, right);
+    expect(w, got[bytes] == 'Z', "%s, the download of %zu bytes wrote one more", what, bytes);
+    free(got);
+    return !w->failed;
+}
+
+bool run_kernel(workspace *w, const char *source, int64_t groups, int group_size, int count,
+                assay_array *const *arrays) {
+    assay_argument arguments[4];
+    for (int i = 0; i < count; i++)
+        arguments[i] = (assay_argument){.array = arrays[i], .written = true};
+    const assay_kernel kernel = {.source = source,
+                                 .name = "probe",
+                                 .groups = groups,
+                                 .group_size = group_size,
+                                 .as_ptx = w->as_ptx};
+    return !w->failed && succeeds(w, assay_launch(w->device, &kernel, count, arguments));
+}
+
+bool is_on(const workspace *w, const char *backend) {
+    return strcmp(assay_device_describe(w->device)->backend, backend) == 0;
+}
+
+/* OpenCL may allow a kernel fewer items than the device has; libassay's own count on 256. */
+int group_size_at(const workspace *w, int index) {
+    static const int sizes[] = {2, 3, 33, 64, 256, 1024};
+    int most = is_on(w, "cpu") ? 64 : assay_device_describe(w->device)->max_group_size;
+    most = is_on(w, "opencl") && most > 256 ? 256 : most;
+    if (index >= (int)(sizeof sizes / sizeof *sizes) || (index > 0 && sizes[index - 1] >= most))
+        return 0;
+    return sizes[index] < most ? sizes[index] : most;
+}
+
+uint32_t scrambled(uint32_t index) {
+    uint64_t bits = (index + UINT64_C(1)) * 0x9e3779b97f4a7c15;
+    return (uint32_t)((bits ^ bits >> 31) * 0xbf58476d1ce4e5b9 >> 32);
+}
+
 void workspace_clear(workspace *w) {
     while (w->count > 0)
         assay_array_free(w->arrays[--w->count]);
@@ -59,5 +144,14 @@ void workspace_clear(workspace *w) {
 
 probe_verdict workspace_end(workspace *w, const char *success) {
     workspace_clear(w);
-    return w->failed ? PROBE_FAIL : probe_conclude(w->report, PROBE_PASS, "%s", success);
+    return w->declined ? PROBE_UNSUPPORTED
+           : w->failed ? PROBE_FAIL
+                       : probe_conclude(w->report, PROBE_PASS, "%s", success);
+}
+
+int largest_group_size(const workspace *w) {
+    int index = 0;
+    while (group_size_at(w, index + 1))
+        index++;
+    return group_size_at(w, index);
 }

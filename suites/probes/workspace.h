@@ -11,7 +11,8 @@ enum { WORKSPACE_ARRAYS = 128 };
 typedef struct {
     assay_device *device;
     probe_report *report;
-    bool failed;
+    bool failed, declined; /* the second if the failure was only that something is unsupported */
+    bool as_ptx;
     int count;
     assay_array *latest, *arrays[WORKSPACE_ARRAYS];
 } workspace;
@@ -30,9 +31,36 @@ assay_array *upload_vector(workspace *w, assay_dtype dtype, int64_t count, const
 assay_array *apply_to(workspace *w, const char *function, assay_array *x, assay_array *y);
 bool fetch(workspace *w, assay_array *array, void *host);
 
+/* Compares the array with `right`, bit for bit. The text says what was done. */
+bool expect_elements(workspace *w, assay_array *array, const void *right, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+/* Launches "probe" from a source in the portable dialect. It may write to each array. */
+bool run_kernel(workspace *w, const char *source, int64_t groups, int group_size, int count,
+                assay_array *const *arrays);
+int largest_group_size(const workspace *w);
+/* Sizes from 2 up to the largest that any kernel can count on. 0 past the last. */
+int group_size_at(const workspace *w, int index);
+bool is_on(const workspace *w, const char *backend);
+/* Arbitrary bits. */
+uint32_t scrambled(uint32_t index);
+
+/* Defines functions both for the host's compiler and, in a string of that name, for the device's.
+ */
+#define ON_BOTH_SIDES(name, ...) __VA_ARGS__ static const char name[] = #__VA_ARGS__;
+#define INLINE static
+typedef uint32_t u32;
+
 /* Frees the arrays so far. */
 void workspace_clear(workspace *w);
 /* Clears it and gives the verdict; `success` is the message if nothing failed. */
 probe_verdict workspace_end(workspace *w, const char *success);
+
+/* Defines the probe `name` from the steps in check_`name`. */
+#define PROBE_OF(name, success)                                                                    \
+    static probe_verdict name(assay_device *device, probe_report *report) {                        \
+        workspace w = {.device = device, .report = report};                                        \
+        check_##name(&w);                                                                          \
+        return workspace_end(&w, success);                                                         \
+    }
 
 #endif

@@ -88,7 +88,7 @@ static bool run_command(const char *const *words, blob *output) {
     return WIFEXITED(status) && WEXITSTATUS(status) == 0;
 }
 
-bool cpu_compiler_describe(assay_library_info *info, blob *build_key) {
+bool cpu_compiler_describe(assay_library_info *info) {
     blob output = {0};
     bool works = run_command((const char *[]){compiler_command(), "--version", NULL}, &output);
     const char *text = output.bytes ? output.bytes : "";
@@ -101,10 +101,13 @@ bool cpu_compiler_describe(assay_library_info *info, blob *build_key) {
                  "the C compiler '%s' does not run (%.*s); install gcc or set ASSAY_CC",
                  compiler_command(), line, text);
     blob_free(&output);
-    for (const char *const *flag = flags; *flag; flag++)
-        blob_printf(build_key, " %s", *flag);
-    blob_printf(build_key, " libmvec=%d", libmvec_usable());
     return works;
+}
+
+void cpu_add_options(const assay_device *device, blob *options) {
+    for (const char *const *flag = flags; *flag; flag++)
+        blob_printf(options, " %s", *flag);
+    blob_add_text(options, libmvec_usable() ? " -DHAVE_LIBMVEC -lmvec -lm" : " -lm");
 }
 
 /* The cache comes first because /tmp is often mounted noexec. */

@@ -59,7 +59,7 @@ static bool describe(assay_device_info *info, blob *build_key) {
     info->cache_bytes = last_level_cache();
     info->memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     info->max_allocation_bytes = info->memory_bytes;
-    return cpu_compiler_describe(&info->compiler, build_key);
+    return cpu_compiler_describe(&info->compiler);
 }
 
 static void survey_cpu(assay_survey *survey) {
@@ -167,6 +167,7 @@ const backend cpu_backend = {
     .download = download,
     .copy = copy,
     .fill = fill,
+    .add_options = cpu_add_options,
     .compile = cpu_compile,
     .load = cpu_load,
     .unload = cpu_unload,
@@ -176,4 +177,5 @@ const backend cpu_backend = {
     .timer_stop = timer_stop,
     .blas = openblas_call,
     .blas_has = {.empty_products = true, .negative_increments = true, .mixed_precision = true},
+    .blas_spelled = SPELLED_CBLAS,
 };

@@ -10,8 +10,9 @@ typedef struct {
     cpu_entry *entry;
 } cpu_kernel;
 
-/* Asks the C compiler for its version. Adds what else decides its output to `build_key`. */
-bool cpu_compiler_describe(assay_library_info *info, blob *build_key);
+/* Asks the C compiler for its version. */
+bool cpu_compiler_describe(assay_library_info *info);
+void cpu_add_options(const assay_device *device, blob *options);
 assay_status cpu_compile(assay_device *device, const char *source, const char *name, void **kernel,
                          blob *binary);
 assay_status cpu_load(assay_device *device, const blob *binary, const char *name, void **kernel);

@@ -113,29 +113,17 @@ static const void *scalar_of(const blas_scalar *x, assay_dtype dtype) {
     return x->memory ? blas_address(x->memory, x->offset, dtype) : (const void *)&x->host;
 }
 
-/* cuBLAS is column-major, and sees a row-major matrix as its transpose: c' = b' a'. */
 static arguments arguments_of(cublasHandle_t handle, const blas_call *call) {
-    arguments x = {handle,
-                   call->m,
-                   call->n,
-                   call->k,
-                   operand_of(&call->a, call->factor_dtype),
-                   operand_of(&call->b, call->factor_dtype),
-                   operand_of(&call->c, call->dtype),
-                   scalar_of(&call->alpha, call->dtype),
-                   scalar_of(&call->beta, call->dtype)};
-    if (call->column_major || call->routine > BLAS_GEAM)
-        return x;
-    x.m = call->n;
-    x.n = call->m;
-    if (call->routine == BLAS_GEMV) {
-        x.a.op = call->a.transposed ? CUBLAS_OP_N : CUBLAS_OP_T;
-    } else if (call->routine != BLAS_GEAM) {
-        operand first = x.a;
-        x.a = x.b;
-        x.b = first;
-    }
-    return x;
+    blas_call turned = blas_as_column_major(call);
+    return (arguments){handle,
+                       turned.m,
+                       turned.n,
+                       turned.k,
+                       operand_of(&turned.a, call->factor_dtype),
+                       operand_of(&turned.b, call->factor_dtype),
+                       operand_of(&call->c, call->dtype),
+                       scalar_of(&call->alpha, call->dtype),
+                       scalar_of(&call->beta, call->dtype)};
 }
 
 /* clang-format off */

@@ -31,7 +31,7 @@ static assay_status open_cuda(assay_device *device, int index) {
         return fail_host_memory();
     device->state = state;
     device->max_parameter_bytes = MAX_PARAMETER_BYTES;
-    nvrtc_describe_options(&device->build_key);
+
     assay_status status = cuda_find_device(index, &state->handle);
     device->dlpack_type = kDLCUDA;
     device->dlpack_number = state->handle;
@@ -149,9 +149,13 @@ static assay_status load(assay_device *device, const blob *binary, const char *n
     if (!loaded)
         return fail_host_memory();
     assay_status status = cuda_enter(device);
-    if (status == ASSAY_OK)
-        status =
-            cuda_check(cuda.cuModuleLoadData(&loaded->module, binary->bytes), "cuModuleLoadData");
+    if (status == ASSAY_OK) {
+        CUresult result = cuda.cuModuleLoadData(&loaded->module, binary->bytes);
+        status = result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION
+                     ? FAIL(ASSAY_ERROR_UNSUPPORTED,
+                            "CUDA: the driver is older than NVRTC, and cannot read its PTX")
+                     : cuda_check(result, "cuModuleLoadData");
+    }
     if (status == ASSAY_OK) {
         CUresult found = cuda.cuModuleGetFunction(&loaded->function, loaded->module, name);
         status =
@@ -200,10 +204,13 @@ static assay_status launch(assay_device *device, void *kernel, const kernel_laun
         status = check_parameters(((cuda_kernel *)kernel)->function, call);
     if (status != ASSAY_OK)
         return status;
-    return cuda_check(cuda.cuLaunchKernel(((cuda_kernel *)kernel)->function, (unsigned)call->groups,
-                                          1, 1, (unsigned)call->group_size, 1, 1, 0,
-                                          state_of(device)->stream, parameters, NULL),
-                      "cuLaunchKernel");
+    return cuda_check(
+        cuda.cuLaunchKernel(((cuda_kernel *)kernel)->function, (unsigned)launch_groups(call, 0),
+                            (unsigned)launch_groups(call, 1), (unsigned)launch_groups(call, 2),
+                            (unsigned)launch_items(call, 0), (unsigned)launch_items(call, 1),
+                            (unsigned)launch_items(call, 2), 0, state_of(device)->stream,
+                            parameters, NULL),
+        "cuLaunchKernel");
 }
 
 static assay_status record(assay_device *device, CUevent event) {
@@ -243,6 +250,7 @@ const backend cuda_backend = {
     .download = download,
     .copy = copy,
     .fill = fill,
+    .add_options = nvrtc_add_options,
     .compile = compile,
     .load = load,
     .unload = unload,
@@ -257,4 +265,5 @@ const backend cuda_backend = {
                  .device_scalars = true,
                  .negative_increments = true,
                  .mixed_precision = true},
+    .blas_spelled = SPELLED_CUBLAS,
 };

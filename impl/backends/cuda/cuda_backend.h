@@ -22,7 +22,7 @@ const char *const *cuda_newest_usable(const char *const *files);
 
 const assay_library_info *nvrtc_describe(void);
 /* Adds the compile options, less the architecture, to a build key. */
-void nvrtc_describe_options(blob *build_key);
+void nvrtc_add_options(const assay_device *device, blob *options);
 /* Gives a cubin, or PTX where this NVRTC does not know the architecture. */
 assay_status nvrtc_compile(const char *source, int architecture, blob *binary);
 

@@ -61,8 +61,8 @@ const assay_library_info *nvrtc_describe(void) {
     return &library;
 }
 
-void nvrtc_describe_options(blob *build_key) {
-    blob_add_text(build_key, no_contraction);
+void nvrtc_add_options(const assay_device *device, blob *options) {
+    blob_printf(options, " %s", no_contraction);
 }
 
 static assay_status check(nvrtcResult result, const char *call) {
@@ -104,7 +104,7 @@ assay_status nvrtc_compile(const char *source, int architecture, blob *binary) {
         return FAIL(ASSAY_ERROR_UNSUPPORTED,
                     "NVRTC %s cannot build for sm_%d; use an older toolkit", library.version,
                     architecture);
-    bool native = nearest == architecture;
+    bool native = nearest == architecture && !strstr(source, PTX_MARK);
     char target[48];
     snprintf(target, sizeof target, "--gpu-architecture=%s_%d", native ? "sm" : "compute", nearest);
     nvrtcProgram program;

@@ -15,6 +15,10 @@ static const char *build_options(const assay_device *device) {
                : "-cl-std=CL1.2 -w";
 }
 
+static void add_options(const assay_device *device, blob *options) {
+    blob_printf(options, " %s", build_options(device));
+}
+
 static assay_status open_opencl(assay_device *device, int index) {
     opencl_state *state = calloc(1, sizeof *state);
     if (!state)
@@ -23,7 +27,7 @@ static assay_status open_opencl(assay_device *device, int index) {
     assay_status status = opencl_find_device(index, &state->handle, &device->info);
     if (status != ASSAY_OK)
         return status;
-    blob_add_text(&device->build_key, build_options(device));
+
     size_t parameter_bytes = 0;
     clGetDeviceInfo(state->handle, CL_DEVICE_MAX_PARAMETER_SIZE, sizeof parameter_bytes,
                     &parameter_bytes, NULL);
@@ -201,10 +205,15 @@ static assay_status launch(assay_device *device, void *kernel, const kernel_laun
     assay_status status = (call->value_sizes ? set_users_arguments : set_arguments)(kernel, call);
     if (status != ASSAY_OK)
         return status;
-    size_t local = (size_t)call->group_size;
-    size_t global = local * (size_t)call->groups;
-    return opencl_check(clEnqueueNDRangeKernel(state_of(device)->queue, kernel, 1, NULL, &global,
-                                               &local, 0, NULL, NULL),
+    size_t local[3], global[3];
+    cl_uint dimensions = 1;
+    for (int d = 0; d < 3; d++) {
+        local[d] = launch_items(call, d);
+        global[d] = local[d] * launch_groups(call, d);
+        dimensions = global[d] > 1 ? (cl_uint)d + 1 : dimensions;
+    }
+    return opencl_check(clEnqueueNDRangeKernel(state_of(device)->queue, kernel, dimensions, NULL,
+                                               global, local, 0, NULL, NULL),
                         "clEnqueueNDRangeKernel");
 }
 
@@ -261,6 +270,7 @@ const backend opencl_backend = {
     .download = download,
     .copy = copy,
     .fill = fill,
+    .add_options = add_options,
     .compile = compile,
     .load = load,
     .sibling = sibling,
@@ -271,4 +281,5 @@ const backend opencl_backend = {
     .timer_stop = timer_stop,
     .blas = clblast_call,
     .blas_has = {.batches = true},
+    .blas_spelled = SPELLED_CLBLAST,
 };

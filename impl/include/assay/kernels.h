@@ -25,6 +25,9 @@ typedef struct assay_kernel {
     const char *source, *name;
     int64_t groups;
     int group_size;
+    /* The second and third dimensions, for a native dialect. 0 stands for 1. */
+    int further_groups[2], further_group_sizes[2];
+    bool as_ptx; /* on CUDA, so that the driver's compiler makes the machine code, and not NVRTC */
 } assay_kernel;
 
 /* An array, which arrives as a pointer to dense row-major elements; or else a value. */

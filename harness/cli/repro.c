@@ -1,0 +1,201 @@
+#include "base/files.h"
+#include "cli/commands.h"
+#include "repro/program.h"
+#include "repro/shrink.h"
+#include "results/results.h"
+#include "supervise/devices.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct {
+    cJSON *results;
+    const cJSON *row, *device;
+} recorded_failure;
+
+static bool is_wanted(const cJSON *device, const pointer_list *names) {
+    bool wanted = names->count == 0;
+    for (size_t i = 0; i < names->count; i++)
+        wanted |= device_is_named(device, names->items[i]);
+    return wanted;
+}
+
+/* A finding comes before a known defect. With no id, the case is that of the first. */
+static bool find_recorded(const options *given, const char *id, recorded_failure *found,
+                          problem *trouble) {
+    found->results = json_read_document(given->from, "assay-results", trouble);
+    if (!found->results)
+        return false;
+    if (!results_are_sound(found->results))
+        return REJECT(trouble, "%s lacks the members of a results file", given->from);
+    pointer_list rows = {0};
+    const cJSON *device;
+    results_list_rows(found->results, &rows);
+    cJSON_ArrayForEach(device, json_get(found->results, "devices")) {
+        for (size_t i = 0; i < rows.count && is_wanted(device, &given->chosen.devices); i++) {
+            const cJSON *row = rows.items[i];
+            if (json_is(row, "device", json_text(device, "id")) && row_is_failure(row) &&
+                (!id || json_is(row, "id", id)) &&
+                (!found->row || row_is_finding(row) > row_is_finding(found->row))) {
+                found->row = row;
+                found->device = device;
+            }
+        }
+    }
+    free(rows.items);
+    return found->row ||
+           REJECT(trouble, "%s records no failure%s%s%s", given->from, id ? " of " : "",
+                  id ? id : "", given->chosen.devices.count ? " on that device" : "");
+}
+
+static void adopt_options(const options *given, const cJSON *run, trial_settings *settings) {
+    if (!given->seed_given)
+        settings->seed = (uint64_t)json_integer(json_get(run, "seed"));
+    if (!given->timeout_given && json_number(run, "timeout_s") > 0)
+        settings->timeout = json_number(run, "timeout_s");
+}
+
+/* Of the same backend, and if possible the same name. */
+static const cJSON *closest_device(const cJSON *devices, const cJSON *recorded) {
+    const cJSON *closest = NULL;
+    for (const cJSON *device = devices->child; device; device = device->next)
+        if (!closest || (json_is(device, "name", json_text(recorded, "name")) &&
+                         !json_is(closest, "name", json_text(recorded, "name"))))
+            closest = device;
+    return closest;
+}
+
+/* An earlier program may have been edited, so it is kept. */
+static char *backup_path(const char *directory) {
+    char *path = string_format("%s/repro.c", directory);
+    char *aside = NULL;
+    for (int number = 1; access(aside ? aside : path, F_OK) == 0; number++) {
+        free(aside);
+        aside = string_format("%s.%d.bak", path, number);
+    }
+    free(path);
+    return aside;
+}
+
+static enum exit_status write_program(const options *given, const program_order *orders, int count,
+                                      trial_settings settings) {
+    problem trouble;
+    text source = {0}, build_line = {0};
+    bool made = false;
+    for (int i = 0; i < count && !made; i++)
+        made = program_make(&orders[i], settings, &source, &build_line, &trouble);
+    char *path = string_format("%s/repro.c", given->output);
+    char *aside = backup_path(given->output);
+    made = made && file_replace(path, &(file_piece){source.bytes, source.size}, 1, aside, &trouble);
+    if (made) {
+        print_row(stdout, orders->failure);
+        printf("\n%s\nProgram: %s\nBuild:   %s\n", orders->origin, path, build_line.bytes);
+    }
+    free(path);
+    free(aside);
+    text_free(&source);
+    text_free(&build_line);
+    return made ? EXIT_WELL : complain(EXIT_NOT_DONE, trouble.message);
+}
+
+static enum exit_status write_unshrunk(const options *given, const recorded_failure *recorded,
+                                       const cJSON *local, trial_settings settings) {
+    problem trouble;
+    char *id = failing_part(recorded->row);
+    char *origin = string_format(
+        "It does not fail on the machine that wrote this, so it is not shrunk. The seed is %" PRIu64
+        ".",
+        settings.seed);
+    test_case *c = case_parse(id, &trouble);
+    program_order orders[2];
+    int count = 0;
+    /* An imitation has the recorded device's kernels and bounds, but computes nothing. */
+    bool same_kind = local && json_is(local, "name", json_text(recorded->device, "name"));
+    bool needs_values = c && (c->probe ? local != NULL : case_type_of(c, c->root).guessed);
+    if (!same_kind && !needs_values && !json_is(recorded->device, "backend", "cpu"))
+        orders[count++] = (program_order){id, recorded->device, true, recorded->row, origin};
+    if (local)
+        orders[count++] = (program_order){id, local, false, recorded->row, origin};
+    enum exit_status status =
+        count > 0 ? write_program(given, orders, count, settings)
+                  : complain(EXIT_NOT_DONE, "this case's calls depend on its values, so writing it "
+                                            "needs a device of the same backend");
+    case_free(c);
+    free(origin);
+    free(id);
+    return status;
+}
+
+static enum exit_status reproduce(const options *given, const test_case *c,
+                                  const recorded_failure *recorded, trial_settings settings) {
+    pointer_list backend = {0};
+    if (recorded->row)
+        list_add(&backend, string_format("%s", json_text(recorded->device, "backend")));
+    cJSON *found = devices_find(recorded->row ? &backend : &given->chosen.devices);
+    const cJSON *devices = json_get(found, "devices");
+    const cJSON *local = recorded->row ? closest_device(devices, recorded->device) : devices->child;
+    cJSON *row = NULL;
+    for (const cJSON *device = local; device && !row_is_failure(row);
+         device = recorded->row ? NULL : device->next) {
+        cJSON_Delete(row);
+        row = shrink(local = device, settings, c);
+        if (!row_is_failure(row) && !recorded->row)
+            print_row(stdout, row);
+    }
+    enum exit_status status = EXIT_NOT_DONE;
+    if (row_is_failure(row) && !interrupted) {
+        char *origin =
+            same_string(c->id, json_text(row, "id"))
+                ? string_format("The seed is %" PRIu64 ".", settings.seed)
+                : string_format("Shrunk, with seed %" PRIu64 ", from: %s", settings.seed, c->id);
+        char *id = failing_part(row);
+        status = write_program(given, &(program_order){id, local, false, row, origin}, 1, settings);
+        free(id);
+        free(origin);
+    } else if (interrupted) {
+        complain(status, "stopped before a program was written");
+    } else if (recorded->row) {
+        status = write_unshrunk(given, recorded, local, settings);
+    } else if (!complain_of_devices(found)) {
+        complain(status, "the case does not fail here; with --from RESULTS, the program is written "
+                         "all the same");
+    }
+    cJSON_Delete(row);
+    cJSON_Delete(found);
+    list_free(&backend);
+    return status;
+}
+
+static bool files_are_unchanged(const test_case *c, const cJSON *row, problem *trouble) {
+    for (const operand *o = c->operands; o < c->operands + c->operand_count; o++)
+        if (o->path &&
+            !json_is(json_get(row, "sha256"), (const char[]){o->letter, '\0'}, o->sha256))
+            return REJECT(trouble, "%s has changed since that run", o->path);
+    return true;
+}
+
+enum exit_status command_repro(const options *given) {
+    problem trouble;
+    trial_settings settings = {0};
+    recorded_failure recorded = {0};
+    test_case *c = given->operands.count ? case_parse(given->operands.items[0], &trouble) : NULL;
+    bool ready =
+        c ||
+        (!given->operands.count &&
+         (given->from || REJECT(&trouble, "give a case, or --from RESULTS for its first finding")));
+    ready = ready && (!given->from || find_recorded(given, c ? c->id : NULL, &recorded, &trouble));
+    ready = ready && (c || (c = case_parse(json_text(recorded.row, "id"), &trouble)));
+    ready = ready && (!recorded.row || files_are_unchanged(c, recorded.row, &trouble)) &&
+            settings_make(given, &settings, &trouble) && directory_create(given->output, &trouble);
+    if (ready && recorded.row)
+        adopt_options(given, json_get(recorded.results, "run"), &settings);
+    if (ready)
+        stop_on_signals();
+    enum exit_status status = ready ? reproduce(given, c, &recorded, settings)
+                                    : complain(EXIT_BAD_INPUT, trouble.message);
+    settings_free(&settings);
+    cJSON_Delete(recorded.results);
+    case_free(c);
+    return status;
+}

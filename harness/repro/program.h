@@ -1,0 +1,19 @@
+/* Writes a case as one C file, from a recording of what the device did. */
+#ifndef HARNESS_REPRO_PROGRAM_H
+#define HARNESS_REPRO_PROGRAM_H
+
+#include "supervise/trial.h"
+
+typedef struct {
+    const char *id;
+    const cJSON *device;
+    bool imitated;        /* the device is not here */
+    const cJSON *failure; /* the row that the program is to show */
+    const char *origin;   /* a sentence for its header */
+} program_order;
+
+/* Sets the source and its build line. Fails if the case could not be recorded. */
+bool program_make(const program_order *order, trial_settings settings, text *source,
+                  text *build_line, problem *trouble);
+
+#endif

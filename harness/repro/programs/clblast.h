@@ -1,0 +1,1 @@
+#include <clblast_c.h>

@@ -1,0 +1,24 @@
+/* Writes down all that a device does, as C statements for the functions in harness/repro/programs/.
+ * This is for `assay repro`. It is not installed, and is no part of libassay's API. */
+#ifndef ASSAY_RECORDING_H
+#define ASSAY_RECORDING_H
+
+#include <assay/assay.h>
+
+#pragma GCC visibility push(default)
+
+/* For a device that was just opened. Each statement is written before its call, so a crash loses
+ * none. */
+assay_status assay_recording_start(assay_device *device, int descriptor);
+/* Opens a device that takes the path of the one described, but only records. Its downloads are
+ * zeros. */
+assay_status assay_recording_imitate(const assay_device_info *info, int descriptor,
+                                     assay_device **device);
+bool assay_recording_imitates(const assay_device *device);
+/* Records the right values of the last download, from element `first` on; if the device records. */
+void assay_recording_expect(assay_device *device, assay_dtype dtype, int64_t first, int64_t count,
+                            const void *right);
+
+#pragma GCC visibility pop
+
+#endif

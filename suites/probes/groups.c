@@ -1,0 +1,146 @@
+/* Work-groups: their geometry, and the probes of what goes on inside them. */
+#include "probes/groups.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { FACTS = 12, MAX_FURTHER_GROUPS = 65535 };
+
+/* Each item writes its place and the sizes, in each dimension, at the index that they give. */
+static const char cuda_geometry[] =
+    "#define AXIS(d, x) f[4 * d] = threadIdx.x; f[4 * d + 1] = blockDim.x; f[4 * d + 2] = "
+    "blockIdx.x; f[4 * d + 3] = gridDim.x;\n"
+    "#define AT(x) (blockIdx.x * blockDim.x + threadIdx.x)\n"
+    "extern \"C\" __global__ void probe(unsigned *facts) {\n"
+    "    unsigned *f = facts + 12 * ((AT(z) * gridDim.y * blockDim.y + AT(y)) * gridDim.x * "
+    "blockDim.x + AT(x));\n"
+    "    AXIS(0, x) AXIS(1, y) AXIS(2, z)\n"
+    "}\n";
+
+static const char opencl_geometry[] =
+    "__kernel void probe(__global uint *facts) {\n"
+    "    __global uint *f = facts + 12 * ((get_global_id(2) * get_global_size(1) + "
+    "get_global_id(1)) * get_global_size(0) + get_global_id(0));\n"
+    "    for (uint d = 0; d < 3; d++, f += 4) {\n"
+    "        f[0] = get_local_id(d); f[1] = get_local_size(d); f[2] = get_group_id(d); f[3] = "
+    "get_num_groups(d);\n"
+    "    }\n"
+    "}\n";
+
+typedef struct {
+    int groups[3], sizes[3];
+} geometry;
+
+static void check_geometry(workspace *w, geometry g) {
+    size_t items = 1;
+    for (int d = 0; d < 3; d++)
+        items *= (size_t)g.groups[d] * (size_t)g.sizes[d];
+    u32 *facts = calloc(items * FACTS, sizeof *facts);
+    if (!facts || w->failed || g.sizes[0] * g.sizes[1] * g.sizes[2] > largest_group_size(w)) {
+        expect(w, facts, "the host has no memory");
+        free(facts);
+        return;
+    }
+    bool cuda = is_on(w, "cuda");
+    const assay_kernel kernel = {cuda ? ASSAY_DIALECT_CUDA : ASSAY_DIALECT_OPENCL,
+                                 cuda ? cuda_geometry : opencl_geometry,
+                                 "probe",
+                                 g.groups[0],
+                                 g.sizes[0],
+                                 {g.groups[1], g.groups[2]},
+                                 {g.sizes[1], g.sizes[2]},
+                                 w->as_ptx};
+    const assay_argument argument = {
+        .array = upload_vector(w, ASSAY_U32, (int64_t)items * FACTS, facts), .written = true};
+    succeeds(w, assay_launch(w->device, &kernel, 1, &argument));
+    for (size_t i = 0; i < items; i++) {
+        size_t rest = i;
+        for (size_t d = 0; d < 3; d++) {
+            u32 size = (u32)g.sizes[d], groups = (u32)g.groups[d],
+                at = (u32)(rest % ((size_t)size * groups));
+            memcpy(&facts[i * FACTS + 4 * d], (u32[]){at % size, size, at / size, groups},
+                   4 * sizeof *facts);
+            rest /= (size_t)size * groups;
+        }
+    }
+    expect_elements(
+        w, argument.array, facts,
+        "in rows of each item's place and sizes, for %d x %d x %d groups of %d x %d x %d",
+        g.groups[0], g.groups[1], g.groups[2], g.sizes[0], g.sizes[1], g.sizes[2]);
+    free(facts);
+}
+
+/* Each item adds to its own byte, so one that runs twice shows too. */
+static void check_line_of_groups(workspace *w, int groups, int size) {
+    static const char source[] = "KERNEL void probe(GLOBAL u8 *marks) {\n"
+                                 "    marks[(i64)GROUP_INDEX * GROUP + ITEM_INDEX] += (u8)(1 + "
+                                 "GROUP_INDEX % 251 + ITEM_INDEX);\n"
+                                 "}\n";
+    int64_t items = (int64_t)groups * size;
+    uint8_t *marks = calloc((size_t)items + 1, 1);
+    if (!expect(w, marks, "the host has no memory") || !marks) {
+        free(marks);
+        return;
+    }
+    assay_array *array = upload_vector(w, ASSAY_U8, items + 1, marks);
+    run_kernel(w, source, groups, size, 1, &array);
+    for (int64_t i = 0; i < items; i++)
+        marks[i] = (uint8_t)(1 + i / size % 251 + i % size);
+    expect_elements(w, array, marks, "after %d groups of %d each marked their place", groups, size);
+    free(marks);
+}
+
+static void check_launch_geometry(workspace *w) {
+    static const geometry geometries[] = {{{1, 1, 1}, {1, 1, 1}},
+                                          {{5, 3, 1}, {7, 2, 1}},
+                                          {{3, 4, 5}, {4, 3, 2}},
+                                          {{2, 1, 3}, {16, 16, 1}}};
+    for (size_t i = 0; i < sizeof geometries / sizeof *geometries && !is_on(w, "cpu"); i++)
+        check_geometry(w, geometries[i]);
+    for (int groups = 1; groups < 1000; groups = 4 * groups + 3)
+        check_line_of_groups(w, groups, largest_group_size(w));
+}
+
+static void check_launch_limits(workspace *w) {
+    static const int counts[] = {65535, 65536, 65537, (1 << 21) + 1, (1 << 24) + 1};
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
+        check_line_of_groups(w, counts[i], 1);
+    check_line_of_groups(w, 65537, largest_group_size(w));
+    if (!is_on(w, "cpu")) {
+        check_geometry(w, (geometry){{1, MAX_FURTHER_GROUPS, 1}, {1, 1, 1}});
+        check_geometry(w, (geometry){{1, 1, MAX_FURTHER_GROUPS}, {1, 1, 1}});
+    }
+}
+
+static void check_as_ptx(workspace *w) {
+    w->declined = !expect(w, is_on(w, "cuda"), "only CUDA has PTX");
+    w->as_ptx = true;
+    check_barriers(w);
+    check_divergence(w);
+    check_local_memory(w);
+    check_global_atomics(w);
+    check_local_atomics(w);
+    check_launch_geometry(w);
+}
+
+PROBE_OF(barriers,
+         "items exchange values across barriers in loops and branches, at each group size")
+PROBE_OF(divergence, "items that loop and branch differently each get their own result")
+PROBE_OF(local_memory, "each group has all its local memory to itself, in elements of each size")
+PROBE_OF(global_atomics, "atomics on global memory lose nothing, and return the old value")
+PROBE_OF(local_atomics, "atomics on local memory lose nothing, and return the old value")
+PROBE_OF(launch_geometry, "each item runs once, and knows its place")
+PROBE_OF(launch_limits, "launches of more than 2^16 and 2^24 groups run whole")
+PROBE_OF(as_ptx, "the driver's own compiler gets the other probes' kernels right")
+
+const probe group_probes[] = {
+    {"barriers", barriers, false},
+    {"divergence", divergence, false},
+    {"local-memory", local_memory, false},
+    {"global-atomics", global_atomics, false},
+    {"local-atomics", local_atomics, false},
+    {"launch-geometry", launch_geometry, false},
+    {"launch-limits", launch_limits, false},
+    {"ptx", as_ptx, false},
+    {NULL, NULL, false},
+};

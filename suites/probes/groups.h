@@ -1,0 +1,14 @@
+/* The checks of work-groups, which run once as a device usually builds them, and on CUDA again as
+ * PTX. */
+#ifndef SUITES_GROUPS_H
+#define SUITES_GROUPS_H
+
+#include "probes/workspace.h"
+
+void check_barriers(workspace *w);
+void check_divergence(workspace *w);
+void check_local_memory(workspace *w);
+void check_global_atomics(workspace *w);
+void check_local_atomics(workspace *w);
+
+#endif
