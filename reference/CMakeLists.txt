@@ -4,6 +4,8 @@ find_library(MPC_LIBRARY mpc REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(assay_reference STATIC ${sources})
+# Nothing here reads the exception flags, and keeping them stops comparisons from vectorising.
+set_source_files_properties(screen.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 target_include_directories(assay_reference PUBLIC include)
 target_include_directories(assay_reference SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(assay_reference PRIVATE ${MPC_LIBRARY} PkgConfig::MPFR OpenMP::OpenMP_C m)

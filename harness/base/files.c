@@ -12,6 +12,11 @@ bool file_read(const char *path, size_t max_bytes, text *content, problem *troub
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return REJECT(trouble, "%s: %s", path, strerror(errno));
+    struct stat file;
+    if (fstat(descriptor, &file) == 0 && file.st_size > 0 && (size_t)file.st_size > max_bytes) {
+        close(descriptor);
+        return REJECT(trouble, "%s: larger than the limit of %zu MiB", path, max_bytes >> 20);
+    }
     char piece[1 << 16];
     ssize_t size;
     text_add_bytes(content, "", 0);

@@ -73,6 +73,13 @@ void operand_fill(const operand *o, uint64_t seed, const placement *place, void 
     int last = o->shape.rank - 1;
     int64_t row = last < 0 ? 1 : o->shape.extent[last];
     fill_words(block, placement_bytes(place), INPUT_POISON);
+    /* An exhaustive run fills 2^32 of these for each function. */
+    if (o->values == VALUES_EVERY && size == sizeof(uint32_t) && o->layouts == 0) {
+        uint32_t *bits = (uint32_t *)block + place->offset, first = (uint32_t)o->first;
+        for (int64_t i = 0, count = values.count; i < count; i++)
+            bits[i] = first + (uint32_t)i;
+        return;
+    }
 #pragma omp parallel for schedule(dynamic) if (values.count > (int64_t)PIECE * PARALLEL_PIECES)
     for (int64_t first = 0; first < values.count; first += PIECE) {
         int64_t at = 0;

@@ -9,6 +9,9 @@
 
 /* Past this many, the fast oracle's word is enough that a known defect has one element more. */
 enum { PARALLEL_ELEMENTS = 1 << 14, CONFIRMED_EXCUSES = 1 << 16 };
+/* What a thread takes at a time. So many bit patterns of f32 in a row lie in one binade, or are
+ * subnormal. */
+enum { SAME_BINADE = 64 * REF_BLOCK };
 
 /* Once one element is wrong the verdict stands, so counting the rest gets only this long. */
 static const double counting_seconds = 0.5;
@@ -34,10 +37,22 @@ static bool is_unwritten(const evidence *e, int64_t index) {
     return is_poisoned(e->block, (size_t)(e->output.offset + index) * size, size);
 }
 
+/* An input of any bits may be the poison itself, and its payload come through. */
+static bool may_carry_poison(const evidence *e, int64_t index) {
+    ref_number x;
+    for (int n = 0; n < e->source->operand_count; n++) {
+        const operand *o = &e->source->operands[n];
+        if ((o->path || o->values == VALUES_EVERY) && evidence_input(e, n, index, &x) &&
+            isnan(x.re))
+            return true;
+    }
+    return false;
+}
+
 static bool is_right(const evidence *e, int64_t index, const ref_value *allowed) {
     ref_number got = evidence_element(e, index);
     return ref_accepts(e->output.dtype, allowed, got) &&
-           (got.re == got.re || !is_unwritten(e, index));
+           (got.re == got.re || !is_unwritten(e, index) || may_carry_poison(e, index));
 }
 
 static void gather(const evidence *e, int64_t index, const ref_value *allowed,
@@ -67,7 +82,7 @@ static int find_excuse(const tally *t, const wrong_element *element) {
 
 /* What one thread finds with the fast oracle. */
 typedef struct {
-    float worst_error;
+    float worst_error, worst_nearby;
     int64_t worst_index, excused;
     float *bins; /* NULL unless accuracy is measured */
 } findings;
@@ -86,25 +101,39 @@ static void note_error(const evidence *e, int64_t index, float error, findings *
 
 static void note_errors(const evidence *e, int64_t first, int size, const float *errors,
                         findings *found) {
-    /* Neighbouring bit patterns of f32 share their binade. */
+
     bool one_binade = e->output.dtype == REF_F32 && e->source->operand_count == 1 &&
                       e->source->operands[0].values == VALUES_EVERY;
-    int worst = 0;
-    for (int i = 0; i < size; i++) {
-        worst = errors[i] > errors[worst] ? i : worst;
-        if (found->bins && !one_binade)
+    if (found->bins && !one_binade) {
+        for (int i = 0; i < size; i++)
             note_error(e, first + i, errors[i], found);
+        return;
     }
-    note_error(e, first + worst, errors[worst], found);
+    float worst = 0;
+#pragma omp simd reduction(max : worst)
+    for (int i = 0; i < size; i++)
+        worst = errors[i] > worst ? errors[i] : worst;
+    bool is_news = worst > found->worst_error ||
+                   (found->bins && (worst > found->worst_nearby || first % SAME_BINADE == 0));
+    found->worst_nearby =
+        first % SAME_BINADE == 0 || worst > found->worst_nearby ? worst : found->worst_nearby;
+    for (int i = 0; i < size && is_news; i++) {
+        if (errors[i] == worst) {
+            note_error(e, first + i, worst, found);
+            break;
+        }
+    }
 }
 
 static uint64_t screen_block(const evidence *e, int64_t first, int size, float *errors) {
     const float *got = (const float *)e->block + e->output.offset + first;
     uint64_t unsure = ref_screen(e->result, first, size, got, errors);
+    const uint32_t *bits = (const uint32_t *)e->block + e->output.offset + first;
+    uint32_t poisoned = 0;
     for (int i = 0; i < size; i++)
-        unsure |=
-            (uint64_t)(((const uint32_t *)e->block)[e->output.offset + first + i] == OUTPUT_POISON)
-            << i;
+        poisoned |= bits[i] == OUTPUT_POISON;
+    for (int i = 0; i < size && poisoned; i++)
+        unsure |= (uint64_t)(bits[i] == OUTPUT_POISON) << i;
     return unsure;
 }
 
@@ -164,7 +193,7 @@ static uint64_t *find_suspects(tally *t, const evidence *e, int64_t count, findi
     {
         findings own = {.worst_error = -1,
                         .bins = t->measures_accuracy ? allocate_zeroed(sizeof t->bins) : NULL};
-#pragma omp for schedule(dynamic, 64) nowait
+#pragma omp for schedule(dynamic, SAME_BINADE / REF_BLOCK) nowait
         for (int64_t first = 0; first < count; first += REF_BLOCK)
             if (!ref_graph_stopped(e->graph))
                 suspects[first / REF_BLOCK] =

@@ -30,14 +30,12 @@ typedef struct {
 } ending;
 
 static void add_value(text *out, long double value) {
-    if (isfinite(value))
-        text_add(out,
-                 value == truncl(value) && fabsl(value) < 1e20L ? ", %.1LfL"
-                                                                : ", %La"
-                                                                  "L",
-                 value);
-    else
+    if (!isfinite(value))
         text_add(out, ", %s", isnan(value) ? "NAN" : value < 0 ? "-INFINITY" : "INFINITY");
+    else if (value == truncl(value) && fabsl(value) < 1e20L)
+        text_add(out, ", %.1LfL", value);
+    else
+        text_add(out, ", %a", (double)value);
 }
 
 static void add_expectation(text *out, const evidence *e, int64_t index) {

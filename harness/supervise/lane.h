@@ -30,6 +30,7 @@ typedef struct {
     int number; /* among its device's lanes */
 
     worker_process worker;
+    _Atomic double *share_done; /* of a case that runs in pieces; may be NULL */
     int starts;
     int failed_starts, losses; /* in a row */
     problem start_trouble;

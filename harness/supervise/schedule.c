@@ -4,6 +4,7 @@
 #include "results/results.h"
 #include "supervise/progress.h"
 
+#include <math.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -17,6 +18,7 @@ enum {
     MIN_LANE_CASES = 16,
     REHEARSED_CASES = 512,
     MAX_REHEARSALS = 4,
+    STEADY_CASES = 32,
     SWEEPING_LANES = 4,
     TICK_MICROSECONDS = 20000
 };
@@ -40,6 +42,8 @@ typedef struct {
     int lanes;
     atomic_int next_lane;
     double total_work, done_work;
+    _Atomic double shares_done[MAX_LANES]; /* of the cases that are running */
+    cJSON *steady;                         /* counts of the cases that failed again, by cause */
     struct stage *stage;
 } queue;
 
@@ -101,12 +105,18 @@ static cJSON *run_case(lane *l, const planned_case *entry) {
     return row;
 }
 
-/* The first result stands either way. */
-static cJSON *run_again(lane *l, const task *t) {
+/* The first result stands either way. Once many cases of one cause were steady, and none flaky, the
+ * rest would only cost time. */
+static cJSON *run_again(queue *q, lane *l, const task *t) {
     cJSON *row = cJSON_Duplicate(t->row, true);
-    cJSON *again = run_case(l, t->entry);
-    if (json_is(again, "status", "pass") || row_is_failure(again))
+    const char *cause = json_text(row, "cause");
+    double steady = json_number(q->steady, cause);
+    cJSON *again = steady < STEADY_CASES ? run_case(l, t->entry) : NULL;
+    if (json_is(again, "status", "pass") || row_is_failure(again)) {
         cJSON_AddBoolToObject(row, "flaky", !row_is_finding(again));
+        json_set(q->steady, cause,
+                 cJSON_CreateNumber(row_is_finding(again) ? steady + 1 : -INFINITY));
+    }
     cJSON_Delete(again);
     return row;
 }
@@ -121,7 +131,7 @@ static void run_task(queue *q, lane *l, task *t, const char *note) {
         stop_requested = true;
     if (s->alone)
         s->settings.sampling_seconds = t->timed ? s->sampling_seconds : 0;
-    cJSON *row = s->kind == STAGE_RERUNS ? run_again(l, t) : run_case(l, t->entry);
+    cJSON *row = s->kind == STAGE_RERUNS ? run_again(q, l, t) : run_case(l, t->entry);
     if (note)
         json_set_text(
             row, "note",
@@ -134,6 +144,7 @@ static void run_task(queue *q, lane *l, task *t, const char *note) {
     s->shown.done++;
     s->shown.findings += finding && !json_flag(t->row, "flaky");
     q->done_work += t->work;
+    *l->share_done = 0;
     pthread_mutex_unlock(&s->lock);
     cJSON_Delete(row);
     if (!recorded || (finding && s->fail_fast && s->kind != STAGE_RERUNS))
@@ -189,6 +200,7 @@ static void *run_lane(void *argument) {
     lane l;
     lane_open(&l, q->device, &q->stage->settings);
     l.number = q->next_lane++;
+    l.share_done = &q->shares_done[l.number];
     /* A driver like PoCL compiles slowly, into a cache of the lane's own. */
     bool slow_compiler = json_is(q->device, "backend", "opencl") &&
                          !json_flag(json_get(q->device, "capabilities"), "gpu");
@@ -210,7 +222,10 @@ static void show_progress(stage *s) {
     pthread_mutex_lock(&s->lock);
     s->shown.done_work = s->alone ? 0 : s->shown.total_work;
     for (const queue *q = s->queues; q < s->queues + s->queue_count; q++) {
-        double share = q->count ? q->done_work / q->total_work : 1;
+        double done = q->done_work;
+        for (int i = 0; i < MAX_LANES; i++)
+            done += q->shares_done[i] * fixed_work;
+        double share = q->count ? done / q->total_work : 1;
         if (s->alone)
             s->shown.done_work += q->done_work;
         else if (share * s->shown.total_work < s->shown.done_work)
@@ -346,9 +361,12 @@ void schedule_run(const case_plan *plan, cJSON *results, trial_settings settings
         s.settings.sampling_seconds = 0;
         pthread_mutex_init(&s.lock, NULL);
         s.queues = allocate_zeroed((size_t)cJSON_GetArraySize(devices) * sizeof *s.queues);
-        for (const cJSON *device = devices->child; device; device = device->next)
-            s.queues[s.queue_count++] =
-                (queue){device, allocate_zeroed(cases * sizeof(task)), .stage = &s};
+        for (const cJSON *device = devices->child; device; device = device->next) {
+            s.queues[s.queue_count++] = (queue){device, allocate_zeroed(cases * sizeof(task)),
+                                                .steady = cJSON_CreateObject(), .stage = &s};
+            if (kind == STAGE_RERUNS)
+                results_find_causes(results, json_text(device, "id"));
+        }
         fill_queues(&s, plan, results);
         /* --fail-fast still tells steady from flaky. */
         if (kind == STAGE_RERUNS && !log->error) {
@@ -358,8 +376,10 @@ void schedule_run(const case_plan *plan, cJSON *results, trial_settings settings
         }
         run_stage(&s, kind == STAGE_CHECKS && settings.measures_accuracy ? "measuring"
                                                                          : activities[kind]);
-        for (int i = 0; i < s.queue_count; i++)
+        for (int i = 0; i < s.queue_count; i++) {
             free(s.queues[i].tasks);
+            cJSON_Delete(s.queues[i].steady);
+        }
         free(s.queues);
         pthread_mutex_destroy(&s.lock);
     }

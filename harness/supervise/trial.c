@@ -187,6 +187,8 @@ static void run_in_pieces(lane *l, const test_case *c, cJSON *row, attempt *outc
         o->shape.extent[0] = size - o->first < PIECE_ELEMENTS ? size - o->first : PIECE_ELEMENTS;
         run_whole(l, piece, row, outcome);
         o->first += PIECE_ELEMENTS;
+        if (l->share_done)
+            *l->share_done = (double)o->first / (double)size;
     } while (o->first < size && (json_is(row, "status", "pass") || json_get(row, "failure")));
     free(piece);
 }
