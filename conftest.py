@@ -56,3 +56,15 @@ class Assay:
 @pytest.fixture
 def assay(tmp_path):
     return Assay(tmp_path)
+
+
+@pytest.fixture
+def faulty(assay):
+    """Behind harness/tests/fault_layer.c. No edited kernel outlives the test in its cache."""
+    shared = os.environ.get("XDG_CACHE_HOME", assay.directory)
+    assay.environment.update(
+        OPENCL_LAYERS=str(assay.build / "tests/libfault_layer.so"),
+        POCL_CACHE_DIR=f"{shared}/pocl",
+        XDG_CACHE_HOME=str(assay.directory / "cache"),
+    )
+    return assay

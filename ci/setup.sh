@@ -2,6 +2,7 @@
 # Installs what is missing on Debian or Ubuntu, and says so first.
 #   ci/setup.sh        to build and run
 #   ci/setup.sh test   also for the tests
+#   ci/setup.sh fuzz   also for the fuzzer
 #   ci/setup.sh lint   also for the linters
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -14,8 +15,9 @@ case $purpose in
   run) ;;
   test) packages+=(libcmocka-dev python3-pytest python3-numpy python3-jsonschema python3-venv
     oclgrind) ;;
+  fuzz) packages+=(libcmocka-dev python3-numpy clang libclang-rt-dev libomp-dev) ;;
   lint) packages+=(git clang-format clang-tidy python3-venv) ;;
-  *) echo "ci/setup.sh: '$purpose' is not run, test or lint" >&2; exit 2 ;;
+  *) echo "ci/setup.sh: '$purpose' is not run, test, fuzz or lint" >&2; exit 2 ;;
 esac
 
 if ! command -v apt-get >/dev/null; then

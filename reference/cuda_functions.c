@@ -168,7 +168,7 @@ static double host_rhypot(double x, double y) { return 1 / hypot(x, y); }
 static int final_rhypot(mpfr_ptr result, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t mode) { mpfr_hypot(result, x, y, mode); return mpfr_ui_div(result, 1, result, mode); }
 
 #define OWN(name) .host1 = host_##name, .wide1 = own_##name, .final1 = last_##name
-#define BESSEL(name) {#name, 1, ROUGH_HOST, .host1 = (name), .wide1 = name##l, .final1 = mpfr_##name}
+#define BESSEL(name, flags) {#name, 1, ROUGH_HOST | (flags), .host1 = (name), .wide1 = name##l, .final1 = mpfr_##name}
 
 const function_row cuda_rows[] = {
     {"rcbrt", 1, OWN(rcbrt)},
@@ -178,7 +178,7 @@ const function_row cuda_rows[] = {
     {"normcdfinv", 1, ORDINARY_AT_ZERO, OWN(normcdfinv)},
     {"normcdf", 1, ORDINARY_AT_ZERO | ROUGH_HOST, OWN(normcdf)},
     {"erfcx", 1, ORDINARY_AT_ZERO | ROUGH_HOST, OWN(erfcx)},
-    BESSEL(j0), BESSEL(j1), BESSEL(y0), BESSEL(y1),
+    BESSEL(j0, ORDINARY_AT_ZERO), BESSEL(j1, 0), BESSEL(y0, 0), BESSEL(y1, 0),
     {"cyl_bessel_i0", 1, ROUGH_HOST, OWN(i0), .special = open_at_infinity},
     {"cyl_bessel_i1", 1, ROUGH_HOST, OWN(i1), .special = open_at_infinity},
     {.name = NULL},

@@ -25,7 +25,10 @@ void ref_graph_free(ref_graph *graph) {
         free(node);
     }
     free(graph);
-    /* MPFR keeps constants for each thread, which would outlive it. */
+    ref_release_thread();
+}
+
+void ref_release_thread(void) {
     mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
 }
 

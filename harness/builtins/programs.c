@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GROUP_SIZE = 64, STATEMENTS_A_PROGRAM = 128 };
+/* A GPU's compiler inlines every lane of every function, so its programs are kept smaller. */
+enum { GROUP_SIZE = 64, STATEMENTS_ON_A_CPU = 128, STATEMENTS_ON_A_GPU = 24 };
 
 /* The first `built` have a place. Its source is NULL if their program did not build. */
 static pointer_list rehearsed;
@@ -64,7 +65,9 @@ void builtins_build_rehearsed(assay_device *device) {
     places = or_stop(realloc(places, (rehearsed.count + 1) * sizeof *places));
     while (built < rehearsed.count) {
         size_t count = rehearsed.count - built;
-        count = count < STATEMENTS_A_PROGRAM ? count : STATEMENTS_A_PROGRAM;
+        size_t most =
+            assay_device_describe(device)->is_gpu ? STATEMENTS_ON_A_GPU : STATEMENTS_ON_A_CPU;
+        count = count < most ? count : most;
         text source = {0};
         builtin_write_kernel(is_cuda(device), (char *const *)rehearsed.items + built, count,
                              &source);

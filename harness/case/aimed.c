@@ -149,8 +149,9 @@ double aimed_real(const generator *g, int64_t index) {
         int exponent =
             lowest +
             (int)(pair * (place ? SECOND_STRIDE + 6 * (place - 1) : FIRST_STRIDE) % binades);
-        double mantissa = fmin(1 + draw_fraction(&state), 2 - ldexp(1, 1 - type->digits));
-        return with_sign(ldexp(mantissa, exponent), (uint64_t)(pair / binades + pair % binades));
+        double size = ref_round(type->part, ldexpl(1 + draw_fraction(&state), exponent));
+        return with_sign(ilogb(size) == exponent ? size : ldexp(1, exponent),
+                         (uint64_t)(pair / binades + pair % binades));
     }
     if ((g->source->letter == 'b' || g->source->letter == 'c') && draw(&state, 2))
         return with_sign(related(g, index, &state), sign);

@@ -85,8 +85,11 @@ static bool check_scope(const cJSON *defect, problem *trouble) {
     if (json_get(defect, "functions") && !rules)
         return REJECT(trouble,
                       "\"functions\" needs \"elements\", or it would hide every error in them");
-    if (json_get(defect, "dtypes") && !json_get(defect, "functions"))
-        return REJECT(trouble, "\"dtypes\" needs \"functions\"");
+    const cJSON *widths = json_get(defect, "widths");
+    if ((json_get(defect, "dtypes") || widths) && !json_get(defect, "functions"))
+        return REJECT(trouble, "\"dtypes\" and \"widths\" need \"functions\"");
+    if (widths && json_to_integers(widths, (int64_t[MAX_WIDTH]){0}, MAX_WIDTH) < 1)
+        return REJECT(trouble, "\"widths\" must be a list of numbers, such as [8, 16]");
     if (rules &&
         (!cJSON_IsArray(rules) || !rules->child || cJSON_GetArraySize(rules) > MAX_EXCUSES))
         return REJECT(trouble, "\"elements\" must be a list of 1 to %d rules", MAX_EXCUSES);
@@ -102,9 +105,9 @@ static bool check_scope(const cJSON *defect, problem *trouble) {
 }
 
 static bool check_defect(cJSON *defect, problem *trouble) {
-    static const char *const keys[] = {"name",    "reason",   "proof",   "device", "driver",
-                                       "library", "status",   "message", "cases",  "functions",
-                                       "dtypes",  "elements", NULL};
+    static const char *const keys[] = {"name",    "reason", "proof",    "device", "driver",
+                                       "library", "status", "message",  "cases",  "functions",
+                                       "dtypes",  "widths", "elements", NULL};
     static const char *const statuses[] = {"fail", "crash", "timeout", "error"};
     if (!json_check_keys(defect, keys, trouble) || !json_require_text(defect, "name", trouble) ||
         !json_require_text(defect, "reason", trouble))

@@ -73,6 +73,13 @@ static bool lists_function(const cJSON *defect, const test_case *c) {
     const char *function = json_get(defect, "functions") ? case_sole_function(c) : NULL;
     if (!function || !lists(defect, "functions", function))
         return false;
+    const cJSON *widths = json_get(defect, "widths"), *width;
+    bool has_width = !widths;
+    cJSON_ArrayForEach(width, widths) {
+        has_width |= c->builtin && width->valueint == (c->width ? c->width : 1);
+    }
+    if (!has_width)
+        return false;
     const ref_type *type = &ref_types[case_dtype(c)];
     return !json_get(defect, "dtypes") || lists(defect, "dtypes", type->name) ||
            lists(defect, "dtypes", type->numpy_name);

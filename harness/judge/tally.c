@@ -89,6 +89,15 @@ typedef struct {
 
 static void note_error(const evidence *e, int64_t index, float error, findings *found) {
     ref_number x;
+    /* The host's exact value may be a power of two, where only MPFR knows the side, and so the
+     * unit. */
+    if (error > 0 && error < 1024 && error == floorf(error) &&
+        (found->bins || error > found->worst_error)) {
+        ref_value allowed;
+        ref_evaluate(e->result, REF_FINAL, &index, 1, &allowed);
+        error = (float)ref_error_in_ulps(e->output.dtype, &allowed.part[0],
+                                         evidence_element(e, index).re);
+    }
     if (error > found->worst_error || (error == found->worst_error && index < found->worst_index)) {
         found->worst_error = error;
         found->worst_index = index;
@@ -104,7 +113,7 @@ static void note_errors(const evidence *e, int64_t first, int size, const float 
 
     bool one_binade = e->output.dtype == REF_F32 && e->source->operand_count == 1 &&
                       e->source->operands[0].values == VALUES_EVERY;
-    if (found->bins && !one_binade) {
+    if (!one_binade) {
         for (int i = 0; i < size; i++)
             note_error(e, first + i, errors[i], found);
         return;
@@ -113,10 +122,8 @@ static void note_errors(const evidence *e, int64_t first, int size, const float 
 #pragma omp simd reduction(max : worst)
     for (int i = 0; i < size; i++)
         worst = errors[i] > worst ? errors[i] : worst;
-    bool is_news = worst > found->worst_error ||
-                   (found->bins && (worst > found->worst_nearby || first % SAME_BINADE == 0));
-    found->worst_nearby =
-        first % SAME_BINADE == 0 || worst > found->worst_nearby ? worst : found->worst_nearby;
+    bool is_news = worst > found->worst_nearby || first % SAME_BINADE == 0;
+    found->worst_nearby = is_news ? worst : found->worst_nearby;
     for (int i = 0; i < size && is_news; i++) {
         if (errors[i] == worst) {
             note_error(e, first + i, worst, found);
@@ -201,6 +208,7 @@ static uint64_t *find_suspects(tally *t, const evidence *e, int64_t count, findi
                                 count - first < REF_BLOCK ? (int)(count - first) : REF_BLOCK, &own);
 #pragma omp critical
         merge_findings(all, &own);
+        ref_release_thread();
         free(own.bins);
     }
     return suspects;

@@ -211,11 +211,14 @@ bool journal_open(journal *log, const char *results_path, bool resume, problem *
         return !resume || REJECT(trouble, "--resume needs the -o of the run that it goes on with");
     if (!may_write(results_path, trouble))
         return false;
+    struct stat file;
     log->path = string_format("%s.journal", results_path);
-    bool existed = access(log->path, F_OK) == 0;
+    bool existed = stat(log->path, &file) == 0;
     log->descriptor = open(log->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     bool opened = log->descriptor >= 0 ||
                   REJECT(trouble, "cannot write %s: %s", results_path, strerror(errno));
+    if (opened && existed && !S_ISREG(file.st_mode))
+        opened = REJECT(trouble, "%s is not a regular file", log->path);
     if (opened && flock(log->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         opened = REJECT(trouble, "another run is writing %s", results_path);
     if (opened && take_over(log, existed, resume, trouble))

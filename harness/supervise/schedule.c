@@ -19,7 +19,7 @@ enum {
     REHEARSED_CASES = 512,
     MAX_REHEARSALS = 4,
     STEADY_CASES = 32,
-    SWEEPING_LANES = 4,
+    SWEEPING_LANES = 8,
     TICK_MICROSECONDS = 20000
 };
 
@@ -155,6 +155,13 @@ static bool take(task *t) {
     return !stop_requested && !atomic_exchange(&t->taken, true);
 }
 
+/* A driver like PoCL, into a cache of the lane's own. On a GPU only built-ins are worth rehearsing.
+ */
+static bool compiles_slowly(const queue *q) {
+    return json_is(q->device, "backend", "opencl") &&
+           !json_flag(json_get(q->device, "capabilities"), "gpu");
+}
+
 static bool is_own(const queue *q, const lane *l, const task *t) {
     return (int)(t->entry->kinship % (unsigned)q->lanes) == l->number;
 }
@@ -165,7 +172,7 @@ static const task *rehearse_from(const queue *q, lane *l, const task *t) {
          t++) {
         problem trouble;
         test_case *c = is_own(q, l, t) ? case_parse(t->entry->id, &trouble) : NULL;
-        if (c) {
+        if (c && (c->builtin || compiles_slowly(q))) {
             trial_rehearse(l, c);
             count++;
         }
@@ -201,15 +208,13 @@ static void *run_lane(void *argument) {
     lane_open(&l, q->device, &q->stage->settings);
     l.number = q->next_lane++;
     l.share_done = &q->shares_done[l.number];
-    /* A driver like PoCL compiles slowly, into a cache of the lane's own. */
-    bool slow_compiler = json_is(q->device, "backend", "opencl") &&
-                         !json_flag(json_get(q->device, "capabilities"), "gpu");
-    if (slow_compiler && !q->stage->alone && q->count > MIN_LANE_CASES)
+    if (json_is(q->device, "backend", "opencl") && !q->stage->alone &&
+        !q->stage->settings.measures_accuracy && q->count > MIN_LANE_CASES)
         run_rehearsed(q, &l);
     for (task *t = q->tasks; t < q->tasks + q->count; t++)
         if (is_own(q, &l, t) && take(t))
             run_task(q, &l, t, NULL);
-    for (size_t i = q->count; !slow_compiler && i > 0; i--)
+    for (size_t i = q->count; !compiles_slowly(q) && i > 0; i--)
         if (take(&q->tasks[i - 1]))
             run_task(q, &l, &q->tasks[i - 1], NULL);
     lane_close(&l);

@@ -106,21 +106,19 @@ static void write_edited(FILE *out, const char *source) {
 
 static cl_program create_program(cl_context context, cl_uint count, const char **sources,
                                  const size_t *lengths, cl_int *code) {
-    char *edited = NULL;
+    char *whole = NULL, *edited = NULL;
     size_t size = 0;
-    FILE *out = open_memstream(&edited, &size);
-    if (!out)
+    FILE *out = open_memstream(&whole, &size);
+    for (cl_uint i = 0; out && i < count; i++)
+        fwrite(sources[i], 1, lengths && lengths[i] ? lengths[i] : strlen(sources[i]), out);
+    if (!out || fclose(out) != 0 || !(out = open_memstream(&edited, &size)) ||
+        (has("crash_on_batches") && strstr(whole, "switch (which)")))
         abort();
     if (has("slow_compiler"))
         sleep(4);
-    for (cl_uint i = 0; i < count; i++) {
-        char *source = strndup(sources[i], lengths && lengths[i] ? lengths[i] : strlen(sources[i]));
-        if (!source || (has("crash_on_batches") && strstr(source, "switch (which)")))
-            abort();
-        write_edited(out, source);
-        free(source);
-    }
+    write_edited(out, whole);
     fclose(out);
+    free(whole);
     cl_program program =
         driver.clCreateProgramWithSource(context, 1, (const char **)&edited, NULL, code);
     free(edited);
@@ -139,6 +137,7 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
 static void lose_worker(void) {
     if (has("crash_uploading") || (has("crash_once") && first_time("crashed"))) {
         fputs("last words \033[31m\xff\n", stderr);
+        signal(SIGSEGV, SIG_DFL); /* LLVM's handler would return */
         raise(SIGSEGV);
     }
     if (has("kill_machine"))

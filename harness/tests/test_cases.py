@@ -84,7 +84,7 @@ def test_every_shipped_id_reads_back_as_itself(assay):
         ("a; a=i32[3]:nan_last", "i32 has no 'nan_last' values"),
         ("a; a=i32(1.5)", "i32 cannot hold this number"),
         ("a; a=f32([1, 2], [3])", "must all have the same shape"),
-        ("a; a=f32[3]; width=3", "width must be one of"),
+        ("a; a=f32[3]; width=5", "width must be one of"),
         ("a; a=f32[3]; speed=3", "unknown option 'speed'"),
         ("sum(a, axes=0); a=f32[3]", "sum has no argument 'axes'"),
         ("sum(a, axis=1); a=f32[3]", "has no axis 1"),

@@ -13,7 +13,9 @@ FAILING = "a + b; a=f32[3]; b=f32[3]; raises=shape"
 SUITE = {"format": "assay-suite", "version": 1, "name": "mine", "source": "my rules"}
 
 
-@pytest.mark.parametrize("command", ["run", "devices", "list", "check", "bench", "eval", "report"])
+@pytest.mark.parametrize(
+    "command", ["run", "devices", "list", "check", "accuracy", "bench", "eval", "repro", "report"]
+)
 def test_every_command_has_help(assay, command):
     assert f"\n  {command} " in assay("--help").stdout
     assert assay(command, "--help").stdout.startswith(f"Usage: assay {command} ")
@@ -39,6 +41,12 @@ def test_every_command_has_help(assay, command):
         ("check -d metal", 2, "unknown device 'metal'"),
         ("check -o no/such/place.json", 2, "cannot write no/such/place.json"),
         ("check -o .", 2, "not a regular file"),
+        ("check --resume", 2, "--resume needs the -o"),
+        ("check --write-known no/k.json", 2, "cannot write no/k.json"),
+        ("accuracy --function sine", 2, "'sine' is no elementwise function"),
+        ("accuracy --case 'sum(a); a=f32[3]'", 2, "one real function of its operands"),
+        ("repro -o bug", 2, "give a case"),
+        ("repro -o bug --from gone.json", 2, "gone.json: No such file"),
         ("run", 2, "assay run -o DIR"),
         ("check -d cuda:99 -o x.json", 3, "cuda:99 is absent"),
         ("check -d cuda:99 --case 'a +'", 2, "--case: column 4"),
@@ -245,52 +253,11 @@ def test_json_syntax_errors_have_line_and_column(assay):
     assert "s.json:2:13: not valid JSON" in assay("list", "--suite-file", "s.json", status=2).stderr
 
 
-def known_file(assay, **changes):
-    entry = {
-        "name": "mine",
-        "reason": "because",
-        "device": {"backend": "cpu"},
-        "driver": {"from": "2", "to": "2"},
-        "cases": ["a+b;raises=shape;b=float32[3];a=f32[3]"],
-    }
-    document = {"format": "assay-known-defects", "version": 1, "defects": [{**entry, **changes}]}
-    return assay.write_json("known.json", document)
-
-
-def test_a_known_defect_is_listed_but_is_no_finding(assay):
-    (row,) = assay.rows("check", "cpu", [FAILING], "--known", known_file(assay))
-    assert (row["status"], row["known"]["reason"]) == ("fail", "because")
-    shown = assay("check", "-d", "cpu", "--case", FAILING, "--known", "known.json").stdout
-    assert "known defect on cpu: because (1 case)" in shown
-    assay.rows("check", "cpu", [FAILING], "--known", "known.json", "--strict", status=1)
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"driver": {"from": "1", "to": "2.4"}},
-        {"library": {"name": "OpenBLAS", "from": "9", "to": "10"}},
-        {"device": {"backend": "opencl"}},
-        {"device": {"backend": "cpu", "name": "no such chip"}},
-        {"status": "crash"},
-        {"cases": [PASSING]},
-    ],
-)
-def test_a_known_defect_covers_nothing_else(assay, change):
-    (row,) = assay.rows("check", "cpu", [FAILING], "--known", known_file(assay, **change), status=1)
-    assert "known" not in row
-
-
-@pytest.mark.parametrize(
-    ("change", "complaint"),
-    [
-        ({"driver": {"from": "3"}}, 'driver: "to" must be a version'),
-        ({"driver": {"from": "9", "to": "1"}}, 'driver: "from" is later'),
-        ({"device": {}}, 'device: "backend" must be'),
-        ({"cases": ["sin("]}, "cases[0]: column 5"),
-        ({"reason": 5}, '"reason" must be a string'),
-    ],
-)
-def test_a_bad_known_file_gets_its_place_and_cause(assay, change, complaint):
-    message = assay("check", "--known", known_file(assay, **change), status=2).stderr
-    assert f"known.json: defects[0]: {complaint}" in message
+def test_a_file_past_its_limit_is_refused_unread(assay):
+    for name, words in [
+        ("big.npy", ["eval", "a; a=@big.npy"]),
+        ("big.json", ["list", "--suite-file=big.json"]),
+    ]:
+        with (assay.directory / name).open("wb") as file:
+            file.truncate(1 << 40)
+        assert "larger than the limit of" in assay(*words, status=2).stderr

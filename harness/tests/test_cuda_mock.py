@@ -17,6 +17,7 @@ def mocked(assay):
 
 def test_nvrtc_compiles_every_kernel_and_a_dead_gpu_fails(mocked):
     rows = mocked.rows("check", "cuda:0", [], status=1)
+    assert sum(row["suite"] == "math" for row in rows) > 500
     assert {row["status"] for row in rows} == {"pass", "fail", "unsupported"}
     assert all("cuBLAS does not load" in r["message"] for r in rows if r["status"] == "unsupported")
     assert not [row for row in rows if "NVRTC" in row.get("message", "")]

@@ -1,27 +1,22 @@
 """A healthy OpenCL driver is given one fault at a time, and the verdict must name it."""
 
 import json
-import os
 
 import pytest
+from fault_catalogue import FAULTS, wrapped
+from planted_faults import Bench
 
 DEVICE = "opencl:portable"
 SMALL = "a + b; a=f32[77]; b=f32[77]"
-LARGE = "a + b; a=f32[50000]; b=f32[50000]"
-AFTER = "a + b; a=f32[78]; b=f32[78]"
+SAMPLE = [
+    "exp-off-in-one-lane",
+    "rotate-by-15",
+    "no-local-barrier",
+    "odd-byte-dropped",
+    "tail-dropped",
+]
+FLUSH = {"FAULT_OPTIONS": "-cl-denorms-are-zero"}
 NO_DOUBLES = {"FAULT_FIND": "typedef double f64;", "FAULT_REPLACE": "\n#error no doubles here\n"}
-
-
-@pytest.fixture
-def faulty(assay):
-    """With a kernel cache of its own, so that no edited kernel outlives the test."""
-    shared = os.environ.get("XDG_CACHE_HOME", assay.directory)
-    assay.environment.update(
-        LD_PRELOAD=str(assay.build / "tests/libfaulty_opencl.so"),
-        POCL_CACHE_DIR=f"{shared}/pocl",
-        XDG_CACHE_HOME=str(assay.directory / "cache"),
-    )
-    return assay
 
 
 def edited(faulty, case, find, replace, command="check"):
@@ -75,43 +70,6 @@ def test_a_wrong_result_gets_no_timing(faulty):
     assert "processes" not in row
 
 
-@pytest.mark.parametrize(
-    ("fault", "status", "message"),
-    [
-        ("crash_uploading", "crash", "signal 11 (Segmentation fault); it last printed: last words"),
-        ("hang_uploading", "timeout", "no answer within 3 s"),
-        (
-            "refuse_uploading",
-            "error",
-            "OpenCL: clEnqueueWriteBuffer failed with CL_OUT_OF_RESOURCES",
-        ),
-    ],
-)
-def test_a_lost_worker_costs_one_case(faulty, fault, status, message):
-    rows = faulty.rows(
-        "check", DEVICE, [SMALL, LARGE, AFTER], "--timeout", "3", status=1, FAULT=fault
-    )
-    assert [row["status"] for row in rows] == ["pass", status, "pass"]
-    assert message in rows[1]["message"]
-
-
-def test_compiling_does_not_count_against_the_timeout(faulty):
-    (row,) = faulty.rows("check", DEVICE, [SMALL], "--timeout", "3", FAULT="slow_compiler")
-    assert row["status"] == "pass"
-
-
-def test_a_device_that_does_not_start_runs_nothing(faulty):
-    rows = faulty.rows("check", DEVICE, [SMALL, AFTER], status=3, FAULT="no_context")
-    assert [row["status"] for row in rows] == ["not_run", "not_run"]
-    assert "clCreateContext failed" in rows[0]["message"]
-
-
-def test_a_driver_that_crashes_when_listed_is_a_problem(faulty):
-    shown = faulty("check", "--case", SMALL, status=3, FAULT="crash_listing").stdout
-    assert "PROBLEM: opencl: listing the devices failed" in shown
-    assert "\ncpu " in shown
-
-
 def test_a_new_driver_never_gets_old_binaries(faulty):
     """In disguise, since no binaries are kept for PoCL itself."""
     faulty.environment["FAULT"] = "other_vendor"
@@ -126,22 +84,54 @@ def test_a_modest_gpu_without_fp64_passes(faulty):
     traits = "hide_fp64_extension hide_fp64_config modest_gpu"
     suites = [
         f"--suite={s}"
-        for s in ("construction", "broadcast", "complex", "mapreduce", "fp64", "fp16")
+        for s in ("construction", "broadcast", "complex", "mapreduce", "fp64", "fp16", "math")
     ]
     rows = faulty.rows("check", DEVICE, [], "--level", "smoke", *suites, FAULT=traits, **NO_DOUBLES)
     skipped = [row for row in rows if row["status"] == "unsupported"]
-    assert {row["status"] for row in rows} == {"pass", "unsupported"}
+    assert {row["status"] for row in rows if "known" not in row} == {"pass", "unsupported"}
     assert all("fp64" in row["message"] for row in skipped)
     single = [row["id"] for row in skipped if "f32" in row["id"] or "c64" in row["id"]]
     assert single == ["a + b; a=i32[300]; b=f32[300]"]  # which promotes to f64
     assert sum(row["id"].startswith("probe:fp64") for row in skipped) == 4
 
 
+def test_small_work_groups_pass(faulty):
+    suites = [f"--suite={s}" for s in ("device", "sorting", "statistics")]
+    rows = faulty.rows("check", DEVICE, [], "--level", "smoke", *suites, FAULT="small_groups")
+    assert {row["status"] for row in rows} == {"pass"}
+
+
+@pytest.mark.parametrize("name", SAMPLE)
+def test_a_planted_fault_changes_a_result_and_quick_catches_it(assay, name):
+    (fault,) = [fault for fault in FAULTS if fault.name == name]
+    bench = Bench(assay.build, "portable", assay.directory)
+    assert bench.changes_a_result(fault)
+    assert bench.findings(fault, whole=False)
+
+
+def test_the_planted_faults_are_of_every_kind():
+    assert len({fault.name for fault in FAULTS}) == len(FAULTS) >= 25
+    assert len({fault.kind for fault in FAULTS}) == 23
+
+
+def test_one_broken_built_in_is_one_finding(faulty):
+    broken = [
+        *(f"log1p(a); a=f32[99]; math=builtin; width={width}" for width in (1, 2)),
+        "max(log1p(a) * b); a=f32[99]; b=f32[99]",
+        "logaddexp(a, b); a=f32[99]; b=f32[99]",
+    ]
+    cases = [f"--case={case}" for case in (*broken, SMALL, "a * b; a=f32[99]; b=f32[99]")]
+    fault = wrapped("log1p", "log1p(x) * 1.001f")
+    shown = faulty("check", "-d", DEVICE, *cases, status=1, **fault).stdout
+    assert "4 cases: wrong results: log1p\nFAIL on opencl:0: log1p(a)" in shown
+    assert shown.endswith("FAIL: 1 finding, in 4 cases\n")
+
+
 def test_flushing_is_judged_against_the_claim(faulty):
     cases = ["a / 2; a=f32(1.1754944e-38)", "a * b + a; a=c64[2048]:edges; b=c64[2048]:wide"]
-    row, _ = faulty.rows("check", DEVICE, cases, status=1, FAULT="flush")
+    row, _ = faulty.rows("check", DEVICE, cases, status=1, **FLUSH)
     assert (row["failure"]["got"], row["failure"]["right"]) == ("0", "5.877472e-39")
-    faulty.rows("check", DEVICE, cases, FAULT="flush modest_gpu")
+    faulty.rows("check", DEVICE, cases, FAULT="modest_gpu", **FLUSH)
 
 
 def test_false_claims_of_fp64_fail(faulty):

@@ -295,7 +295,9 @@ static void the_fast_path_stays_inside_mpfr(void **state) {
             ref_node *arguments[3];
             for (int n = 0; n < 3; n++)
                 arguments[n] = random_array(dtype, &shape, elements[n], false);
-            if (strcmp(ref_function_name(f), "ldexp") == 0)
+            if (strstr("ldexp pown rootn", ref_function_name(f)) &&
+                ref_function_arity(ref_function_name(f)) == 2 &&
+                strcmp(ref_function_name(f), "pow") != 0)
                 arguments[1] = ref_integers(graph, (ref_stream){0}, REF_I32, &shape, -300, 300, 1);
             ref_node *node = ref_map(ref_function_name(f), arguments);
             if (node)
@@ -305,6 +307,58 @@ static void the_fast_path_stays_inside_mpfr(void **state) {
         }
     }
     assert_true(compared > 190);
+}
+
+/* Results up to 4 steps from the right one, under each kind of bound. */
+static void the_screen_accepts_nothing_that_mpfr_rejects(void **state) {
+    static const ref_bound bounds[] = {{2, false, .source = "ULP"},
+                                       {2, true, .source = "steps"},
+                                       {0.5, false, .source = "rounded"}};
+    int accepted = 0, right = 0;
+    for (int trial = 0; ref_function_name(trial / 24); trial++) {
+        float x[REF_BLOCK], got[REF_BLOCK], errors[REF_BLOCK];
+        ref_value final[REF_BLOCK];
+        ref_graph_free(graph);
+        graph = ref_graph_new(&profile);
+        library_bound = bounds[trial % 3];
+        ref_node *input = random_array(REF_F32, &(ref_shape){2, {1, REF_BLOCK}}, x, trial % 2);
+        ref_node *node = ref_function_arity(ref_function_name(trial / 24)) == 1
+                             ? of(ref_function_name(trial / 24), input, NULL)
+                             : NULL;
+        if (!node || !ref_can_screen(node))
+            continue;
+        for (int64_t i = 0; i < REF_BLOCK; i++) {
+            ref_evaluate(node, REF_FINAL, &i, 1, &final[i]);
+            got[i] = (float)ref_step(REF_F32, final[i].part[0].right, i % 9 - 4);
+        }
+        uint64_t unsure = ref_screen(node, 0, REF_BLOCK, got, errors);
+        for (int i = 0; i < REF_BLOCK; i++) {
+            bool allowed = ref_accepts(REF_F32, &final[i], (ref_number){.re = got[i]});
+            double error = ref_error_in_ulps(REF_F32, &final[i].part[0], got[i]);
+            right += allowed;
+            accepted += !(unsure >> i & 1);
+            /* A whole number may be in the unit from the wrong side of a power of two. */
+            if (!(unsure >> i & 1) && (!allowed || (error > 0 && errors[i] != floorf(errors[i]) &&
+                                                    fabs(error - errors[i]) > 0.01)))
+                fail_msg("%s(%a): the screen takes %a as %g ULP off", ref_function_name(trial / 24),
+                         x[i], got[i], errors[i]);
+        }
+    }
+    assert_true(accepted > right * 8 / 10 && right > 10000);
+}
+
+static void built_ins_have_their_specifications_values(void **state) {
+    accepts_only(of("atan2pi", f32(INFINITY), f32(-INFINITY)), 0.75);
+    accepts_only(of("tanpi", f32(1), NULL), -0.0);
+    accepts_only(of("tanpi", f32(1.5), NULL), -INFINITY);
+    accepts_only(of("fract_fraction", f32(-0x1p-40), NULL), 0x1.fffffep-1);
+    assert_true(accepts(of("powr", f32(-2), f32(3)), NAN));
+    accepts_only(ref_convert(f32(-0x1p-149), REF_F32, "rtz", false), -0x1p-149);
+    /* These are from tables of the functions. */
+    assert_true(accepts(of("erfinv", f32(0.5), NULL), 0.4769362762F));
+    assert_true(accepts(of("normcdfinv", f32(0.975), NULL), 1.959964F + 4e-7F));
+    assert_true(accepts(of("erfcx", f32(1), NULL), 0.4275835762F));
+    assert_true(accepts(of("cyl_bessel_i1", f32(2), NULL), 1.590636855F));
 }
 
 static void fast_totals_stay_inside_mpfr(void **state) {
@@ -360,6 +414,8 @@ int main(void) {
         TEST(a_long_scan_has_the_serial_values),
         TEST(the_fast_path_stays_inside_mpfr),
         TEST(fast_totals_stay_inside_mpfr),
+        TEST(the_screen_accepts_nothing_that_mpfr_rejects),
+        TEST(built_ins_have_their_specifications_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

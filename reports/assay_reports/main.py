@@ -8,6 +8,7 @@ import re
 import sys
 from pathlib import Path
 
+from assay_reports.accuracy_plots import make_accuracy_plots
 from assay_reports.page import render_page
 from assay_reports.plots import make_plots
 from assay_reports.results import BadResultsError, read_runs
@@ -22,7 +23,7 @@ def _earlier_report(directory: Path) -> set[str]:
     text = page.read_text(errors="replace") if page.is_file() else ""
     if '<meta name="generator" content="assay">' not in text:
         return set()
-    return {page.name, *re.findall(r'(?:src|href)="([a-z-]+\.(?:png|svg))"', text)}
+    return {page.name, *re.findall(r'(?:src|href)="([a-z0-9-]+\.(?:png|svg))"', text)}
 
 
 def _move_aside(path: Path) -> None:
@@ -55,7 +56,8 @@ def main(directory: str, paths: list[str]) -> int:
     except BadResultsError as error:
         print(f"assay: {error}", file=sys.stderr)
         return BAD_INPUT
-    plots = make_plots([device for run in runs for device in run.devices])
+    devices = [device for run in runs for device in run.devices]
+    plots = make_accuracy_plots(devices) + make_plots(devices)
     files = {name: content for plot in plots for name, content in plot.files.items()}
     files["index.html"] = render_page(runs, plots).encode(errors="replace")
     try:

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import jinja2
 
-from assay_reports.plots import Plot
-from assay_reports.results import Device, Row, Run
+from assay_reports.drawing import Plot
+from assay_reports.results import Accuracy, Device, Row, Run
 
 MAX_LISTED = 300
+MAX_IN_GROUP = 20
 
 
 @dataclass
@@ -55,10 +56,28 @@ def _order(row: Row) -> tuple[str, str, float]:
     return row.suite, row.sweep, row.bytes
 
 
+def _grouped(rows: list[tuple[Device, Row]]) -> dict[tuple[str, str], list[Row]]:
+    """By device and cause. A steady failure of a built-in or a probe says most, and comes first."""
+    groups: dict[tuple[str, str], list[Row]] = {}
+    for device, row in rows:
+        groups.setdefault((device.label, row.known or row.cause), []).append(row)
+    for group in groups.values():
+        group.sort(key=lambda r: (r.flaky, "builtin" not in r.case and "probe:" not in r.case))
+    return groups
+
+
+def _errors(devices: list[Device]) -> dict[tuple[str, str, float], dict[str, tuple[Row, Accuracy]]]:
+    table: dict[tuple[str, str, float], dict[str, tuple[Row, Accuracy]]] = {}
+    for device in devices:
+        for row, each in device.measured:
+            table.setdefault((each.dtype, each.function, each.inputs), {})[device.label] = row, each
+    return dict(sorted(table.items()))
+
+
 def render_page(runs: list[Run], plots: list[Plot]) -> str:
     devices = [device for run in runs for device in run.devices]
     rows = [(device, row) for device in devices for row in device.rows]
-    findings = [(device, row) for device, row in rows if row.is_finding]
+    findings = _grouped([(device, row) for device, row in rows if row.is_finding])
     suites = sorted({row.suite for _, row in rows})
     skipped = Counter(
         (device.label, row.status.replace("_", " "), row.message)
@@ -83,7 +102,11 @@ def render_page(runs: list[Run], plots: list[Plot]) -> str:
             [_cell([r for r in d.rows if r.suite == suite]) for suite in suites] for d in devices
         ],
         findings=findings,
-        known=[(device, row) for device, row in rows if row.known],
+        known=_grouped([(device, row) for device, row in rows if row.known]),
+        healed=[(device, row) for device, row in rows if row.healed],
+        errors=_errors(devices),
+        measured_devices=[device for device in devices if device.measured],
+        max_in_group=MAX_IN_GROUP,
         skipped=skipped,
         max_listed=MAX_LISTED,
         plots=plots,

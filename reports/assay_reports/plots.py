@@ -1,53 +1,21 @@
-"""The plots. Each device has one colour and one marker throughout."""
+"""The plots of timings."""
 
 from __future__ import annotations
 
-import io
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import matplotlib as mpl
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FuncFormatter, NullFormatter
 
+from assay_reports.drawing import SETTINGS, Plot, figure_files, literal, new_figure, style
 from assay_reports.results import Device, Row
 
-# Okabe and Ito's palette, which stays distinct under colour blindness.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-MARKERS = "os^DvP<X"
 PANELS_ACROSS = 3
 PANEL_INCHES = (3.7, 2.9)
 MAX_CASES = 40
-MAX_LABEL = 70
-
-
-@dataclass
-class Plot:
-    name: str
-    title: str
-    caption: str
-    files: dict[str, bytes]
-
-
-def _literal(text: str) -> str:
-    """Shortened, and safe from matplotlib's math markup."""
-    text = "".join(c if c.isprintable() else " " for c in text)
-    return (text if len(text) <= MAX_LABEL else text[: MAX_LABEL - 3] + "...").replace("$", r"\$")
-
-
-def _style(index: int) -> dict[str, Any]:
-    # Hollow, so that two backends on one card do not hide each other.
-    return {
-        "color": COLOURS[index % len(COLOURS)],
-        "marker": MARKERS[index % len(MARKERS)],
-        "markerfacecolor": "none",
-        "markersize": 6,
-        "linewidth": 1.3,
-    }
 
 
 def _log_axis(axis: Any) -> None:
@@ -61,42 +29,12 @@ def _whole_decades(values: list[float]) -> tuple[float, float]:
     )
 
 
-def _figure(devices: list[Device], width: float, height: float) -> Figure:
-    """With room on top for the legend, which it draws."""
-    shown = [(i, device) for i, device in enumerate(devices) if device.timed]
-    columns = 2 if width > 2 * PANEL_INCHES[0] - 1 else 1
-    legend_height = 0.25 * math.ceil(len(shown) / columns) + 0.15
-    figure = Figure(figsize=(width, height + legend_height))
-    figure.legend(
-        [Line2D([], [], **_style(i)) for i, _ in shown],
-        [_literal(f"{device.label}  {device.name}") for _, device in shown],
-        loc="upper center",
-        ncol=columns,
-        frameon=False,
-    )
-    return figure
-
-
-def _files(name: str, figure: Figure) -> dict[str, bytes]:
-    FigureCanvasAgg(figure).draw()
-    legend_bottom = figure.legends[0].get_window_extent().y0 / figure.bbox.height
-    figure.tight_layout(rect=(0, 0, 1, legend_bottom))
-    files = {}
-    for kind in ("png", "svg"):
-        content = io.BytesIO()
-        figure.savefig(
-            content, format=kind, dpi=110, metadata={"Date": None} if kind == "svg" else None
-        )
-        files[f"{name}.{kind}"] = content.getvalue()
-    return files
-
-
 def _sweeps(
     devices: list[Device], sweeps: list[str], unit: str, rate: Callable[[Row], float]
 ) -> Figure:
     across = min(PANELS_ACROSS, len(sweeps))
     down = math.ceil(len(sweeps) / across)
-    figure = _figure(devices, max(across * PANEL_INCHES[0], 6), down * PANEL_INCHES[1])
+    figure = new_figure(devices, max(across * PANEL_INCHES[0], 6), down * PANEL_INCHES[1])
     limits = _whole_decades(
         [rate(r) / 1e9 for d in devices for r in d.timed if r.sweep in sweeps and rate(r)]
     )
@@ -108,15 +46,15 @@ def _sweeps(
             rows = sorted(
                 (r for r in device.timed if r.sweep == sweep and rate(r)), key=lambda r: r.bytes
             )
-            panel.plot([r.bytes for r in rows], [rate(r) / 1e9 for r in rows], **_style(index))
+            panel.plot([r.bytes for r in rows], [rate(r) / 1e9 for r in rows], **style(index))
             if rows and unit == "GB/s" and device.copy_bytes_per_s:
                 panel.axhline(
                     device.copy_bytes_per_s / 1e9,
-                    color=_style(index)["color"],
+                    color=style(index)["color"],
                     linestyle=":",
                     linewidth=1,
                 )
-        panel.set_title(_literal(sweep))
+        panel.set_title(literal(sweep))
         panel.set(xlabel="bytes read and written", ylabel=unit)
         panel.xaxis.set_major_formatter(EngFormatter(unit="B"))
         panel.xaxis.set_minor_formatter(NullFormatter())
@@ -128,18 +66,16 @@ def _sweeps(
 def _cases(
     devices: list[Device], cases: list[str], unit: str, rate: Callable[[Row], float]
 ) -> Figure:
-    figure = _figure(devices, PANELS_ACROSS * PANEL_INCHES[0], 0.9 + 0.3 * len(cases))
+    figure = new_figure(devices, PANELS_ACROSS * PANEL_INCHES[0], 0.9 + 0.3 * len(cases))
     panel = figure.add_subplot(xscale="log", ylim=(len(cases) - 0.5, -0.5))
     values = []
     for index, device in enumerate(devices):
         rows = [row for row in device.timed if row.case in cases]
         rates = [rate(row) / 1e9 for row in rows]
-        panel.plot(
-            rates, [cases.index(row.case) for row in rows], linestyle="none", **_style(index)
-        )
+        panel.plot(rates, [cases.index(row.case) for row in rows], linestyle="none", **style(index))
         values += rates
     panel.set(xlabel=unit, xlim=_whole_decades(values))
-    panel.set_yticks(range(len(cases)), [_literal(case) for case in cases])
+    panel.set_yticks(range(len(cases)), [literal(case) for case in cases])
     _log_axis(panel.xaxis)
     panel.grid(alpha=0.25)
     return figure
@@ -156,15 +92,17 @@ def make_plots(devices: list[Device]) -> list[Plot]:
         ("flops", "Arithmetic rate", "GFLOP/s", lambda row: row.flops_per_s, True),
     ]
     plots = []
-    with mpl.rc_context({"font.size": 9, "svg.hashsalt": "assay", "text.usetex": False}):
+    with mpl.rc_context(SETTINGS):
         for name, title, unit, rate, is_heavy in kinds:
             if chosen := [sweep for sweep in sweeps if (sweep in heavy) == is_heavy]:
                 ceiling = "" if is_heavy else " Dotted lines are each device's own large copy."
-                files = _files(name, _sweeps(devices, chosen, unit, rate))
+                files = figure_files(name, _sweeps(devices, chosen, unit, rate))
                 plots.append(Plot(name, f"{title} against size", medians + ceiling, files))
             if chosen := [case for case in cases if (case in heavy) == is_heavy]:
                 cut = f" The first {MAX_CASES} of {len(chosen)}." if len(chosen) > MAX_CASES else ""
-                files = _files(f"{name}-cases", _cases(devices, chosen[:MAX_CASES], unit, rate))
+                files = figure_files(
+                    f"{name}-cases", _cases(devices, chosen[:MAX_CASES], unit, rate)
+                )
                 plots.append(
                     Plot(f"{name}-cases", f"{title} of single cases", medians + cut, files)
                 )

@@ -41,6 +41,12 @@ class Fields:
     def text(self, key: str, *, required: bool = False) -> str:
         return self._get(key, str, "a string", required) or ""
 
+    def error(self, key: str) -> float:
+        value = self._get(key, (int, float), "a number", False) or 0
+        if not 0 <= value < 1e39:
+            raise BadResultsError(f"{self.place_of(key)} must be from 0 to 1e39")
+        return float(value)
+
     def number(self, key: str) -> float:
         value = self._get(key, (int, float), "a number", False) or 0
         if value != 0 and not 1e-30 < value < 1e30:
@@ -57,9 +63,35 @@ class Fields:
     def texts(self, key: str) -> list[str]:
         return [str(item) for item in self._get(key, list, "a list", False) or []]
 
+    def points(self, key: str) -> list[tuple[float, float]]:
+        items = self._get(key, list, "a list", False) or []
+        for item in items:
+            is_pair = isinstance(item, list) and len(item) == 2
+            if not is_pair or not all(isinstance(x, (int, float)) and abs(x) < 1e39 for x in item):
+                raise BadResultsError(f"{self.place_of(key)} must be a list of pairs of numbers")
+        return [(x, y) for x, y in items]
+
     def children(self, key: str, *, required: bool = False) -> list[Fields]:
         items = self._get(key, list, "a list", required) or []
         return [Fields(item, f"{self.place_of(key)}[{i}]") for i, item in enumerate(items)]
+
+
+@dataclass
+class Accuracy:
+    function: str
+    dtype: str
+    inputs: float
+    worst_ulp: float
+    worst_input: str
+    bound: float  # 0 if there is none
+    in_steps: bool
+    negative: list[tuple[float, float]]  # each binade's exponent and worst error
+    positive: list[tuple[float, float]]
+
+    @property
+    def limit(self) -> float:
+        """In ULP from the exact value."""
+        return self.bound + 0.5 * self.in_steps
 
 
 @dataclass
@@ -74,6 +106,10 @@ class Row:
     bytes: float
     flops: float
     seconds: float  # 0 unless it was timed and verified
+    cause: str
+    healed: str
+    flaky: bool
+    accuracy: Accuracy | None
 
     @property
     def is_finding(self) -> bool:
@@ -104,6 +140,10 @@ class Device:
     def timed(self) -> list[Row]:
         return [row for row in self.rows if row.seconds > 0]
 
+    @property
+    def measured(self) -> list[tuple[Row, Accuracy]]:
+        return [(row, row.accuracy) for row in self.rows if row.accuracy]
+
 
 @dataclass
 class Run:
@@ -125,6 +165,24 @@ def _details(row: Fields) -> list[tuple[str, str]]:
     return [(label, value) for label, value in pairs if value]
 
 
+def _accuracy(row: Fields) -> Accuracy | None:
+    accuracy = row.child("accuracy")
+    worst = accuracy.child("worst")
+    if not accuracy.values:
+        return None
+    return Accuracy(
+        function=accuracy.text("function", required=True),
+        dtype=accuracy.text("dtype", required=True),
+        inputs=accuracy.number("inputs"),
+        worst_ulp=row.error("worst_ulp"),
+        worst_input=", ".join(map(str, worst.child("inputs").values.values())),
+        bound=worst.number("bound"),
+        in_steps=worst.text("metric") == "steps",
+        negative=accuracy.points("negative"),
+        positive=accuracy.points("positive"),
+    )
+
+
 def _row(row: Fields) -> Row:
     status = row.text("status", required=True)
     if status not in STATUSES:
@@ -143,6 +201,10 @@ def _row(row: Fields) -> Row:
         bytes=row.number("bytes"),
         flops=row.number("flops"),
         seconds=row.number("median_s") if status == "pass" else 0,
+        cause=row.text("cause") or row.text("id"),
+        healed=row.child("healed").text("name"),
+        flaky=row.flag("flaky"),
+        accuracy=_accuracy(row),
     )
 
 

@@ -1,6 +1,6 @@
-/* Calls one OpenCL built-in on one number, without assay, and prints the host's answer beside it.
- * Exits 1 if any pair differs grossly, or differs at all where OpenCL prescribes the value.
- *     cc pocl_math.c -lOpenCL -lm && ./a.out */
+/* Evaluates one OpenCL expression for each known defect, without assay, and prints the right value
+ * beside it. Exits 1 if any is wrong. With a defect's name, it shows only that one.
+ *     cc opencl_math.c -lOpenCL -lm && ./a.out [NAME] */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
@@ -9,6 +9,46 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* x and y are doubles, f and g the same as floats, and all come from memory. The right values are
+ * the specification's, or MPFR's; `tolerance` is its bound as a relative error, rounded up. */
+static const struct {
+    const char *defect, *expression;
+    double x, y, right, tolerance;
+} proofs[] = {
+    /* clang-format off */
+    {"pocl-vector-trig-lanes", "sin((float4)(f, g, 1, 1)).x", 1e-10, 1e8, 1e-10, 1e-6},
+    {"pocl-vector-trig-lanes", "cos((float4)(f, g, 1, 1)).x", 1e-10, 1e8, 1, 1e-6},
+    {"pocl-vector-trig-lanes", "tan((float4)(f, g, 1, 1)).x", 1e-10, 1e8, 1e-10, 1e-6},
+    {"pocl-exp-overflow", "exp(x)", 709.7827128, 0, 1.797692966986577e308, 1e-15},
+    {"pocl-sinh-cosh-overflow", "sinh(x)", 710.47586, 0, 1.7976930019338242e308, 1e-15},
+    {"pocl-sinh-cosh-overflow", "cosh(x)", 710.47586, 0, 1.7976930019338242e308, 1e-15},
+    {"pocl-tanh-infinity", "tanh(f)", INFINITY, 0, 1, 0},
+    {"pocl-pi-functions-zero", "sinpi(f)", 1, 0, 0, 0},
+    {"pocl-pi-functions-zero", "cospi(x)", 0.5, 0, 0, 0},
+    {"pocl-pi-functions-zero", "tanpi(f)", 1, 0, -0.0, 0},
+    {"pocl-atanpi-zero", "atanpi(x)", -0.0, 0, -0.0, 0},
+    {"pocl-fract-zero", "fract(f, &g)", -0.0, 0, -0.0, 0},
+    {"pocl-tgamma-underflow", "tgamma(f)", -36.000003814697266, 0, -7.0469114e-37, 2e-6},
+    {"pocl-tgamma-underflow-f64", "tgamma(x)", -173.00000060231426, 0, 4.495964272258944e-308, 4e-15},
+    {"pocl-ldexp-subnormals", "ldexp((float4)f, (int4)y).x", -6.063646e-7, -129, -0x1p-149, 0},
+    {"pocl-tgamma-overflow", "tgamma(x)", 171.6243769563027, 0, 1.7976931348622299e308, 4e-15},
+    {"pocl-lgamma-sign", "(g = lgamma_r(f, &n), n)", -2, 0, 0, 0},
+    {"pocl-lgamma-overflow", "lgamma(f)", 4.038252e36, 0, 3.363415e+38, 1e-5},
+    {"pocl-normalize-nan", "normalize(f)", NAN, 0, NAN, 0},
+    {"pocl-avx512-frexp", "(y = frexp((double8)x, &ns).s0, ns.s0)", -0.0, 0, 0, 0},
+    {"nvidia-negative-zeros", "tanpi(f)", -0.0, 0, -0.0, 0},
+    {"nvidia-negative-zeros", "sign(f)", -0.0, 0, -0.0, 0},
+    {"nvidia-negative-zeros", "fract(f, &g)", -0.0, 0, -0.0, 0},
+    {"nvidia-negative-zeros", "normalize(f)", -0.0, 0, -0.0, 0},
+    {"nvidia-normalize-nan", "normalize(f)", NAN, 0, NAN, 0},
+    {"nvidia-lgamma-sign", "(g = lgamma_r(f, &n), n)", 3, 0, 1, 0},
+    {"nvidia-lgamma-sign", "(g = lgamma_r(f, &n), n)", -0.5, 0, -1, 0},
+    {"nvidia-mad-sat", "mad_sat((long)x, (long)x, LONG_MAX + (long)y)", 2, 0, 0x1p63, 0},
+    {"nvidia-saturated-nan", "convert_long_sat(f)", NAN, 0, 0, 0},
+    {"nvidia-saturated-nan", "convert_int_sat(x)", NAN, 0, 0, 0},
+    /* clang-format on */
+};
+
 static void check(cl_int code, const char *call) {
     if (code != CL_SUCCESS) {
         printf("%s failed with %d\n", call, code);
@@ -16,7 +56,8 @@ static void check(cl_int code, const char *call) {
     }
 }
 
-static cl_device_id pocl_device(void) {
+/* The defect's name says whose it is. NULL if that driver is not here. */
+static cl_device_id device_for(const char *defect) {
     cl_platform_id platforms[16];
     cl_uint count = 0;
     cl_device_id device = NULL;
@@ -24,63 +65,56 @@ static cl_device_id pocl_device(void) {
     for (cl_uint i = 0; i < count && i < 16; i++) {
         char name[256] = "";
         clGetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof name, name, NULL);
-        if (strstr(name, "Portable"))
+        if (strstr(name, defect[0] == 'p' ? "Portable" : "NVIDIA"))
             check(clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL),
                   "clGetDeviceIDs");
     }
-    check(device ? CL_SUCCESS : CL_DEVICE_NOT_FOUND, "looking for PoCL");
     return device;
 }
 
-static double on_device(const char *type, const char *function, double x) {
-    char source[256];
-    snprintf(source, sizeof source, "kernel void f(global double *x) { *x = %s((%s)*x); }",
-             function, type);
+static double on_device(cl_device_id device, const char *expression, double x, double y) {
+    char source[512];
+    double values[] = {x, y};
+    snprintf(source, sizeof source,
+             "kernel void k(global double *v) { double x = v[0], y = v[1]; float f = x, g = y; int "
+             "n; int8 ns; *v = %s; }",
+             expression);
     cl_int code;
-    cl_device_id device = pocl_device();
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &code);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, &code);
     cl_program program =
         clCreateProgramWithSource(context, 1, (const char *[]){source}, NULL, &code);
-    check(clBuildProgram(program, 1, &device, "", NULL, NULL), "clBuildProgram");
-    cl_kernel kernel = clCreateKernel(program, "f", &code);
-    cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof x, &x, &code);
+    check(clBuildProgram(program, 1, &device, "-w", NULL, NULL), "clBuildProgram");
+    cl_kernel kernel = clCreateKernel(program, "k", &code);
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof values, values, &code);
     check(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer), "clSetKernelArg");
     check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){1}, NULL, 0, NULL, NULL),
           "clEnqueueNDRangeKernel");
     check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof x, &x, 0, NULL, NULL),
           "clEnqueueReadBuffer");
+    clReleaseMemObject(buffer);
+    clReleaseKernel(kernel);
+    clReleaseProgram(program);
+    clReleaseCommandQueue(queue);
+    clReleaseContext(context);
     return x;
 }
 
-static double plus_zero(double x) {
-    return 0;
-}
-
-int main(void) {
-    static const struct {
-        const char *type, *name;
-        double (*host)(double);
-        double x, tolerance;
-    } calls[] = {
-        {"double", "exp", exp, 709.7827128, 1e-12},
-        {"double", "sinh", sinh, 710.47586, 1e-12},
-        {"double", "cosh", cosh, 710.47586, 1e-12},
-        {"float", "tanh", tanh, INFINITY, 0},
-        {"float", "sinpi", plus_zero, 1, 0},
-        {"float", "cospi", plus_zero, 0.5, 0},
-        {"double", "sinpi", plus_zero, 1, 0},
-        {"double", "cospi", plus_zero, 0.5, 0},
-        {"float", "lgamma", lgamma, 4.038252e36F, 1e-5},
-    };
+int main(int count, char **words) {
     int wrong = 0;
-    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
-        double got = on_device(calls[i].type, calls[i].name, calls[i].x);
-        double right = calls[i].host(calls[i].x);
-        int agrees =
-            fabs(got - right) <= calls[i].tolerance * right && !signbit(got) == !signbit(right);
-        printf("%s %s(%.10g): got %.17g, right %.17g: %s\n", calls[i].type, calls[i].name,
-               calls[i].x, got, right, agrees ? "ok" : "WRONG");
+    for (size_t i = 0; i < sizeof proofs / sizeof *proofs; i++) {
+        cl_device_id device = count < 2 || strcmp(words[1], proofs[i].defect) == 0
+                                  ? device_for(proofs[i].defect)
+                                  : NULL;
+        if (!device)
+            continue;
+        double got = on_device(device, proofs[i].expression, proofs[i].x, proofs[i].y),
+               right = proofs[i].right;
+        int agrees = isnan(right) ? isnan(got)
+                                  : fabs(got - right) <= proofs[i].tolerance * fabs(right) &&
+                                        !signbit(got) == !signbit(right);
+        printf("%s: %s of %.17g: got %.17g, right %.17g: %s\n", proofs[i].defect,
+               proofs[i].expression, proofs[i].x, got, right, agrees ? "ok" : "WRONG");
         wrong |= !agrees;
     }
     return wrong;

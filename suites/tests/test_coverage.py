@@ -40,6 +40,10 @@ def quick(assay):
     return assay("list", "-d", "cpu").stdout.splitlines()
 
 
+def written_in_suites():
+    return "".join(path.read_text() for path in (ROOT / "suites").glob("*.json"))
+
+
 def functions_of(cases):
     computing = (case for case in cases if "raises=" not in case and not case.startswith("probe:"))
     return {name for case in computing for name in functions_in(case)}
@@ -49,7 +53,7 @@ def operations():
     headers = [f"impl/include/assay/{n}.h" for n in ("operations", "blas", "random", "kernels")]
     public = names(r"\n\w+ assay_(\w+)\(", *headers) - NOT_OPERATIONS
     tables = names(r'\{"([a-z]\w*)", (?:\d,|"\w+", IDENTITY)', "impl/expr/functions.c")
-    language = names(r'\{"(\w+)", CALL_', "harness/case/signatures.c")
+    language = names(r'\{"(\w+)", CALL_(?!CONVERT|GEOMETRIC)', "harness/case/signatures.c")
     assert min(len(public), len(tables), len(language)) > 40
     return {SPELLED.get(name, name) for name in public} | tables | language
 
@@ -63,10 +67,18 @@ def test_every_operation_with_values_is_timed(assay):
     assert operations() - timed == {"empty", "empty_like"}
 
 
-def test_every_probe_is_in_a_suite(quick):
+def test_every_built_in_is_in_the_suite_math():
+    table = (ROOT / "harness/builtins/table.c").read_text().partition("rows[] = {")[2]
+    macros = r"(?:SHARED\d|WITH_HALF|OPENCL|CUDA|TEST|INTEGER)\((\w+)"
+    built_ins = set(re.findall(macros, table) + re.findall(r'(?:\{|[A-Z\d]\()"(\w+)",', table))
+    assert len(built_ins) > 150
+    assert built_ins <= set(re.findall(r"\w+", (ROOT / "suites/math.json").read_text()))
+
+
+def test_every_probe_is_in_a_suite():
     sources = (path.relative_to(ROOT) for path in (ROOT / "suites/probes").glob("*.c"))
     probes = names(r'\{"([\w-]+)", \w+, (?:true|false)\}', *sources)
-    assert {f"probe:{name}" for name in probes} == {c for c in quick if c.startswith("probe:")}
+    assert probes == set(re.findall(r"probe:([\w-]+)", written_in_suites()))
 
 
 def test_the_levels_are_as_large_as_promised(assay, quick):
@@ -78,7 +90,11 @@ def test_the_levels_are_as_large_as_promised(assay, quick):
 
 def test_full_varies_every_operation(assay, quick):
     full = assay("list", "--level", "full").stdout.splitlines()
-    small = [c for c in quick if re.search(r"=\w+\[\d{2,4},\d{1,3}\]|=\w+\[\d{2,4}\]", c)]
+    small = [
+        c
+        for c in quick
+        if "builtin" not in c and re.search(r"=\w+\[\d{2,4},\d{1,3}\]|=\w+\[\d{2,4}\]", c)
+    ]
     wanted = {name for c in small if "raises=" not in c for name in functions_in(c)}
     for axis in (":reversed", ":strided", ":offset", "index=64", r"[\[,]0[\],]", r"[\[,]1[\],]"):
         varied = {name for c in full if re.search(axis, c) for name in functions_in(c)}

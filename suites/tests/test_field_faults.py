@@ -109,7 +109,7 @@ def test_integers_below_3e9_fill_ten_bins_evenly(assay, device):
 
 
 def test_two_items_swap_through_local_memory(assay, device):
-    assert "PASS" in assay("eval", "-d", device, "probe:kernel-barriers").stdout
+    assert "PASS" in assay("eval", "-d", device, "probe:barriers").stdout
 
 
 def test_finite_limits_give_a_finite_linspace(assay, device):

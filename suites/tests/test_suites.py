@@ -6,15 +6,14 @@ import shlex
 import subprocess
 from pathlib import Path
 
-import pytest
-
 SUITES = Path(__file__).parent.parent
 DEFECTS = json.loads((SUITES / "rules/known-defects.json").read_text())["defects"]
 
 
 SMOKE_SUITES = {path.stem for path in SUITES.glob("*.json")} - {"large"}
 LIBRARIES = {
-    "pocl_math": ["-lOpenCL"],
+    "opencl_math": ["-lOpenCL"],
+    "pocl_barriers": ["-lOpenCL"],
     "clblast": ["-lclblast", "-lOpenCL"],
     "openblas": ["-lopenblas"],
 }
@@ -31,7 +30,7 @@ def test_the_main_job(assay):
     for device in results["devices"]:
         rows = [row for row in results["checks"] if row["device"] == device["id"]]
         assert sorted(row["id"] for row in rows) == sorted(
-            assay("list", "--level", "smoke").stdout.splitlines()
+            assay("list", "--level", "smoke", "-d", device["id"]).stdout.splitlines()
         )
         assert {row["suite"] for row in rows} == SMOKE_SUITES
         assert device["copy_bytes_per_s"] > 0
@@ -56,18 +55,32 @@ def test_quick_passes_and_each_known_defect_has_its_proof(assay):
         for row in rows
         if row["id"].startswith("gemv(-1.5") and row not in raised and "[0]" not in row["id"]
     )
+    assert not [row for row in rows if "healed" in row or "note" in row]
     seen = {row["known"]["name"] for row in rows if "known" in row}
-    for proof in {defect["proof"] for defect in DEFECTS if defect["name"] in seen}:
-        program = assay.directory / "proof"
-        libraries = [*LIBRARIES.get(Path(proof).stem, []), "-lm"]
-        subprocess.run(["cc", "-O2", SUITES.parent / proof, "-o", program, *libraries], check=True)
-        assert subprocess.run([program], check=False).returncode == 1
+    for defect in (defect for defect in DEFECTS if defect["name"] in seen):
+        source = SUITES.parent / defect["proof"]
+        program = assay.directory / source.stem
+        libraries = [*LIBRARIES.get(source.stem, []), "-lm"]
+        if not program.exists():
+            subprocess.run(["cc", "-O2", source, "-o", program, *libraries], check=True)
+        assert subprocess.run([program, defect["name"]], check=False).returncode == 1
 
 
-@pytest.mark.parametrize("defect", DEFECTS, ids=lambda defect: defect["name"])
-def test_known_defects_name_shipped_cases(assay, defect):
-    assert set(defect["cases"]) <= set(assay("list", "--level", "full").stdout.splitlines())
-    assert (SUITES.parent / defect["proof"]).exists()
+def test_known_defects_are_narrow_and_have_proofs():
+    for defect in DEFECTS:
+        assert "elements" in defect or "message" in defect
+        assert (SUITES.parent / defect["proof"]).exists()
+
+
+def test_known_defects_name_cases_of_the_general_suites(assay):
+    suites = [json.loads(path.read_text()) for path in SUITES.glob("*.json")]
+    for suite in suites:
+        suite["name"] += " anywhere"
+        for group in suite["checks"]:
+            group.pop("devices", None)
+    files = [f"--suite-file={assay.write_json(f'{n}.json', s)}" for n, s in enumerate(suites)]
+    listed = set(assay("list", "--level", "full", *files).stdout.splitlines())
+    assert {case for defect in DEFECTS for case in defect.get("cases", [])} <= listed
 
 
 def test_every_benchmark_is_a_valid_case(assay):
@@ -81,7 +94,7 @@ def example(page, language, number=0):
 
 def test_the_manuals_examples_work(assay):
     (assay.directory / "suite.json").write_text(example("suites.md", "json"))
-    (assay.directory / "known.json").write_text(example("suites.md", "json", 1))
+    (assay.directory / "known.json").write_text(example("known-defects.md", "json"))
     files = ["--suite-file", "suite.json", "--known", "known.json"]
     assert "PASS" in assay("run", "-d", "cpu", "--level", "smoke", "-o", "out", *files).stdout
 

@@ -184,7 +184,7 @@ typedef enum {
     /* Host arithmetic, in ranges narrowed by its own error: it can accept a value but not reject.
      */
     REF_FAST,
-    /* MPFR and MPC. One thread at a time. */
+    /* MPFR and MPC. One thread at a time, if the graph has a reduction. */
     REF_FINAL,
 } ref_precision;
 
@@ -213,6 +213,8 @@ bool ref_can_screen(const ref_node *node);
 uint64_t ref_screen(const ref_node *node, int64_t first, int count, const float *got,
                     float *errors);
 
+/* MPFR keeps constants for each thread, which would outlive it. */
+void ref_release_thread(void);
 const char *ref_mpfr_version(void);
 const char *ref_mpc_version(void);
 

@@ -1,0 +1,72 @@
+/* libFuzzer's entry to the readers of cases, .npy files and journals. FUZZ_READER names one. */
+#include "base/files.h"
+#include "case/case.h"
+#include "case/npy.h"
+#include "results/journal.h"
+#include "results/results.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+/* An id must read back as itself. A file operand would have the fuzzer open any path. */
+static void read_case(const char *bytes, size_t size) {
+    problem trouble;
+    char *source = string_format("%.*s", (int)size, bytes);
+    test_case *c = strchr(source, '=') && strchr(strchr(source, '='), '@')
+                       ? NULL
+                       : case_parse(source, &trouble);
+    test_case *again = c ? case_parse(c->id, &trouble) : NULL;
+    if (c && strlen(c->id) <= MAX_CASE_BYTES && (!again || !same_string(again->id, c->id))) {
+        fprintf(stderr, "%s\nreads back as\n%s\n", c->id, again ? again->id : trouble.message);
+        abort();
+    }
+    case_free(again);
+    case_free(c);
+    free(source);
+}
+
+static void read_npy(const char *bytes, size_t size) {
+    problem trouble;
+    ref_dtype dtype;
+    ref_shape shape;
+    char sha256[65];
+    int descriptor = memfd_create("npy", 0);
+    char *path = string_format("/proc/self/fd/%d", descriptor);
+    if (write_fully(descriptor, bytes, size))
+        free(npy_read(path, &dtype, &shape, sha256, &trouble));
+    close(descriptor);
+    free(path);
+}
+
+/* All that a rescue or a resumed run does with one. */
+static void read_journal(const char *bytes, size_t size) {
+    problem trouble;
+    char *printed = NULL;
+    FILE *file = size ? fmemopen((void *)bytes, size, "r") : NULL;
+    cJSON *results = file ? journal_replay(file) : NULL;
+    cJSON *resumed = cJSON_Duplicate(results, true);
+    FILE *out = open_memstream(&printed, &size);
+    if (results && out && results_resume(resumed, results, &trouble)) {
+        results_conclude(resumed);
+        print_summary(out, resumed);
+    }
+    if (out)
+        fclose(out);
+    if (file)
+        fclose(file);
+    free(printed);
+    cJSON_Delete(resumed);
+    cJSON_Delete(results);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    const char *reader = getenv("FUZZ_READER");
+    (same_string(reader, "npy")       ? read_npy
+     : same_string(reader, "journal") ? read_journal
+                                      : read_case)((const char *)bytes, size);
+    return 0;
+}

@@ -1,0 +1,124 @@
+"""Known defects cover what they name, and nothing else."""
+
+import json
+
+import pytest
+
+PASSING = "sum(a); a=f32[77]"
+FAILING = "a + b; a=f32[3]; b=f32[3]; raises=shape"
+
+
+def known_file(assay, **changes):
+    entry = {
+        "name": "mine",
+        "reason": "because",
+        "device": {"backend": "cpu"},
+        "driver": {"from": "2", "to": "2"},
+        "cases": ["a+b;raises=shape;b=float32[3];a=f32[3]"],
+    }
+    document = {"format": "assay-known-defects", "version": 1, "defects": [{**entry, **changes}]}
+    return assay.write_json("known.json", document)
+
+
+def test_a_known_defect_is_listed_but_is_no_finding(assay):
+    (row,) = assay.rows("check", "cpu", [FAILING], "--known", known_file(assay))
+    assert (row["status"], row["known"]["reason"]) == ("fail", "because")
+    shown = assay("check", "-d", "cpu", "--case", FAILING, "--known", "known.json").stdout
+    assert "known defect on cpu: because (1 case)" in shown
+    assay.rows("check", "cpu", [FAILING], "--known", "known.json", "--strict", status=1)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"driver": {"from": "1", "to": "2.4"}},
+        {"library": {"name": "OpenBLAS", "from": "9", "to": "10"}},
+        {"device": {"backend": "opencl"}},
+        {"device": {"backend": "cpu", "name": "no such chip"}},
+        {"status": "crash"},
+        {"message": "another failure"},
+        {"cases": [PASSING]},
+    ],
+)
+def test_a_known_defect_covers_nothing_else(assay, change):
+    (row,) = assay.rows("check", "cpu", [FAILING], "--known", known_file(assay, **change), status=1)
+    assert "known" not in row
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"driver": {"from": "3"}}, 'driver: "to" must be a version'),
+        ({"driver": {"from": "9", "to": "1"}}, 'driver: "from" is later'),
+        ({"device": {}}, 'device: "backend" must be'),
+        ({"cases": ["sin("]}, "cases[0]: column 5"),
+        ({"functions": ["sin"]}, '"functions" needs "elements"'),
+        ({"functions": ["sine"]}, "functions[0] is not"),
+        ({"elements": [{}]}, "elements[0]: an empty rule"),
+        ({"elements": [{"got": "2 to 1"}]}, 'elements[0]: "got" must be'),
+        ({"reason": 5}, '"reason" must be a string'),
+    ],
+)
+def test_a_bad_known_file_gets_its_place_and_cause(assay, change, complaint):
+    message = assay("check", "--known", known_file(assay, **change), status=2).stderr
+    assert f"known.json: defects[0]: {complaint}" in message
+
+
+def test_a_listed_case_that_passes_is_reported(assay):
+    shown = assay(
+        "check", "-d", "cpu", "--case", PASSING, "--known", known_file(assay, cases=[PASSING])
+    ).stdout
+    assert "listed as a known defect, but now passes on cpu: mine" in shown
+
+
+def off_by(factor):
+    """Wrong at 2 and 3, by a factor."""
+    return f'custom("return a < 2 ? a : a * {factor}f;", a); a=f32(1, 2, 3)'
+
+
+@pytest.mark.parametrize(
+    ("rule", "status"),
+    [
+        ({"first": "2 to 3", "max_error": 16, "max_wrong": 2, "right": "+-2, 3"}, 0),
+        ({"first": "2"}, 1),
+        ({"first": "-3 to -2"}, 1),
+        ({"max_error": 15}, 1),
+        ({"max_wrong": 1}, 1),
+        ({"got": "nan, inf"}, 1),
+        ({"beside": "1"}, 1),
+    ],
+)
+def test_an_entry_covers_only_its_elements(assay, rule, status):
+    case = off_by(1.000001)
+    (row,) = assay.rows(
+        "check",
+        "cpu",
+        [case],
+        "--known",
+        known_file(assay, cases=[case], elements=[rule]),
+        status=status,
+    )
+    assert (row["status"], "known" in row) == ("fail", status == 0)
+
+
+def test_the_failure_shown_is_the_new_one(assay):
+    known = known_file(assay, cases=[off_by(2.0)], elements=[{"first": "2"}])
+    (row,) = assay.rows("check", "cpu", [off_by(2.0)], "--known", known, status=1)
+    assert row["message"] == "1 of 3 elements is wrong, beside 1 of a known defect"
+    assert row["failure"]["inputs"] == {"a": "3"}
+
+
+def test_check_writes_a_file_that_covers_its_findings_and_no_larger_error(assay):
+    cases = [off_by(1.000001), FAILING, PASSING]
+    for _ in range(2):
+        assay.rows("check", "cpu", cases, "--write-known", "new.json", status=1)
+    assay.rows("check", "cpu", cases, "--known", "new.json")
+    text = (assay.directory / "new.json").read_text()
+    assert len(json.loads(text)["defects"]) == 2
+    (assay.directory / "new.json").write_text(text.replace("1.000001f", "1.000002f"))
+    assay.rows("check", "cpu", [off_by(1.000002)], "--known", "new.json", status=1)
+
+
+def test_another_kind_of_file_is_not_written_to(assay):
+    name = assay.write_json("notes.json", ["mine"])
+    assert "left alone" in assay("check", "--write-known", name, "--case", FAILING, status=2).stderr

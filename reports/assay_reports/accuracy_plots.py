@@ -1,0 +1,81 @@
+"""Error against argument: one figure a dtype, and one panel a function."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
+
+from assay_reports.drawing import SETTINGS, Plot, figure_files, literal, new_figure, style
+from assay_reports.results import Accuracy, Device
+
+DTYPES = ("f16", "bf16", "f32", "f64")
+PANELS_ACROSS = 5
+PANEL_INCHES = (2.4, 1.9)
+MAX_PANELS = 80
+# In ULP, for a function that has no bound.
+MAX_SHOWN = 20
+CAPTION = (
+    "The worst error in each binade of the first argument: solid for positive arguments, and "
+    "dotted for negative ones. Dashed lines are each device's bound. Triangles mark errors above "
+    "the panel."
+)
+
+
+def _draw(panel: Any, curves: list[tuple[int, Accuracy]]) -> None:
+    limits = [each.limit or min(each.worst_ulp, MAX_SHOWN) for _, each in curves]
+    top = 1.25 * max(*limits, 1)
+    for index, each in curves:
+        colour = style(index)["color"]
+        for points, line in ((each.positive, "-"), (each.negative, ":")):
+            exponents = [exponent for exponent, _ in points]
+            errors = [min(error, top) for _, error in points]
+            panel.plot(exponents, errors, line, color=colour, linewidth=1, drawstyle="steps-post")
+            above = [exponent for exponent, error in points if error > top]
+            panel.plot(above, [top] * len(above), "^", color=colour, markersize=3, clip_on=False)
+        if each.limit:
+            panel.axhline(each.limit, color=colour, linestyle="--", linewidth=0.8)
+    # Most of what happens is near 1, so the exponents themselves are compressed.
+    reach = max((abs(x) for _, each in curves for x, _ in each.positive + each.negative), default=1)
+    ticks = (8, 24) if reach < 30 else (10, 100) if reach < 200 else (16, 1000)
+    panel.set_xscale("symlog", linthresh=8, linscale=1)
+    panel.xaxis.set_major_locator(FixedLocator([-ticks[1], -ticks[0], 0, *ticks]))
+    panel.xaxis.set_minor_locator(NullLocator())
+    panel.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"$2^{{{x:.0f}}}$" if x else "1"))
+    panel.set(xlim=(-reach - 1, reach + 1), ylim=(0, top))
+    panel.grid(alpha=0.25)
+
+
+def _figure(devices: list[Device], panels: dict[str, list[tuple[int, Accuracy]]]) -> Figure:
+    across = min(PANELS_ACROSS, len(panels))
+    down = math.ceil(len(panels) / across)
+    size = max(across * PANEL_INCHES[0], 6), max(down * PANEL_INCHES[1], 3)
+    figure = new_figure(devices, *size, timings=False)
+    for number, (function, curves) in enumerate(panels.items()):
+        panel = figure.add_subplot(down, across, number + 1, title=literal(function))
+        _draw(panel, curves)
+        if number % across == 0:
+            panel.set_ylabel("error, ULP")
+        if number >= len(panels) - across:
+            panel.set_xlabel("|argument|")
+    return figure
+
+
+def make_accuracy_plots(devices: list[Device]) -> list[Plot]:
+    plots = []
+    for dtype in DTYPES:
+        panels: dict[str, list[tuple[int, Accuracy]]] = {}
+        for index, device in enumerate(devices):
+            for _, each in device.measured:
+                if each.dtype == dtype and (each.function in panels or len(panels) < MAX_PANELS):
+                    panels.setdefault(each.function, []).append((index, each))
+        if panels:
+            with mpl.rc_context(SETTINGS):
+                files = figure_files(f"accuracy-{dtype}", _figure(devices, panels))
+            plots.append(
+                Plot(f"accuracy-{dtype}", f"Error against argument, {dtype}", CAPTION, files)
+            )
+    return plots
