@@ -173,6 +173,8 @@ bool ref_trace(const ref_node *node, int64_t index, const void *elements, ref_nu
         int source = pick_source(node, &index);
         return ref_trace(node->arguments[source], index, elements, value);
     }
+    if (node->kind == NODE_TABLE && node->picking.table)
+        index = node->picking.table[index];
     if (node->kind == NODE_INPUT || node->kind == NODE_VIEW)
         walk_places(&node->walk, (int64_t[]){index}, 1, &index);
     if (node->kind == NODE_INPUT && node->elements == elements) {

@@ -99,17 +99,23 @@ static bool fill_table(ref_node *node, geometry *g, const char *function, ref_no
     const ref_number *x = exact_elements(first, function);
     const ref_number *y = second ? exact_elements(second, function) : NULL;
     ref_value *values = x && (y || !second) ? graph_allocate(graph, size, sizeof *values) : NULL;
+    int64_t *largest = values ? graph_allocate(graph, size, sizeof *largest) : NULL;
     int results = node->shape.rank == first->shape.rank ? g->length : 1;
-    for (int64_t i = 0; values && i < size; i++) {
+    for (int64_t i = 0; largest && i < size; i++) {
         int64_t start = i / results * g->length;
+        largest[i] = start;
+        for (int64_t k = start; k < start + g->length; k++)
+            largest[i] = fabs(x[k].re) > fabs(x[largest[i]].re) ? k : largest[i];
         values[i].part[0] = allowed(g, x + start, y ? y + start : NULL, (int)(i % results));
     }
     node->elements = values;
+    node->picking.table = largest;
+    node_add_argument(node, first);
     graph_add_rule(graph, "%s %s of %d elements: %g %s (%s)", ref_types[g->dtype].name, function,
                    g->length, g->bound.amount + g->bound.per_element * g->length,
                    g->kind >= DOT_PRODUCT ? "epsilons of the largest element's square" : "ULP",
                    g->bound.source);
-    return values;
+    return largest;
 }
 
 ref_node *ref_geometric(const char *function, ref_node *first, ref_node *second) {

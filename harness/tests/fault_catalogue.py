@@ -115,7 +115,7 @@ FAULTS = [
         "Tails and partial groups",
         "odd-team-member-lost",
         edited("members = (members + 1) / 2)", "members = members / 2)"),
-        "sum(a, axis=1); a=i32[300,77]",
+        "sum(a, axis=0); a=i32[37,13]",
         "--suite=mapreduce|-k|sum(a, axis=",
     ),
     Fault(
@@ -127,20 +127,17 @@ FAULTS = [
     ),
     Fault(
         "Empty inputs",
-        "empty-output-unwritten",
-        edited(
-            "if (active && member == 0)",
-            "if (active && member == 0 && launch.terms + launch.tail > 0)",
-        ),
+        "kernels-without-inputs-skipped",
+        {"FAULT": "skip_without_inputs"},
         "sum(a, axis=0); a=f32[0,3]",
-        "--suite=mapreduce|-k|[0",
+        "--suite=mapreduce|-k|a=f32[0,5]",
     ),
     Fault(
         "NaN lost",
         "finite-math-only",
         {"FAULT_OPTIONS": "-cl-finite-math-only"},
         Kernel("float x = as_float(b[1000] | 0x7fc00000); b[i] = x != x;"),
-        math("isnan(a)"),
+        "--suite=broadcast|-k|isnan(a)",
     ),
     Fault(
         "NaN lost",
@@ -156,7 +153,7 @@ FAULTS = [
             "combine(totals[side][item - gap], totals[side][item])",
             "combine(totals[side][item], totals[side][item - gap])",
         ),
-        'accumulate(a, "return y ? y : x;", equals=where(y != 0, y, x)); a=i32[3000]',
+        'accumulate(a, "return y ? y : x;", equals=where(y != 0, y, x)); a=i32[300000]:sparse',
         "--suite=mapreduce|--suite=statistics|-k|equals=",
     ),
     Fault(
@@ -343,7 +340,7 @@ FAULTS = [
         "gemm-reads-c",
         edited("if (IsZero(beta))", "if (0)"),
         GEMM,
-        "--suite=blas|-k|c=f32[65,65]:nan|-k|c=f32[2,2]:nan",
+        "--suite=blas|-k|c=f32[17,9]:nan",
     ),
     Fault(
         "Strides, offsets, alignment",

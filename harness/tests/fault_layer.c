@@ -193,6 +193,10 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     size_t items = 1;
     for (cl_uint d = 0; local && d < dimensions; d++)
         items *= local[d];
+    cl_uint parameters = 0; /* an output and its sizes make two */
+    driver.clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof parameters, &parameters, NULL);
+    if (has("skip_without_inputs") && parameters == 2 && !event)
+        return CL_SUCCESS;
     if (items > group_limit())
         return CL_INVALID_WORK_GROUP_SIZE;
     if (local && has("cap_groups") && changed[0] / local[0] > OLD_GROUP_LIMIT)

@@ -103,7 +103,12 @@ def test_a_case_that_passes_gets_no_program(assay):
 def test_from_results_takes_the_seed_and_does_not_shrink(faulty):
     fault = edited("v0 + v1", "v0 - v1")
     (row,) = faulty.rows(
-        "check", DEVICE, ["a + b; a=f32[300]:integers; b=f32[300]:integers"], "--seed=7", status=1, **fault
+        "check",
+        DEVICE,
+        ["a + b; a=f32[300]:integers; b=f32[300]:integers"],
+        "--seed=7",
+        status=1,
+        **fault,
     )
     assert "not shrunk. The seed is 7" in faulty("repro", "--from", "rows.json", "-o", "bug").stdout
     built(faulty)

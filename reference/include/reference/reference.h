@@ -196,7 +196,8 @@ bool ref_prepare(ref_graph *graph);
 void ref_evaluate(ref_node *node, ref_precision precision, const int64_t *indices, int count,
                   ref_value *values);
 /* The value of the input with these `elements` from which one element of `node` is computed. False
- * if there is none, or if it goes through a reduction. */
+ * if there is none, or if it goes through a reduction. Of a geometric function's first vector, it
+ * is the largest element. */
 bool ref_trace(const ref_node *node, int64_t index, const void *elements, ref_number *value);
 bool ref_accepts(ref_dtype dtype, const ref_value *allowed, ref_number got);
 ref_number ref_right_value(ref_dtype dtype, const ref_value *value);
