@@ -54,7 +54,8 @@ static const builtin_row rows[] = {
     {"pown", .opencl_real = "pown(x, y)", .form = SCALED_BY_INT}, {"rootn", .opencl_real = "rootn(x, y)", .form = SCALED_BY_INT},
     {"fract_fraction", .opencl_real = "fract(x, &w)"}, {"fract_whole", .opencl_real = "(fract(x, &w), w)"},
     {"lgamma_sign", .opencl_real = "(w = lgamma_r(x, &n), n)", .form = GIVES_INT},
-    {"make_nan", .opencl_real = "nan(as_$U(x))"},
+    /* An even payload is never that of the poison. */
+    {"make_nan", .opencl_real = "nan(($U)(as_$U(x) & ($U)0x7e))"},
 
     CUDA(rcbrt, (x)), CUDA(rhypot, (x, y)), CUDA(erfinv, (x)), CUDA(erfcinv, (x)), CUDA(erfcx, (x)), CUDA(normcdf, (x)),
     CUDA(normcdfinv, (x)), CUDA(j0, (x)), CUDA(j1, (x)), CUDA(y0, (x)), CUDA(y1, (x)), CUDA(cyl_bessel_i0, (x)), CUDA(cyl_bessel_i1, (x)),
