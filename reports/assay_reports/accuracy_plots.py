@@ -28,16 +28,18 @@ CAPTION = (
 def _draw(panel: Any, curves: list[tuple[int, Accuracy]]) -> None:
     limits = [each.limit or min(each.worst_ulp, MAX_SHOWN) for _, each in curves]
     top = 1.25 * max(*limits, 1)
-    for index, each in curves:
-        colour = style(index)["color"]
+    for later, (index, each) in zip(reversed(range(len(curves))), curves, strict=True):
+        # Earlier devices are drawn wider, so that equal errors do not hide each other.
+        pen = {"color": style(index)["color"], "linewidth": 0.9 + 1.9 * min(later, 2)}
         for points, line in ((each.positive, "-"), (each.negative, ":")):
             exponents = [exponent for exponent, _ in points]
             errors = [min(error, top) for _, error in points]
-            panel.plot(exponents, errors, line, color=colour, linewidth=1, drawstyle="steps-post")
+            panel.plot(exponents, errors, line, drawstyle="steps-post", **pen)
             above = [exponent for exponent, error in points if error > top]
-            panel.plot(above, [top] * len(above), "^", color=colour, markersize=3, clip_on=False)
+            if above:
+                panel.plot(above, [top] * len(above), "^", markersize=3, clip_on=False, **pen)
         if each.limit:
-            panel.axhline(each.limit, color=colour, linestyle="--", linewidth=0.8)
+            panel.axhline(each.limit, color=pen["color"], linestyle="--", linewidth=0.8)
     # Most of what happens is near 1, so the exponents themselves are compressed.
     reach = max((abs(x) for _, each in curves for x, _ in each.positive + each.negative), default=1)
     ticks = (8, 24) if reach < 30 else (10, 100) if reach < 200 else (16, 1000)

@@ -9,8 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* x and y are doubles, f and g the same as floats, and all come from memory. The right values are
- * the specification's, or MPFR's; `tolerance` is its bound as a relative error, rounded up. */
+/* x and y are doubles from memory; f and g are the same as floats, and h and k as halves. The right
+ * values are the specification's, or MPFR's; `tolerance` is its bound as a relative error, rounded
+ * up. */
 static const struct {
     const char *defect, *expression;
     double x, y, right, tolerance;
@@ -51,8 +52,32 @@ static const struct {
     {"nvidia-mad-sat", "mad_sat((long)x, (long)x, LONG_MAX + (long)y)", 2, 0, 0x1p63, 0},
     {"nvidia-saturated-nan", "convert_long_sat(f)", NAN, 0, 0, 0},
     {"nvidia-saturated-nan", "convert_int_sat(x)", NAN, 0, 0, 0},
+    {"intel-lgamma-sign", "(g = lgamma_r(f, &n), n)", -2, 0, 0, 0},
+    {"intel-fract-f16", "fract(h, &k)", -0.0, 0, -0.0, 0},
+    {"intel-fract-f16", "fract(h, &k)", INFINITY, 0, 0, 0},
+    {"intel-fract-f16", "fract(h, &k)", NAN, 0, NAN, 0},
+    {"intel-vector-step-nan", "step((float4)f, (float4)g).x", NAN, 1, 1, 0},
+    {"intel-pown-zero", "pown(f, (int)y)", -1e10, 0, 1, 0},
+    {"intel-half-exp2-zero", "half_exp2(f)", 0, 0, 1, 0},
+    {"intel-geometry-f16-sign", "length(h)", -1, 0, 1, 1e-3},
+    {"intel-geometry-f16-sign", "distance(h, k)", 0, 1, 1, 2e-3},
+    {"intel-geometry-f16-sign", "normalize(h)", -1, 0, -1, 2e-3},
+    {"intel-length-f16-small", "length((half2)(h, k))", 0.25, 0, 0.25, 2e-3},
+    {"intel-length-f16-small", "distance((half2)(h, k), (half2)k)", 0.25, 0, 0.25, 4e-3},
+    {"intel-normalize-f16", "normalize((half2)(h, k)).x", 0.25, 0, 1, 3e-3},
+    {"intel-normalize-f16", "normalize((half2)(h, k)).x", 65504, 65504, 0.70710678, 3e-3},
+    {"intel-normalize-f16", "normalize((half3)(h, k, 1)).z", INFINITY, NAN, NAN, 0},
+    {"intel-normalize-special", "normalize((double2)(x, y)).x", INFINITY, 1, 1, 1e-15},
+    {"intel-normalize-special", "normalize((float2)(f, g)).x", 0, 0, 0, 0},
+    {"intel-dot-f16-build", "dot(h, k)", 0, 0, 0, 0},
+    {"intel-mad-sat", "mad_sat((long)x, (long)x, LONG_MAX + (long)y)", 2, 0, 0x1p63, 0},
+    {"intel-mad-sat", "mad_sat((uint)x, (uint)x, (uint)y)", 31, 4294967264, 4294967295, 0},
+    {"intel-mad-sat-i32", "mad_sat((int)x, (int)x, (int)y)", 0, -2147483647, -2147483647, 0},
+    {"intel-saturated-nan", "convert_uint_sat_rtz(f)", NAN, 0, 0, 0},
     /* clang-format on */
 };
+
+enum { ITEMS = 64 };
 
 static void check(cl_int code, const char *call) {
     if (code != CL_SUCCESS) {
@@ -63,6 +88,7 @@ static void check(cl_int code, const char *call) {
 
 /* The defect's name says whose it is. NULL if that driver is not here. */
 static cl_device_id device_for(const char *defect) {
+    const char *vendor = defect[0] == 'p' ? "Portable" : defect[0] == 'n' ? "NVIDIA" : "Intel";
     cl_platform_id platforms[16];
     cl_uint count = 0;
     cl_device_id device = NULL;
@@ -70,7 +96,7 @@ static cl_device_id device_for(const char *defect) {
     for (cl_uint i = 0; i < count && i < 16; i++) {
         char name[256] = "";
         clGetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof name, name, NULL);
-        if (strstr(name, defect[0] == 'p' ? "Portable" : "NVIDIA"))
+        if (strstr(name, vendor))
             check(clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL),
                   "clGetDeviceIDs");
     }
@@ -79,21 +105,34 @@ static cl_device_id device_for(const char *defect) {
 
 static double on_device(cl_device_id device, const char *expression, double x, double y) {
     char source[512];
-    double values[] = {x, y};
+    /* Many items, since some compilers run them in vectors, by other code. */
+    double values[2 * ITEMS];
+    for (int i = 0; i < 2 * ITEMS; i++)
+        values[i] = i % 2 ? y : x;
     snprintf(source, sizeof source,
-             "kernel void k(global double *v) { double x = v[0], y = v[1]; float f = x, g = y; int "
-             "n; int8 ns; *v = %s; }",
+             "#ifdef cl_khr_fp16\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+             "#define HALVES half h = x, k = y;\n#else\n#define HALVES\n#endif\n"
+             "kernel void proof(global double *all) {\n"
+             "    global double *v = all + 2 * get_global_id(0);\n"
+             "    double x = v[0], y = v[1]; float f = x, g = y; HALVES int n; int8 ns;\n"
+             "    *v = %s;\n}",
              expression);
     cl_int code;
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &code);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, &code);
     cl_program program =
         clCreateProgramWithSource(context, 1, (const char *[]){source}, NULL, &code);
-    check(clBuildProgram(program, 1, &device, "-w", NULL, NULL), "clBuildProgram");
-    cl_kernel kernel = clCreateKernel(program, "k", &code);
+    if (clBuildProgram(program, 1, &device, "-w", NULL, NULL) != CL_SUCCESS) {
+        char log[4096] = "";
+        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL);
+        printf("%s does not build:\n%s", expression, log);
+        return NAN;
+    }
+    cl_kernel kernel = clCreateKernel(program, "proof", &code);
     cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof values, values, &code);
     check(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer), "clSetKernelArg");
-    check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){1}, NULL, 0, NULL, NULL),
+    check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){ITEMS}, (size_t[]){ITEMS}, 0,
+                                 NULL, NULL),
           "clEnqueueNDRangeKernel");
     check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof x, &x, 0, NULL, NULL),
           "clEnqueueReadBuffer");

@@ -13,7 +13,7 @@ DEFECTS = json.loads((SUITES / "rules/known-defects.json").read_text())["defects
 SMOKE_SUITES = {path.stem for path in SUITES.glob("*.json")} - {"large"}
 LIBRARIES = {
     "opencl_math": ["-lOpenCL"],
-    "pocl_barriers": ["-lOpenCL"],
+    "pocl_groups": ["-lOpenCL"],
     "clblast": ["-lclblast", "-lOpenCL"],
     "openblas": ["-lopenblas"],
 }

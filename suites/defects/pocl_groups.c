@@ -1,0 +1,138 @@
+/* Runs, without assay, two kernels that some releases of PoCL get wrong. Exits 1 if a value is
+ * wrong or the process dies. With a defect's name, it shows only that one. cc pocl_groups.c
+ * -lOpenCL && ./a.out [NAME] */
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { VALUES = 4096, MAX_GROUP = 33 };
+
+/* Every item of a group reaches the same barriers. */
+static const char barriers[] =
+    "static uint dawdle(uint value, uint item) {\n"
+    "    for (uint i = 0; i < (value >> 8) % 7 + item / 32 % 3 * 40; i++) value = value * 1664525 "
+    "+ 1013904223;\n"
+    "    return value;\n"
+    "}\n"
+    "#define TAKE_FROM(place) own = dawdle(own, item); shared[item] = own; "
+    "barrier(CLK_LOCAL_MEM_FENCE); \\\n"
+    "    own = dawdle(own, GROUP - item) + shared[(place) % GROUP]; barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "kernel void k(global uint *values) {\n"
+    "    local uint shared[GROUP];\n"
+    "    const uint item = get_local_id(0), rounds = values[GROUP];\n"
+    "    uint own = values[item];\n"
+    "    if (rounds == 5) return;\n"
+    "    for (uint round = 0; round < rounds; round++) {\n"
+    "        TAKE_FROM(item + 1 + round)\n"
+    "        if (round % 2) { TAKE_FROM(GROUP - 1 - item) }\n"
+    "    }\n"
+    "    if (rounds % 3 == 0) { TAKE_FROM(item + GROUP / 2) } else { own += 7; }\n"
+    "    values[item] = dawdle(own, item);\n"
+    "    barrier(CLK_GLOBAL_MEM_FENCE);\n"
+    "    own = values[GROUP - 1 - item];\n"
+    "    barrier(CLK_GLOBAL_MEM_FENCE);\n"
+    "    values[item] = own;\n"
+    "}\n";
+
+static const char dimensions[] = "kernel void k(global uint *values) {\n"
+                                 "    global uint *f = values + 12 * get_global_id(0);\n"
+                                 "    for (uint d = 0; d < 3; d++, f += 4) {\n"
+                                 "        f[0] = get_local_id(d); f[1] = get_local_size(d); f[2] = "
+                                 "get_group_id(d); f[3] = get_num_groups(d);\n"
+                                 "    }\n"
+                                 "}\n";
+
+static void die(int signal_number) {
+    static const char text[] = "the process died: WRONG\n";
+    _exit(write(STDOUT_FILENO, text, sizeof text - 1) < 0 ? 2 : 1);
+}
+
+static cl_device_id find_pocl(void) {
+    cl_platform_id platforms[16];
+    cl_uint count = 0;
+    cl_device_id device = NULL;
+    clGetPlatformIDs(16, platforms, &count);
+    for (cl_uint i = 0; i < count && i < 16; i++) {
+        char name[256] = "";
+        clGetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof name, name, NULL);
+        if (strstr(name, "Portable"))
+            clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+    }
+    return device;
+}
+
+static void run_one_group(const char *source, size_t size, cl_uint *values) {
+    char option[32];
+    snprintf(option, sizeof option, "-DGROUP=%zu", size);
+    cl_device_id device = find_pocl();
+    cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+    cl_mem buffer =
+        clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, VALUES * sizeof *values, values, NULL);
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    if (clBuildProgram(program, 1, &device, option, NULL, NULL) != CL_SUCCESS)
+        exit(2);
+    signal(SIGABRT, die);
+    signal(SIGSEGV, die);
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer);
+    if (clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &size, &size, 0, NULL, NULL) != CL_SUCCESS ||
+        clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, VALUES * sizeof *values, values, 0, NULL,
+                            NULL) != CL_SUCCESS)
+        exit(2);
+    clReleaseKernel(kernel);
+    clReleaseProgram(program);
+    clReleaseMemObject(buffer);
+    clReleaseCommandQueue(queue);
+    clReleaseContext(context);
+}
+
+static int differs(const char *what, cl_uint got, cl_uint right) {
+    if (got != right)
+        printf("%s: got %u, right %u: WRONG\n", what, got, right);
+    return got != right;
+}
+
+static cl_uint dawdle(cl_uint value, cl_uint item) {
+    for (cl_uint i = 0; i < (value >> 8) % 7 + item / 32 % 3 * 40; i++)
+        value = value * 1664525 + 1013904223;
+    return value;
+}
+
+/* With no rounds, an item takes once from the one half a group away, and the group is reversed. */
+static int show_barriers(cl_uint size) {
+    cl_uint values[VALUES] = {0}, shared[MAX_GROUP];
+    for (cl_uint i = 0; i < size; i++) {
+        values[i] = (i + 1) * 2654435761U;
+        shared[i] = dawdle(values[i], i);
+    }
+    run_one_group(barriers, size, values);
+    int wrong = 0;
+    for (cl_uint i = 0; i < size; i++) {
+        cl_uint own = dawdle(shared[i], size - i) + shared[(i + size / 2) % size];
+        wrong |= differs("after the barriers", values[size - 1 - i], dawdle(own, i));
+    }
+    return wrong;
+}
+
+static int show_dimensions(void) {
+    cl_uint values[VALUES] = {0};
+    run_one_group(dimensions, 1, values);
+    return differs("get_local_size(0)", values[1], 1) | differs("get_num_groups(2)", values[11], 1);
+}
+
+int main(int count, char **words) {
+    const char *name = count > 1 ? words[1] : "";
+    int wrong = 0;
+    setvbuf(stdout, NULL, _IONBF, 0);
+    if (!strstr(name, "barriers"))
+        wrong |= show_dimensions();
+    if (!strstr(name, "dimension"))
+        wrong |= show_barriers(2) | show_barriers(3) | show_barriers(MAX_GROUP);
+    return wrong;
+}
