@@ -33,7 +33,7 @@ def test_aimed_values_are_frozen(assay):
             assay.start("eval", "-d", "cpu", "--save", "out.npy", case).communicate()
             digest.update(np.load(assay.directory / "out.npy").tobytes())
     digest.update(saved(assay, "a; a=i64[4096]:aimed").tobytes())
-    assert digest.hexdigest()[:16] == "FROZEN"
+    assert digest.hexdigest()[:16] == "eb216b15bdcc52de"
 
 
 def test_the_worst_error_is_numpys(assay):
