@@ -33,7 +33,7 @@ fuzz() {
     { tail -n 60 "$1.log"; return 1; }
   echo "$1: $(tail -n 1 "$1.log")"
 }
-fuzz case "${1:-20000}" "${2:-1}" &
-fuzz npy "${1:-20000}" "${2:-1}"
-fuzz journal "${1:-20000}" "${2:-1}"
+fuzz case "${1:-100000}" "${2:-1}" &
+fuzz npy "${1:-100000}" "${2:-1}"
+fuzz journal "${1:-100000}" "${2:-1}"
 wait $!

@@ -42,7 +42,9 @@ static void expand(const builtin_call *call, const char *pattern, text *out) {
             text_add(out, "%s", type.text);
         else if (mark[1] == 'U')
             text_add(out, "%s",
-                     name_of(call->cuda, REF_U8 + __builtin_ctz((unsigned)size), call->width).text);
+                     name_of(call->cuda, (ref_dtype)(REF_U8 + __builtin_ctz((unsigned)size)),
+                             call->width)
+                         .text);
         else if (mark[1] == 'f' && dtype == REF_F32)
             text_add(out, "f");
         else if (mark[1] == 'n')

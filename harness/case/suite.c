@@ -129,7 +129,7 @@ static unsigned devices_named(const cJSON *names) {
     static const char *const words[] = {"gpu", "cpu", "cuda", "opencl"};
     static const unsigned kinds[] = {ON_GPUS, ON_CPU, ON_CUDA, ON_OPENCL_CPU | ON_OPENCL_GPU};
     unsigned devices = names ? 0 : ON_ALL;
-    for (const cJSON *name = cJSON_IsArray(names) ? names->child : names; name;
+    for (const cJSON *name = names && cJSON_IsArray(names) ? names->child : names; name;
          name = cJSON_IsArray(names) ? name->next : NULL) {
         int which = find_name(cJSON_GetStringValue(name), words, COUNT_OF(words));
         if (which < 0)

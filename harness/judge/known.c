@@ -38,7 +38,7 @@ static bool canonicalize_cases(cJSON *defect, problem *trouble) {
     const cJSON *given = json_get(defect, "cases");
     if (!given && json_get(defect, "functions"))
         return true;
-    if (!cJSON_IsArray(given) || !given->child)
+    if (!given || !cJSON_IsArray(given) || !given->child)
         return REJECT(trouble, "\"cases\" must be a list of case ids, and not empty");
     cJSON *ids = cJSON_CreateArray();
     for (const cJSON *each = given->child; each; each = each->next) {

@@ -45,6 +45,7 @@ typedef struct {
 
 typedef struct {
     cJSON *row;
+    bool awaits_cause;
     int count;
     trait *traits[MAX_TRAITS];
 } suspect;
@@ -155,7 +156,7 @@ static bool is_shared(const trait *t, const suspect *all, size_t count) {
     const trait *functions[SHARED_SYMPTOM_FUNCTIONS];
     int found = 0;
     for (const suspect *s = all; s < all + count && found < SHARED_SYMPTOM_FUNCTIONS; s++) {
-        bool is_new = has_trait(s, t) && !json_get(s->row, "cause");
+        bool is_new = has_trait(s, t) && s->awaits_cause;
         for (int i = 0; i < found; i++)
             is_new &= !has_trait(s, functions[i]);
         if (is_new)
@@ -181,7 +182,7 @@ static const trait *likeliest(const pointer_list *traits, const suspect *all, si
 
 static void name_causes(pointer_list *traits, suspect *all, size_t count) {
     for (suspect *s = all; s < all + count; s++) {
-        bool wrong = json_is(s->row, "status", "fail");
+        bool wrong = s->awaits_cause = json_is(s->row, "status", "fail");
         give_reliances(s, traits);
         for (int i = 0; i < s->count; i++) {
             s->traits[i]->judged++;
@@ -191,9 +192,9 @@ static void name_causes(pointer_list *traits, suspect *all, size_t count) {
     }
     for (const trait *cause; (cause = likeliest(traits, all, count));) {
         for (suspect *s = all; s < all + count; s++) {
-            if (!json_is(s->row, "status", "fail") || json_get(s->row, "cause") ||
-                !has_trait(s, cause))
+            if (!s->awaits_cause || !has_trait(s, cause))
                 continue;
+            s->awaits_cause = false;
             json_set_text(s->row, "cause", "%s%s",
                           cause->fails_alone && strchr(cause->name, ':') ? "" : "wrong results: ",
                           cause->name);

@@ -21,7 +21,7 @@ THRESHOLDS = [
     "cumulative_sum(a); a=i32[3700]",
     "cumulative_sum(a, axis=0); a=i32[300,3]",
     "argsort(a); a=f32[1100]",
-    "probe:kernel-barriers",
+    "probe:barriers",
 ]
 
 
