@@ -222,19 +222,13 @@ static void *run_lane(void *argument) {
     return NULL;
 }
 
-/* Devices that run side by side finish when the slowest does. */
 static void show_progress(stage *s) {
     pthread_mutex_lock(&s->lock);
-    s->shown.done_work = s->alone ? 0 : s->shown.total_work;
+    s->shown.done_work = 0;
     for (const queue *q = s->queues; q < s->queues + s->queue_count; q++) {
-        double done = q->done_work;
+        s->shown.done_work += q->done_work;
         for (int i = 0; i < MAX_LANES; i++)
-            done += q->shares_done[i] * fixed_work;
-        double share = q->count ? done / q->total_work : 1;
-        if (s->alone)
-            s->shown.done_work += q->done_work;
-        else if (share * s->shown.total_work < s->shown.done_work)
-            s->shown.done_work = share * s->shown.total_work;
+            s->shown.done_work += q->shares_done[i] * fixed_work;
     }
     progress_show(&s->shown);
     pthread_mutex_unlock(&s->lock);
