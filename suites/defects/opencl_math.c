@@ -73,6 +73,7 @@ static const struct {
     {"intel-mad-sat", "mad_sat((long)x, (long)x, LONG_MAX + (long)y)", 2, 0, 0x1p63, 0},
     {"intel-mad-sat", "mad_sat((uint)x, (uint)x, (uint)y)", 31, 4294967264, 4294967295, 0},
     {"intel-mad-sat-i32", "mad_sat((int)x, (int)x, (int)y)", 0, -2147483647, -2147483647, 0},
+    {"intel-mad-sat-u32", "mad_sat((uint3)x, (uint3)1, (uint3)y).x", 2147483648, 64, 2147483712, 0},
     {"intel-saturated-nan", "convert_uint_sat_rtz(f)", NAN, 0, 0, 0},
     /* clang-format on */
 };
