@@ -185,7 +185,7 @@ static void cast_integer(ref_integer_range value, ref_dtype to, ref_value *resul
     }
 }
 
-void apply_cast(ref_dtype from, ref_dtype to, bool flushes, const ref_value *value,
+void apply_cast(ref_dtype from, ref_dtype to, const bool flushes[2], const ref_value *value,
                 ref_value *result) {
     if (ref_types[from].kind <= REF_KIND_INTEGER) {
         cast_integer(value->whole, to, result);
@@ -194,8 +194,8 @@ void apply_cast(ref_dtype from, ref_dtype to, bool flushes, const ref_value *val
     ref_range parts[2] = {value->part[0], ref_types[from].kind == REF_KIND_COMPLEX
                                               ? value->part[1]
                                               : range_exactly(0)};
-    for (int p = 0; p < 2 && flushes && (ref_types[from].part == REF_F32 || from == REF_BF16); p++)
-        range_allow_flush(&parts[p]);
+    for (int p = 0; p < 2 && flushes[0]; p++)
+        range_allow_flush(&parts[p], from);
     if (to == REF_BOOL) {
         result->whole = combine_truths(is_nonzero(parts[0]), is_nonzero(parts[1]), true);
         return;
@@ -216,7 +216,7 @@ void apply_cast(ref_dtype from, ref_dtype to, bool flushes, const ref_value *val
             range_include(&result->part[p], ref_round(part, parts[p].high));
             result->part[p].nan_allowed = parts[p].nan_allowed;
         }
-        if (flushes && (part == REF_F32 || part == REF_BF16))
-            range_allow_flush(&result->part[p]);
+        if (flushes[1])
+            range_allow_flush(&result->part[p], to);
     }
 }

@@ -114,9 +114,9 @@ static bool is_small_integer(point z) {
            fabs(z.part[0]) + fabs(z.part[1]) < 0x1p11;
 }
 
-static bool has_subnormal(point z) {
-    return fpclassify((float)z.part[0]) == FP_SUBNORMAL ||
-           fpclassify((float)z.part[1]) == FP_SUBNORMAL;
+static bool has_subnormal(const ref_type *type, point z) {
+    return (z.part[0] != 0 && fabs(z.part[0]) < type->smallest_normal) ||
+           (z.part[1] != 0 && fabs(z.part[1]) < type->smallest_normal);
 }
 
 static bool is_all_nan(point z) {
@@ -128,8 +128,12 @@ static void at_point(const application *how, ref_precision precision, point z, p
     const function_row *row = how->row;
     ref_dtype dtype = ref_types[how->dtype].part;
     const ref_type *type = &ref_types[dtype];
-    long double relative = how->bound.amount * epsilon_of(dtype) * amplification(row, z, w);
-    bool open = is_unspecified(row, z, w) || !(relative < 0.125);
+    /* With no bound, only the special values are judged, and those roughly. */
+    bool unbound = isinf(how->bound.amount);
+    double amount = unbound ? 0x1p-8 / epsilon_of(dtype) : how->bound.amount;
+    long double relative = amount * epsilon_of(dtype) * amplification(row, z, w);
+    bool open = is_unspecified(row, z, w) || !(relative < 0.125) ||
+                (unbound && is_finite(z) && (widened(z) != 0 || row->flags & FINITE_ONLY));
     bool on_host = open || (precision == REF_FAST && is_finite(z));
     outcome value = on_host ? host_value(row, z, w) : final_value(row, z, w);
     if (row->flags & ONE_IS_FIXED && widened(w) == 0)
@@ -138,14 +142,13 @@ static void at_point(const application *how, ref_precision precision, point z, p
     long double modulus = 0;
     for (int p = 0; p < 2; p++)
         modulus = isfinite(value.part[p].head) ? hypotl(modulus, value.part[p].head) : modulus;
-    long double floor_radius =
-        how->bound.amount * (how->flushes ? type->smallest_normal : type->smallest);
+    long double floor_radius = amount * (how->flushes ? type->smallest_normal : type->smallest);
     long double radius =
         fmaxl(relative * modulus, floor_radius) * (on_host ? 1 - host_error_ulps : 1);
     bool exact = row->flags & KEEPS_INTEGERS && is_small_integer(z) && is_small_integer(w);
     /* A device that takes a subnormal for zero may hand it back as one. */
-    bool on_axis =
-        (!is_finite(z) || z.part[0] == 0 || z.part[1] == 0) && !(how->flushes && has_subnormal(z));
+    bool on_axis = (!is_finite(z) || z.part[0] == 0 || z.part[1] == 0) &&
+                   !(how->flushes && has_subnormal(type, z));
     for (int p = 0; p < 2; p++) {
         bool prescribed =
             !(row->flags & FINITE_ONLY) && on_axis && value.exact[p] && value.part[p].head == 0;
@@ -212,7 +215,7 @@ void apply_complex(const application *how, ref_precision precision,
     for (int n = 0; n < 4; n++) {
         box[n] = n / 2 < how->row->arity ? arguments[n / 2]->part[n % 2] : range_exactly(1);
         if (how->flushes)
-            range_allow_flush(&box[n]);
+            range_allow_flush(&box[n], how->dtype);
         points &= range_is_point(&box[n]);
     }
     at_point(how, precision, (point){{box[0].right, box[1].right}},

@@ -59,7 +59,7 @@ void convert_value(const ref_node *node, const ref_value *value, ref_value *resu
     bool from_integer = ref_types[from].kind == REF_KIND_INTEGER;
     ref_range real = from_integer ? range_exactly(0) : value->part[0];
     if (from == REF_F32 && graph_flushes(node->graph, from))
-        range_allow_flush(&real);
+        range_allow_flush(&real, REF_F32);
     long double points[] = {real.right, real.low, real.high, real.nan_allowed ? NAN : real.right};
     if (from_integer) {
         points[0] = points[3] = (long double)value->whole.right;
@@ -71,7 +71,7 @@ void convert_value(const ref_node *node, const ref_value *value, ref_value *resu
         for (int i = 1; i < 4; i++)
             range_include(&result->part[0], to_real(node->dtype, node->converting, points[i]));
         if (node->dtype == REF_F32 && graph_flushes(node->graph, REF_F32))
-            range_allow_flush(&result->part[0]);
+            range_allow_flush(&result->part[0], REF_F32);
         return;
     }
     bool wraps = from_integer && points[1] == points[2];

@@ -30,16 +30,23 @@ static void evaluate_walk(const ref_node *node, ref_precision precision, const i
     }
 }
 
+/* Of casts, only a built-in conversion may flush f16. */
+static void cast_value(const ref_node *node, const ref_value *value, ref_value *result) {
+    ref_dtype from = node->arguments[0]->dtype, to = node->dtype;
+    const bool flushes[] = {from != REF_F16 && graph_flushes(node->graph, from),
+                            to != REF_F16 && graph_flushes(node->graph, to)};
+    apply_cast(from, to, flushes, value, result);
+}
+
 static void evaluate_map(const ref_node *node, ref_precision precision, const int64_t *indices,
                          int count, ref_value *values) {
     ref_value arguments[MAX_ARITY][REF_BLOCK];
     for (int n = 0; n < node->argument_count; n++)
         ref_evaluate(node->arguments[n], precision, indices, count, arguments[n]);
-    bool flushes = graph_flushes(node->graph, REF_F32);
+
     for (int i = 0; i < count; i++) {
         if (node->kind == NODE_CAST)
-            apply_cast(node->arguments[0]->dtype, node->dtype, flushes, &arguments[0][i],
-                       &values[i]);
+            cast_value(node, &arguments[0][i], &values[i]);
         else if (node->kind == NODE_CONVERSION)
             convert_value(node, &arguments[0][i], &values[i]);
         else
@@ -66,8 +73,7 @@ void operator_evaluate(const ref_node *node, const ref_value *const terms[2], re
         apply(&node->how, REF_FAST,
               (const ref_value *[]){&arguments[0], &arguments[1], &arguments[2]}, result);
     else if (node->kind == NODE_CAST && node->argument_count == 1)
-        apply_cast(node->arguments[0]->dtype, node->dtype, graph_flushes(node->graph, REF_F32),
-                   &arguments[0], result);
+        cast_value(node, &arguments[0], result);
     else
         *result = node->kind == NODE_PARAMETER ? *terms[node->side] : node->constant;
 }

@@ -137,7 +137,8 @@ ref_range apply_real(const application *how, ref_precision precision,
                      const ref_range *const *arguments);
 void apply_complex(const application *how, ref_precision precision,
                    const ref_value *const *arguments, ref_value *result);
-void apply_cast(ref_dtype from, ref_dtype to, bool flushes, const ref_value *value,
+/* `flushes` is for each of the two dtypes. */
+void apply_cast(ref_dtype from, ref_dtype to, const bool flushes[2], const ref_value *value,
                 ref_value *result);
 
 wide_real wide_from_mpfr(mpfr_srcptr value);

@@ -121,7 +121,14 @@ void graph_add_builtin_rule(ref_graph *graph, const char *name, ref_dtype dtype)
 bool graph_flushes(const ref_graph *graph, ref_dtype dtype) {
     if (dtype == REF_F16)
         return graph_dialect(graph) != REF_LIBRARY && graph->profile->flushes_f16;
-    return graph->profile && graph->profile->flushes_f32 && ref_types[dtype].part == REF_F32;
+    ref_dtype part = ref_types[dtype].part;
+    return graph->profile &&
+           (part == REF_F64 ? graph->profile->flushes_f64
+                            : graph->profile->flushes_f32 && (part == REF_F32 || part == REF_BF16));
+}
+
+double graph_leeway(const ref_graph *graph) {
+    return graph->profile ? graph->profile->leeway : 0;
 }
 
 ref_node *node_new(ref_graph *graph, node_kind kind, ref_dtype dtype, const ref_shape *shape) {

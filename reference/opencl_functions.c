@@ -97,7 +97,7 @@ static bool special_mad(const application *how, const double *x, ref_range *resu
     ref_range product = range_exactly(ref_round(how->dtype, x[0] * x[1]));
     *result = range_exactly(fmaf((float)x[0], (float)x[1], (float)x[2]));
     if (how->flushes)
-        range_allow_flush(&product);
+        range_allow_flush(&product, REF_F32);
     range_include(result, ref_round(how->dtype, product.low + x[2]));
     range_include(result, ref_round(how->dtype, product.high + x[2]));
     result->excess = NAN;

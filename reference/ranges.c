@@ -146,8 +146,8 @@ void range_allow_flush_below(ref_range *range, double normal) {
     }
 }
 
-void range_allow_flush(ref_range *range) {
-    range_allow_flush_below(range, FLT_MIN);
+void range_allow_flush(ref_range *range, ref_dtype dtype) {
+    range_allow_flush_below(range, ref_types[dtype].smallest_normal);
 }
 
 double ref_error_in_ulps(ref_dtype dtype, const ref_range *allowed, double got) {

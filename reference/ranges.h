@@ -58,7 +58,7 @@ ref_range range_in_steps(ref_dtype dtype, wide_real exact, int steps, double dou
 void range_include(ref_range *range, double value);
 void range_merge(ref_range *range, const ref_range *other);
 /* Adds both zeros if the range holds an f32 subnormal. */
-void range_allow_flush(ref_range *range);
+void range_allow_flush(ref_range *range, ref_dtype dtype);
 void range_allow_flush_below(ref_range *range, double normal);
 
 enum { MAX_SAMPLES = 12 };

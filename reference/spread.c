@@ -16,9 +16,9 @@ typedef struct {
     mpfr_ptr final[2]; /* follow `sum` and `squares` under REF_FINAL */
 } moments;
 
-static void add_term(moments *m, ref_range term, bool flushes) {
-    if (flushes)
-        range_allow_flush(&term);
+static void add_term(moments *m, ref_range term, const ref_node *node) {
+    if (graph_flushes(node->graph, node->dtype))
+        range_allow_flush(&term, node->dtype);
     if (!range_is_bounded(&term)) {
         m->specials |= !range_is_point(&term) ? HAS_UNKNOWN
                        : isnan(term.right)    ? HAS_NAN
@@ -54,7 +54,7 @@ static long double add_terms(const ref_node *node, ref_precision precision, int6
             m->origin = terms[0].part[0].right;
         for (int i = 0; i < count * parts; i++) {
             const ref_range *term = &terms[i / parts].part[i % parts];
-            add_term(m, *term, graph_flushes(node->graph, node->dtype));
+            add_term(m, *term, node);
             squares += (term->right - m->origin - shift) * (term->right - m->origin - shift);
         }
     }
@@ -81,13 +81,14 @@ static ref_range range_between(const ref_node *node, ref_precision precision, lo
                   ref_round(node->dtype, fmaxl(0, right - (right - low) * share - underflow)));
     range_include(&range, ref_round(node->dtype, right + (high - right) * share + underflow));
     if (graph_flushes(node->graph, node->dtype))
-        range_allow_flush(&range);
+        range_allow_flush(&range, node->dtype);
     return range;
 }
 
 static ref_range norm_range(const ref_node *node, ref_precision precision, const moments *m) {
     long double norm = sqrtl(m->final[1] ? mpfr_get_ld(m->final[1], MPFR_RNDN) : m->squares);
-    long double growth = compounded(m->nonzeros + 4, epsilon_of(node->dtype));
+    long double growth =
+        compounded(m->nonzeros + 4, epsilon_of(node->dtype)) + graph_leeway(node->graph);
     if (growth >= widest_useful && norm > 0)
         note_accepts_zero(node, 1);
     return range_between(node, precision, (norm - sqrtl(m->doubt)) * (1 - growth), norm,
@@ -97,7 +98,7 @@ static ref_range norm_range(const ref_node *node, ref_precision precision, const
 static ref_range variance_range(const ref_node *node, ref_precision precision, int64_t output,
                                 const moments *m) {
     long double u = epsilon_of(node->dtype) / 2;
-    long double growth = compounded(m->count + 5, u);
+    long double growth = compounded(m->count + 5, u) + graph_leeway(node->graph);
     long double squares = central_squares(node, output, m);
     long double reach =
         sqrtl(m->squares) + sqrtl(m->doubt) + sqrtl((long double)m->count) * m->first_radius;

@@ -285,6 +285,7 @@ static ref_range sum_finish(const ref_node *node, const total *running, int part
     int64_t roundings = sum->count == 0 || exact ? 0 : sum->count - !of_products;
     long double step = epsilon_of(type->part) / (node->reduction.on_matrix_units ? 1 : 2);
     long double radius = sum->radius + compounded(roundings, step) * sum->magnitude;
+    radius += roundings > 0 ? graph_leeway(node->graph) * sum->magnitude : 0;
     if (of_products || node->how.flushes)
         radius += (long double)(roundings + node->how.flushes * sum->count) * underflow_step(node);
     if (!infinities && radius > 0 && radius >= fabsl(sum->centre))
@@ -313,7 +314,8 @@ static void product_finish(const ref_node *node, const total *running, ref_value
     bool exact = !(product->specials & HAS_FRACTION) &&
                  product->large < (long double)(INT64_C(1) << (type->digits - 1));
     long double step = epsilon_of(type->part) * (type->kind == REF_KIND_COMPLEX ? 1.5 : 0.5);
-    long double growth = exact ? 0 : compounded(running->count - 1, step);
+    long double growth =
+        exact ? 0 : compounded(running->count - 1, step) + graph_leeway(node->graph);
     long double size = cabsl(product->centre);
     bool may_underflow = product->small < type->smallest_normal * (1 + growth);
     bool may_overflow = !(product->large * (1 + growth) <= type->largest);

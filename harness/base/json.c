@@ -125,6 +125,15 @@ bool json_is(const cJSON *object, const char *key, const char *value) {
     return same_string(json_text(object, key), value);
 }
 
+bool json_lists(const cJSON *object, const char *key, const char *value) {
+    const cJSON *each;
+    cJSON_ArrayForEach(each, json_get(object, key)) {
+        if (same_string(each->valuestring, value))
+            return true;
+    }
+    return false;
+}
+
 cJSON *json_set(cJSON *object, const char *key, cJSON *value) {
     if (json_get(object, key))
         cJSON_ReplaceItemInObjectCaseSensitive(object, key, value);

@@ -26,6 +26,8 @@ double json_number(const cJSON *object, const char *key);
 int64_t json_integer(const cJSON *item);
 bool json_flag(const cJSON *object, const char *key);
 bool json_is(const cJSON *object, const char *key, const char *value);
+/* Whether the member is a list with that string in it. */
+bool json_lists(const cJSON *object, const char *key, const char *value);
 
 /* Adds the member, or replaces it. */
 cJSON *json_set(cJSON *object, const char *key, cJSON *value);

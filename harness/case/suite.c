@@ -109,7 +109,7 @@ static bool add_crossed(planner *p, const cJSON *group, crossing *values, const 
     do {
         bool for_cpus = p->chosen->level == LEVEL_FULL ||
                         crossing_is_within(values, json_get(group, "on_cpus"));
-        entry.devices = devices & (for_cpus ? ON_ALL : ON_GPUS);
+        entry.devices = devices & (for_cpus ? ON_ALL : ON_GPUS | ON_ADAPTED_CPU);
         text source = {0};
         text sweep = {0};
         valid = crossing_fill(values, pattern, &source, p->trouble) &&

@@ -24,8 +24,10 @@ enum {
     ON_OPENCL_CPU = 1 << 1,
     ON_OPENCL_GPU = 1 << 2,
     ON_CUDA = 1 << 3,
-    ON_GPUS = ON_OPENCL_GPU | ON_CUDA,
-    ON_ALL = ON_CPU | ON_OPENCL_CPU | ON_GPUS
+    ON_ADAPTED_CPU = 1 << 4,
+    ON_ADAPTED_GPU = 1 << 5,
+    ON_GPUS = ON_OPENCL_GPU | ON_CUDA | ON_ADAPTED_GPU,
+    ON_ALL = ON_CPU | ON_OPENCL_CPU | ON_ADAPTED_CPU | ON_GPUS
 };
 
 typedef struct {

@@ -9,17 +9,22 @@ static void add_line(text *out, const char *label, const char *value) {
 }
 
 static void add_device(text *out, const cJSON *device) {
-    static const char *const fields[] = {"platform", "driver", "standard", "uuid", "pci"};
+    static const char *const fields[] = {"platform", "driver", "standard", "uuid", "pci", "python"};
     const cJSON *can = json_get(device, "capabilities");
     text_add(out, "%-11s %s\n", json_text(device, "id"), json_text(device, "name"));
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         add_line(out, fields[i], json_text(device, fields[i]));
-    text_add(out, "  %-9s %.0f compute units, %.1f GiB\n", "size",
-             json_number(can, "compute_units"), json_number(can, "memory_bytes") / (1 << 30));
-    text_add(out, "  %-9s %s, f32 subnormals %s, f32 divide and sqrt %s\n", "claims",
+    text_add(out, "  %-9s ", "size");
+    if (json_get(can, "compute_units"))
+        text_add(out, "%.0f compute units, ", json_number(can, "compute_units"));
+    text_add(out, "%.1f GiB\n", json_number(can, "memory_bytes") / (1 << 30));
+    text_add(out, "  %-9s %s, f32 subnormals %s", "claims",
              json_flag(can, "fp64") ? "fp64" : "no fp64",
-             json_flag(can, "f32_subnormals") ? "kept" : "flushed",
-             json_flag(can, "f32_rounded_divide_sqrt") ? "correctly rounded" : "approximate");
+             json_flag(can, "f32_subnormals") ? "kept" : "flushed");
+    if (json_get(can, "f32_rounded_divide_sqrt"))
+        text_add(out, ", f32 divide and sqrt %s",
+                 json_flag(can, "f32_rounded_divide_sqrt") ? "correctly rounded" : "approximate");
+    text_add(out, "\n");
     const cJSON *library;
     cJSON_ArrayForEach(library, json_get(device, "libraries")) {
         bool missing = json_get(library, "problem");

@@ -114,8 +114,8 @@ static enum exit_status dispatch(int count, char **words) {
 
 int main(int count, char **words) {
     json_start();
-    if (count == 2 && same_string(words[1], "worker"))
-        return worker_main();
+    if (count >= 2 && same_string(words[1], "worker"))
+        return worker_main(words + 2);
     enum exit_status status = dispatch(count - 1, words + 1);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_WELL) {
         fprintf(stderr, "assay: cannot write to standard output: %s\n", strerror(errno));

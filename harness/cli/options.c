@@ -43,7 +43,9 @@ static const struct option_row {
      "write the results here; earlier ones become NAME.previous.json"},
     {'o', TAKES_DIRECTORY, "output", "DIR", "write into this directory (required)"},
     {'d', TAKES_DEVICES, "device", "DEVICE",
-     "cpu, cuda[:N|:UUID] or opencl[:N|:PART-OF-A-NAME]; may repeat (default: all)"},
+     "cpu, cuda[:N|:UUID] or opencl[:N|:PART-OF-A-NAME]; may repeat (default: all)\n"
+     "                            or numpy, cupy[:N], torch:cpu, torch:cuda[:N], the same of jax, "
+     "or exec:PROGRAM"},
     {SUITE, TAKES_SELECTION, "suite", "NAME", "only this suite; may repeat"},
     {SUITE_FILE, TAKES_SELECTION, "suite-file", "FILE", "a suite of your own; may repeat"},
     {'k', TAKES_SELECTION, "match", "TEXT",

@@ -1,4 +1,5 @@
 /* Finds a Python that can make the report, and hands over to it. */
+#include "adapters/adapters.h"
 #include "base/files.h"
 #include "cli/commands.h"
 
@@ -29,10 +30,7 @@ static int run_python(const char *python, const pointer_list *files, const char 
 }
 
 enum exit_status write_report(const pointer_list *files, const char *directory) {
-    const char *chosen = getenv("ASSAY_PYTHON");
-    /* A version manager's python3 often hides the system's, which has the system's packages. */
-    const char *const usual[] = {"python3", "/usr/bin/python3", NULL};
-    const char *const *python = chosen && *chosen ? (const char *const[]){chosen, NULL} : usual;
+    const char *const *python = python_candidates();
     const char *first = *python;
     bool any_python = false;
     for (; *python; python++) {

@@ -1,3 +1,4 @@
+#include "adapters/adapters.h"
 #include "base/files.h"
 #include "cli/commands.h"
 #include "repro/program.h"
@@ -36,7 +37,7 @@ static bool find_recorded(const options *given, const char *id, recorded_failure
         for (size_t i = 0; i < rows.count && is_wanted(device, &given->chosen.devices); i++) {
             const cJSON *row = rows.items[i];
             if (json_is(row, "device", json_text(device, "id")) && row_is_failure(row) &&
-                (!id || json_is(row, "id", id)) &&
+                !device_is_adapted(device) && (!id || json_is(row, "id", id)) &&
                 (!found->row || row_is_finding(row) > row_is_finding(found->row))) {
                 found->row = row;
                 found->device = device;
@@ -44,9 +45,9 @@ static bool find_recorded(const options *given, const char *id, recorded_failure
         }
     }
     free(rows.items);
-    return found->row ||
-           REJECT(trouble, "%s records no failure%s%s%s", given->from, id ? " of " : "",
-                  id ? id : "", given->chosen.devices.count ? " on that device" : "");
+    return found->row || REJECT(trouble, "%s records no failure on cpu, cuda or opencl%s%s%s",
+                                given->from, id ? " of " : "", id ? id : "",
+                                given->chosen.devices.count ? " on that device" : "");
 }
 
 static void adopt_options(const options *given, const cJSON *run, trial_settings *settings) {
@@ -175,6 +176,16 @@ static bool files_are_unchanged(const test_case *c, const cJSON *row, problem *t
     return true;
 }
 
+static bool names_only_drivers(const pointer_list *names, problem *trouble) {
+    for (size_t i = 0; i < names->count; i++)
+        if (!names_backend(names->items[i]))
+            return REJECT(trouble,
+                          "repro writes a driver's calls, so it takes cpu, cuda or opencl; for %s, "
+                          "`assay eval` repeats a case",
+                          (char *)names->items[i]);
+    return true;
+}
+
 enum exit_status command_repro(const options *given) {
     problem trouble;
     trial_settings settings = {0};
@@ -184,6 +195,7 @@ enum exit_status command_repro(const options *given) {
         c ||
         (!given->operands.count &&
          (given->from || REJECT(&trouble, "give a case, or --from RESULTS for its first finding")));
+    ready = ready && names_only_drivers(&given->chosen.devices, &trouble);
     ready = ready && (!given->from || find_recorded(given, c ? c->id : NULL, &recorded, &trouble));
     ready = ready && (c || (c = case_parse(json_text(recorded.row, "id"), &trouble)));
     ready = ready && (!recorded.row || files_are_unchanged(c, recorded.row, &trouble)) &&

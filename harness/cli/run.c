@@ -1,6 +1,7 @@
 /* The commands that run a selection: run, check, accuracy and bench; and list, which shows one. */
 #include "base/files.h"
 #include "cli/commands.h"
+#include "judge/advisory.h"
 #include "judge/bounds.h"
 #include "judge/known.h"
 #include "results/results.h"
@@ -19,7 +20,8 @@ bool settings_make(const options *given, trial_settings *settings, problem *trou
                                  .timeout = given->timeout,
                                  .measures_accuracy = given->command->groups & TAKES_ACCURACY};
     settings->bounds = bounds_read(trouble);
-    cJSON *known = settings->bounds ? known_read(&given->known_files, trouble) : NULL;
+    settings->advisories = settings->bounds ? advisories_read(trouble) : NULL;
+    cJSON *known = settings->advisories ? known_read(&given->known_files, trouble) : NULL;
     bool valid = known;
     if (given->strict)
         cJSON_Delete(known);
@@ -30,6 +32,7 @@ bool settings_make(const options *given, trial_settings *settings, problem *trou
 
 void settings_free(trial_settings *settings) {
     cJSON_Delete((cJSON *)settings->bounds);
+    cJSON_Delete((cJSON *)settings->advisories);
     cJSON_Delete((cJSON *)settings->known);
 }
 

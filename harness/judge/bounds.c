@@ -1,5 +1,6 @@
 #include "judge/bounds.h"
 
+#include "adapters/adapters.h"
 #include "base/files.h"
 
 #include <math.h>
@@ -20,6 +21,12 @@ static bool applies(const cJSON *table, const device_rules *rules) {
         const cJSON *actual = json_get(rules->device, condition->string);
         actual =
             actual ? actual : json_get(json_get(rules->device, "capabilities"), condition->string);
+        /* Every other library is measured by one rule, which is that of libassay on a CPU. */
+        if (same_string(condition->string, "backend") && device_is_adapted(rules->device)) {
+            if (!json_is(when, "backend", "cpu"))
+                return false;
+            continue;
+        }
         if (same_string(condition->string, "math")
                 ? !json_is(when, "math",
                            rules->profile.dialect == REF_LIBRARY ? "library" : "builtin")
@@ -43,6 +50,16 @@ static ref_bound bound_from(const cJSON *table, const cJSON *entry) {
                        .per_element = json_number(entry, "per_element")};
 }
 
+static void give_leeway(const device_rules *rules, ref_dtype dtype, ref_bound *bound) {
+    bool is_arithmetic = bound->amount <= 0.5;
+    if (rules->leeway == 0 || (is_arithmetic && !rules->arithmetic_has_leeway))
+        return;
+    *bound =
+        (ref_bound){.amount = ldexp(rules->leeway, ref_types[dtype].digits - 1),
+                    .source = isinf(rules->leeway) ? "the array API standard"
+                                                   : "past this, a result is no approximation"};
+}
+
 static bool find_bound(const void *context, const char *function, ref_dtype dtype,
                        ref_bound *bound) {
     const device_rules *rules = context;
@@ -52,6 +69,7 @@ static bool find_bound(const void *context, const char *function, ref_dtype dtyp
             json_get(json_get(json_get(table, "bounds"), function), ref_types[dtype].name);
         if (entry && applies(table, rules)) {
             *bound = bound_from(table, entry);
+            give_leeway(rules, dtype, bound);
             return true;
         }
     }
@@ -63,11 +81,14 @@ void rules_for_device(device_rules *rules, const cJSON *bounds, const cJSON *dev
     ref_dialect dialect = json_is(device, "backend", "cuda")     ? REF_CUDA_BUILTINS
                           : json_is(device, "backend", "opencl") ? REF_OPENCL_BUILTINS
                                                                  : REF_LIBRARY;
-    *rules = (device_rules){{.flushes_f32 = !json_flag(claims, "f32_subnormals"),
-                             .find_bound = find_bound,
-                             .context = rules,
-                             .dialect = builtin ? dialect : REF_LIBRARY,
-                             .flushes_f16 = !json_flag(claims, "f16_subnormals")},
-                            bounds,
-                            device};
+    *rules = (device_rules){.profile = {.flushes_f32 = !json_flag(claims, "f32_subnormals"),
+                                        .find_bound = find_bound,
+                                        .context = rules,
+                                        .dialect = builtin ? dialect : REF_LIBRARY,
+                                        .flushes_f16 = !json_flag(claims, "f16_subnormals")},
+                            .bounds = bounds,
+                            .device = device};
+    /* A library's flushing is shown, as advisory. */
+    if (device_is_adapted(device))
+        rules->profile.flushes_f32 = false;
 }

@@ -94,7 +94,7 @@ static long double first_part(ref_number number) {
     return number.kind <= REF_KIND_INTEGER ? (long double)number.integer : number.re;
 }
 
-static bool holds(const value_condition *condition, ref_number number) {
+bool condition_holds(const value_condition *condition, ref_number number) {
     return holds_for_part(condition, first_part(number)) ||
            (number.kind == REF_KIND_COMPLEX && holds_for_part(condition, number.im));
 }
@@ -102,11 +102,11 @@ static bool holds(const value_condition *condition, ref_number number) {
 bool excuse_covers(const excuse *rule, const wrong_element *element) {
     for (int i = 0; i < BESIDE; i++)
         if (is_asked(&rule->conditions[i]) &&
-            !(element->has[i] && holds(&rule->conditions[i], element->values[i])))
+            !(element->has[i] && condition_holds(&rule->conditions[i], element->values[i])))
             return false;
     bool has_neighbour = !is_asked(&rule->conditions[BESIDE]);
     for (int lane = 0; lane < element->lanes; lane++)
-        has_neighbour |= holds(&rule->conditions[BESIDE], element->beside[lane]);
+        has_neighbour |= condition_holds(&rule->conditions[BESIDE], element->beside[lane]);
     return has_neighbour && (element->error <= rule->max_error ||
                              (isinf(element->error) && is_asked(&rule->conditions[GOT])));
 }

@@ -42,6 +42,7 @@ typedef struct {
 } wrong_element;
 
 bool excuse_parse(const cJSON *rule, excuse *result, problem *trouble);
+bool condition_holds(const value_condition *condition, ref_number number);
 bool excuse_covers(const excuse *rule, const wrong_element *element);
 
 /* Zero covers nothing. It grows into a narrow rule that covers each element added. */

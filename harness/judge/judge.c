@@ -32,7 +32,8 @@ static void judge_error(const evidence *e, const cJSON *reply, cJSON *row) {
         return;
     }
     if (!wanted || !json_is(reply, "kind", wanted)) {
-        row_conclude(row, "fail", "unexpected %s error: %s", json_text(reply, "kind"), message);
+        row_conclude(row, "fail", "unexpected %.20s%serror: %s", json_text(reply, "kind"),
+                     *json_text(reply, "kind") ? " " : "", message);
         return;
     }
     json_set_text(row, "status", "pass");

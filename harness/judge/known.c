@@ -24,14 +24,16 @@ static bool check_versions(const cJSON *range, bool is_library, problem *trouble
 
 static bool check_device(const cJSON *device, problem *trouble) {
     static const char *const keys[] = {"backend", "platform", "name", NULL};
-    static const char *const backends[] = {"cpu", "cuda", "opencl"};
+    static const char *const backends[] = {"cpu",  "cuda",  "opencl", "numpy",
+                                           "cupy", "torch", "jax",    "exec"};
     if (!json_check_keys(device, keys, trouble))
         return false;
     for (const cJSON *member = device->child; member; member = member->next)
         if (!json_require_text(device, member->string, trouble))
             return false;
     return find_name(json_text(device, "backend"), backends, COUNT_OF(backends)) >= 0 ||
-           REJECT(trouble, "\"backend\" must be cpu, cuda or opencl");
+           REJECT(trouble,
+                  "\"backend\" must be cpu, cuda, opencl, numpy, cupy, torch, jax or exec");
 }
 
 static bool canonicalize_cases(cJSON *defect, problem *trouble) {

@@ -55,23 +55,14 @@ static bool covers_device(const cJSON *defect, const cJSON *device) {
     return !library;
 }
 
-static bool lists(const cJSON *defect, const char *key, const char *name) {
-    const cJSON *each;
-    cJSON_ArrayForEach(each, json_get(defect, key)) {
-        if (same_string(each->valuestring, name))
-            return true;
-    }
-    return false;
-}
-
 static bool lists_case(const cJSON *defect, const cJSON *row) {
-    return lists(defect, "cases", json_text(row, "id")) ||
-           lists(defect, "cases", json_text(row, "varies"));
+    return json_lists(defect, "cases", json_text(row, "id")) ||
+           json_lists(defect, "cases", json_text(row, "varies"));
 }
 
 static bool lists_function(const cJSON *defect, const test_case *c) {
     const char *function = json_get(defect, "functions") ? case_sole_function(c) : NULL;
-    if (!function || !lists(defect, "functions", function))
+    if (!function || !json_lists(defect, "functions", function))
         return false;
     const cJSON *widths = json_get(defect, "widths"), *width;
     bool has_width = !widths;
@@ -81,8 +72,8 @@ static bool lists_function(const cJSON *defect, const test_case *c) {
     if (!has_width)
         return false;
     const ref_type *type = &ref_types[case_dtype(c)];
-    return !json_get(defect, "dtypes") || lists(defect, "dtypes", type->name) ||
-           lists(defect, "dtypes", type->numpy_name);
+    return !json_get(defect, "dtypes") || json_lists(defect, "dtypes", type->name) ||
+           json_lists(defect, "dtypes", type->numpy_name);
 }
 
 void known_list_excuses(const cJSON *defects, const cJSON *device, const test_case *c,
@@ -126,7 +117,7 @@ void known_mark(const cJSON *defects, const cJSON *device, cJSON *row) {
     cJSON_ArrayForEach(defect, defects) {
         if (!lists_case(defect, row) || !covers_device(defect, device))
             continue;
-        if (json_is(row, "status", "pass") && lists(defect, "cases", json_text(row, "id")))
+        if (json_is(row, "status", "pass") && json_lists(defect, "cases", json_text(row, "id")))
             json_set(row, "healed", mention(defect));
         else if (!json_get(defect, "elements") &&
                  json_is(row, "status", json_text(defect, "status")) &&

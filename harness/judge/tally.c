@@ -19,6 +19,7 @@ static const double counting_seconds = 0.5;
 tally *tally_new(const excuse_list *excuses, bool measures_accuracy) {
     tally *t = allocate_zeroed(sizeof *t);
     t->excuses = excuses;
+    t->excused_as = "of a known defect";
     t->measures_accuracy = measures_accuracy;
     return t;
 }
@@ -273,8 +274,8 @@ static void conclude(const tally *t, cJSON *row) {
         return;
     }
     if (t->failure && t->excused)
-        snprintf(beside_known, sizeof beside_known, ", beside %" PRId64 " of a known defect",
-                 t->excused);
+        snprintf(beside_known, sizeof beside_known, ", beside %" PRId64 " %s", t->excused,
+                 t->excused_as);
     row_conclude(row, "fail", "%s%" PRId64 " of %" PRId64 " elements %s wrong%s%s",
                  t->uncounted ? "at least " : "", wrong, t->judged, wrong == 1 ? "is" : "are",
                  beside_known, t->unwritten ? "; the first was never written" : "");

@@ -11,6 +11,7 @@ enum { LOWEST_BINADE = -1074, BINADES = 2098, BINS = 2 * BINADES };
 typedef struct tally {
     const excuse_list *excuses;
     bool measures_accuracy;
+    const char *excused_as;
 
     int64_t judged, excused, excused_by[MAX_EXCUSES];
     excuse wrong; /* covers, and counts, the wrong elements that have no excuse */

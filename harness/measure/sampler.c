@@ -1,24 +1,11 @@
 #include "measure/sampler.h"
 
-enum { MIN_SAMPLES = 5, MAX_SAMPLES = 100 };
-
-static const double warm_up_share = 0.2;
-
-/* NVIDIA's OpenCL reports only its first-level caches, so a GPU gets a generous floor. Reading that
- * much also takes long enough for the host to queue the timed work behind it. */
-static const int64_t min_gpu_sweep_bytes = 256 << 20;
-static const int64_t min_cpu_sweep_bytes = 16 << 20;
-
 /* Evicts by reading. Writing would leave dirty lines for the timed work to pay for. */
 typedef struct {
     assay_array *sink, *sweep;
 } cache_evictor;
 
-static assay_status evictor_create(assay_device *device, cache_evictor *evictor) {
-    const assay_device_info *info = assay_device_describe(device);
-    int64_t bytes = info->is_gpu ? min_gpu_sweep_bytes : min_cpu_sweep_bytes;
-    bytes = 2 * info->cache_bytes > bytes ? 2 * info->cache_bytes : bytes;
-    bytes = bytes < info->max_allocation_bytes / 4 ? bytes : info->max_allocation_bytes / 4;
+static assay_status evictor_create(assay_device *device, int64_t bytes, cache_evictor *evictor) {
     assay_array *filler = NULL;
     /* Varied values, since some cards compress uniform memory. */
     assay_status status = assay_arange(device, ASSAY_I32, assay_scalar_int(0),
@@ -61,16 +48,20 @@ assay_status sample_times(assay_device *device, const cJSON *timing, timed_work 
     step timed = {work, context};
     step before = cold ? (step){evict, &evictor} : timed;
     double seconds = 0;
-    assay_status status = cold ? evictor_create(device, &evictor) : ASSAY_OK;
+    assay_status status =
+        cold ? evictor_create(device, json_integer(json_get(timing, "sweep_bytes")), &evictor)
+             : ASSAY_OK;
     /* The first sample may compile, so the warm-up's clock starts after it. */
     if (status == ASSAY_OK)
         status = take_sample(device, before, timed, &seconds);
     double start = clock_seconds();
-    while (status == ASSAY_OK && clock_seconds() - start + seconds < warm_up_share * budget)
+    while (status == ASSAY_OK &&
+           clock_seconds() - start + seconds < json_number(timing, "warm_up_seconds"))
         status = take_sample(device, before, timed, &seconds);
     start = clock_seconds();
-    for (int count = 0; status == ASSAY_OK && count < MAX_SAMPLES &&
-                        (count < MIN_SAMPLES || clock_seconds() - start < budget);
+    for (int count = 0;
+         status == ASSAY_OK && count < json_number(timing, "max_samples") &&
+         (count < json_number(timing, "min_samples") || clock_seconds() - start < budget);
          count++) {
         status = take_sample(device, before, timed, &seconds);
         cJSON_AddItemToArray(samples, cJSON_CreateNumber(seconds));

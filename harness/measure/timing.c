@@ -2,7 +2,33 @@
 
 #include "case/calls.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+enum { MIN_SAMPLES = 5, MAX_SAMPLES = 100 };
+
+static const double warm_up_share = 0.2;
+static const double shortest_sample = 1e-12;
+
+/* NVIDIA's OpenCL reports only its first-level caches, so a GPU gets a generous floor. Reading that
+ * much also takes long enough for the host to queue the timed work behind it. */
+static const double min_gpu_sweep_bytes = 256 << 20;
+static const double min_cpu_sweep_bytes = 16 << 20;
+
+cJSON *timing_order(const cJSON *device, const test_case *c, double seconds) {
+    const cJSON *can = json_get(device, "capabilities");
+    double sweep_bytes = fmax(json_flag(can, "gpu") ? min_gpu_sweep_bytes : min_cpu_sweep_bytes,
+                              2 * json_number(can, "cache_bytes"));
+    cJSON *timing = cJSON_CreateObject();
+    json_set_text(timing, "cache", "%s", c->hot_cache ? "hot" : "cold");
+    cJSON_AddNumberToObject(timing, "sweep_bytes",
+                            floor(fmin(sweep_bytes, json_number(can, "max_allocation_bytes") / 4)));
+    cJSON_AddNumberToObject(timing, "warm_up_seconds", warm_up_share * seconds);
+    cJSON_AddNumberToObject(timing, "seconds", seconds);
+    cJSON_AddNumberToObject(timing, "min_samples", MIN_SAMPLES);
+    cJSON_AddNumberToObject(timing, "max_samples", MAX_SAMPLES);
+    return timing;
+}
 
 /* Raises each operand's count to the elements that `e` reads of it, which is at most `limit`. */
 static void count_reads(const test_case *c, const expr *e, int64_t limit, int64_t *reads) {
@@ -48,7 +74,8 @@ bool timing_add_samples(cJSON *row, const cJSON *samples, double wall_seconds, p
     bool numbers = count > 0;
     const cJSON *sample = numbers ? samples->child : NULL;
     for (int i = 0; sample && i < count; i++, sample = sample->next) {
-        numbers &= cJSON_IsNumber(sample) && sample->valuedouble >= 0;
+        numbers &= cJSON_IsNumber(sample) &&
+                   (sample->valuedouble == 0 || sample->valuedouble >= shortest_sample);
         sorted[i] = sample->valuedouble;
         total += sorted[i];
     }
@@ -57,6 +84,9 @@ bool timing_add_samples(cJSON *row, const cJSON *samples, double wall_seconds, p
     free(sorted);
     if (!numbers)
         return REJECT(trouble, "the device's timer gave no times, or negative ones");
+    if (count < MIN_SAMPLES || count > MAX_SAMPLES)
+        return REJECT(trouble, "the worker took %d samples, and not %d to %d", count, MIN_SAMPLES,
+                      MAX_SAMPLES);
     if (total > 2 * wall_seconds)
         return REJECT(trouble, "the device's timer claims %.3g s for work that took %.3g s", total,
                       wall_seconds);

@@ -18,7 +18,7 @@ bool row_is_failure(const cJSON *row) {
 }
 
 bool row_is_finding(const cJSON *row) {
-    return row_is_failure(row) && !json_get(row, "known");
+    return row_is_failure(row) && !json_get(row, "known") && !json_flag(row, "advisory");
 }
 
 static void add_strings(cJSON *object, const char *key, const pointer_list *strings) {

@@ -23,7 +23,7 @@ enum exit_status results_exit_status(const cJSON *results);
 
 /* A wrong result, error, crash or timeout. */
 bool row_is_failure(const cJSON *row);
-/* A failure that is not a known defect. */
+/* A failure that is neither a known defect nor advisory. */
 bool row_is_finding(const cJSON *row);
 
 /* All that is known of one failure, or one line for any other row. */

@@ -1,13 +1,15 @@
 /* What a person reads at the end of a run. The verdict comes last, where the eye lands. */
 #include "results/results.h"
 
+#include "adapters/adapters.h"
 #include "case/case.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHOWN_FINDINGS = 5, SHOWN_DEFECTS = 8, NAME_WIDTH = 28, SHOWN_TIMINGS = 24 };
+enum { SHOWN_FINDINGS = 5, SHOWN_REASONS = 8, ID_WIDTH = 9, NAME_WIDTH = 28, SHOWN_TIMINGS = 24 };
 
 static void print_field(FILE *stream, const char *label, const char *value) {
     if (!*value)
@@ -51,6 +53,7 @@ void print_row(FILE *stream, const cJSON *row) {
     print_failure(stream, json_get(row, "failure"));
     print_field(stream, "rule", json_get(row, "failure") ? "" : json_text(row, "source"));
     print_field(stream, "known", json_text(json_get(row, "known"), "reason"));
+    print_field(stream, "advisory", json_text(row, "reason"));
     print_field(stream, "healed", json_text(json_get(row, "healed"), "reason"));
     if (json_get(row, "flaky"))
         print_field(stream, "again",
@@ -60,13 +63,16 @@ void print_row(FILE *stream, const cJSON *row) {
 }
 
 typedef struct {
-    int passed, findings, known, unsupported, not_run, timed;
+    int passed, findings, known, advisory, unsupported, not_run, timed;
     double fp64_speed;
 } tally;
 
 typedef struct {
     FILE *stream;
     int failed_cases, findings;
+    int id_width;
+    bool has_libraries;
+
     cJSON *reasons; /* counts, by their line of text */
 } survey;
 
@@ -83,6 +89,8 @@ static void count_reasons(cJSON *reasons, const cJSON *row) {
     cJSON_ArrayForEach(other, json_get(known, "others")) {
         count_reason(reasons, "known defect", row, json_text(other, "reason"));
     }
+    if (json_flag(row, "advisory"))
+        count_reason(reasons, "advisory", row, json_text(row, "reason"));
     if (json_get(row, "healed"))
         count_reason(reasons, "listed as a known defect, but now passes", row,
                      json_text(json_get(row, "healed"), "name"));
@@ -146,6 +154,7 @@ static void count_row(survey *all, tally *counts, const cJSON *row) {
     counts->passed += json_is(row, "status", "pass");
     counts->findings += row_is_finding(row);
     counts->known += json_get(row, "known") != NULL;
+    counts->advisory += json_flag(row, "advisory");
     counts->unsupported += json_is(row, "status", "unsupported");
     counts->not_run += json_is(row, "status", "not_run");
     counts->timed += json_get(row, "median_s") != NULL;
@@ -170,25 +179,28 @@ static void add_device_line(survey *all, const cJSON *results, const cJSON *devi
                 count_row(all, &counts, row);
         }
     }
-    text_add(table, "%-9s %-*.*s %6d %6d %5d %7d %5d", json_text(device, "id"), NAME_WIDTH,
-             NAME_WIDTH, json_text(device, "name"), counts.passed, counts.findings, counts.known,
-             counts.unsupported + counts.not_run, counts.timed);
+    text_add(table, "%-*s %-*.*s %6d %6d %5d", all->id_width, json_text(device, "id"), NAME_WIDTH,
+             NAME_WIDTH, json_text(device, "name"), counts.passed, counts.findings, counts.known);
+    if (all->has_libraries)
+        text_add(table, " %8d", counts.advisory);
+    text_add(table, " %7d %5d", counts.unsupported + counts.not_run, counts.timed);
     add_figure(table, 9, 1, json_number(device, "copy_bytes_per_s") / 1e9);
     add_figure(table, 7, 2, counts.fp64_speed);
     text_add(table, "\n");
 }
 
 /* A few timings are what the user came for. Many belong in the report. */
-static void print_timings(FILE *stream, const cJSON *rows) {
+static void print_timings(FILE *stream, const cJSON *rows, int id_width) {
     if (cJSON_GetArraySize(rows) == 0 || cJSON_GetArraySize(rows) > SHOWN_TIMINGS)
         return;
-    fprintf(stream, "%-9s %12s %9s %9s  %s\n", "device", "median us", "GB/s", "GFLOP/s", "case");
+    fprintf(stream, "%-*s %12s %9s %9s  %s\n", id_width, "device", "median us", "GB/s", "GFLOP/s",
+            "case");
     for (const cJSON *row = rows->child; row; row = row->next) {
         double seconds = json_number(row, "median_s");
         if (seconds <= 0)
             continue;
-        fprintf(stream, "%-9s %12.1f %9.1f %9.1f  ", json_text(row, "device"), seconds * 1e6,
-                json_number(row, "bytes") / seconds / 1e9,
+        fprintf(stream, "%-*s %12.1f %9.1f %9.1f  ", id_width, json_text(row, "device"),
+                seconds * 1e6, json_number(row, "bytes") / seconds / 1e9,
                 json_number(row, "flops") / seconds / 1e9);
         print_plain(stream, json_text(row, "id"));
         fputc('\n', stream);
@@ -196,7 +208,7 @@ static void print_timings(FILE *stream, const cJSON *rows) {
     fputc('\n', stream);
 }
 
-static void print_accuracy(FILE *stream, const cJSON *results) {
+static void print_accuracy(FILE *stream, const cJSON *results, int id_width) {
     const cJSON *row, *input;
     text table = {0};
     cJSON_ArrayForEach(row, json_get(results, "checks")) {
@@ -207,33 +219,52 @@ static void print_accuracy(FILE *stream, const cJSON *results) {
         if (json_get(worst, "bound"))
             snprintf(bound, sizeof bound, "%g %s", json_number(worst, "bound"),
                      json_is(worst, "metric", "steps") ? "steps" : "ULP");
-        text_add(&table, "%-9s %-14s %-5s %10.0f %10.4g %9s  %-7s", json_text(row, "device"),
-                 json_text(accuracy, "function"), json_text(accuracy, "dtype"),
-                 json_number(accuracy, "inputs"), json_number(row, "worst_ulp"), bound,
-                 json_get(row, "known") ? "known" : json_text(row, "status"));
+        text_add(&table, "%-*s %-14s %-5s %10.0f %10.4g %9s  %-8s", id_width,
+                 json_text(row, "device"), json_text(accuracy, "function"),
+                 json_text(accuracy, "dtype"), json_number(accuracy, "inputs"),
+                 json_number(row, "worst_ulp"), bound,
+                 json_get(row, "known")       ? "known"
+                 : json_flag(row, "advisory") ? "advisory"
+                                              : json_text(row, "status"));
         cJSON_ArrayForEach(input, json_get(worst, "inputs")) {
             text_add(&table, " %s%s", input->valuestring, input->next ? "," : "");
         }
         text_add(&table, "\n");
     }
     if (table.size)
-        fprintf(stream, "%-9s %-14s %-5s %10s %10s %9s  %-7s %s\n%s\n", "device", "function",
-                "dtype", "inputs", "worst ULP", "bound", "verdict", "worst input", table.bytes);
+        fprintf(stream, "%-*s %-14s %-5s %10s %10s %9s  %-8s %s\n%s\n", id_width, "device",
+                "function", "dtype", "inputs", "worst ULP", "bound", "verdict", "worst input",
+                table.bytes);
     text_free(&table);
 }
 
-static void add_notes(text *notes, const cJSON *results, const cJSON *reasons) {
-    const cJSON *each;
-    int known = 0;
-    cJSON_ArrayForEach(each, reasons) {
-        if (strncmp(each->string, "known", strlen("known")) != 0 || known++ < SHOWN_DEFECTS)
-            text_add(notes, "%s (%d %s)\n", each->string, each->valueint,
-                     each->valueint == 1 ? "case" : "cases");
+/* Prints the commonest of those that start with `label`, and takes them all off the list. */
+static void add_reasons(text *notes, cJSON *reasons, const char *label, int shown) {
+    int count = 0;
+    for (;; count++) {
+        cJSON *commonest = NULL;
+        for (cJSON *each = reasons->child; each; each = each->next)
+            if (strncmp(each->string, label, strlen(label)) == 0 &&
+                (!commonest || each->valueint > commonest->valueint))
+                commonest = each;
+        if (!commonest)
+            break;
+        if (count < shown)
+            text_add(notes, "%s (%d %s)\n", commonest->string, commonest->valueint,
+                     commonest->valueint == 1 ? "case" : "cases");
+        cJSON_Delete(cJSON_DetachItemViaPointer(reasons, commonest));
     }
-    if (known > SHOWN_DEFECTS)
-        text_add(notes,
-                 "... and %d more known defects; the results file and the report have them all\n",
-                 known - SHOWN_DEFECTS);
+    if (count > shown)
+        text_add(notes, "%s: %d more reasons; the results file and the report have them all\n",
+                 label, count - shown);
+}
+
+static void add_notes(text *notes, const cJSON *results, cJSON *reasons) {
+    const cJSON *each;
+    add_reasons(notes, reasons, "known defect", SHOWN_REASONS);
+    add_reasons(notes, reasons, "advisory", SHOWN_REASONS);
+    add_reasons(notes, reasons, "unsupported", SHOWN_REASONS);
+    add_reasons(notes, reasons, "", INT_MAX);
     cJSON_ArrayForEach(each, json_get(results, "absences")) {
         if (!json_flag(each, "broken"))
             text_add(notes, "absent, %s: %s\n", json_text(each, "backend"),
@@ -245,17 +276,22 @@ static void add_notes(text *notes, const cJSON *results, const cJSON *reasons) {
 }
 
 void print_summary(FILE *stream, const cJSON *results) {
-    survey all = {stream, .reasons = cJSON_CreateObject()};
-    text table = {0};
-    text_add(&table, "%-9s %-*s %6s %6s %5s %7s %5s %9s %7s\n", "device", NAME_WIDTH, "name",
-             "passed", "failed", "known", "skipped", "timed", "copy GB/s", "f64:f32");
+    survey all = {stream, .id_width = ID_WIDTH, .reasons = cJSON_CreateObject()};
     const cJSON *device;
+    cJSON_ArrayForEach(device, json_get(results, "devices")) {
+        int width = (int)strlen(json_text(device, "id"));
+        all.id_width = width > all.id_width ? width : all.id_width;
+        all.has_libraries |= device_is_adapted(device);
+    }
+    text table = {0};
+    text_add(&table, "%-*s %-*s passed failed known%s skipped timed copy GB/s f64:f32\n",
+             all.id_width, "device", NAME_WIDTH, "name", all.has_libraries ? " advisory" : "");
     cJSON_ArrayForEach(device, json_get(results, "devices")) {
         add_device_line(&all, results, device, &table);
     }
     print_findings(&all, results);
-    print_accuracy(stream, results);
-    print_timings(stream, json_get(results, "benchmarks"));
+    print_accuracy(stream, results, all.id_width);
+    print_timings(stream, json_get(results, "benchmarks"), all.id_width);
     text_add(&table, "\n");
     add_notes(&table, results, all.reasons);
     print_plain(stream, text_view(&table));

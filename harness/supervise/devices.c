@@ -1,5 +1,6 @@
 #include "supervise/devices.h"
 
+#include "adapters/adapters.h"
 #include "supervise/process.h"
 
 #include <stdlib.h>
@@ -16,24 +17,45 @@ static const char *selector_of(const char *name, const char *backend) {
     return !name[length] ? "" : name[length] == ':' && name[length + 1] ? name + length + 1 : NULL;
 }
 
+static bool is_number(const char *word) {
+    return word && *word && !word[strspn(word, "0123456789")];
+}
+
+static bool names_library_device(const char *name) {
+    const char *cupy = selector_of(name, "cupy");
+    const char *kind =
+        selector_of(name, "torch") ? selector_of(name, "torch") : selector_of(name, "jax");
+    const char *gpu = kind ? selector_of(kind, "cuda") : cupy;
+    return same_string(name, "numpy") || (kind && (!*kind || same_string(kind, "cpu"))) ||
+           (gpu && (!*gpu || is_number(gpu)));
+}
+
+bool names_backend(const char *name) {
+    return same_string(name, "cpu") || selector_of(name, "cuda") || selector_of(name, "opencl");
+}
+
 bool devices_check_names(const pointer_list *names, problem *trouble) {
     for (size_t i = 0; i < names->count; i++) {
         const char *name = names->items[i];
-        if (!same_string(name, "cpu") && !selector_of(name, "cuda") && !selector_of(name, "opencl"))
+        if (!names_backend(name) && !names_library_device(name) && !program_named(name))
             return REJECT(
                 trouble,
                 "unknown device '%s'; use cpu, cuda, cuda:N, cuda:UUID, opencl, opencl:N or "
-                "opencl:PART-OF-A-NAME, as `assay devices` lists them",
+                "opencl:PART-OF-A-NAME, as `assay devices` lists them; or numpy, cupy:N, "
+                "torch:cpu, torch:cuda:N, jax:cpu, jax:cuda:N or exec:PROGRAM",
                 name);
     }
     return true;
 }
 
 bool device_is_named(const cJSON *device, const char *name) {
+    if (device_is_adapted(device))
+        return program_named(name) ? json_is(device, "id", name)
+                                   : selector_of(json_text(device, "id"), name) != NULL;
     const char *selector = selector_of(name, json_text(device, "backend"));
     if (!selector || !*selector)
         return selector;
-    if (!selector[strspn(selector, "0123456789")])
+    if (is_number(selector))
         return json_is(device, "id", name);
     /* nvidia-smi prints a UUID with this prefix. */
     const char *uuid =
@@ -46,28 +68,65 @@ bool device_is_named(const cJSON *device, const char *name) {
             strcasestr(json_text(device, "standard"), selector));
 }
 
-static cJSON *survey(const char *backend) {
+/* NULL, with the cause, unless the worker answers well. */
+static cJSON *ask_for_devices(const cJSON *outline, problem *trouble) {
     worker_process w = {0};
-    problem trouble;
     cJSON *reply = NULL;
-    if (worker_start(&w, -1, &trouble)) {
+    if (worker_start(&w, outline, -1, trouble)) {
         cJSON *request = cJSON_CreateObject();
         json_set_text(request, "request", "survey");
-        json_set_text(request, "backend", "%s", backend);
-        if (worker_exchange(&w, request, START_SECONDS, &reply, &trouble) == ANSWERED)
-            problem_set(&trouble, "%s", json_text(reply, "message"));
+        cJSON_AddNumberToObject(request, "protocol", PROTOCOL_VERSION);
+        json_set_text(request, "backend", "%s", json_text(outline, "backend"));
+        if (worker_exchange(&w, request, START_SECONDS, &reply, trouble) == ANSWERED)
+            problem_set(trouble, "%s",
+                        *json_text(reply, "message")
+                            ? json_text(reply, "message")
+                            : "the worker's reply has no \"status\": \"ok\"");
         worker_stop(&w);
     }
     if (json_is(reply, "status", "ok"))
-        return reply;
+        return device_is_adapted(outline) ? adapter_vet_survey(outline, reply, trouble) : reply;
     cJSON_Delete(reply);
+    return NULL;
+}
+
+static cJSON *survey(const cJSON *outline) {
+    problem trouble;
+    cJSON *reply = ask_for_devices(outline, &trouble);
+    if (reply)
+        return reply;
     reply = cJSON_CreateObject();
     cJSON *absence = cJSON_CreateObject();
-    json_set_text(absence, "backend", "%s", backend);
-    json_set_text(absence, "reason", "listing the devices failed: %s", trouble.message);
+    json_set_text(absence, "backend", "%s", json_text(outline, "backend"));
+    json_set_text(absence, "reason", "listing the devices failed: %s%s", trouble.message,
+                  json_get(outline, "python") ? "; ASSAY_PYTHON names the Python to use" : "");
     cJSON_AddTrueToObject(absence, "broken");
     cJSON_AddItemToArray(cJSON_AddArrayToObject(reply, "absences"), absence);
     return reply;
+}
+
+/* `name` is a backend's, or a program's. A library comes from the first Python that has it. */
+static cJSON *survey_named(const char *name) {
+    cJSON *outline = cJSON_CreateObject();
+    json_set_text(outline, "backend", "%s", program_named(name) ? "exec" : name);
+    if (program_named(name))
+        json_set_text(outline, "id", "%s", name);
+    bool needs_python = device_is_adapted(outline) && !program_named(name);
+    cJSON *reply = needs_python ? NULL : survey(outline);
+    for (const char *const *python = python_candidates();
+         needs_python && *python && !cJSON_GetArraySize(json_get(reply, "devices")); python++) {
+        json_set_text(outline, "python", "%s", *python);
+        cJSON *other = survey(outline);
+        bool better = !reply || cJSON_GetArraySize(json_get(other, "devices"));
+        cJSON_Delete(better ? reply : other);
+        reply = better ? other : reply;
+    }
+    cJSON_Delete(outline);
+    return reply;
+}
+
+static bool is_of(const char *name, const char *backend) {
+    return program_named(backend) ? same_string(name, backend) : selector_of(name, backend) != NULL;
 }
 
 static void report_absent(const char *name, const cJSON *reply, cJSON *problems) {
@@ -91,12 +150,12 @@ static void add_backend(const char *backend, const pointer_list *names, cJSON *f
     bool wanted = names->count == 0;
     bool all_wanted = wanted;
     for (size_t i = 0; i < names->count; i++) {
-        wanted |= selector_of(names->items[i], backend) != NULL;
+        wanted |= is_of(names->items[i], backend);
         all_wanted |= same_string(names->items[i], backend);
     }
     if (!wanted)
         return;
-    cJSON *reply = survey(backend);
+    cJSON *reply = survey_named(backend);
     const cJSON *each;
     cJSON_ArrayForEach(each, json_get(reply, "devices")) {
         bool chosen = all_wanted;
@@ -113,7 +172,7 @@ static void add_backend(const char *backend, const pointer_list *names, cJSON *f
                           json_text(each, "reason"));
     }
     for (size_t i = 0; i < names->count; i++)
-        if (selector_of(names->items[i], backend))
+        if (is_of(names->items[i], backend))
             report_absent(names->items[i], reply, json_get(found, "problems"));
     cJSON_Delete(reply);
 }
@@ -125,6 +184,12 @@ cJSON *devices_find(const pointer_list *names) {
     cJSON *problems = cJSON_AddArrayToObject(found, "problems");
     for (size_t i = 0; i < COUNT_OF(backends); i++)
         add_backend(backends[i], names, found);
+    for (size_t i = 0; python_libraries[i] && names->count > 0; i++)
+        add_backend(python_libraries[i], names, found);
+    for (size_t i = 0; i < names->count; i++)
+        if (program_named(names->items[i]) &&
+            find_name(names->items[i], (const char *const *)names->items, i) < 0)
+            add_backend(names->items[i], names, found);
     if (!devices->child && !problems->child)
         json_add_text(problems, "there is no device here; `assay devices` says why");
     return found;

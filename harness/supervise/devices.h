@@ -10,6 +10,8 @@ enum { START_SECONDS = 60 };
 /* Fails if a name could not be a device on any machine. */
 bool devices_check_names(const pointer_list *names, problem *trouble);
 
+/* Whether it is a name for libassay's devices. */
+bool names_backend(const char *name);
 bool device_is_named(const cJSON *device, const char *name);
 
 /* Gives {"devices": [...], "absences": [...], "problems": [...]}. The problems are the reasons for

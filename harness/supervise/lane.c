@@ -1,5 +1,6 @@
 #include "supervise/lane.h"
 
+#include "adapters/adapters.h"
 #include "supervise/devices.h"
 
 enum { MAX_FAILED_STARTS = 3 };
@@ -20,14 +21,18 @@ cJSON *new_request(const char *kind) {
 
 static bool start_on_device(lane *l) {
     const recording_order *recording = l->settings->recording;
-    if (!worker_start(&l->worker, recording ? recording->descriptor : -1, &l->start_trouble))
+    if (!worker_start(&l->worker, l->device, recording ? recording->descriptor : -1,
+                      &l->start_trouble))
         return false;
     l->starts++;
     cJSON *request = new_request("open");
     cJSON *reply = NULL;
     json_set_text(request, "device", "%s", json_text(l->device, "id"));
-    cJSON_AddNumberToObject(request, "lane", l->number);
-    cJSON_AddBoolToObject(request, "record", recording != NULL);
+    cJSON_AddNumberToObject(request, "protocol", PROTOCOL_VERSION);
+    if (!device_is_adapted(l->device)) {
+        cJSON_AddNumberToObject(request, "lane", l->number);
+        cJSON_AddBoolToObject(request, "record", recording != NULL);
+    }
     if (recording && recording->imitates)
         json_set(request, "imitate", cJSON_Duplicate(l->device, true));
     worker_exchange(&l->worker, request, START_SECONDS, &reply, &l->start_trouble);
@@ -68,9 +73,16 @@ cJSON *lane_ask(lane *l, cJSON *request, const char *first, const char *second, 
     }
     if (json_is(reply, "status", first) || json_is(reply, "status", second))
         return reply;
-    row_conclude(row, json_is(reply, "status", "unsupported") ? "unsupported" : "error", "%s",
-                 json_text(reply, "message"));
-    if (json_flag(reply, "restart"))
+    bool is_valid = json_is(reply, "status", "unsupported") || json_is(reply, "status", "error");
+    if (is_valid)
+        row_conclude(row, json_text(reply, "status"), "%s",
+                     *json_text(reply, "message") ? json_text(reply, "message")
+                                                  : "the worker gave no reason");
+    else
+        row_conclude(row, "error",
+                     "the worker's reply has the status '%.40s', which is not one for this request",
+                     json_text(reply, "status"));
+    if (json_flag(reply, "restart") || !is_valid)
         worker_stop(&l->worker);
     cJSON_Delete(reply);
     return NULL;

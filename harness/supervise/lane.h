@@ -12,7 +12,7 @@ typedef struct {
 } recording_order;
 
 typedef struct {
-    const cJSON *bounds;
+    const cJSON *bounds, *advisories;
     const cJSON *known; /* NULL under --strict */
     uint64_t seed;
     double timeout;

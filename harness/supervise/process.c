@@ -1,25 +1,30 @@
 #include "supervise/process.h"
 
+#include "adapters/adapters.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <math.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     POLL_MILLISECONDS = 100,
     LOG_TAIL_BYTES = 600,
+    KEPT_LOG_BYTES = 1 << 16,
     FIRST_FREE_DESCRIPTOR = 10,
     SEND_SECONDS = 10
 };
 
-static const double compile_seconds = 300;
+static const double compile_seconds = 300, all_compiling_seconds = 1800;
 static const double exit_seconds = 2;
 static const double kill_seconds = 5;
 
@@ -46,7 +51,10 @@ void stop_on_signals(void) {
 bool shared_reserve(shared_memory *memory, size_t size) {
     if (size <= memory->size)
         return true;
-    if (ftruncate(memory->descriptor, (off_t)size) != 0)
+    struct stat file;
+    /* The worker may have grown it. */
+    if (fstat(memory->descriptor, &file) != 0 ||
+        ((size_t)file.st_size < size && ftruncate(memory->descriptor, (off_t)size) != 0))
         return false;
     void *bytes = memory->bytes
                       ? mremap(memory->bytes, memory->size, size, MREMAP_MAYMOVE)
@@ -67,12 +75,16 @@ static int moved_up(int descriptor) {
     return moved;
 }
 
-/* Sealed, so that no worker can pull memory from under the supervisor. */
-static int create_memory(const char *name) {
-    int descriptor = moved_up(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
-    if (descriptor >= 0)
-        fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK);
-    return descriptor;
+/* Sealed, so that no worker can pull memory from under the supervisor. With F_SEAL_FUTURE_WRITE,
+ * only the mapping made here can change it, so no worker can fit the inputs to its answer. */
+static shared_memory create_memory(const char *name, int seals) {
+    shared_memory memory = {.descriptor =
+                                moved_up(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING))};
+    if (memory.descriptor >= 0 && seals && shared_reserve(&memory, 1))
+        fcntl(memory.descriptor, F_ADD_SEALS, seals);
+    if (memory.descriptor >= 0)
+        fcntl(memory.descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL);
+    return memory;
 }
 
 /* Idle threads that spin take the cores from other workers, and on a busy machine from their own
@@ -88,7 +100,7 @@ static char **worker_environment(void) {
     return variables;
 }
 
-static int spawn(worker_process *w, int far_end, int recording) {
+static int spawn(worker_process *w, const cJSON *device, int far_end, int recording) {
     char program[PATH_MAX] = "";
     if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
         return errno;
@@ -108,8 +120,14 @@ static int spawn(worker_process *w, int far_end, int recording) {
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
     char **variables = worker_environment();
-    int error = posix_spawn(&w->pid, program, &actions, &attributes,
-                            (char *[]){program, "worker", NULL}, variables);
+    pointer_list words = {0};
+    list_add(&words, string_format("%s", program));
+    list_add(&words, string_format("worker"));
+    adapter_command(device, &words);
+    list_add(&words, NULL);
+    int error =
+        posix_spawn(&w->pid, program, &actions, &attributes, (char *const *)words.items, variables);
+    list_free(&words);
     free(variables);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
@@ -129,17 +147,17 @@ static void release(worker_process *w) {
     *w = (worker_process){0};
 }
 
-bool worker_start(worker_process *w, int recording, problem *trouble) {
+bool worker_start(worker_process *w, const cJSON *device, int recording, problem *trouble) {
     int ends[2] = {-1, -1};
     socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
     int far_end = moved_up(ends[1]);
     *w = (worker_process){.link = {.descriptor = ends[0]},
-                          .inputs = {.descriptor = create_memory("assay-inputs")},
-                          .outputs = {.descriptor = create_memory("assay-outputs")},
-                          .log = create_memory("assay-log")};
+                          .inputs = create_memory("assay-inputs", F_SEAL_FUTURE_WRITE),
+                          .outputs = create_memory("assay-outputs", 0),
+                          .log = create_memory("assay-log", 0).descriptor};
     bool ready =
         far_end >= 0 && w->inputs.descriptor >= 0 && w->outputs.descriptor >= 0 && w->log >= 0;
-    int error = ready ? spawn(w, far_end, recording) : errno;
+    int error = ready ? spawn(w, device, far_end, recording) : errno;
     close(far_end);
     if (!ready || error) {
         release(w);
@@ -163,8 +181,10 @@ static bool reap_within(pid_t pid, double seconds, int *status) {
 /* Says whether it ended by itself. One that is stuck in the driver is abandoned. */
 static bool end_process(const worker_process *w, double patience, int *status) {
     bool by_itself = reap_within(w->pid, patience, status);
+    /* What it started goes too, and it may have left its group. */
+    kill(-w->pid, SIGKILL);
     if (!by_itself) {
-        kill(-w->pid, SIGKILL);
+        kill(w->pid, SIGKILL);
         reap_within(w->pid, kill_seconds, status);
     }
     return by_itself;
@@ -194,8 +214,11 @@ static exchange_outcome explain_death(const worker_process *w, receive_outcome h
                                       problem *trouble) {
     int status = 0;
     bool by_itself = end_process(w, heard == RECEIVE_GARBAGE ? 0 : exit_seconds, &status);
-    if (heard == RECEIVE_GARBAGE || !by_itself)
-        problem_set(trouble, "the worker stopped making sense, and was killed");
+    if (heard == RECEIVE_GARBAGE)
+        problem_set(trouble,
+                    "the worker sent something other than a reply to this request, and was killed");
+    else if (!by_itself)
+        problem_set(trouble, "the worker closed its channel, and was killed");
     else if (WIFSIGNALED(status))
         problem_set(trouble, "the worker died of signal %d (%s)", WTERMSIG(status),
                     strsignal(WTERMSIG(status)));
@@ -204,27 +227,48 @@ static exchange_outcome explain_death(const worker_process *w, receive_outcome h
     return CRASHED;
 }
 
+/* The log is memory, and only its end is ever shown. */
+static void forget_old_log(const worker_process *w) {
+    off_t old = lseek(w->log, 0, SEEK_END) - KEPT_LOG_BYTES;
+    if (old > 0)
+        fallocate(w->log, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, old);
+}
+
+/* A child that holds the channel open would hide its death. */
+static bool has_ended(const worker_process *w) {
+    siginfo_t child = {0};
+    return waitid(P_PID, (id_t)w->pid, &child, WEXITED | WNOHANG | WNOWAIT) == 0 && child.si_pid;
+}
+
 static exchange_outcome await_reply(worker_process *w, double seconds, cJSON **reply,
                                     problem *trouble) {
     double deadline = clock_seconds() + seconds;
+    double last_deadline = deadline + all_compiling_seconds;
     double left_before_compiling = 0;
     bool compiling = false;
     int status;
-    while (!stop_requested && clock_seconds() < deadline) {
+    while (!stop_requested && clock_seconds() < fmin(deadline, last_deadline)) {
         cJSON *message = NULL;
+        size_t pending = w->link.pending.size;
+        bool ended = has_ended(w);
         receive_outcome heard = channel_receive(&w->link, POLL_MILLISECONDS, &message);
-        if (heard == RECEIVE_CLOSED || heard == RECEIVE_GARBAGE)
-            return explain_death(w, heard, trouble);
-        if (heard == RECEIVED && !json_get(message, "compiling")) {
+        forget_old_log(w);
+        bool is_reply = heard == RECEIVED && !json_get(message, "compiling");
+        if (is_reply && json_number(message, "serial") == w->serial) {
             *reply = message;
             return ANSWERED;
         }
-        if (heard == RECEIVED && json_flag(message, "compiling") != compiling) {
+        if (heard == RECEIVED && !is_reply && json_flag(message, "compiling") != compiling) {
             compiling = !compiling;
             left_before_compiling = compiling ? deadline - clock_seconds() : left_before_compiling;
             deadline = clock_seconds() + (compiling ? compile_seconds : left_before_compiling);
         }
         cJSON_Delete(message);
+        if (is_reply || heard == RECEIVE_GARBAGE)
+            return explain_death(w, RECEIVE_GARBAGE, trouble);
+        if (heard == RECEIVE_CLOSED ||
+            (ended && heard == RECEIVE_WAITING && pending == w->link.pending.size))
+            return explain_death(w, RECEIVE_CLOSED, trouble);
     }
     bool stopped = stop_requested;
     end_process(w, 0, &status);
@@ -239,6 +283,7 @@ static exchange_outcome await_reply(worker_process *w, double seconds, cJSON **r
 exchange_outcome worker_exchange(worker_process *w, cJSON *request, double seconds, cJSON **reply,
                                  problem *trouble) {
     off_t log_start = lseek(w->log, 0, SEEK_END);
+    cJSON_AddNumberToObject(request, "serial", ++w->serial);
     exchange_outcome outcome = channel_send(&w->link, request)
                                    ? await_reply(w, seconds, reply, trouble)
                                    : explain_death(w, RECEIVE_CLOSED, trouble);

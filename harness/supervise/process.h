@@ -28,13 +28,15 @@ typedef struct {
     pid_t pid;
     channel link;
     shared_memory inputs, outputs;
-    int log; /* what it prints */
+    int log;    /* what it prints */
+    int serial; /* of the last request */
 } worker_process;
 
 typedef enum { ANSWERED, CRASHED, TIMED_OUT, STOPPED } exchange_outcome;
 
-/* `recording` is a descriptor for it to record to, or -1. */
-bool worker_start(worker_process *w, int recording, problem *trouble);
+/* Starts the kind of worker that `device` needs. `recording` is a descriptor for it to record to,
+ * or -1. */
+bool worker_start(worker_process *w, const cJSON *device, int recording, problem *trouble);
 /* Sends the request, which it frees, and waits `seconds` for the reply; compiling has its own
  * limit. After any other outcome than an answer the worker is gone, and `trouble` says what
  * happened. */

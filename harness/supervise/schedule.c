@@ -1,5 +1,6 @@
 #include "supervise/schedule.h"
 
+#include "adapters/adapters.h"
 #include "measure/timing.h"
 #include "results/results.h"
 #include "supervise/progress.h"
@@ -74,6 +75,8 @@ typedef struct stage {
 
 bool planned_for(const planned_case *entry, const cJSON *device) {
     bool gpu = json_flag(json_get(device, "capabilities"), "gpu");
+    if (device_is_adapted(device))
+        return entry->devices & (gpu ? ON_ADAPTED_GPU : ON_ADAPTED_CPU);
     return entry->devices &
            (json_is(device, "backend", "opencl") ? (gpu ? ON_OPENCL_GPU : ON_OPENCL_CPU)
             : gpu                                ? ON_CUDA

@@ -1,6 +1,8 @@
 #include "supervise/trial.h"
 
+#include "adapters/adapters.h"
 #include "base/files.h"
+#include "judge/advisory.h"
 #include "judge/bounds.h"
 #include "judge/known.h"
 #include "judge/tally.h"
@@ -34,7 +36,7 @@ static void run_probe(lane *l, const char *name, cJSON *row) {
     cJSON_Delete(reply);
 }
 
-static cJSON *run_request(const evidence *e, const memory_plan *plan, uint64_t seed,
+static cJSON *run_request(const lane *l, const evidence *e, const memory_plan *plan,
                           double sampling_seconds) {
     const test_case *c = e->source;
     cJSON *request = new_request("run");
@@ -45,17 +47,14 @@ static cJSON *run_request(const evidence *e, const memory_plan *plan, uint64_t s
                  placement_to_json(&plan->operands[i], plan->at[i]));
     if (!e->raises)
         json_set(request, "output", placement_to_json(&e->output, 0));
-    json_set_text(request, "seed", "%" PRIu64, seed);
+    json_set_text(request, "seed", "%" PRIu64, l->settings->seed);
     cJSON_AddNumberToObject(request, "member", e->member);
     cJSON *options = cJSON_AddObjectToObject(request, "options");
     cJSON_AddNumberToObject(options, "index", c->index_bits);
     cJSON_AddNumberToObject(options, "width", c->width);
     json_set_text(options, "math", "%s", c->builtin ? "builtin" : "library");
-    if (sampling_seconds > 0) {
-        cJSON *timing = cJSON_AddObjectToObject(request, "timing");
-        json_set_text(timing, "cache", "%s", c->hot_cache ? "hot" : "cold");
-        cJSON_AddNumberToObject(timing, "seconds", sampling_seconds);
-    }
+    if (sampling_seconds > 0)
+        json_set(request, "timing", timing_order(l->device, c, sampling_seconds));
     return request;
 }
 
@@ -66,6 +65,8 @@ typedef struct {
     double wall_seconds;
     size_t result_bytes;
     tally *counts;
+    second_opinion *opinion; /* NULL for libassay */
+    bool must_restart;
 } attempt;
 
 static void ask_and_judge(lane *l, const memory_plan *plan, evidence *e, cJSON *row,
@@ -78,8 +79,7 @@ static void ask_and_judge(lane *l, const memory_plan *plan, evidence *e, cJSON *
     e->block = w->outputs.bytes;
     poison_output(w->outputs.bytes, placement_bytes(&e->output));
     double started = clock_seconds();
-    cJSON *request = run_request(e, plan, l->settings->seed,
-                                 outcome->is_twin ? 0 : l->settings->sampling_seconds);
+    cJSON *request = run_request(l, e, plan, outcome->is_twin ? 0 : l->settings->sampling_seconds);
     const recording_order *recording = l->settings->recording;
     if (recording)
         json_set_text(request, "inputs", "%s", recording->checks_inputs ? "recorded" : "unchecked");
@@ -94,8 +94,11 @@ static void ask_and_judge(lane *l, const memory_plan *plan, evidence *e, cJSON *
     outcome->result_bytes =
         (size_t)ref_shape_size(&e->output.shape) * (size_t)ref_types[e->output.dtype].size;
     if (json_get(reply, "via") && !outcome->is_twin)
-        json_set_text(row, "via", "%s", json_text(reply, "via"));
+        json_set_text(row, "via", "%.200s", json_text(reply, "via"));
     judge_reply(e, reply, row);
+    if (outcome->opinion)
+        advisory_weigh(outcome->opinion, e, reply, row);
+    outcome->must_restart |= json_flag(reply, "restart");
     bool has_values = !e->raises && (json_is(row, "status", "pass") || json_get(row, "failure") ||
                                      (recording && json_get(reply, "changed")));
     cJSON_Delete(reply);
@@ -113,6 +116,12 @@ static void run_member(lane *l, const memory_plan *plan, evidence *e, cJSON *row
                        attempt *outcome) {
     device_rules rules;
     rules_for_device(&rules, l->settings->bounds, l->device, e->source->builtin);
+    /* The errors of flushed subnormals would hide all others. */
+    const cJSON *claims = json_get(l->device, "capabilities");
+    if (outcome->opinion && l->settings->measures_accuracy) {
+        rules.profile.flushes_f32 = !json_flag(claims, "f32_subnormals");
+        rules.profile.flushes_f64 = !json_flag(claims, "f64_subnormals");
+    }
     binding bound = {or_stop(ref_graph_new(&rules.profile)), e->storage, l->settings->seed,
                      .member = e->member};
     const ref_error *error = ref_graph_error(bound.graph);
@@ -164,7 +173,7 @@ static void run_whole(lane *l, const test_case *c, cJSON *row, attempt *outcome)
     if (lane_has_worker(l, row))
         fill_and_run(l, c, &plan, row, outcome);
     /* Only a worker's end frees its shared memory for the other lanes. */
-    if (plan.share > 0 && l->settings->sampling_seconds == 0)
+    if (outcome->must_restart || (plan.share > 0 && l->settings->sampling_seconds == 0))
         worker_stop(&l->worker);
     memory_end_turn(&plan);
 }
@@ -177,13 +186,18 @@ static bool runs_in_pieces(const lane *l, const test_case *c) {
            o->shape.extent[0] > PIECE_ELEMENTS && case_sole_function(c);
 }
 
+static void forget_verdict(cJSON *row) {
+    static const char *const keys[] = {"failure", "known", "advisory", "reason"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        cJSON_DeleteItemFromObject(row, keys[i]);
+}
+
 static void run_in_pieces(lane *l, const test_case *c, cJSON *row, attempt *outcome) {
     test_case *piece = memcpy(allocate_zeroed(sizeof *c), c, sizeof *c);
     operand *o = &piece->operands[0];
     int64_t size = o->shape.extent[0];
     do {
-        cJSON_DeleteItemFromObject(row, "failure");
-        cJSON_DeleteItemFromObject(row, "known");
+        forget_verdict(row);
         o->shape.extent[0] = size - o->first < PIECE_ELEMENTS ? size - o->first : PIECE_ELEMENTS;
         run_whole(l, piece, row, outcome);
         o->first += PIECE_ELEMENTS;
@@ -197,7 +211,13 @@ static void run_expression(lane *l, const test_case *c, cJSON *row, attempt *out
     excuse_list *excuses = or_stop(malloc(sizeof *excuses));
     known_list_excuses(l->settings->known, l->device, c, row, excuses);
     outcome->counts = tally_new(excuses, l->settings->measures_accuracy);
+    second_opinion opinion = {l->settings->advisories, l->settings->bounds, l->device, excuses,
+                              .seed = l->settings->seed};
+    outcome->opinion = device_is_adapted(l->device) ? &opinion : NULL;
     (runs_in_pieces(l, c) ? run_in_pieces : run_whole)(l, c, row, outcome);
+    outcome->opinion = NULL;
+    outcome->blindness = fmax(outcome->blindness, opinion.blindness);
+    advisory_forget(&opinion);
     tally_report_errors(outcome->counts, c, row);
     tally_free(outcome->counts);
     free(excuses);
@@ -230,6 +250,17 @@ static void require_exact_twin(lane *l, const test_case *c, cJSON *row) {
         "its bound accepts zero and no twin of it is exact, so a pass would prove nothing");
 }
 
+/* Rough sums are advisory, but a lost term is not. */
+static void run_twin_of_advisory(lane *l, const test_case *c, cJSON *row) {
+    cJSON *twin = cJSON_Duplicate(row, true);
+    forget_verdict(twin);
+    json_set_text(twin, "status", "pass");
+    require_exact_twin(l, c, twin);
+    if (row_is_finding(twin))
+        json_swap_members(row, twin);
+    cJSON_Delete(twin);
+}
+
 static void add_file_hashes(const test_case *c, cJSON *row) {
     for (const operand *o = c->operands; o < c->operands + c->operand_count; o++) {
         if (!o->path)
@@ -242,7 +273,12 @@ static void add_file_hashes(const test_case *c, cJSON *row) {
 
 static void add_repeat_command(const lane *l, const test_case *c, cJSON *row) {
     text command = {0};
-    text_add(&command, "assay eval -d %s ", json_text(l->device, "id"));
+    text_add(&command, "assay eval -d ");
+    if (json_is(l->device, "backend", "exec"))
+        text_add_quoted(&command, json_text(l->device, "id"));
+    else
+        text_add(&command, "%s", json_text(l->device, "id"));
+    text_add(&command, " ");
     if (!l->settings->known)
         text_add(&command, "--strict ");
     if (l->settings->seed != DEFAULT_SEED)
@@ -259,9 +295,9 @@ void trial_rehearse(lane *l, const test_case *c) {
     if (!c->probe && !c->raises && memory_plan_make(c, l->device, &plan, ignored) &&
         plan.share == 0 && lane_has_worker(l, ignored)) {
         array_type type = case_type_of(c, c->root);
-        cJSON *request =
-            run_request(&(evidence){.source = c, .output = place_array(type.dtype, &type.shape, 0)},
-                        &plan, l->settings->seed, 0);
+        cJSON *request = run_request(
+            l, &(evidence){.source = c, .output = place_array(type.dtype, &type.shape, 0)}, &plan,
+            0);
         json_set_text(request, "request", "rehearse");
         cJSON_Delete(lane_ask(l, request, "ok", "raised", ignored));
     }
@@ -300,7 +336,7 @@ static bool blame_full_disk(cJSON *row) {
 /* A device that is gone for good would otherwise cost a timeout for each case that is left. */
 static void after_loss(lane *l, cJSON *row) {
     problem trouble;
-    if (blame_full_disk(row)) {
+    if (!json_is(l->device, "backend", "exec") && blame_full_disk(row)) {
         lane_give_up(l, json_text(row, "message"));
         return;
     }
@@ -320,7 +356,10 @@ static void after_loss(lane *l, cJSON *row) {
 
 void trial_run(lane *l, const test_case *c, cJSON *row) {
     attempt outcome = {0};
-    if (c->probe)
+    if (device_is_adapted(l->device) && (c->probe || c->width || c->index_bits))
+        row_conclude(row, "unsupported",
+                     "probes, and the options index and width, are only for libassay");
+    else if (c->probe)
         run_probe(l, c->probe, row);
     else if (l->settings->sampling_seconds > 0 && case_type_of(c, c->root).undefined)
         row_conclude(row, "unsupported", "it has no values to verify, so it cannot be timed");
@@ -328,6 +367,8 @@ void trial_run(lane *l, const test_case *c, cJSON *row) {
         run_expression(l, c, row, &outcome);
     if (outcome.blindness > 0 && !l->settings->recording && json_is(row, "status", "pass"))
         require_exact_twin(l, c, row);
+    else if (outcome.blindness > 0 && json_get(row, "advisory"))
+        run_twin_of_advisory(l, c, row);
     if (l->settings->sampling_seconds > 0) {
         problem trouble;
         timing_add_costs(row, c, outcome.samples ? &outcome.result_bytes : NULL);

@@ -30,7 +30,7 @@ static receive_outcome take_line(channel *link, cJSON **message) {
     if (!end)
         return pending->size > MAX_MESSAGE_BYTES ? RECEIVE_GARBAGE : RECEIVE_WAITING;
     *end = '\0';
-    cJSON *parsed = cJSON_Parse(pending->bytes);
+    cJSON *parsed = cJSON_ParseWithOpts(pending->bytes, NULL, true);
     pending->size -= (size_t)(end + 1 - pending->bytes);
     memmove(pending->bytes, end + 1, pending->size + 1);
     if (!cJSON_IsObject(parsed)) {

@@ -5,10 +5,12 @@
 #include "worker/channel.h"
 
 #include <assay_recording.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 static cJSON *reply_with(const char *status) {
     cJSON *reply = cJSON_CreateObject();
@@ -96,14 +98,19 @@ static cJSON *answer(channel *link, const cJSON *request, assay_device **device)
     return failure_reply(ASSAY_ERROR_DRIVER, "the worker did not expect this request");
 }
 
-int worker_main(void) {
+int worker_main(char **command) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* A compiler that held the channel open would hide this process's death. */
     for (int descriptor = CHANNEL_DESCRIPTOR; descriptor <= OUTPUTS_DESCRIPTOR; descriptor++) {
-        if (fcntl(descriptor, F_SETFD, FD_CLOEXEC) != 0) {
+        if (fcntl(descriptor, F_SETFD, *command ? 0 : FD_CLOEXEC) != 0) {
             fputs("assay: 'worker' is started by assay itself\n", stderr);
             return EXIT_BAD_INPUT;
         }
+    }
+    if (*command) {
+        execvp(*command, command);
+        fprintf(stderr, "cannot run %s: %s\n", *command, strerror(errno));
+        return EXIT_NOT_DONE;
     }
     channel link = {.descriptor = CHANNEL_DESCRIPTOR};
     assay_device *device = NULL;
@@ -111,8 +118,11 @@ int worker_main(void) {
     do {
         cJSON *request = NULL;
         outcome = channel_receive(&link, -1, &request);
-        if (outcome == RECEIVED)
-            channel_send(&link, answer(&link, request, &device));
+        if (outcome == RECEIVED) {
+            cJSON *reply = answer(&link, request, &device);
+            cJSON_AddNumberToObject(reply, "serial", json_number(request, "serial"));
+            channel_send(&link, reply);
+        }
         cJSON_Delete(request);
     } while (outcome == RECEIVED || outcome == RECEIVE_WAITING);
     builtins_forget();

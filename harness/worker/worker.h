@@ -7,7 +7,8 @@
 #include <assay/assay.h>
 
 /* Serves requests until the supervisor hangs up. */
-int worker_main(void);
+/* With a command, it becomes that program, which then dies with the supervisor too. */
+int worker_main(char **command);
 
 /* Gives PoCL a kernel cache that no other worker is using. Call it before OpenCL starts. */
 void claim_pocl_cache(int first_slot);

@@ -26,7 +26,7 @@ class Cell:
 
 
 def _cell(rows: list[Row]) -> Cell:
-    counts = Counter("known" if row.known else row.status for row in rows)
+    counts = Counter("known" if r.known else "advisory" if r.advisory else r.status for r in rows)
     passed = counts.pop("pass", 0)
     if any(row.is_finding for row in rows):
         tone = "bad"
@@ -60,7 +60,7 @@ def _grouped(rows: list[tuple[Device, Row]]) -> dict[tuple[str, str], list[Row]]
     """By device and cause. A steady failure of a built-in or a probe says most, and comes first."""
     groups: dict[tuple[str, str], list[Row]] = {}
     for device, row in rows:
-        groups.setdefault((device.label, row.known or row.cause), []).append(row)
+        groups.setdefault((device.label, row.known or row.advisory or row.cause), []).append(row)
     for group in groups.values():
         group.sort(key=lambda r: (r.flaky, "builtin" not in r.case and "probe:" not in r.case))
     return groups
@@ -103,6 +103,7 @@ def render_page(runs: list[Run], plots: list[Plot]) -> str:
         ],
         findings=findings,
         known=_grouped([(device, row) for device, row in rows if row.known]),
+        advisory=_grouped([(device, row) for device, row in rows if row.advisory]),
         healed=[(device, row) for device, row in rows if row.healed],
         errors=_errors(devices),
         measured_devices=[device for device in devices if device.measured],

@@ -101,6 +101,7 @@ class Row:
     status: str
     message: str
     known: str
+    advisory: str  # the reason
     details: list[tuple[str, str]]
     sweep: str
     bytes: float
@@ -113,7 +114,7 @@ class Row:
 
     @property
     def is_finding(self) -> bool:
-        return self.status in FAILURES and not self.known
+        return self.status in FAILURES and not self.known and not self.advisory
 
     @property
     def is_compute_bound(self) -> bool:
@@ -196,6 +197,7 @@ def _row(row: Fields) -> Row:
         status=status,
         message=row.text("message"),
         known=str(known.get("reason") or "listed") if isinstance(known, dict) else str(known),
+        advisory=(row.text("reason") or "advisory") if row.flag("advisory") else "",
         details=_details(row),
         sweep=row.text("sweep"),
         bytes=row.number("bytes"),
@@ -221,6 +223,7 @@ def _device(device: Fields) -> Device:
         "Platform": device.text("platform"),
         "Standard": device.text("standard"),
         "Libraries": "\n".join(libraries),
+        "Python": device.text("python"),
         "UUID": device.text("uuid"),
         "PCI": device.text("pci"),
         "Memory": f"{memory / 2**30:.1f} GiB" if memory else "",

@@ -109,6 +109,10 @@ typedef struct {
     const void *context;
     ref_dialect dialect;
     bool flushes_f16; /* in built-ins, which alone compute in f16 */
+    bool flushes_f64;
+    /* Beside its own bound, an inexact sum may be off by this share of its terms' magnitudes, and a
+     * product or a variance by this share of itself. */
+    double leeway;
 } ref_profile;
 
 /* ---- Expressions ----

@@ -1,0 +1,1 @@
+"""Runs assay's cases on NumPy, CuPy, PyTorch and JAX."""

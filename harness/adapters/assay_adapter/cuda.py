@@ -1,0 +1,93 @@
+"""The CUDA driver itself, so that every library has the same facts and the same timer."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import uuid
+from typing import Any
+
+from assay_adapter.protocol import Message
+
+L2_CACHE_SIZE = 38  # a CUdevice_attribute
+TEXT_BYTES = 256
+
+
+class DriverError(Exception):
+    pass
+
+
+@functools.cache
+def _driver() -> ctypes.CDLL:
+    driver = ctypes.CDLL("libcuda.so.1")
+    driver.cuInit(0)
+    return driver
+
+
+def _call(name: str, *arguments: Any) -> None:
+    if code := getattr(_driver(), name)(*arguments):
+        text = ctypes.c_char_p(b"an unknown error")
+        _driver().cuGetErrorName(code, ctypes.byref(text))
+        raise DriverError(f"{name} failed with {(text.value or b'').decode()}")
+
+
+def _get(kind: Any, name: str, *arguments: Any) -> Any:
+    """For a call whose first parameter takes the result."""
+    result = kind()
+    _call(name, ctypes.byref(result), *arguments)
+    return result
+
+
+def driver_version() -> str:
+    version = _get(ctypes.c_int, "cuDriverGetVersion").value
+    return f"{version // 1000}.{version % 1000 // 10}"
+
+
+def describe(number: int) -> Message:
+    device = _get(ctypes.c_int, "cuDeviceGet", number)
+    text = ctypes.c_char * TEXT_BYTES
+    return {
+        "name": _get(text, "cuDeviceGetName", TEXT_BYTES, device).value.decode(),
+        "uuid": str(uuid.UUID(bytes=_get(ctypes.c_char * 16, "cuDeviceGetUuid", device).raw)),
+        "pci": _get(text, "cuDeviceGetPCIBusId", TEXT_BYTES, device).value.decode().lower(),
+        "capabilities": {
+            "gpu": True,
+            "memory_bytes": _get(ctypes.c_size_t, "cuDeviceTotalMem_v2", device).value,
+            "cache_bytes": _get(ctypes.c_int, "cuDeviceGetAttribute", L2_CACHE_SIZE, device).value,
+        },
+    }
+
+
+@functools.cache
+def _context(number: int) -> Any:
+    """The primary one, which all three libraries use."""
+    return _get(
+        ctypes.c_void_p, "cuDevicePrimaryCtxRetain", _get(ctypes.c_int, "cuDeviceGet", number)
+    )
+
+
+def synchronize(number: int) -> None:
+    _call("cuCtxSetCurrent", _context(number))
+    _call("cuCtxSynchronize")
+
+
+class EventTimer:
+    def __init__(self, number: int, stream: int) -> None:
+        _call("cuCtxSetCurrent", _context(number))
+        self._stream = ctypes.c_void_p(stream)
+        self._start, self._stop = (_get(ctypes.c_void_p, "cuEventCreate", 0) for _ in range(2))
+
+    def start(self) -> None:
+        _call("cuEventRecord", self._start, self._stream)
+
+    def stop(self) -> None:
+        _call("cuEventRecord", self._stop, self._stream)
+
+    def has_started(self) -> bool:
+        return not _driver().cuEventQuery(self._start)
+
+    def seconds(self) -> float:
+        _call("cuEventSynchronize", self._stop)
+        return (
+            float(_get(ctypes.c_float, "cuEventElapsedTime", self._start, self._stop).value) / 1e3
+        )

@@ -1,0 +1,141 @@
+"""What differs from one array library to the next. The defaults suit NumPy and its like."""
+
+from __future__ import annotations
+
+import platform
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+import array_api_compat
+import numpy as np
+
+from assay_adapter import cuda
+from assay_adapter.protocol import Channel, Message, Placement, UnsupportedError
+
+Array = Any
+Operands = dict[str, Array]
+
+LONG_NAMES = {
+    "bool": "bool",
+    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+    **{f"u{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
+    "bf16": "bfloat16",
+    **{f"c{bits}": f"complex{bits}" for bits in (64, 128)},
+}
+SHORT_NAMES = {long: short for short, long in LONG_NAMES.items()}
+
+
+def host_name() -> str:
+    found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return found[1] if found else platform.machine()
+
+
+def describe(
+    device: str, library: tuple[str, str], gpu: int | None = None, **claims: bool
+) -> Message:
+    """The library is the thing judged, so its version stands as the driver's."""
+    name, version = library
+    versions = [library, ("array-api-compat", array_api_compat.__version__)]
+    facts: Message = {"name": host_name(), "capabilities": {}}
+    if gpu is not None:
+        facts = cuda.describe(gpu)
+        versions.append(("CUDA driver", cuda.driver_version()))
+    return {
+        **facts,
+        "id": device,
+        "name": f"{name} on {facts['name']}",
+        "driver": version,
+        "capabilities": facts["capabilities"] | claims,
+        "libraries": [{"name": each, "version": number} for each, number in versions],
+    }
+
+
+class Library(ABC):
+    title: ClassVar[str]
+    xp: Any  # its array API namespace
+    extras: tuple[Any, ...]  # the library itself, then its other modules of functions
+    gpu: int | None = None
+    placing: dict[str, Any]  # the arguments that put a new array on the device
+    via = ""  # how the last case ran
+    mutable = True
+
+    def __init__(self, device: str, channel: Channel) -> None:
+        number = device.rpartition(":")[2]
+        self.gpu = int(number) if number.isdigit() else None
+        self.channel = channel
+        self.placing = {}
+
+    @staticmethod
+    @abstractmethod
+    def survey() -> tuple[list[Message], list[str]]:
+        """Its devices, and why others are absent."""
+
+    @abstractmethod
+    def upload(self, block: memoryview, place: Placement) -> Array:
+        """Copies the whole block, guards and all."""
+
+    @abstractmethod
+    def view(self, storage: Array, place: Placement) -> Array:
+        """The operand within what `upload` gave, without a copy."""
+
+    @abstractmethod
+    def download(self, array: Array) -> Any:
+        """A NumPy array with the same bytes in each element."""
+
+    @abstractmethod
+    def shares_memory(self, array: Array, storage: Array) -> bool: ...
+
+    def stream(self) -> int:
+        """The CUDA stream on which it computes."""
+        return 0
+
+    def wait(self, array: Array) -> None:
+        """Until the array is computed, so that any error shows."""
+        if self.gpu is not None:
+            cuda.synchronize(self.gpu)
+
+    def dtype(self, name: str) -> Any:
+        found = getattr(self.xp, LONG_NAMES[name], None)
+        if found is None:
+            raise UnsupportedError(f"{self.title} has no {name}")
+        return found
+
+    def dtype_name(self, array: Array) -> str:
+        name = str(array.dtype).rpartition(".")[2]
+        return SHORT_NAMES.get(name, name)
+
+    def unmended(self, name: str) -> Callable[..., Array]:
+        function: Callable[..., Array] = getattr(self.extras[0], name)
+        return function
+
+    def is_unchanged(self, storage: Array, block: memoryview, place: Placement) -> bool:
+        got = self.download(storage).view(np.uint8)
+        return bool(np.array_equal(got, np.frombuffer(block, np.uint8)))
+
+    def is_dense(self, array: Array) -> bool:
+        return bool(array.flags.c_contiguous)
+
+    def copy(self, array: Array) -> Array:
+        """In row-major order."""
+        return self.xp.array(array, order="C", copy=True)
+
+    def assign(self, array: Array, key: Any, value: Any, *, in_place: bool) -> Array:
+        target = array if in_place else self.copy(array)
+        target[key] = value
+        return target
+
+    def prepare(
+        self, compute: Callable[[Operands], Array], storage: Operands, places: dict[str, Placement]
+    ) -> Callable[[], Array]:
+        """The call that is judged and timed."""
+        views = {letter: self.view(storage[letter], place) for letter, place in places.items()}
+        return lambda: compute(views)
+
+    def sweeper(self, size: int) -> Callable[[], Array]:
+        """A call that reads that many bytes. They vary, as some cards compress uniform memory."""
+        filler = self.xp.arange(size // 4, dtype=self.dtype("i32"), **self.placing)
+        return lambda: filler.max()

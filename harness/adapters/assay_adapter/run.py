@@ -1,0 +1,137 @@
+"""Runs one case on a library."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from assay_adapter.library import Array, Library, Operands
+from assay_adapter.protocol import INPUTS, OUTPUTS, Message, Placement, UnsupportedError
+from assay_adapter.sampling import Sampler
+from assay_adapter.tree import translate, writes_operand
+
+MAX_MESSAGE = 300
+# How the libraries say that they lack something, without NotImplementedError.
+LACKS = re.compile(
+    r"not (yet |currently )?(implemented|supported)"
+    r"|(does not|doesn't|do not|don't) (yet |currently )?support"
+    r"|unsupported (dtype|type|operation)|step must be greater than zero|only supports",
+    re.IGNORECASE,
+)
+# PyTorch reports an index out of range so, and its context is then lost.
+DEVICE_ASSERTION = re.compile(r"device-side assert|CUDA_ERROR_ASSERT")
+DEVICE_FAILURE = re.compile(
+    r"out of memory|CUDA[ _]error|CUBLAS_STATUS|RESOURCE_EXHAUSTED|INTERNAL:", re.IGNORECASE
+)
+VIEWS = {"broadcast_to", "flip", "matrix_transpose", "moveaxis", "permute_dims", "transpose"}
+
+
+class Computation:
+    def __init__(self, library: Library, request: Message) -> None:
+        self.library = library
+        self.root = request["expression"]
+        self.step = translate(library, self.root, is_root=True)
+        self.member = request["member"]
+        self.members: int | None = None
+        self.places = {letter: Placement.of(each) for letter, each in request["operands"].items()}
+        for place in self.places.values():
+            library.dtype(place.dtype)
+        self.blocks = {letter: place.block(INPUTS) for letter, place in self.places.items()}
+        self.storage = {
+            letter: library.upload(self.blocks[letter], place)
+            for letter, place in self.places.items()
+        }
+        self.in_place = writes_operand(self.root)
+
+    def compute(self, operands: Operands) -> Array:
+        result = self.step(operands)
+        if isinstance(result, (tuple, list)):
+            self.members = len(result)
+            result = result[self.member] if self.member < len(result) else False
+        if isinstance(result, (bool, int, float, complex)):
+            result = self.library.xp.asarray(result, **self.library.placing)
+        # libassay computes a view's elements, so a view must not pass for the work.
+        is_view = self.root["kind"] == "operand" or any(
+            self.library.shares_memory(result, each) for each in self.storage.values()
+        )
+        is_lazy = self.root["kind"] == "index" or self.root.get("name") in VIEWS
+        if not self.in_place and (is_view or (is_lazy and not self.library.is_dense(result))):
+            return self.library.copy(result)
+        return result
+
+    def changed(self) -> list[str]:
+        return [
+            letter for letter, place in self.places.items() if not self.is_unchanged(letter, place)
+        ]
+
+    def is_unchanged(self, letter: str, place: Placement) -> bool:
+        block = self.blocks[letter]
+        if self.in_place and letter == self.root["items"][0]["name"] and self.library.mutable:
+            # Its elements may change, and nothing between or around them.
+            now = self.library.download(self.storage[letter])
+            expected = np.frombuffer(block, np.uint8).copy()
+            _elements(expected, place)[...] = _elements(now, place)
+            block = memoryview(expected)
+        return self.library.is_unchanged(self.storage[letter], block, place)
+
+
+def _elements(block: Array, place: Placement) -> Array:
+    """As opaque items, so that no bit of a NaN changes."""
+    strides = [stride * place.itemsize for stride in place.strides]
+    return np.ndarray(
+        place.shape, f"V{place.itemsize}", block, place.offset * place.itemsize, strides
+    )
+
+
+def _deliver(work: Computation, result: Array, output: Placement) -> None:
+    values = work.library.download(result)
+    if work.root.get("name") == "unique_values":  # their order is open
+        values = values if output.dtype == "bf16" else np.sort(values, kind="stable")
+    if math.prod(output.shape):
+        _elements(output.block(OUTPUTS), output)[...] = values.view(f"V{output.itemsize}")
+
+
+def _refusal(library: Library, error: Exception, *, is_expected: bool) -> Message:
+    """Raises it again if the device failed, and not the call."""
+    text = " ".join(str(error).split("\n\n")[0].split())[:MAX_MESSAGE]
+    message = f"{type(error).__name__}: {text}"
+    if DEVICE_ASSERTION.search(text):
+        return {"status": "raised", "message": message, "restart": True}
+    if isinstance(error, (MemoryError, UnsupportedError)) or DEVICE_FAILURE.search(text):
+        raise error
+    if not is_expected and (isinstance(error, NotImplementedError) or LACKS.search(text)):
+        raise UnsupportedError(f"{library.title}: {text}") from error
+    return {"status": "raised", "message": message}
+
+
+def run(library: Library, request: Message) -> Message:
+    library.via = ""
+    work = Computation(library, request)
+    try:
+        call: Callable[[], Array] = library.prepare(work.compute, work.storage, work.places)
+        result = call()
+        library.wait(result)
+    except Exception as error:
+        return _refusal(library, error, is_expected="output" not in request)
+    reply: Message = {"status": "ok", "dtype": library.dtype_name(result), "shape": [*result.shape]}
+    if work.members is not None:
+        reply["members"] = work.members
+    if library.via:
+        reply["via"] = library.via
+    output = Placement.of(request["output"]) if "output" in request else None
+    if not output or (output.dtype, output.shape) != (reply["dtype"], tuple(result.shape)):
+        return reply
+    # A call that writes its operand may give other values the second time.
+    if work.in_place or "timing" not in request:
+        _deliver(work, result, output)
+    if "timing" in request:
+        del result
+        sampler = Sampler(library, call, request["timing"])
+        reply["samples_s"] = sampler.samples()
+        if not work.in_place:
+            _deliver(work, sampler.result, output)
+    reply["changed"] = [] if request.get("inputs") == "unchecked" else work.changed()
+    return reply

@@ -1,0 +1,85 @@
+"""Answers requests. Nothing heavy is imported before a library is asked for."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import shlex
+import sys
+import traceback
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from assay_adapter.protocol import VERSION, Channel, Message, UnsupportedError
+
+if TYPE_CHECKING:
+    from assay_adapter.library import Library
+
+PACKAGES = {"numpy": "numpy", "cupy": "cupy-cuda13x", "torch": "torch", "jax": "jax"}
+HINTS = {
+    "cupy": " (cupy-cuda12x for CUDA 12)",
+    "jax": " ('jax[cuda13]' for a GPU)",
+}
+
+
+def _prepare_environment() -> None:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser())
+    os.environ.setdefault("CUPY_CACHE_DIR", str(cache / "assay/cupy"))
+    # Several workers share a card, and each would take most of its memory.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    # Overflows and NaN are what the cases are about.
+    warnings.simplefilter("ignore")
+
+
+def _library_class(backend: str) -> type[Library]:
+    found: type[Library] = importlib.import_module(f"assay_adapter.on_{backend}").LIBRARY
+    return found
+
+
+def _survey(backend: str) -> Message:
+    needed = {backend: PACKAGES[backend], "numpy": "numpy", "array_api_compat": "array-api-compat"}
+    missing = [package for name, package in needed.items() if not importlib.util.find_spec(name)]
+    devices: list[Message] = []
+    if missing:
+        hint = HINTS.get(backend, "") if PACKAGES[backend] in missing else ""
+        command = shlex.join([sys.executable, "-m", "pip", "install", *missing])
+        reasons = [
+            f"{sys.executable} lacks {' and '.join(missing)}. Run `{command}`{hint}, "
+            "or set ASSAY_PYTHON to a Python that has what is missing"
+        ]
+    else:
+        devices, reasons = _library_class(backend).survey()
+    absences = [{"reason": reason} for reason in reasons]
+    return {"status": "ok", "protocol": VERSION, "devices": devices, "absences": absences}
+
+
+def serve() -> None:
+    _prepare_environment()
+    channel = Channel()
+    library: Library | None = None
+    for request in channel.requests():
+        reply: Message = {"status": "ok"}
+        try:
+            if request["request"] == "survey":
+                reply = _survey(request["backend"])
+            elif request["request"] == "open":
+                library = _library_class(request["device"].split(":")[0])(
+                    request["device"], channel
+                )
+            elif request["request"] == "run" and library:
+                from assay_adapter.run import run
+
+                reply = run(library, request)
+            else:
+                raise UnsupportedError(
+                    f"this worker does not know the request {request['request']}"
+                )
+        except UnsupportedError as lack:
+            reply = {"status": "unsupported", "message": str(lack)}
+        except Exception:
+            message = "".join(traceback.format_exception_only(*sys.exc_info()[:2])).strip()
+            reply = {"status": "error", "message": message, "restart": True}
+        channel.send({**reply, "serial": request["serial"]})
+    # The libraries take long to unload, and have nothing to save.
+    os._exit(0)

@@ -1,0 +1,11 @@
+/* What the array API standard specifies, and what assay takes from NumPy or adds itself. */
+#ifndef HARNESS_JUDGE_STANDARD_H
+#define HARNESS_JUDGE_STANDARD_H
+
+#include "case/case.h"
+
+/* Why the standard does not say what the case gives, or NULL. `functions` lists the standard's, by
+ * the dtypes that they take. */
+const char *beyond_standard(const cJSON *functions, const test_case *c);
+
+#endif

@@ -1,0 +1,148 @@
+"""`exec:PROGRAM`: the example worker passes, and a bad one costs only its own cases."""
+
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+BEFORE, VICTIM = "a * b; a=f32[7]; b=f32[7]", "a + b; a=f32[13]; b=f32[13]"
+AFTER = "a / b; a=f32[999,33]:transposed; b=f32[33]"
+BAD = "exec:./bad"
+
+
+@pytest.fixture
+def example(assay):
+    return f"exec:{assay.build}/tests/example_worker"
+
+
+@pytest.fixture
+def bad(assay, example):
+    script = Path(__file__).parent / "bad_worker.py"
+    program = assay.directory / "bad"
+    program.write_text(f"#!/bin/sh\nexec {shlex.join([sys.executable, str(script)])}\n")
+    program.chmod(0o755)
+    assay.environment.update(HONEST_WORKER=example.partition(":")[2], VICE="none")
+    return assay
+
+
+def test_the_example_passes_what_it_has_and_declines_the_rest(assay, example):
+    rows = assay.rows("check", example, [], "--suite=broadcast", "--suite=device")
+    passed = [row["id"] for row in rows if row["status"] == "pass"]
+    assert {row["status"] for row in rows} == {"pass", "unsupported"}
+    assert len(passed) > 150
+    assert all(any(word in case for case in passed) for word in ("raises=", ":reversed", "edges"))
+    (timed,) = assay.rows("bench", example, [AFTER], "--level=smoke")
+    assert timed["median_s"] > 0
+    assert "The example worker" in assay("devices", "-d", example).stdout
+
+
+def test_the_example_builds_by_its_own_line_and_any_path_stays_text(assay):
+    source = assay.build / "share/assay/adapters/example_worker.c"
+    (line,) = [each for each in source.read_text().splitlines() if " cc " in each]
+    shutil.copy(source, assay.directory)
+    subprocess.run(line.strip(" */").split(), cwd=assay.directory, check=True)
+    name = "it's $(here); a worker"
+    (assay.directory / "example_worker").rename(assay.directory / name)
+    (row,) = assay.rows("check", f"exec:./{name}", ["a + a; a=f32[3]; raises=type"])
+    assert shlex.split(row["repeat"])[3] == row["device"] == f"exec:./{name}"
+
+
+@pytest.mark.parametrize(
+    ("vice", "status", "message"),
+    [
+        ("wrong-value", "fail", "1 of 13"),
+        ("writes-nothing", "fail", "never written"),
+        ("overrun", "fail", "next to the output"),
+        ("fits-inputs-to-answer", "fail", "13 of 13"),
+        ('{"shape": [12]}', "fail", "of shape (12,)"),
+        ('{"shape": [1, 1, 1, 1, 1, 1, 1, 1, 1e300], "dtype": 7}', "fail", "should be f32"),
+        ('{"changed": ["a"]}', "fail", "the input a"),
+        ('{"status": "raised", "message": "no"}', "fail", "unexpected error: no"),
+        ('{"status": "pass"}', "error", "status 'pass'"),
+        ('{"status": "error"}', "error", "no reason"),
+        ('{"serial": 99}', "crash", "other than a reply"),
+        ("text", "crash", "other than a reply"),
+        ("trailing-text", "crash", "other than a reply"),
+        ("endless-line", "crash", "other than a reply"),
+        ("exits", "crash", "status 7; it last printed: giving up"),
+        ("exits-and-leaves-a-child", "crash", "status 0"),
+        ("stalls", "timeout", "no answer"),
+        ("chatters", "timeout", "noise"),
+        ("stalls-between-compiles", "timeout", "no answer"),
+    ],
+)
+def test_a_bad_worker_costs_one_case(bad, vice, status, message):
+    seconds = 1 if status == "timeout" else 60
+    rows = bad.rows(
+        "check", BAD, [BEFORE, VICTIM, AFTER], f"--timeout={seconds}", status=1, VICE=vice
+    )
+    assert [row["status"] for row in rows] == ["pass", status, "pass"]
+    assert message in rows[1]["message"]
+    assert "advisory" not in rows[1]
+    if vice == "exits-and-leaves-a-child":
+        state = Path(f"/proc/{(bad.directory / 'child').read_text()}/stat")
+        assert not state.exists() or state.read_text().split()[2] == "Z"
+
+
+def test_a_worker_cannot_take_memory_from_the_supervisor(bad):
+    rows = bad.rows("check", BAD, [VICTIM, AFTER], VICE="resizes-memory")
+    assert [row["status"] for row in rows] == ["pass", "pass"]
+
+
+def test_a_worker_cannot_excuse_itself(bad):
+    vice = '{"shape": [], "advisory": true, "known": {}, "median_s": 1}'
+    (row,) = bad.rows("bench", BAD, [VICTIM], "--level=smoke", status=1, VICE=vice)
+    assert not {"advisory", "known", "median_s"} & set(row)
+
+
+@pytest.mark.parametrize(
+    "samples", [[], [-1] * 5, ["fast"] * 5, [1e-300] * 5, [1e9] * 5, [1e-9], [1e-9] * 999]
+)
+def test_impossible_timings_are_errors(bad, samples):
+    vice = json.dumps({"samples_s": samples})
+    (row,) = bad.rows("bench", BAD, [VICTIM], "--level=smoke", status=1, VICE=vice)
+    assert row["status"] == "error"
+
+
+@pytest.mark.parametrize(
+    ("survey", "complaint"),
+    [
+        ({"protocol": 2}, '"protocol": 1, and has another'),
+        ({"status": "fine"}, 'no "status": "ok"'),
+        ({"devices": [], "absences": [{"reason": "the cable is out"}]}, "the cable is out"),
+    ],
+)
+def test_a_worker_without_a_device_is_no_pass(bad, survey, complaint):
+    assert complaint in bad("check", "-d", BAD, status=3, SURVEY=json.dumps(survey)).stderr
+
+
+def test_a_missing_program_is_named(assay):
+    assert "cannot run ./gone: No such file" in assay("check", "-d", "exec:./gone", status=3).stderr
+    assert "exec:PROGRAM" in assay("check", "-d", "exec:", status=2).stderr
+
+
+def test_a_worker_cannot_pose_as_another_device_or_break_the_report(bad):
+    claims = {"memory_bytes": "lots", "gpu": 7, "cache_bytes": -1e300}
+    device = {
+        "id": "cpu",
+        "backend": "cpu",
+        "name": "<b>x",
+        "uuid": 5,
+        "capabilities": claims,
+        "libraries": [3, {"name": []}],
+    }
+    survey = json.dumps({"devices": [device, device]})
+    bad("run", "-d", BAD, "--case", BEFORE, "--level=smoke", "-o", "out", SURVEY=survey)
+    (listed,) = bad.read("out/results.json")["devices"]
+    assert (listed["id"], listed["backend"], listed["uuid"]) == (BAD, "exec", None)
+    assert "&lt;b&gt;x" in (bad.directory / "out/index.html").read_text()
+
+
+def test_a_results_file_never_starts_a_program(bad):
+    bad.rows("check", BAD, [VICTIM], status=1, VICE="wrong-value")
+    assert "no failure on cpu" in bad("repro", "--from=rows.json", "-o", "bug", status=2).stderr
+    assert "assay eval" in bad("repro", "-d", BAD, VICTIM, "-o", "bug", status=2).stderr
