@@ -147,7 +147,8 @@ static void at_point(const application *how, ref_precision precision, point z, p
         fmaxl(relative * modulus, floor_radius) * (on_host ? 1 - host_error_ulps : 1);
     bool exact = row->flags & KEEPS_INTEGERS && is_small_integer(z) && is_small_integer(w);
     /* A device that takes a subnormal for zero may hand it back as one. */
-    bool on_axis = (!is_finite(z) || z.part[0] == 0 || z.part[1] == 0) &&
+    bool on_axis = (!is_finite(z) ||
+                    (how->bound.is_rough ? widened(z) == 0 : z.part[0] == 0 || z.part[1] == 0)) &&
                    !(how->flushes && has_subnormal(type, z));
     for (int p = 0; p < 2; p++) {
         bool prescribed =

@@ -68,10 +68,11 @@ static bool may_be_fused(const second_opinion *opinion, const test_case *c) {
 
 static bool applies(const cJSON *entry, const second_opinion *opinion, const evidence *e,
                     const cJSON *row) {
-    bool on_gpu = json_flag(json_get(opinion->device, "capabilities"), "gpu");
+    const cJSON *claims = json_get(opinion->device, "capabilities");
     return (!json_get(entry, "backends") ||
             json_lists(entry, "backends", json_text(opinion->device, "backend"))) &&
-           (!json_get(entry, "gpu") || json_flag(entry, "gpu") == on_gpu) &&
+           (!json_get(entry, "gpu") || json_flag(entry, "gpu") == json_flag(claims, "gpu")) &&
+           (!json_flag(entry, "flushes") || !json_flag(claims, "f32_subnormals")) &&
            (!json_flag(entry, "fused") || may_be_fused(opinion, e->source)) &&
            (!json_get(entry, "calls") || count_calls(e->source->root, entry) > 0) &&
            (!json_get(entry, "dtypes") || has_dtype(entry, e)) &&
@@ -82,13 +83,13 @@ static bool applies(const cJSON *entry, const second_opinion *opinion, const evi
 }
 
 /* The first that applies, has no rules for elements, and explains a pass under that leniency; with
- * "", a whole case. */
+ * NULL, a whole case. */
 static const cJSON *find_entry(const second_opinion *opinion, const char *passes, const evidence *e,
                                const cJSON *row) {
     const cJSON *entry;
     cJSON_ArrayForEach(entry, json_get(opinion->advisories, "entries")) {
-        if (same_string(json_text(entry, "if"), passes) && !json_get(entry, "elements") &&
-            applies(entry, opinion, e, row))
+        if ((passes ? json_lists(entry, "if", passes) : !json_get(entry, "if")) &&
+            !json_get(entry, "elements") && applies(entry, opinion, e, row))
             return entry;
     }
     return NULL;
@@ -108,7 +109,7 @@ static excuse_list *list_excuses(const second_opinion *opinion, leniency how, co
     const cJSON *entry, *rule;
     cJSON_ArrayForEach(entry, json_get(opinion->advisories, "entries")) {
         if (!json_get(entry, "elements") ||
-            (json_get(entry, "if") && !json_is(entry, "if", leniency_names[how])) ||
+            (json_get(entry, "if") && !json_lists(entry, "if", leniency_names[how])) ||
             !applies(entry, opinion, e, row))
             continue;
         cJSON_ArrayForEach(rule, json_get(entry, "elements")) {
@@ -215,7 +216,9 @@ void advisory_weigh(second_opinion *opinion, const evidence *e, const cJSON *rep
     cJSON *breach = json_get(row, "failure") ? weigh_values(opinion, e, row) : NULL;
     if (json_get(row, "failure") && !breach)
         return;
-    const cJSON *entry = find_entry(opinion, "", e, row);
+    bool has_wrong_dtype =
+        !raised && !e->raises && !json_is(reply, "dtype", ref_types[e->output.dtype].name);
+    const cJSON *entry = has_wrong_dtype ? NULL : find_entry(opinion, NULL, e, row);
     const char *reason =
         entry ? json_text(entry, "reason")
               : beyond_standard(json_get(opinion->advisories, "functions"), e->source);

@@ -56,6 +56,7 @@ static void give_leeway(const device_rules *rules, ref_dtype dtype, ref_bound *b
         return;
     *bound =
         (ref_bound){.amount = ldexp(rules->leeway, ref_types[dtype].digits - 1),
+                    .is_rough = true,
                     .source = isinf(rules->leeway) ? "the array API standard"
                                                    : "past this, a result is no approximation"};
 }

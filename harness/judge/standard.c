@@ -3,6 +3,8 @@
 #include "case/calls.h"
 #include "case/keys.h"
 
+#include <string.h>
+
 static const char *const kind_names[] = {"bool", "integer", "real", "complex"};
 
 static const cJSON *group_of(const cJSON *functions, const char *name) {
@@ -90,6 +92,13 @@ static bool has_loose_shapes(const test_case *c, const call *decoded) {
     return false;
 }
 
+static bool may_overlap(const call *assignment) {
+    char letters[MAX_LETTERS];
+    const expr *target = assignment->arrays[0];
+    expr_letters(assignment->arrays[1], letters);
+    return target->kind == EXPR_OPERAND && strchr(letters, target->name[0]);
+}
+
 static const char *check_call(const cJSON *functions, const test_case *c, const expr *e) {
     call decoded;
     const cJSON *group = group_of(functions, e->name);
@@ -98,6 +107,8 @@ static const char *check_call(const cJSON *functions, const test_case *c, const 
         return "the function is not in the array API";
     if (has_loose_shapes(c, &decoded))
         return "the array API does not allow arguments of these shapes";
+    if (decoded.kind == CALL_ASSIGN && may_overlap(&decoded))
+        return "the array API leaves it open what happens when an assignment overlaps its source";
     const char *reason = check_dtypes(c, &decoded, group);
     return reason || decoded.kind != CALL_ASSIGN ? reason : check_keys(c, e);
 }

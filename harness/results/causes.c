@@ -1,6 +1,7 @@
 /* Groups a device's findings by their likely cause. Each case has traits, such as the functions
  * that it calls. The trait whose cases fail most, and most surely, takes its findings; then the
  * next. */
+#include "adapters/adapters.h"
 #include "case/calls.h"
 #include "case/operands.h"
 #include "results/results.h"
@@ -10,6 +11,8 @@
 #include <string.h>
 
 enum { MAX_TRAITS = 48, SHARED_SYMPTOM_FUNCTIONS = 4 };
+
+static const double broad_sureness = 0.2, last_resort = 1e-9;
 
 /* What libassay's kernels call, beyond the function's own name. It counts only if it fails alone
  * too. */
@@ -40,7 +43,7 @@ static const struct {
 typedef struct {
     char *name;
     int judged, failed, left;
-    bool is_symptom, fails_alone;
+    bool is_symptom, is_broad, fails_alone;
 } trait;
 
 typedef struct {
@@ -123,7 +126,8 @@ static const char *symptom_of(const cJSON *row, ref_dtype dtype) {
                                                                 : NULL;
 }
 
-static void describe(suspect *s, pointer_list *traits) {
+/* Another library's functions have too little in common to share a symptom's cause. */
+static void describe(suspect *s, pointer_list *traits, bool is_libassay) {
     problem ignored;
     const char *id = json_text(s->row, "id"), *via = json_text(s->row, "via");
     bool wrong = json_is(s->row, "status", "fail") && row_is_finding(s->row);
@@ -138,15 +142,15 @@ static void describe(suspect *s, pointer_list *traits) {
     give_functions(s, traits, c->root);
     if (s->count > 0 && case_sole_function(c) && dtype == case_dtype(c))
         s->traits[0]->fails_alone |= wrong;
-    give(s, traits, "%s", "every kind of operation");
-    give(s, traits, "%s in general", ref_types[dtype].name);
+    give(s, traits, "%s", "every kind of operation")->is_broad = true;
+    give(s, traits, "%s in general", ref_types[dtype].name)->is_broad = true;
     snprintf(word, sizeof word, "%d", c->width);
     if (c->width)
         give(s, traits, "vectors of %s", word);
     snprintf(word, sizeof word, "%.*s", (int)strcspn(via, " "), via);
-    if (*via)
+    if (*via && is_libassay)
         give(s, traits, "calls of %s", word);
-    if (wrong && symptom_of(s->row, dtype))
+    if (wrong && is_libassay && symptom_of(s->row, dtype))
         give(s, traits, "%s", symptom_of(s->row, dtype))->is_symptom = true;
     case_free(c);
 }
@@ -172,6 +176,8 @@ static const trait *likeliest(const pointer_list *traits, const suspect *all, si
         const trait *t = traits->items[i];
         double sureness = t->left > 0 ? (double)t->failed / t->judged : 0;
         double score = t->left * (t->fails_alone ? fmax(sureness, 0.9) : sureness);
+        /* A few failures among thousands say nothing of a whole dtype. */
+        score *= t->is_broad && sureness < broad_sureness ? last_resort : 1;
         if (score > best_score && (!t->is_symptom || is_shared(t, all, count))) {
             best = t;
             best_score = score;
@@ -180,10 +186,11 @@ static const trait *likeliest(const pointer_list *traits, const suspect *all, si
     return best;
 }
 
-static void name_causes(pointer_list *traits, suspect *all, size_t count) {
+static void name_causes(pointer_list *traits, suspect *all, size_t count, bool is_libassay) {
     for (suspect *s = all; s < all + count; s++) {
         bool wrong = s->awaits_cause = json_is(s->row, "status", "fail");
-        give_reliances(s, traits);
+        if (is_libassay)
+            give_reliances(s, traits);
         for (int i = 0; i < s->count; i++) {
             s->traits[i]->judged++;
             s->traits[i]->failed += wrong;
@@ -204,7 +211,7 @@ static void name_causes(pointer_list *traits, suspect *all, size_t count) {
     }
 }
 
-void results_find_causes(cJSON *results, const char *device) {
+void results_find_causes(cJSON *results, const cJSON *device) {
     pointer_list rows = {0}, traits = {0};
     results_list_rows(results, &rows);
     suspect *all = allocate_zeroed((rows.count + 1) * sizeof *all);
@@ -213,7 +220,7 @@ void results_find_causes(cJSON *results, const char *device) {
     for (size_t i = 0; i < rows.count; i++) {
         cJSON *row = rows.items[i];
         const char *message = json_text(row, "message");
-        if (!json_is(row, "device", device))
+        if (!json_is(row, "device", json_text(device, "id")))
             continue;
         cJSON_DeleteItemFromObject(row, "cause");
         if (row_is_finding(row) && !json_is(row, "status", "fail"))
@@ -224,9 +231,9 @@ void results_find_causes(cJSON *results, const char *device) {
         any_wrong |= row_is_finding(row) && json_is(row, "status", "fail");
     }
     for (size_t i = 0; i < count && any_wrong; i++)
-        describe(&all[i], &traits);
+        describe(&all[i], &traits, !device_is_adapted(device));
     if (any_wrong)
-        name_causes(&traits, all, count);
+        name_causes(&traits, all, count, !device_is_adapted(device));
     free(all);
     free(rows.items);
     list_free(&traits);

@@ -149,7 +149,7 @@ void results_conclude(cJSON *results) {
     cJSON *device;
     cJSON_ArrayForEach(device, json_get(results, "devices")) {
         complete &= conclude_device(results, device);
-        results_find_causes(results, json_text(device, "id"));
+        results_find_causes(results, device);
     }
     if (json_get(results, "run"))
         json_set(json_get(results, "run"), "complete", cJSON_CreateBool(complete));

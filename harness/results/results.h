@@ -15,7 +15,7 @@ void results_list_rows(const cJSON *results, pointer_list *rows);
 bool results_resume(cJSON *results, cJSON *earlier, problem *trouble);
 /* Gives each of a device's findings a "cause", which is the same for those that seem to share one.
  */
-void results_find_causes(cJSON *results, const char *device);
+void results_find_causes(cJSON *results, const cJSON *device);
 /* Once the rows are in: sets "complete", and adds the problems that they show, the causes and the
  * ceilings. */
 void results_conclude(cJSON *results);

@@ -367,7 +367,7 @@ void schedule_run(const case_plan *plan, cJSON *results, trial_settings settings
             s.queues[s.queue_count++] = (queue){device, allocate_zeroed(cases * sizeof(task)),
                                                 .steady = cJSON_CreateObject(), .stage = &s};
             if (kind == STAGE_RERUNS)
-                results_find_causes(results, json_text(device, "id"));
+                results_find_causes(results, device);
         }
         fill_queues(&s, plan, results);
         /* --fail-fast still tells steady from flaky. */

@@ -96,6 +96,7 @@ typedef struct {
     bool outside;
     double absolute;    /* the bound where `amount` does not hold; 0 if there is none */
     double per_element; /* added to `amount` for each element of a vector */
+    bool is_rough;      /* a part of a complex result need not be exactly zero on an axis */
 } ref_bound;
 
 /* Whose elementwise functions are judged: libassay's, or a driver's own built-ins. */
