@@ -1,0 +1,235 @@
+"""The Python worker on NumPy, and on PyTorch and JAX where this Python has them."""
+
+import importlib.util
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).parents[2]
+DEVICES = [
+    pytest.param(
+        device,
+        marks=pytest.mark.skipif(
+            not importlib.util.find_spec(device.split(":")[0]), reason="optional"
+        ),
+    )
+    for device in ("numpy", "torch:cpu", "jax:cpu")
+]
+LAYOUTS = ["", ":transposed", ":strided", ":offset", ":padded", ":transposed:strided:offset:padded"]
+
+
+@pytest.fixture
+def python(assay):
+    assay.environment["ASSAY_PYTHON"] = sys.executable
+    return assay
+
+
+@pytest.fixture
+def patched(python):
+    """Gives a function that has the worker's NumPy changed by a line of Python."""
+
+    def patch(line):
+        (python.directory / "sitecustomize.py").write_text(f"import numpy as np\n{line}\n")
+        python.environment.update(PYTHONPATH=str(python.directory), PYTHONDONTWRITEBYTECODE="1")
+        return python
+
+    return patch
+
+
+def test_quick_on_numpy_finds_its_two_breaches_and_no_other(python):
+    shown = python("check", "-d", "numpy", "-o", "quick.json", status=1).stdout
+    rows = python.read("quick.json")["checks"]
+    assert {row["status"] for row in rows} == {"pass", "fail", "unsupported"}
+    assert {row["cause"] for row in rows if "cause" in row} == {
+        "wrong results: expm1",
+        "wrong results: var",
+    }
+    assert sum(row["status"] == "pass" for row in rows) > 0.85 * len(rows)
+    assert all(row["message"] for row in rows if row["status"] == "unsupported")
+    assert all(row["reason"] for row in rows if "advisory" in row)
+    assert "advisory on numpy: " in shown
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_manuals_findings_are_found_and_are_the_librarys_own(python, device):
+    page = (ROOT / "docs/libraries.md").read_text()
+    for table, is_advisory in zip(page.split("### Advisories"), (False, True)):
+        commands = [shlex.split(line) for line in re.findall(r"`(assay eval -d [^`]*)`", table)]
+        cases = [words[-1] for words in commands if device in words]
+        rows = python.rows("check", device, cases, status=0 if is_advisory else 1)
+        assert {(row["status"], "advisory" in row) for row in rows} == {("fail", is_advisory)}
+    proof = [sys.executable, ROOT / "suites/defects/libraries.py", device]
+    lines = subprocess.run(proof, text=True, capture_output=True, check=False).stdout.splitlines()
+    assert lines
+    assert all(line.endswith("WRONG") for line in lines)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_layouts_and_writes(python, device):
+    layouts = LAYOUTS + [":reversed", ":reversed:transposed:padded"] * (device != "torch:cpu")
+    cases = [
+        case.format(layout)
+        for layout in layouts
+        for case in ("a + 1; a=i16[3,1,4,5]{}", "assign(a, (1, ...), b); a=f32[3,7]{}; b=f32[7]")
+    ]
+    assert {row["status"] for row in python.rows("check", device, cases)} == {"pass"}
+
+
+def test_a_layout_is_a_real_view(patched):
+    assay = patched("np.positive = lambda a: np.full(a.shape, a.strides[1], a.dtype)")
+    assay(
+        "eval", "-d", "numpy", "--save", "out.npy", "+a; a=i32[3,5]:transposed:reversed", status=1
+    )
+    assert np.load(assay.directory / "out.npy")[0, 0] == -12
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_timing_is_sampled_as_ours_and_a_view_is_computed(python, device):
+    size = 1 << 22
+    cases = [f"a; a=f32[{size}]", "a[:1]; a=f32[9]; cache=hot", "assign(a, 0, a[1] + 1); a=f32[9]"]
+    rows = python.rows("bench", device, cases, "--level=smoke")
+    assert all(5 <= len(row["processes"][0]["samples_s"]) <= 100 for row in rows)
+    assert rows[0].get("via") == ("jit" if device == "jax:cpu" else None)
+
+
+def test_a_view_does_not_pass_for_a_copy(patched):
+    assay = patched(
+        "real = np.array; np.array = lambda *a, **k: "
+        "real(*a, **k) + 1 if k.get('order') == 'C' and np.ndim(a[0]) == 2 else real(*a, **k)"
+    )
+    rows = assay.rows(
+        "check",
+        "numpy",
+        ["a; a=i32[3,5]", "a.T; a=i32[3,5]", "-a; a=i32[3,5]:transposed"],
+        status=1,
+    )
+    assert [row["status"] for row in rows] == ["fail", "fail", "pass"]
+
+
+SIN, SUM = "sin(a); a=f32(0, 0.5, 2, 1e10, 1e-40)", "sum(a); a=f32[100000]"
+
+
+@pytest.mark.parametrize(
+    ("case", "change", "reason"),
+    [
+        (SIN, "sin = lambda a: real(a) * (abs(a) > 1e-38)", "loses subnormals"),
+        (SIN, "sin = lambda a: real(a) * np.float32(1.0001)", "a bound that only assay"),
+        (SIN, "sin = lambda a: real(np.minimum(a, 1e9))", "far off for tiny or huge"),
+        (SIN, "sin = lambda a: real(a) * np.float32(1.01)", None),
+        (SIN, "sin = lambda a: real(a) + np.float32(1e-30)", None),
+        ("sin(a); a=f32(1e10, inf)", "sin = lambda a: real(np.minimum(a, 1e9))", None),
+        ("a / b; a=f32[99]; b=f32[99]", "divide = lambda a, b: a * (1 / b)", None),
+        (
+            "a / b; a=i32[99]; b=i32[99]",
+            "divide = lambda a, b: np.float32(real(a, b))",
+            "kind of dtype",
+        ),
+        ("a + b; a=i32[9]; b=f32[9]", "add = lambda a, b: np.float32(real(a, b))", "mixed dtypes"),
+        ("a + b; a=i32[9]; b=i64[9]", "add = lambda a, b: np.int32(real(a, b))", None),
+        ("a + b; a=f32[3]; b=f32[4]; raises=shape", "add = lambda a, b: a", None),
+        ("a & a; a=f32[3]; raises=type", "bitwise_and = lambda a, b: a", "requires no error"),
+        ("a + 1; a=f32[9]", "add = lambda a, b: real(a, b, out=a)", None),
+        ("fmod(a, a); a=f32[9]", "fmod = lambda a, b: a", "not in the array API"),
+        (
+            "sum(a); a=f32[9]",
+            "sum = lambda a: real(a) * np.float32(1.0001) if a[0] % 1 else real(a)",
+            "a bound",
+        ),
+        (SUM, "sum = lambda a: real(a[1:]) + np.float32(400 * bool(a[0] % 1))", None),
+    ],
+)
+def test_only_a_breach_of_the_standard_is_a_finding(patched, case, change, reason):
+    assay = patched(f"real = np.{change.split()[0]}; np.{change}")
+    (row,) = assay.rows("check", "numpy", [case], "--strict", status=0 if reason else 1)
+    assert row["status"] == "fail"
+    assert row.get("advisory", False) == bool(reason)
+    assert (reason or "") in row.get("reason", "")
+
+
+def test_the_element_shown_is_the_breach(patched):
+    assay = patched("real = np.exp; np.exp = lambda a: real(a) * np.float32(1.0001)")
+    (row,) = assay.rows("check", "numpy", ["exp(a); a=f32(1, 2, 0)"], status=1)
+    assert (row["failure"]["index"], row["failure"]["right"]) == ([2], "1")
+
+
+def test_a_breach_can_be_listed_as_known(python):
+    case = ["expm1(z); z=c64[2048]:edges"]
+    python.rows("check", "numpy", case, "--write-known=known.json", status=1)
+    (row,) = python.rows("check", "numpy", case, "--known=known.json")
+    assert "known" in row
+
+
+def test_what_a_library_lacks_is_unsupported_with_the_reason(python):
+    lacks = {
+        "erf(a); a=f32[3]": "NumPy has no erf",
+        "a; a=bf16[3]": "NumPy has no bf16",
+        "random((3,))": "libassay's own streams",
+        "probe:barriers": "only for libassay",
+        "a ** b; a=i32(2); b=i32(-1)": "Integers to negative integer powers",
+    }
+    rows = python.rows("check", "numpy", [*lacks, "a; a=f32[3]"])
+    for row, reason in zip(rows, lacks.values()):
+        assert row["status"] == "unsupported"
+        assert reason in row["message"]
+
+
+def test_a_missing_library_exits_3_and_says_how_to_install_it(assay):
+    subprocess.run(
+        [sys.executable, "-m", "venv", "--without-pip", assay.directory / "bare"], check=True
+    )
+    bare = str(assay.directory / "bare/bin/python")
+    for device, package in (
+        ("torch:cuda:0", "torch"),
+        ("cupy:0", "cupy-cuda13x"),
+        ("numpy", "numpy"),
+    ):
+        said = assay("check", "-d", device, status=3, ASSAY_PYTHON=bare).stderr
+        assert f"{bare} -m pip install {package} " in said
+    assert (
+        "ASSAY_PYTHON" in assay("devices", "-d", "jax", status=3, ASSAY_PYTHON="/no/python").stderr
+    )
+    assert "torch:cuda:N" in assay("check", "-d", "torch:gpu", status=2).stderr
+
+
+def test_libraries_run_only_when_named(python):
+    listed = json.loads(python("devices", "--json").stdout)["devices"]
+    assert "numpy" not in {device["backend"] for device in listed}
+
+
+def test_accuracy_and_the_report(python):
+    python("accuracy", "-d", "numpy", "--function=cos", "--dtype=f64", "-o", "cos.json")
+    (row,) = python.read("cos.json")["checks"]
+    assert row["accuracy"]["inputs"] == 262144
+    assert 0.4 < row["worst_ulp"] < 9
+    cases = ["--case=mean(a); a=f32(3e38, 3e38)", "--case=-a; a=f32[3]"]
+    python("check", "-d", "numpy", "-o", "mean.json", *cases)
+    python("report", "mean.json", "cos.json", "-o", "page", ASSAY_PYTHON="")
+    page = (python.directory / "page/index.html").read_text()
+    assert all(
+        text in page for text in ("PASS: no findings", "<h2>Advisory", "1 advisory", "f64 cos")
+    )
+    assert "<h2>Findings" not in page
+
+
+def test_the_protocols_example_is_what_is_sent(python):
+    page = (ROOT / "docs/protocol.md").read_text()
+    spy = python.directory / "spy"
+    spy.write_text(f"""#!{sys.executable}
+import json, os
+for line in open(3):
+    request = json.loads(line)
+    open("seen", "w").write(line) if "expression" in request and not os.path.exists("seen") else 0
+    status = "unsupported" if "expression" in request else "ok"
+    reply = dict(serial=request["serial"], status=status, protocol=1, devices=[{{}}])
+    os.write(3, json.dumps(reply).encode() + b"\\n")
+""")
+    spy.chmod(0o755)
+    python("eval", "-d", "exec:./spy", re.search("request for `(.*)`", page)[1], status=3)
+    documented = json.loads(page.split("```json")[1].split("```")[0])
+    assert json.loads((python.directory / "seen").read_text()) == documented
