@@ -1,7 +1,7 @@
 /* A whole worker for `assay check -d exec:PROGRAM`, to start your own from. docs/protocol.md says
  * what it is told. It computes + - * / and sqrt of f32 arrays, broadcast and in any layout.
  *     cc example_worker.c -o example_worker -lcjson -lm */
-#define _POSIX_C_SOURCE 200809L
+
 #include <cjson/cJSON.h>
 
 #include <math.h>

@@ -198,7 +198,8 @@ int json_to_integers(const cJSON *array, int64_t *values, int capacity) {
         return -1;
     int count = 0;
     for (const cJSON *item = array->child; item; item = item->next) {
-        if (count == capacity || !cJSON_IsNumber(item))
+        if (count == capacity || !cJSON_IsNumber(item) ||
+            item->valuedouble != floor(item->valuedouble))
             return -1;
         values[count++] = json_integer(item);
     }

@@ -38,7 +38,7 @@ void json_set_text(cJSON *object, const char *key, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 void json_add_text(cJSON *array, const char *format, ...) __attribute__((format(printf, 2, 3)));
 cJSON *json_from_integers(const int64_t *values, int count);
-/* Returns the count, or -1 unless it is an array of at most `capacity` numbers. */
+/* Returns the count, or -1 unless it is an array of at most `capacity` whole numbers. */
 int json_to_integers(const cJSON *array, int64_t *values, int capacity);
 
 #endif

@@ -195,6 +195,10 @@ const char *case_sole_function(const test_case *c) {
     return root.name;
 }
 
+bool case_has_one_output(const test_case *c) {
+    return !c->probe && !c->raises && !gives_tuple(c->root);
+}
+
 ref_dtype case_dtype(const test_case *c) {
     return c->probe           ? REF_NO_DTYPE
            : c->operand_count ? c->operands[0].dtype

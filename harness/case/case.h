@@ -73,6 +73,8 @@ void case_free(test_case *c);
 const operand *case_operand(const test_case *c, char letter);
 /* The function, if the case is one elementwise call of its operands; else NULL. */
 const char *case_sole_function(const test_case *c);
+/* It is no probe, error or tuple, so it can be timed. */
+bool case_has_one_output(const test_case *c);
 /* The dtype of its first operand, or else of its result. */
 ref_dtype case_dtype(const test_case *c);
 /* Writes the canonical id of a case's fields. */

@@ -53,7 +53,7 @@ static bool add_case(planner *p, const char *source, planned_case entry, unsigne
     test_case *c = case_parse(source, p->trouble);
     if (!c)
         return false;
-    bool has_no_output = c->probe || c->raises || gives_tuple(c->root);
+    bool has_no_output = !case_has_one_output(c);
     bool timed_only = tables == 1U << TABLE_BENCHMARKS;
     bool wanted = !filtered || matches_patterns(&p->chosen->patterns, c->id);
     entry.kinship = case_kinship(c);

@@ -72,10 +72,22 @@ static bool keep_measurable(const options *given, pointer_list *entries, problem
     return valid;
 }
 
+static bool may_time(const pointer_list *ids, problem *trouble) {
+    bool valid = true;
+    for (size_t i = 0; i < ids->count && valid; i++) {
+        test_case *c = case_parse(ids->items[i], trouble);
+        valid = c && (case_has_one_output(c) ||
+                      REJECT(trouble, "a probe, an error or a tuple cannot be timed: %s", c->id));
+        case_free(c);
+    }
+    return valid;
+}
+
 static bool plan_tables(const options *given, unsigned tables, case_plan *plan, problem *trouble) {
     selection chosen = given->chosen;
     chosen.level = given->functions.count > 0 ? LEVEL_FULL : chosen.level;
     if (!plan_make(&chosen, plan, trouble) ||
+        (tables == BENCHMARKS && !may_time(&chosen.cases, trouble)) ||
         (given->command->groups & TAKES_ACCURACY &&
          !keep_measurable(given, &plan->tables[TABLE_CHECKS], trouble)))
         return false;

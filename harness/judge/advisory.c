@@ -78,7 +78,9 @@ static bool applies(const cJSON *entry, const second_opinion *opinion, const evi
            (!json_get(entry, "dtypes") || has_dtype(entry, e)) &&
            (e->raises ? json_lists(entry, "unraised", error_kind_names[e->raises])
                       : !json_get(entry, "unraised")) &&
-           strstr(json_text(row, "message"), json_text(entry, "message")) &&
+           (json_get(entry, "message")
+                ? strstr(json_text(row, "message"), json_text(entry, "message")) != NULL
+                : e->raises || json_get(row, "failure")) &&
            (!json_get(entry, "input") || has_input(json_get(entry, "input"), e));
 }
 
@@ -138,7 +140,8 @@ static cJSON *judge_again(second_opinion *opinion, leniency how, const evidence 
     rules.profile.flushes_f32 = rules.profile.flushes_f64 = true;
     rules.profile.leeway = how == IF_FLUSHED ? 0 : close_share;
     rules.leeway = how == SPECIAL_VALUES_ONLY ? INFINITY : rules.profile.leeway;
-    rules.arithmetic_has_leeway = how >= IF_REARRANGED && may_rearrange(opinion, e, row);
+    rules.arithmetic_leeway =
+        how >= IF_REARRANGED && may_rearrange(opinion, e, row) ? close_share : 0;
     binding bound = {or_stop(ref_graph_new(&rules.profile)), e->storage, opinion->seed,
                      .member = e->member};
     evidence again = *e;
@@ -216,9 +219,7 @@ void advisory_weigh(second_opinion *opinion, const evidence *e, const cJSON *rep
     cJSON *breach = json_get(row, "failure") ? weigh_values(opinion, e, row) : NULL;
     if (json_get(row, "failure") && !breach)
         return;
-    bool has_wrong_dtype =
-        !raised && !e->raises && !json_is(reply, "dtype", ref_types[e->output.dtype].name);
-    const cJSON *entry = has_wrong_dtype ? NULL : find_entry(opinion, NULL, e, row);
+    const cJSON *entry = find_entry(opinion, NULL, e, row);
     const char *reason =
         entry ? json_text(entry, "reason")
               : beyond_standard(json_get(opinion->advisories, "functions"), e->source);

@@ -51,14 +51,13 @@ static ref_bound bound_from(const cJSON *table, const cJSON *entry) {
 }
 
 static void give_leeway(const device_rules *rules, ref_dtype dtype, ref_bound *bound) {
-    bool is_arithmetic = bound->amount <= 0.5;
-    if (rules->leeway == 0 || (is_arithmetic && !rules->arithmetic_has_leeway))
+    double leeway = bound->amount <= 0.5 ? rules->arithmetic_leeway : rules->leeway;
+    if (leeway == 0)
         return;
-    *bound =
-        (ref_bound){.amount = ldexp(rules->leeway, ref_types[dtype].digits - 1),
-                    .is_rough = true,
-                    .source = isinf(rules->leeway) ? "the array API standard"
-                                                   : "past this, a result is no approximation"};
+    *bound = (ref_bound){.amount = ldexp(leeway, ref_types[dtype].digits - 1),
+                         .is_rough = true,
+                         .source = isinf(leeway) ? "the array API standard"
+                                                 : "past this, a result is no approximation"};
 }
 
 static bool find_bound(const void *context, const char *function, ref_dtype dtype,

@@ -11,10 +11,9 @@ cJSON *bounds_read(problem *trouble);
 typedef struct {
     ref_profile profile;
     const cJSON *bounds, *device;
-    /* Another library's leeway: the share by which a function that the array API does not bound may
-     * be off, or 0; and whether arithmetic has it too. */
-    double leeway;
-    bool arithmetic_has_leeway;
+    /* The share by which another library's function may be off in place of its bound, or 0; and the
+     * same for what IEEE 754 rounds correctly. */
+    double leeway, arithmetic_leeway;
 } device_rules;
 
 /* `rules` must stay where it is, and borrows the JSON. The CPU's built-ins are libassay's

@@ -67,6 +67,8 @@ void judge_reply(const evidence *e, const cJSON *reply, cJSON *row) {
     if (e->members >= 0 && json_integer(json_get(reply, "members")) != e->members)
         row_conclude(row, "fail", "the result has %" PRId64 " arrays, and should have %d",
                      json_integer(json_get(reply, "members")), e->members);
+    else if (e->members < 0 && json_get(reply, "members"))
+        row_conclude(row, "fail", "the result is a tuple, and should be one array");
     else if (!json_is(reply, "dtype", dtype) || !ref_shape_equal(&shape, &e->output.shape))
         row_conclude(row, "fail", "the result is %s of shape %s, and should be %s of shape %s",
                      json_text(reply, "dtype"), ref_shape_text(&shape, got), dtype,

@@ -72,7 +72,7 @@ static const char *check_keys(const test_case *c, const expr *e) {
     if (count == 0 || (keys.count == 1 && case_type_of(c, arrays[0]).dtype == REF_BOOL))
         return NULL;
     bool is_plain = e->kind == EXPR_INDEX && keys.count == case_type_of(c, e->first).shape.rank;
-    for (const expr *key = e->first->next; key && is_plain; key = key->next)
+    for (const expr *key = e->first; key && is_plain; key = key->next)
         is_plain = key->kind != EXPR_SLICE && key->kind != EXPR_NONE && key->kind != EXPR_ELLIPSIS;
     return is_plain ? NULL : "the array API leaves this form of index open";
 }
@@ -92,6 +92,14 @@ static bool has_loose_shapes(const test_case *c, const call *decoded) {
     return false;
 }
 
+static bool may_be_number(const call *c, int n) {
+    if (c->kind == CALL_MAP)
+        return c->array_count > 1 && holds_values(c, n);
+    bool follows_array = c->kind == CALL_CLIP || c->kind == CALL_ASSIGN || c->kind == CALL_REPEAT ||
+                         c->kind == CALL_SEARCHSORTED;
+    return call_is(c, "asarray") || c->kind == CALL_ISIN || (follows_array && n > 0);
+}
+
 static bool may_overlap(const call *assignment) {
     char letters[MAX_LETTERS];
     const expr *target = assignment->arrays[0];
@@ -103,8 +111,15 @@ static const char *check_call(const cJSON *functions, const test_case *c, const 
     call decoded;
     const cJSON *group = group_of(functions, e->name);
     if (!group || !call_decode(e, &decoded) ||
-        (call_is(&decoded, "transpose") && (e->first->next || rank_of(c, e->first) != 2)))
+        (call_is(&decoded, "transpose") &&
+         (call_item(&decoded, "axes") || rank_of(c, decoded.arrays[0]) != 2)))
         return "the function is not in the array API";
+    for (int n = 0; n < decoded.array_count; n++)
+        if (decoded.arrays[n] && decoded.arrays[n]->kind == EXPR_NUMBER &&
+            !may_be_number(&decoded, n))
+            return "the array API takes an array where this has a number";
+    if (decoded.kind == CALL_ARGSORT && !call_flag(&decoded, "stable"))
+        return "the array API leaves the order of ties open in a sort that is not stable";
     if (has_loose_shapes(c, &decoded))
         return "the array API does not allow arguments of these shapes";
     if (decoded.kind == CALL_ASSIGN && may_overlap(&decoded))

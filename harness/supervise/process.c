@@ -253,7 +253,8 @@ static exchange_outcome await_reply(worker_process *w, double seconds, cJSON **r
         bool ended = has_ended(w);
         receive_outcome heard = channel_receive(&w->link, POLL_MILLISECONDS, &message);
         forget_old_log(w);
-        bool is_reply = heard == RECEIVED && !json_get(message, "compiling");
+        bool is_reply =
+            heard == RECEIVED && (json_get(message, "serial") || !json_get(message, "compiling"));
         if (is_reply && json_number(message, "serial") == w->serial) {
             *reply = message;
             return ANSWERED;
@@ -282,7 +283,7 @@ static exchange_outcome await_reply(worker_process *w, double seconds, cJSON **r
 
 exchange_outcome worker_exchange(worker_process *w, cJSON *request, double seconds, cJSON **reply,
                                  problem *trouble) {
-    off_t log_start = lseek(w->log, 0, SEEK_END);
+    off_t log_start = w->serial ? lseek(w->log, 0, SEEK_END) : 0;
     cJSON_AddNumberToObject(request, "serial", ++w->serial);
     exchange_outcome outcome = channel_send(&w->link, request)
                                    ? await_reply(w, seconds, reply, trouble)

@@ -137,7 +137,7 @@ FAULTS = [
         "finite-math-only",
         {"FAULT_OPTIONS": "-cl-finite-math-only"},
         Kernel("float x = as_float(b[1000] | 0x7fc00000); b[i] = x != x;"),
-        "--suite=broadcast|-k|isnan(a)",
+        "--suite=device|-k|identities",
     ),
     Fault(
         "NaN lost",

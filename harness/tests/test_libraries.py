@@ -134,6 +134,15 @@ SIN, SUM = "sin(a); a=f32(0, 0.5, 2, 1e10, 1e-40)", "sum(a); a=f32[100000]"
         ("a + b; a=i32[9]; b=i64[9]", "add = lambda a, b: np.int32(real(a, b))", None),
         ("a + b; a=f32[3]; b=f32[4]; raises=shape", "add = lambda a, b: a", None),
         ("a & a; a=f32[3]; raises=type", "bitwise_and = lambda a, b: a", "requires no error"),
+        ("a + b; a=f32(1e-40); b=f32(70)", "add = lambda a, b: b * np.nan", None),
+        ("a * b; a=c64(40+1j); b=c64(2+2j)", "multiply = lambda a, b: b", None),
+        ("sin(a); a=f32(31)", "sin = lambda a: a", None),
+        ("a ** b; a=i32(-2, 99); b=i32(2, 2)", "power = lambda a, b: b", None),
+        ("sort(a); a=f32(3, -0.0, 2)", "sort = lambda a, **named: a", None),
+        ("sort(a); a=f32(3, nan, 2)", "sort = lambda a, **named: a[:1]", None),
+        ("mean(a); a=f64(1, 2, 1e-16)", "mean = lambda a: real(a) * np.nan", None),
+        ("var(a); a=f32(1e6, 3e6)", "var = lambda a, **named: real(a) * 0", None),
+        ("argsort(a, stable=False); a=i8(1, 1)", "argsort = lambda a, **k: real(a)[::-1]", "ties"),
         ("a + 1; a=f32[9]", "add = lambda a, b: real(a, b, out=a)", None),
         ("fmod(a, a); a=f32[9]", "fmod = lambda a, b: a", "not in the array API"),
         (
@@ -171,6 +180,7 @@ def test_what_a_library_lacks_is_unsupported_with_the_reason(python):
         "a; a=bf16[3]": "NumPy has no bf16",
         "random((3,))": "libassay's own streams",
         "probe:barriers": "only for libassay",
+        "astype(3, f32)": "takes an array",
         "a ** b; a=i32(2); b=i32(-1)": "Integers to negative integer powers",
     }
     rows = python.rows("check", "numpy", [*lacks, "a; a=f32[3]"])

@@ -37,6 +37,8 @@ def test_the_example_passes_what_it_has_and_declines_the_rest(assay, example):
     assert all(any(word in case for case in passed) for word in ("raises=", ":reversed", "edges"))
     (timed,) = assay.rows("bench", example, [AFTER], "--level=smoke")
     assert timed["median_s"] > 0
+    refused = assay("bench", "-d", example, "--case", AFTER, "--case=(a, a); a=f32[3]", status=2)
+    assert "cannot be timed" in refused.stderr
     assert "The example worker" in assay("devices", "-d", example).stdout
 
 
@@ -60,6 +62,8 @@ def test_the_example_builds_by_its_own_line_and_any_path_stays_text(assay):
         ("fits-inputs-to-answer", "fail", "13 of 13"),
         ('{"shape": [12]}', "fail", "of shape (12,)"),
         ('{"shape": [1, 1, 1, 1, 1, 1, 1, 1, 1e300], "dtype": 7}', "fail", "should be f32"),
+        ('{"shape": [13.5]}', "fail", "should be f32 of shape (13,)"),
+        ('{"members": 2}', "fail", "is a tuple"),
         ('{"changed": ["a"]}', "fail", "the input a"),
         ('{"status": "raised", "message": "no"}', "fail", "unexpected error: no"),
         ('{"status": "pass"}', "error", "status 'pass'"),
@@ -91,6 +95,10 @@ def test_a_bad_worker_costs_one_case(bad, vice, status, message):
 def test_a_worker_cannot_take_memory_from_the_supervisor(bad):
     rows = bad.rows("check", BAD, [VICTIM, AFTER], VICE="resizes-memory")
     assert [row["status"] for row in rows] == ["pass", "pass"]
+
+
+def test_a_reply_may_have_other_members(bad):
+    bad.rows("check", BAD, [VICTIM], VICE='{"compiling": false, "later": [1]}')
 
 
 def test_a_worker_cannot_excuse_itself(bad):

@@ -117,6 +117,7 @@ static void check_as_ptx(workspace *w) {
     w->as_ptx = true;
     check_barriers(w);
     check_divergence(w);
+    check_identities(w);
     check_local_memory(w);
     check_global_atomics(w);
     check_local_atomics(w);
@@ -126,6 +127,7 @@ static void check_as_ptx(workspace *w) {
 PROBE_OF(barriers,
          "items exchange values across barriers in loops and branches, at each group size")
 PROBE_OF(divergence, "items that loop and branch differently each get their own result")
+PROBE_OF(identities, "the compiler keeps NaN, infinities, signed zeros and the order of sums")
 PROBE_OF(local_memory, "each group has all its local memory to itself, in elements of each size")
 PROBE_OF(global_atomics, "atomics on global memory lose nothing, and return the old value")
 PROBE_OF(local_atomics, "atomics on local memory lose nothing, and return the old value")
@@ -136,6 +138,7 @@ PROBE_OF(as_ptx, "the driver's own compiler gets the other probes' kernels right
 const probe group_probes[] = {
     {"barriers", barriers, false},
     {"divergence", divergence, false},
+    {"identities", identities, false},
     {"local-memory", local_memory, false},
     {"global-atomics", global_atomics, false},
     {"local-atomics", local_atomics, false},

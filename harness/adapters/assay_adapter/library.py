@@ -129,9 +129,13 @@ class Library(ABC):
         return target
 
     def prepare(
-        self, compute: Callable[[Operands], Array], storage: Operands, places: dict[str, Placement]
+        self,
+        compute: Callable[[Operands], Array],
+        storage: Operands,
+        places: dict[str, Placement],
+        written: str | None,
     ) -> Callable[[], Array]:
-        """The call that is judged and timed."""
+        """The call that is judged and timed. `written` is the operand that it assigns to."""
         views = {letter: self.view(storage[letter], place) for letter, place in places.items()}
         return lambda: compute(views)
 

@@ -101,19 +101,34 @@ class Jax(Library):
         return array.at[key].set(value)
 
     def prepare(
-        self, compute: Callable[[Operands], Array], storage: Operands, places: dict[str, Placement]
+        self,
+        compute: Callable[[Operands], Array],
+        storage: Operands,
+        places: dict[str, Placement],
+        written: str | None,
     ) -> Callable[[], Array]:
-        def whole(given: Operands) -> Array:
+        def whole(donated: Operands, kept: Operands) -> Array:
+            given = donated | kept
             return compute({letter: self.view(given[letter], places[letter]) for letter in places})
 
+        # Only an array that is given up can be updated without a copy.
+        donated = {k: a for k, a in storage.items() if k == written and _is_plain(places[k])}
+        kept = {letter: array for letter, array in storage.items() if letter not in donated}
         try:
             with self.channel.compiling():
-                compiled = jax.jit(whole).lower(storage).compile()
+                compiled = jax.jit(whole, donate_argnums=0).lower(donated, kept).compile()
         except NEEDS_VALUES:
             self.via = "eager, since jit needs shapes that do not depend on values"
-            return lambda: whole(storage)
+            return lambda: whole(donated, kept)
+
+        def call() -> Array:
+            result = compiled(donated, kept)
+            for letter in donated:
+                donated[letter] = result
+            return result
+
         self.via = "jit"
-        return lambda: compiled(storage)
+        return call
 
     def sweeper(self, size: int) -> Callable[[], Array]:
         filler = jnp.arange(size // 4, dtype=jnp.int32)

@@ -11,7 +11,7 @@ import numpy as np
 from assay_adapter.library import Array, Library, Operands
 from assay_adapter.protocol import INPUTS, OUTPUTS, Message, Placement, UnsupportedError
 from assay_adapter.sampling import Sampler
-from assay_adapter.tree import translate, writes_operand
+from assay_adapter.tree import translate, written_operand
 
 MAX_MESSAGE = 300
 # How the libraries say that they lack something, without NotImplementedError.
@@ -44,7 +44,7 @@ class Computation:
             letter: library.upload(self.blocks[letter], place)
             for letter, place in self.places.items()
         }
-        self.in_place = writes_operand(self.root)
+        self.written = written_operand(self.root)
 
     def compute(self, operands: Operands) -> Array:
         result = self.step(operands)
@@ -58,7 +58,7 @@ class Computation:
             self.library.shares_memory(result, each) for each in self.storage.values()
         )
         is_lazy = self.root["kind"] == "index" or self.root.get("name") in VIEWS
-        if not self.in_place and (is_view or (is_lazy and not self.library.is_dense(result))):
+        if not self.written and (is_view or (is_lazy and not self.library.is_dense(result))):
             return self.library.copy(result)
         return result
 
@@ -69,7 +69,9 @@ class Computation:
 
     def is_unchanged(self, letter: str, place: Placement) -> bool:
         block = self.blocks[letter]
-        if self.in_place and letter == self.root["items"][0]["name"] and self.library.mutable:
+        if letter == self.written and not self.library.mutable:
+            return True  # its memory went to the result
+        if letter == self.written:
             # Its elements may change, and nothing between or around them.
             now = self.library.download(self.storage[letter])
             expected = np.frombuffer(block, np.uint8).copy()
@@ -111,7 +113,9 @@ def run(library: Library, request: Message) -> Message:
     library.via = ""
     work = Computation(library, request)
     try:
-        call: Callable[[], Array] = library.prepare(work.compute, work.storage, work.places)
+        call: Callable[[], Array] = library.prepare(
+            work.compute, work.storage, work.places, work.written
+        )
         result = call()
         library.wait(result)
     except Exception as error:
@@ -125,13 +129,13 @@ def run(library: Library, request: Message) -> Message:
     if not output or (output.dtype, output.shape) != (reply["dtype"], tuple(result.shape)):
         return reply
     # A call that writes its operand may give other values the second time.
-    if work.in_place or "timing" not in request:
+    if work.written or "timing" not in request:
         _deliver(work, result, output)
     if "timing" in request:
         del result
         sampler = Sampler(library, call, request["timing"])
         reply["samples_s"] = sampler.samples()
-        if not work.in_place:
+        if not work.written:
             _deliver(work, sampler.result, output)
     reply["changed"] = [] if request.get("inputs") == "unchecked" else work.changed()
     return reply

@@ -30,7 +30,6 @@ EXTRAS: dict[str, tuple[str, int | None]] = {
 # array-api-compat computes these itself, which would hide the library's results behind its own.
 MENDED_BY_COMPAT = {"round", "sign"}
 RANDOM = {"random", "standard_normal", "integers"}
-NUMBERS = {"bool", "int", "float", "complex"}
 LITERALS: dict[str, Callable[[Message], Any]] = {
     "bool": lambda node: node["value"] != "0",
     "int": lambda node: int(node["value"]),
@@ -48,8 +47,9 @@ GATHERED: dict[str, Callable[[list[Any]], Any]] = {
 }
 
 
-def writes_operand(root: Message) -> bool:
-    return bool(root.get("name") == "assign" and root["items"][0]["kind"] == "operand")
+def written_operand(root: Message) -> str | None:
+    target = root["items"][0] if root.get("name") == "assign" else {}
+    return target["name"] if target.get("kind") == "operand" else None
 
 
 def _function(library: Library, name: str, *, in_place: bool) -> Callable[..., Any]:
@@ -79,14 +79,10 @@ def _function(library: Library, name: str, *, in_place: bool) -> Callable[..., A
 
 def _call(library: Library, node: Message, *, is_root: bool) -> Step:
     name, items = node["name"], node["items"]
-    function = _function(library, name, in_place=is_root and writes_operand(node))
+    function = _function(library, name, in_place=is_root and bool(written_operand(node)))
     positional = [translate(library, item) for item in items if "keyword" not in item]
     named = {item["keyword"]: translate(library, item) for item in items if "keyword" in item}
     placing = library.placing if name in CONSTRUCTORS else {}
-    if name not in CONSTRUCTORS and all(item["kind"] in NUMBERS for item in items):
-        # The standard's functions need an array among their arguments.
-        first = positional[0]
-        positional[0] = lambda operands: library.xp.asarray(first(operands), **library.placing)
     return lambda operands: function(
         *[step(operands) for step in positional],
         **{keyword: step(operands) for keyword, step in named.items()},

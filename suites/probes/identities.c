@@ -1,0 +1,40 @@
+/* What a compiler may not assume of floats unless it is told to. libassay's kernels have pragmas
+ * that can hide such a default, so this one goes to the compiler bare. */
+#include "probes/groups.h"
+
+#include <math.h>
+
+/* clang-format off */
+#define STATEMENTS                                                                                 \
+    "    const float x = values[i];\n"                                                             \
+    "    answers[i] = (x != x) | (x - x == 0) << 1 | (x * 0 == 0) << 2 | (x / x < 2) << 3 |\n"      \
+    "                 (x < 1 || x >= 1) << 4 | (1 / (x + 0) < 0) << 5 | (x + 0x1p30f - 0x1p30f == x) << 6;\n"
+static const char cuda_source[] =
+    "extern \"C\" __global__ void probe(const float *values, unsigned *answers) {\n"
+    "    const int i = threadIdx.x;\n" STATEMENTS "}\n";
+static const char opencl_source[] =
+    "__kernel void probe(__global const float *values, __global uint *answers) {\n"
+    "    const int i = get_global_id(0);\n" STATEMENTS "}\n";
+/* clang-format on */
+
+void check_identities(workspace *w) {
+    const float values[] = {NAN, INFINITY, -0.0F, 3};
+    const u32 answers[] = {0x01, 0x50, 0x56, 0x1e}, unanswered[] = {~0U, ~0U, ~0U, ~0U};
+    enum { COUNT = sizeof values / sizeof *values };
+    bool cuda = is_on(w, "cuda");
+    w->declined = !expect(w, !is_on(w, "cpu"), "the CPU takes no kernels in a dialect of its own");
+    if (w->failed)
+        return;
+    const assay_kernel kernel = {cuda ? ASSAY_DIALECT_CUDA : ASSAY_DIALECT_OPENCL,
+                                 cuda ? cuda_source : opencl_source,
+                                 "probe",
+                                 1,
+                                 COUNT,
+                                 .as_ptx = w->as_ptx};
+    const assay_argument arguments[] = {
+        {.array = upload_vector(w, ASSAY_F32, COUNT, values)},
+        {.array = upload_vector(w, ASSAY_U32, COUNT, unanswered), .written = true}};
+    succeeds(w, assay_launch(w->device, &kernel, 2, arguments));
+    expect_elements(w, arguments[1].array, answers,
+                    "in a bit for each identity, of NaN, inf, -0 and 3");
+}
