@@ -38,7 +38,7 @@ if(ASSAY_OPENCL)
 endif()
 if(ASSAY_OPENCL AND OPENCL_FOUND)
   set(ASSAY_HAVE_OPENCL ON PARENT_SCOPE)
-  target_sources(assay_library PRIVATE backends/opencl/opencl.c backends/opencl/devices.c
+  target_sources(assay_library PRIVATE backends/opencl/opencl.c backends/opencl/devices.c backends/opencl/launch.c
     backends/opencl/icd_files.c backends/opencl/errors.c backends/opencl/build_log.c backends/opencl/clblast.c)
   target_link_libraries(assay_library PRIVATE PkgConfig::OPENCL)
 else()

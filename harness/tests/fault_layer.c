@@ -199,6 +199,10 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
         return CL_SUCCESS;
     if (items > group_limit())
         return CL_INVALID_WORK_GROUP_SIZE;
+    static bool has_launched;
+    if (has("slow_first_launch") && !has_launched)
+        sleep(4);
+    has_launched = true;
     if (local && has("cap_groups") && changed[0] / local[0] > OLD_GROUP_LIMIT)
         changed[0] = OLD_GROUP_LIMIT * local[0];
     return driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, changed, local, waits,

@@ -50,9 +50,16 @@ def test_a_lost_worker_costs_one_case(faulty, fault, status, message):
     assert rows[1]["flaky"] is False
 
 
-def test_compiling_does_not_count_against_the_timeout(faulty):
-    (row,) = faulty.rows("check", DEVICE, [SMALL], "--timeout", "3", FAULT="slow_compiler")
+@pytest.mark.parametrize("fault", ["slow_compiler", "slow_first_launch"])
+def test_compiling_does_not_count_against_the_timeout(faulty, fault):
+    (row,) = faulty.rows("check", DEVICE, [SMALL], "--timeout", "3", FAULT=fault)
     assert row["status"] == "pass"
+
+
+def test_a_kernel_that_hangs_at_its_first_launch_is_not_taken_to_be_compiling(assay):
+    case = 'custom("volatile int on = 1; while (on) {} return a;", a); a=f32[3]'
+    (row,) = assay.rows("check", DEVICE, [case], "--timeout", "1", status=1)
+    assert (row["status"], row["message"]) == ("timeout", "no answer within 1 s")
 
 
 def test_a_device_that_does_not_start_runs_nothing(faulty):

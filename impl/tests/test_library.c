@@ -117,6 +117,12 @@ static void count_compile(void *count, bool compiling) {
     *(int *)count += compiling;
 }
 
+/* On an OpenCL CPU, the hook also hears of each shape of launch. */
+static int heard_of_launches(int shapes) {
+    const assay_device_info *info = assay_device_describe(device);
+    return strcmp(info->backend, "opencl") == 0 && !info->is_gpu ? shapes : 0;
+}
+
 static void an_expression_is_one_kernel_for_every_size(void **state) {
     int kernels = 0;
     assay_array *inputs[] = {counting(8), counting(1001)};
@@ -127,7 +133,7 @@ static void an_expression_is_one_kernel_for_every_size(void **state) {
         assay_array *total = made(assay_reduce("sum", terms, 0, NULL, false, ASSAY_I32, &fresh));
         holds(total, (int32_t[]){i ? 4 * 500500 : 3 * 28});
     }
-    assert_int_equal(kernels, 1);
+    assert_int_equal(kernels, 1 + heard_of_launches(1));
 }
 
 static void a_rehearsal_builds_its_kernels_together(void **state) {
@@ -148,7 +154,10 @@ static void a_rehearsal_builds_its_kernels_together(void **state) {
         else
             holds(result, (int32_t[]){200, 40, 0});
     }
-    assert_true(strcmp(device_id, "cpu") == 0 ? compiles > 1 : compiles == 1);
+    if (strcmp(device_id, "cpu") == 0)
+        assert_true(compiles > 1);
+    else
+        assert_int_equal(compiles, 1 + heard_of_launches(5));
 }
 
 static void expressions_of_any_depth_evaluate(void **state) {
@@ -172,7 +181,7 @@ static void rolls_flips_and_permutations_fuse(void **state) {
     assay_array *rolled = made(assay_roll(turned, 1, &(int64_t){1}, &(int){0}, &fresh));
     holds(both("add", made(assay_flip(rolled, 1, &(int){1}, &fresh)), turned),
           (int32_t[]){10, 10, 8, 8, 12, 12});
-    assert_int_equal(compiles, 1);
+    assert_int_equal(compiles, 1 + heard_of_launches(1));
     assert_int_equal(assay_device_memory(device).driver_allocations, allocations + 1);
 }
 

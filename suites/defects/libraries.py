@@ -7,6 +7,7 @@ without array-api-compat. Prints the value got and the standard's. Exits 1 if an
 from __future__ import annotations
 
 import importlib
+import os
 import sys
 import warnings
 from collections.abc import Callable
@@ -20,6 +21,8 @@ NUMPY, CUPY = "numpy", "cupy"
 TORCH_CPU, TORCH_GPU, JAX_CPU, JAX_GPU = "torch:cpu", "torch:cuda", "jax:cpu", "jax:cuda"
 TORCH, JAX = (TORCH_CPU, TORCH_GPU), (JAX_CPU, JAX_GPU)
 THIRDS = (np.arange(1, 1001) / 3).astype(np.float32)
+
+REFUSED = ("roll", "a - (2**64 - 1)", "arange down")
 
 Proof = tuple[str, tuple[str, ...], Callable[..., Any], tuple[Any, ...], Any]
 
@@ -105,6 +108,7 @@ def first_difference(got: Any, right: Any) -> str:
 
 def main(device: str) -> int:
     warnings.simplefilter("ignore")
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     wrong = 0
     for label, libraries, call, arrays, right in PROOFS:
         if device not in libraries:
@@ -112,6 +116,8 @@ def main(device: str) -> int:
         try:
             difference = first_difference(on_library(device, call, arrays), right)
         except (OverflowError, RuntimeError) as error:
+            if label not in REFUSED:
+                raise
             difference = f"got {type(error).__name__}: {str(error)[:80]}"
         print(f"{device}: {label}: {difference + ': WRONG' if difference else 'ok'}")
         wrong += bool(difference)

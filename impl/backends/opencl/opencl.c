@@ -169,52 +169,8 @@ static assay_status sibling(assay_device *device, void *kernel, const char *name
 
 static void unload(assay_device *device, void *kernel) {
     clFinish(state_of(device)->queue);
+    opencl_forget_launches(state_of(device), kernel);
     clReleaseKernel(kernel);
-}
-
-/* A kernel keeps its arguments, so too few would go unnoticed after the first launch. */
-static assay_status set_users_arguments(cl_kernel kernel, const kernel_launch *call) {
-    cl_uint declared = 0;
-    assay_status status =
-        opencl_check(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof declared, &declared, NULL),
-                     "clGetKernelInfo");
-    if (status == ASSAY_OK && (int)declared != call->buffer_count)
-        return FAIL(ASSAY_ERROR_VALUE, "the kernel has %u parameters, and got %d arguments",
-                    declared, call->buffer_count);
-    for (cl_uint i = 0; i < declared && status == ASSAY_OK; i++)
-        if (opencl_check(
-                clSetKernelArg(kernel, i,
-                               call->value_sizes[i] ? call->value_sizes[i] : sizeof(cl_mem),
-                               &call->buffers[i]),
-                "clSetKernelArg") != ASSAY_OK)
-            status =
-                FAIL(ASSAY_ERROR_VALUE, "the kernel's parameter %u does not take its argument: %s",
-                     i + 1, assay_last_error());
-    return status;
-}
-
-static assay_status set_arguments(cl_kernel kernel, const kernel_launch *call) {
-    cl_int code = clSetKernelArg(kernel, (cl_uint)call->buffer_count,
-                                 (size_t)call->word_count * sizeof *call->words, call->words);
-    for (int i = 0; i < call->buffer_count && code == CL_SUCCESS; i++)
-        code = clSetKernelArg(kernel, (cl_uint)i, sizeof(cl_mem), &call->buffers[i]);
-    return opencl_check(code, "clSetKernelArg");
-}
-
-static assay_status launch(assay_device *device, void *kernel, const kernel_launch *call) {
-    assay_status status = (call->value_sizes ? set_users_arguments : set_arguments)(kernel, call);
-    if (status != ASSAY_OK)
-        return status;
-    size_t local[3], global[3];
-    cl_uint dimensions = 1;
-    for (int d = 0; d < 3; d++) {
-        local[d] = launch_items(call, d);
-        global[d] = local[d] * launch_groups(call, d);
-        dimensions = global[d] > 1 ? (cl_uint)d + 1 : dimensions;
-    }
-    return opencl_check(clEnqueueNDRangeKernel(state_of(device)->queue, kernel, dimensions, NULL,
-                                               global, local, 0, NULL, NULL),
-                        "clEnqueueNDRangeKernel");
 }
 
 static assay_status finish(assay_device *device) {
@@ -275,7 +231,7 @@ const backend opencl_backend = {
     .load = load,
     .sibling = sibling,
     .unload = unload,
-    .launch = launch,
+    .launch = opencl_launch,
     .finish = finish,
     .timer_start = timer_start,
     .timer_stop = timer_stop,

@@ -6,17 +6,29 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
+enum { REMEMBERED_SHAPES = 1021 };
+
+typedef struct {
+    cl_kernel kernel;
+    size_t local[3];
+    bool is_small;
+} launch_shape;
+
 typedef struct {
     cl_device_id handle;
     cl_context context;
     cl_command_queue queue;
     cl_event started;
+    launch_shape launched[REMEMBERED_SHAPES];
     bool uses_blas;
     uint32_t blas_built[BLAS_ROUTINES]
                        [4]; /* by dtype, a bit for each order and pair of operations */
 } opencl_state;
 
 assay_status opencl_check(cl_int code, const char *call);
+
+assay_status opencl_launch(assay_device *device, void *kernel, const kernel_launch *call);
+void opencl_forget_launches(opencl_state *state, cl_kernel kernel);
 
 /* Rewrites the places in a compiler's message as the #line directives of `source` have them. */
 void opencl_restore_places(const char *message, const char *source, blob *restored);

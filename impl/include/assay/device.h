@@ -76,7 +76,7 @@ assay_status assay_device_finish(assay_device *device);
 assay_status assay_device_set_option(assay_device *device, const char *name, int value);
 
 /* `hook` is called before (true) and after (false) work that may be slow only the first time:
- * compiling a kernel, or starting a BLAS library. */
+ * compiling a kernel, starting a BLAS library, or on an OpenCL CPU a kernel's first launch. */
 typedef void assay_compile_hook(void *context, bool compiling);
 void assay_device_on_compile(assay_device *device, assay_compile_hook *hook, void *context);
 
