@@ -4,6 +4,7 @@
 #include "measure/timing.h"
 #include "results/results.h"
 #include "supervise/progress.h"
+#include "supervise/request.h"
 
 #include <math.h>
 #include <omp.h>
@@ -176,7 +177,7 @@ static const task *rehearse_from(const queue *q, lane *l, const task *t) {
         problem trouble;
         test_case *c = is_own(q, l, t) ? case_parse(t->entry->id, &trouble) : NULL;
         if (c && (c->builtin || compiles_slowly(q))) {
-            trial_rehearse(l, c);
+            request_rehearsal(l, c);
             count++;
         }
         case_free(c);
@@ -196,7 +197,7 @@ static void run_rehearsed(queue *q, lane *l) {
         if (t >= reached || (lost && rehearsals < MAX_REHEARSALS)) {
             rehearsals = t >= reached ? 1 : rehearsals + 1;
             reached = rehearse_from(q, l, t);
-            trouble = trial_build_rehearsed(l);
+            trouble = request_build(l);
             rehearsals = trouble ? MAX_REHEARSALS : rehearsals;
             starts = l->starts;
         }

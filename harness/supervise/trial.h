@@ -6,11 +6,6 @@
 
 enum { DEFAULT_SEED = 1 };
 
-/* Tells the worker of a case to come. */
-void trial_rehearse(lane *l, const test_case *c);
-/* Has it build the kernels of all those together. If the driver does not survive that, returns what
- * happened, which the caller frees; each case then builds its own, and takes its own blame. */
-char *trial_build_rehearsed(lane *l);
 cJSON *trial_new_row(const cJSON *device, const char *id);
 /* Gives its row, from a worker of its own. */
 cJSON *trial_run_alone(const cJSON *device, const trial_settings *settings, const test_case *c);
