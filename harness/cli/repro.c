@@ -45,9 +45,10 @@ static bool find_recorded(const options *given, const char *id, recorded_failure
         }
     }
     free(rows.items);
-    return found->row || REJECT(trouble, "%s records no failure on cpu, cuda or opencl%s%s%s",
-                                given->from, id ? " of " : "", id ? id : "",
-                                given->chosen.devices.count ? " on that device" : "");
+    return found->row ||
+           REJECT(trouble, "%s records no failure%s%s on %s", given->from, id ? " of " : "",
+                  id ? id : "",
+                  given->chosen.devices.count ? "that device" : "cpu, cuda or opencl");
 }
 
 static void adopt_options(const options *given, const cJSON *run, trial_settings *settings) {

@@ -195,9 +195,9 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
         items *= local[d];
     cl_uint parameters = 0; /* an output and its sizes make two */
     driver.clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof parameters, &parameters, NULL);
-    if (has("skip_without_inputs") && parameters == 2 && !event)
-        return CL_SUCCESS;
-    if (items > group_limit())
+    if (has("skip_without_inputs") && parameters == 2)
+        return driver.clEnqueueMarkerWithWaitList(queue, waits, events, event);
+    if (items > (has("refuse_groups") ? SMALL_GROUP : group_limit()))
         return CL_INVALID_WORK_GROUP_SIZE;
     static bool has_launched;
     if (has("slow_first_launch") && !has_launched)

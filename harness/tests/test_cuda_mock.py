@@ -21,7 +21,9 @@ def test_nvrtc_compiles_every_kernel_and_a_dead_gpu_fails(mocked):
     assert {row["status"] for row in rows} == {"pass", "fail", "unsupported"}
     assert all("cuBLAS does not load" in r["message"] for r in rows if r["status"] == "unsupported")
     assert not [row for row in rows if "NVRTC" in row.get("message", "")]
-    assert "never written" in next(row for row in rows if row["id"] == CASE)["message"]
+    by_id = {row["id"]: row for row in rows}
+    assert "never written" in by_id[CASE]["message"]
+    assert by_id["probe:ptx"]["status"] == "fail"  # this card reads only cubins
 
 
 def test_a_card_newer_than_nvrtc_gets_ptx(mocked):

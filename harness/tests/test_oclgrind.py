@@ -77,5 +77,5 @@ def test_the_kernels_are_clean(assay, ground):
 
 def test_a_missing_barrier_would_be_seen(assay, ground):
     faults = {"FAULT_FIND": "barrier(CLK_LOCAL_MEM_FENCE)", "FAULT_REPLACE": ""}
-    faults["LD_PRELOAD"] = str(assay.build / "tests/libfaulty_opencl.so")
+    faults["OPENCL_LAYERS"] = str(assay.build / "tests/libfault_layer.so")
     assert "data race" in ground(["sum(a); a=i32[300]"], 1, **faults)[1]

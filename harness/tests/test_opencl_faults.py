@@ -101,6 +101,15 @@ def test_small_work_groups_pass(faulty):
     assert {row["status"] for row in rows} == {"pass"}
 
 
+def test_clblast_may_outgrow_a_device_but_not_what_it_claims(faulty):
+    case = ["scal(2, x); x=f32[77]"]
+    row, _ = faulty.rows("check", DEVICE, [*case, SMALL], FAULT="small_groups")
+    assert row["status"] == "unsupported"
+    assert "CLBlast needs larger work-groups than this device's 16" in row["message"]
+    (row,) = faulty.rows("check", DEVICE, case, status=1, FAULT="refuse_groups")
+    assert (row["status"], row["message"]) == ("error", "CLBlast: sscal failed with status -54")
+
+
 @pytest.mark.parametrize("name", SAMPLE)
 def test_a_planted_fault_changes_a_result_and_quick_catches_it(assay, name):
     (fault,) = [fault for fault in FAULTS if fault.name == name]

@@ -37,7 +37,7 @@ static void check_geometry(workspace *w, geometry g) {
         items *= (size_t)g.groups[d] * (size_t)g.sizes[d];
     u32 *facts = calloc(items * FACTS, sizeof *facts);
     if (!facts || w->failed || g.sizes[0] * g.sizes[1] * g.sizes[2] > largest_group_size(w)) {
-        expect(w, facts, "the host has no memory");
+        require(w, facts, "the host has too little memory");
         free(facts);
         return;
     }
@@ -78,7 +78,7 @@ static void check_line_of_groups(workspace *w, int groups, int size) {
                                  "}\n";
     int64_t items = (int64_t)groups * size;
     uint8_t *marks = calloc((size_t)items + 1, 1);
-    if (!expect(w, marks, "the host has no memory") || !marks) {
+    if (!require(w, marks, "the host has too little memory") || !marks) {
         free(marks);
         return;
     }
@@ -113,7 +113,7 @@ static void check_launch_limits(workspace *w) {
 }
 
 static void check_as_ptx(workspace *w) {
-    w->declined = !expect(w, is_on(w, "cuda"), "only CUDA has PTX");
+    require(w, is_on(w, "cuda"), "only CUDA has PTX");
     w->as_ptx = true;
     check_barriers(w);
     check_divergence(w);

@@ -22,7 +22,7 @@ void check_identities(workspace *w) {
     const u32 answers[] = {0x01, 0x50, 0x56, 0x1e}, unanswered[] = {~0U, ~0U, ~0U, ~0U};
     enum { COUNT = sizeof values / sizeof *values };
     bool cuda = is_on(w, "cuda");
-    w->declined = !expect(w, !is_on(w, "cpu"), "the CPU takes no kernels in a dialect of its own");
+    require(w, !is_on(w, "cpu"), "the CPU takes no kernels in a dialect of its own");
     if (w->failed)
         return;
     const assay_kernel kernel = {cuda ? ASSAY_DIALECT_CUDA : ASSAY_DIALECT_OPENCL,

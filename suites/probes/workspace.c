@@ -18,9 +18,14 @@ bool expect(workspace *w, bool holds, const char *format, ...) {
     return false;
 }
 
+bool require(workspace *w, bool holds, const char *reason) {
+    w->declined |= !w->failed && !holds;
+    return expect(w, holds, "%s", reason);
+}
+
 bool succeeds(workspace *w, assay_status status) {
-    w->declined |= !w->failed && status == ASSAY_ERROR_UNSUPPORTED;
-    return expect(w, status == ASSAY_OK, "%s", assay_last_error());
+    return require(w, status != ASSAY_ERROR_UNSUPPORTED, assay_last_error()) &&
+           expect(w, status == ASSAY_OK, "%s", assay_last_error());
 }
 
 bool fails_with(workspace *w, assay_status status, assay_status wanted, const char *words) {
@@ -87,11 +92,8 @@ bool expect_elements(workspace *w, assay_array *array, const void *right, const 
     int64_t count = assay_array_size(array);
     size_t size = assay_dtype_size(assay_array_dtype(array)), bytes = (size_t)count * size;
     char *got = malloc(bytes + 1);
-    if (!got) {
-        w->declined = true;
-        expect(w, false, "the host has no room for %zu bytes", bytes);
-        return false;
-    }
+    if (!got)
+        return require(w, false, "the host has too little memory");
     for (size_t i = 0; i < bytes; i++)
         got[i] = (char)~((const char *)right)[i];
     got[bytes] = 'Z';

@@ -20,6 +20,8 @@ typedef struct {
 /* Each of these says whether all is still well. */
 bool expect(workspace *w, bool holds, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* Without this the probe is unsupported, unless it has failed already. */
+bool require(workspace *w, bool holds, const char *reason);
 bool succeeds(workspace *w, assay_status status);
 /* The call must have failed in this way, with `words` in its message. */
 bool fails_with(workspace *w, assay_status status, assay_status wanted, const char *words);

@@ -118,6 +118,23 @@ static bool is_first(opencl_state *state, const blas_call *call) {
     return first;
 }
 
+/* CLBlast's kernels have fixed sizes, and it refuses those that are over the device's limits. On a
+ * device that claims room for them all, the refusal is the driver's. */
+static assay_status failure(const assay_device_info *info, const blas_call *call,
+                            CLBlastStatusCode code) {
+    enum { LARGEST_GROUP = 1024, LARGEST_LOCAL_MEMORY = 64 << 10 };
+    if ((code == CLBlastInvalidLocalThreadsTotal || code == CLBlastInvalidLocalThreadsDim) &&
+        info->max_group_size < LARGEST_GROUP)
+        return FAIL(ASSAY_ERROR_UNSUPPORTED,
+                    "CLBlast needs larger work-groups than this device's %d items",
+                    info->max_group_size);
+    if (code == CLBlastInvalidLocalMemUsage && info->local_memory_bytes < LARGEST_LOCAL_MEMORY)
+        return FAIL(ASSAY_ERROR_UNSUPPORTED,
+                    "CLBlast needs more local memory than this device has");
+    return FAIL(ASSAY_ERROR_DRIVER, "CLBlast: %s failed with status %d", blas_call_name(call).text,
+                (int)code);
+}
+
 assay_status clblast_call(assay_device *device, const blas_call *call) {
     static CLBlastStatusCode (*const by_dtype[])(const blas_call *, arguments) = {call_S, call_D,
                                                                                   call_C, call_Z};
@@ -134,8 +151,7 @@ assay_status clblast_call(assay_device *device, const blas_call *call) {
                           operand_of(&call->b), operand_of(&call->c)});
     assay_status status = ASSAY_OK;
     if (code != CLBlastSuccess)
-        status = FAIL(ASSAY_ERROR_DRIVER, "CLBlast: %s failed with status %d",
-                      blas_call_name(call).text, (int)code);
+        status = failure(&device->info, call, code);
     else if (first) /* some drivers finish compiling only when a kernel first runs */
         status = opencl_check(clFinish(state->queue), "clFinish");
     if (first)
