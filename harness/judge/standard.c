@@ -104,7 +104,7 @@ static bool may_overlap(const call *assignment) {
     char letters[MAX_LETTERS];
     const expr *target = assignment->arrays[0];
     expr_letters(assignment->arrays[1], letters);
-    return target->kind == EXPR_OPERAND && strchr(letters, target->name[0]);
+    return target && target->kind == EXPR_OPERAND && strchr(letters, target->name[0]);
 }
 
 static const char *check_call(const cJSON *functions, const test_case *c, const expr *e) {
