@@ -15,6 +15,8 @@ void known_list_excuses(const cJSON *defects, const cJSON *device, const test_ca
  * passed. */
 void known_mark(const cJSON *defects, const cJSON *device, cJSON *row);
 void known_add_to_row(const cJSON *defect, cJSON *row);
+/* `timeout`, or less if an entry expects the row's case to hang and says how long to wait. */
+double known_timeout(const cJSON *defects, const cJSON *device, const cJSON *row, double timeout);
 
 /* Fails if the path holds anything but known defects. */
 bool known_may_write(const char *path, problem *trouble);

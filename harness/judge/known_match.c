@@ -2,6 +2,7 @@
 #include "judge/known.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -124,4 +125,14 @@ void known_mark(const cJSON *defects, const cJSON *device, cJSON *row) {
                  strstr(json_text(row, "message"), json_text(defect, "message")))
             known_add_to_row(defect, row);
     }
+}
+
+double known_timeout(const cJSON *defects, const cJSON *device, const cJSON *row, double timeout) {
+    const cJSON *defect;
+    cJSON_ArrayForEach(defect, defects) {
+        if (json_get(defect, "timeout_s") && lists_case(defect, row) &&
+            covers_device(defect, device))
+            timeout = fmin(timeout, json_number(defect, "timeout_s"));
+    }
+    return timeout;
 }

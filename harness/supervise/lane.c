@@ -1,6 +1,7 @@
 #include "supervise/lane.h"
 
 #include "adapters/adapters.h"
+#include "judge/known.h"
 #include "supervise/devices.h"
 
 enum { MAX_FAILED_STARTS = 3 };
@@ -64,9 +65,9 @@ cJSON *lane_ask(lane *l, cJSON *request, const char *first, const char *second, 
         [CRASHED] = "crash", [TIMED_OUT] = "timeout", [STOPPED] = "not_run"};
     problem trouble;
     cJSON *reply = NULL;
-    exchange_outcome outcome =
-        worker_exchange(&l->worker, request,
-                        l->settings->timeout + 2 * l->settings->sampling_seconds, &reply, &trouble);
+    double timeout = known_timeout(l->settings->known, l->device, row, l->settings->timeout);
+    exchange_outcome outcome = worker_exchange(
+        &l->worker, request, timeout + 2 * l->settings->sampling_seconds, &reply, &trouble);
     if (outcome != ANSWERED) {
         row_conclude(row, statuses[outcome], "%s", trouble.message);
         return NULL;

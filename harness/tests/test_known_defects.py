@@ -56,12 +56,26 @@ def test_a_known_defect_covers_nothing_else(assay, change):
         ({"functions": ["sine"]}, "functions[0] is not"),
         ({"elements": [{}]}, "elements[0]: an empty rule"),
         ({"elements": [{"got": "2 to 1"}]}, 'elements[0]: "got" must be'),
+        ({"timeout_s": 2}, '"timeout_s" must be above 0, and needs'),
+        ({"timeout_s": "2", "status": "timeout"}, '"timeout_s" must be above 0'),
         ({"reason": 5}, '"reason" must be a string'),
     ],
 )
 def test_a_bad_known_file_gets_its_place_and_cause(assay, change, complaint):
     message = assay("check", "--known", known_file(assay, **change), status=2).stderr
     assert f"known.json: defects[0]: {complaint}" in message
+
+
+def test_only_a_listed_hang_gets_the_entrys_shorter_wait(assay):
+    hangs = [
+        f'custom("volatile int on = 1; while (on) {{}} return a;", a); a=f32[{n}]' for n in (3, 4)
+    ]
+    known = known_file(assay, cases=hangs[:1], status="timeout", timeout_s=0.25)
+    rows = assay.rows("check", "cpu", hangs, "--known", known, "--timeout", "1", status=1)
+    assert [(row["message"], "known" in row) for row in rows] == [
+        ("no answer within 0.25 s", True),
+        ("no answer within 1 s", False),
+    ]
 
 
 def test_a_listed_case_that_passes_is_reported(assay):

@@ -5,13 +5,16 @@
 #include <CL/cl.h>
 
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-/* x and y are doubles from memory; f and g are the same as floats, and h and k as halves. The right
- * values are the specification's, or MPFR's; `tolerance` is its bound as a relative error, rounded
- * up. */
+/* x and y are doubles from memory; f and g are the same as floats, and h and k as halves. `lanes`
+ * is eight of x, but for a y in lane 2. The right values are the specification's, or MPFR's;
+ * `tolerance` is its bound as a relative error, rounded up. */
 static const struct {
     const char *defect, *expression;
     double x, y, right, tolerance;
@@ -36,8 +39,16 @@ static const struct {
     {"pocl-lgamma-sign", "(g = lgamma_r(f, &n), n)", -2, 0, 0, 0},
     {"pocl-lgamma-overflow", "lgamma(f)", 4.038252e36, 0, 3.363415e+38, 1e-5},
     {"pocl-normalize-nan", "normalize(f)", NAN, 0, NAN, 0},
-    {"pocl-avx512-frexp", "(y = frexp((double8)(x, x, y, y, y, y, y, y), &ns).s1, ns.s1)", 1, NAN, 1, 0},
-    {"pocl-avx512-pow", "pow((double8)(x, -x, y, y, y, y, y, y), (double8)(x, x, y, y, y, y, y, y)).s1", 1, NAN, -1, 4e-15},
+    {"pocl-avx512-frexp", "(frexp(lanes, &ns), ns.s1)", 3, 0, 2, 0},
+    {"pocl-avx512-pow", "pow(lanes, 2).s1", 3, 0, 9, 4e-15},
+    {"pocl-avx512-pow", "pow(lanes, 2).s1", 3, INFINITY, 9, 4e-15},
+    {"pocl-avx512-pow", "pow(lanes.s20134567, 2).s0", 3, 0x1p-1074, 0, 0},
+    {"pocl-avx512-pow", "powr(lanes, 2).s1", 3, 0, 9, 4e-15},
+    {"pocl-avx512-pow", "pown(lanes, 2).s1", 3, 0, 9, 4e-15},
+    {"pocl-avx512-pow", "rootn(lanes, 2).s1", 9, 0, 3, 4e-15},
+    {"pocl-avx512-remainder-hang", "fmod(lanes.s20134567, 2).s1", 3, 0x1p-1074, 1, 0},
+    {"pocl-avx512-remainder-hang", "remainder(lanes.s20134567, 2).s1", 3, 0x1p-1074, -1, 0},
+    {"pocl-avx512-remainder-hang", "remquo(lanes.s20134567, 2, &ns).s1", 3, 0x1p-1074, -1, 0},
     {"nvidia-negative-zeros", "tanpi(f)", -0.0, 0, -0.0, 0},
     {"nvidia-negative-zeros", "sign(f)", -0.0, 0, -0.0, 0},
     {"nvidia-negative-zeros", "fract(f, &g)", -0.0, 0, -0.0, 0},
@@ -78,7 +89,7 @@ static const struct {
     /* clang-format on */
 };
 
-enum { ITEMS = 64 };
+enum { ITEMS = 64, PATIENCE_SECONDS = 10 };
 
 static void check(cl_int code, const char *call) {
     if (code != CL_SUCCESS) {
@@ -116,6 +127,7 @@ static double on_device(cl_device_id device, const char *expression, double x, d
              "kernel void proof(global double *all) {\n"
              "    global double *v = all + 2 * get_global_id(0);\n"
              "    double x = v[0], y = v[1]; float f = x, g = y; HALVES int n; int8 ns;\n"
+             "    double8 lanes = x; lanes.s2 = y;\n"
              "    *v = %s;\n}",
              expression);
     cl_int code;
@@ -132,11 +144,13 @@ static double on_device(cl_device_id device, const char *expression, double x, d
     cl_kernel kernel = clCreateKernel(program, "proof", &code);
     cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof values, values, &code);
     check(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer), "clSetKernelArg");
+    alarm(PATIENCE_SECONDS);
     check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){ITEMS}, (size_t[]){ITEMS}, 0,
                                  NULL, NULL),
           "clEnqueueNDRangeKernel");
     check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof x, &x, 0, NULL, NULL),
           "clEnqueueReadBuffer");
+    alarm(0);
     clReleaseMemObject(buffer);
     clReleaseKernel(kernel);
     clReleaseProgram(program);
@@ -145,22 +159,44 @@ static double on_device(cl_device_id device, const char *expression, double x, d
     return x;
 }
 
-int main(int count, char **words) {
-    int wrong = 0;
-    for (size_t i = 0; i < sizeof proofs / sizeof *proofs; i++) {
-        cl_device_id device = count < 2 || strcmp(words[1], proofs[i].defect) == 0
-                                  ? device_for(proofs[i].defect)
-                                  : NULL;
-        if (!device)
-            continue;
-        double got = on_device(device, proofs[i].expression, proofs[i].x, proofs[i].y),
-               right = proofs[i].right;
-        int agrees = isnan(right) ? isnan(got)
-                                  : fabs(got - right) <= proofs[i].tolerance * fabs(right) &&
-                                        !signbit(got) == !signbit(right);
-        printf("%s: %s of %.17g: got %.17g, right %.17g: %s\n", proofs[i].defect,
-               proofs[i].expression, proofs[i].x, got, right, agrees ? "ok" : "WRONG");
-        wrong |= !agrees;
+static int is_wrong(size_t i) {
+    cl_device_id device = device_for(proofs[i].defect);
+    if (!device)
+        return 0;
+    double got = on_device(device, proofs[i].expression, proofs[i].x, proofs[i].y),
+           right = proofs[i].right;
+    int agrees = isnan(right) ? isnan(got)
+                              : fabs(got - right) <= proofs[i].tolerance * fabs(right) &&
+                                    !signbit(got) == !signbit(right);
+    printf("%s: %s of %.17g: got %.17g, right %.17g: %s\n", proofs[i].defect, proofs[i].expression,
+           proofs[i].x, got, right, agrees ? "ok" : "WRONG");
+    return !agrees;
+}
+
+/* A kernel that hangs cannot be stopped, so each proof has its own process. */
+static int prove_apart(size_t i) {
+    int status = 0;
+    fflush(stdout);
+    pid_t child = fork();
+    if (child == 0)
+        exit(is_wrong(i));
+    if (child < 0 || waitpid(child, &status, 0) < 0) {
+        perror("fork");
+        return 2;
     }
-    return wrong;
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status);
+    int hung = WTERMSIG(status) == SIGALRM;
+    printf("%s: %s of %.17g: %s\n", proofs[i].defect, proofs[i].expression, proofs[i].x,
+           hung ? "does not return: WRONG" : strsignal(WTERMSIG(status)));
+    return hung ? 1 : 2;
+}
+
+int main(int count, char **words) {
+    int worst = 0;
+    for (size_t i = 0; i < sizeof proofs / sizeof *proofs; i++) {
+        int status = count < 2 || strcmp(words[1], proofs[i].defect) == 0 ? prove_apart(i) : 0;
+        worst = status > worst ? status : worst;
+    }
+    return worst;
 }
