@@ -173,7 +173,7 @@ static bool assemble(const program_order *order, double timeout, const char *cal
         text_add(source, "    alarm(%.0f); /* a hang ends in SIGALRM */\n",
                  ceil(timeout) + (strstr(json_text(order->failure, "message"), "compile")
                                       ? COMPILING_SECONDS
-                                      : 10));
+                                      : PROGRAM_GRACE_SECONDS));
     if (!json_get(order->failure, "failure") && !json_is(order->failure, "status", "fail"))
         text_add(source, "    puts(\"right is that every call returns success\");\n");
     text_add_bytes(source, calls, strlen(calls));

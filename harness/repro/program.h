@@ -4,6 +4,9 @@
 
 #include "supervise/trial.h"
 
+/* What a program waits beyond the timeout, since it also compiles. */
+enum { PROGRAM_GRACE_SECONDS = 10 };
+
 typedef struct {
     const char *id;
     const cJSON *device;

@@ -2,6 +2,7 @@
 
 #include "case/calls.h"
 #include "judge/bounds.h"
+#include "repro/program.h"
 #include "repro/simpler.h"
 #include "results/results.h"
 
@@ -150,6 +151,9 @@ cJSON *shrink(const cJSON *device, trial_settings settings, const test_case *c) 
         cJSON_Delete(best);
         best = run(&s, c);
     }
+    /* Or a slow case would shrink until it only just times out, and its program would pass. */
+    if (json_is(best, "status", "timeout"))
+        settings.timeout += PROGRAM_GRACE_SECONDS + 1;
     double deadline = clock_seconds() + shrinking_seconds;
     while (!c->probe && row_is_failure(best) && take_step(&s, deadline, &best))
         fprintf(stderr, "still fails: %.200s\n", json_text(best, "id"));

@@ -269,7 +269,9 @@ static void add_repeat_command(const lane *l, const test_case *c, cJSON *row) {
 }
 
 /* A compiler that cannot write its files fails in every way, and none is the driver's fault. */
-static bool blame_full_disk(cJSON *row) {
+static bool blame_full_disk(lane *l, cJSON *row) {
+    if (json_is(l->device, "backend", "exec"))
+        return false;
     const char *temporary = getenv("TMPDIR");
     char *cache = cache_path("");
     const char *places[] = {cache ? cache : "/tmp", temporary && *temporary ? temporary : "/tmp"};
@@ -285,17 +287,15 @@ static bool blame_full_disk(cJSON *row) {
                 places[i], i ? "TMPDIR" : "XDG_CACHE_HOME");
     }
     free(cache);
+    if (full)
+        lane_give_up(l, json_text(row, "message"));
     return full;
 }
 
 /* A device that is gone for good would otherwise cost a timeout for each case that is left. */
 static void after_loss(lane *l, cJSON *row) {
     problem trouble;
-    if (!json_is(l->device, "backend", "exec") && blame_full_disk(row)) {
-        lane_give_up(l, json_text(row, "message"));
-        return;
-    }
-    if (++l->losses < LOSSES_BEFORE_DOUBT)
+    if (blame_full_disk(l, row) || ++l->losses < LOSSES_BEFORE_DOUBT)
         return;
     test_case *c = or_stop(case_parse(simplest_case, &trouble));
     cJSON *answer = cJSON_CreateObject();
@@ -337,6 +337,9 @@ void trial_run(lane *l, const test_case *c, cJSON *row) {
         after_loss(l, row);
     else
         l->losses = 0;
+    /* To a probe, a kernel that does not build is a false claim. */
+    if (c->probe && json_is(row, "status", "fail"))
+        blame_full_disk(l, row);
     if (row_is_failure(row))
         add_repeat_command(l, c, row);
     known_mark(l->settings->known, l->device, row);

@@ -59,6 +59,11 @@ def test_a_crash(faulty):
     assert run(faulty, FAULT="").returncode == 0
 
 
+def test_a_hang_does_not_shrink_to_what_is_merely_slow(assay):
+    case = 'custom("unsigned sleep(unsigned); return sleep(a > 0 ? 99 : 1);", a); a=f32(0, 1)'
+    assert shrunk(assay, case, "--timeout=0.3", device="cpu").endswith("a=f32([1])")
+
+
 def test_a_probe(faulty):
     assert shrunk(faulty, "probe:transfer-parts", FAULT="align_copies") == "probe:transfer-parts"
     assert re.search(

@@ -62,6 +62,24 @@ def test_a_kernel_that_hangs_at_its_first_launch_is_not_taken_to_be_compiling(as
     assert (row["status"], row["message"]) == ("timeout", "no answer within 1 s")
 
 
+@pytest.mark.parametrize("case", ["probe:fp64-speed", "-a; a=f64[3]"])
+def test_a_build_that_fails_on_a_full_disk_is_no_finding(faulty, case):
+    source, shim = faulty.directory / "full.c", faulty.directory / "full.so"
+    source.write_text(
+        "#include <sys/statvfs.h>\n"
+        "int statvfs(const char *path, struct statvfs *disk) {\n"
+        "    *disk = (struct statvfs){.f_blocks = 1};\n"
+        "    return 0;\n"
+        "}\n"
+    )
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", shim], check=True)
+    faulty.environment.update(FAULT_WHEN="double", FAULT_PREAMBLE="#error cannot write\n")
+    faulty.rows("check", DEVICE, [case], status=1)
+    (row,) = faulty.rows("check", DEVICE, [case], status=3, LD_PRELOAD=str(shim))
+    assert row["status"] == "not_run"
+    assert "is full, so kernels cannot be built" in row["message"]
+
+
 def test_a_device_that_does_not_start_runs_nothing(faulty):
     rows = faulty.rows("check", DEVICE, [SMALL, AFTER], status=3, FAULT="no_context")
     assert [row["status"] for row in rows] == ["not_run", "not_run"]

@@ -46,9 +46,9 @@ static const struct {
     {"pocl-avx512-pow", "powr(lanes, 2).s1", 3, 0, 9, 4e-15},
     {"pocl-avx512-pow", "pown(lanes, 2).s1", 3, 0, 9, 4e-15},
     {"pocl-avx512-pow", "rootn(lanes, 2).s1", 9, 0, 3, 4e-15},
-    {"pocl-avx512-remainder-hang", "fmod(lanes.s20134567, 2).s1", 3, 0x1p-1074, 1, 0},
-    {"pocl-avx512-remainder-hang", "remainder(lanes.s20134567, 2).s1", 3, 0x1p-1074, -1, 0},
-    {"pocl-avx512-remainder-hang", "remquo(lanes.s20134567, 2, &ns).s1", 3, 0x1p-1074, -1, 0},
+    {"pocl-avx512-remainder-stall", "fmod(lanes.s20134567, 2).s1", 3, 0x1p-1074, 1, 0},
+    {"pocl-avx512-remainder-stall", "remainder(lanes.s20134567, 2).s1", 3, 0x1p-1074, -1, 0},
+    {"pocl-avx512-remainder-stall", "remquo(lanes.s20134567, 2, &ns).s1", 3, 0x1p-1074, -1, 0},
     {"nvidia-negative-zeros", "tanpi(f)", -0.0, 0, -0.0, 0},
     {"nvidia-negative-zeros", "sign(f)", -0.0, 0, -0.0, 0},
     {"nvidia-negative-zeros", "fract(f, &g)", -0.0, 0, -0.0, 0},
@@ -188,7 +188,7 @@ static int prove_apart(size_t i) {
         return WEXITSTATUS(status);
     int hung = WTERMSIG(status) == SIGALRM;
     printf("%s: %s of %.17g: %s\n", proofs[i].defect, proofs[i].expression, proofs[i].x,
-           hung ? "does not return: WRONG" : strsignal(WTERMSIG(status)));
+           hung ? "did not return in time: WRONG" : strsignal(WTERMSIG(status)));
     return hung ? 1 : 2;
 }
 
