@@ -1,8 +1,7 @@
 /* The strategies for reductions. None uses atomics, and each cuts its work by the shape and the
  * device alone, so the order of operations is the same on every run. */
 #include "expr/packing.h"
-#include "ops/ops.h"
-#include "ops/splitting.h"
+#include "ops/host.h"
 
 enum {
     SHORT_TERMS = 8,
@@ -11,27 +10,7 @@ enum {
     GROUPS_PER_UNIT = 32, /* enough for the last wave of groups to matter little */
     MIN_ROUNDS = 4,       /* of unrolled loads, for an item to be worth its share of the tree */
     ACROSS_WIDTH = 64,
-    MIN_SPAN = 128, /* keeps the partial results under 1% of the input */
-    HOST_GROUP_TERMS = 1 << 15,
-    HOST_MAX_SPLITS = 256,
-    HOST_ALONG_BYTES = 128,
-    HOST_ACROSS_LANES = 1024,
-    HOST_SHORT_LOOP = 16,
 };
-
-static assay_status run_both_passes(const launch *plan, int64_t blocks, splitting *splits,
-                                    const combiner *how) {
-    assay_status status = launch_run(plan, blocks * splits->count);
-    if (status == ASSAY_OK && splits->partials)
-        status = reduce_run(&splits->second, how);
-    pool_release(plan->work->device, splits->partials);
-    return status;
-}
-
-static void add_reduction(launch *plan, const combiner *how) {
-    plan->variant.combine = scalar_function_number(how->function);
-    launch_add_scalar(plan, how->start);
-}
 
 static void add_both_axes(launch *plan) {
     plan->variant.rank = launch_add_axes(plan, &plan->work->kept);
@@ -96,45 +75,9 @@ static assay_status run_team(job *work, const combiner *how) {
     return run_both_passes(&plan, blocks, &splits, how);
 }
 
-static assay_status run_on_host(job *work, const combiner *how) {
-    int64_t columns_extent = axes_last(&work->kept)->extent;
-    int64_t run = axes_last(&work->reduced)->extent;
-    /* A very short inner loop costs more than a stride does. */
-    bool across = runs_across(work) ? columns_extent >= HOST_SHORT_LOOP || run < columns_extent
-                                    : run < HOST_SHORT_LOOP && columns_extent > run;
-    int64_t outputs = axes_size(&work->kept);
-    int64_t terms = axes_size(&work->reduced);
-    int64_t width = across              ? HOST_ACROSS_LANES
-                    : runs_across(work) ? HOST_SHORT_LOOP
-                                        : divide_up(HOST_GROUP_TERMS, terms);
-    width = clamp(columns_extent, 1, width);
-    int64_t blocks = outputs / columns_extent * divide_up(columns_extent, width);
-    int64_t min_span = clamp(HOST_GROUP_TERMS / width, MIN_SPAN, HOST_GROUP_TERMS);
-    splitting splits;
-    cut_terms(&splits, terms, clamp(HOST_MAX_SPLITS / blocks, 1, terms / min_span), MIN_SPAN);
-    assay_status status = redirect_to_partials(work, 1, &splits);
-    if (status != ASSAY_OK)
-        return status;
-
-    job_axis columns = axes_take(&work->kept, work->kept.count - 1);
-    launch plan;
-    launch_begin(&plan, work, KERNEL_HOST_REDUCE, across ? &columns : axes_last(&work->reduced));
-    plan.variant.across = across;
-    plan.variant.lanes = across ? HOST_ACROSS_LANES : HOST_ALONG_BYTES / work->sizes[work->output];
-    add_reduction(&plan, how);
-    const int64_t fields[] = {
-        terms, width, blocks, splits.span, outputs, work->kept.count, work->reduced.count};
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
-        launch_add_word(&plan, fields[i]);
-    launch_add_axis(&plan, &columns);
-    launch_add_axes(&plan, &work->kept);
-    launch_add_axes(&plan, &work->reduced);
-    return run_both_passes(&plan, blocks, &splits, how);
-}
-
 assay_status reduce_run(job *work, const combiner *how) {
     if (work->device->backend->serial_groups)
-        return run_on_host(work, how);
+        return host_reduce_run(work, how);
     bool is_short = axes_size(&work->reduced) <= SHORT_TERMS &&
                     axes_size(&work->kept) >= launch_group_size(work->device);
     return is_short ? run_short(work, how) : run_team(work, how);

@@ -1,8 +1,6 @@
 /* The strategies for scans, and for reductions that keep their order. Long lines are cut into
  * chunks: first each chunk's total, then a scan of those, then each chunk again from its carry. */
-#include "expr/launch.h"
-#include "ops/ops.h"
-#include "ops/splitting.h"
+#include "ops/host.h"
 
 enum {
     MIN_TEAM_TERMS = 64,
@@ -10,73 +8,55 @@ enum {
     MAX_TILE_BYTES = 24 << 10,
     GROUPS_PER_UNIT = 16,
     MIN_SERIAL_SPAN = 128,
-    HOST_GROUP_TERMS = 1 << 15,
-    HOST_LINES = 256,
-    HOST_GROUPS = 64,
 };
 
-typedef struct {
-    kernel_form form;
-    int unroll;
-    int64_t width; /* lines a group, on the CPU */
-    int64_t wanted_chunks, grain;
-} strategy;
-
-static strategy choose_strategy(job *work) {
+static scan_strategy choose_strategy(job *work) {
     const assay_device_info *info = &work->device->info;
     int64_t lines = axes_size(&work->kept);
     int64_t terms = axes_size(&work->reduced);
-    if (work->device->backend->serial_groups) {
-        int64_t width = clamp(runs_across(work) || terms < HOST_LINES ? HOST_LINES : 1, 1,
-                              axes_last(&work->kept)->extent);
-        return (strategy){KERNEL_HOST_SCAN, 0, width, HOST_GROUPS / divide_up(lines, width),
-                          HOST_GROUP_TERMS / width};
-    }
+    if (work->device->backend->serial_groups)
+        return host_scan_strategy(work);
     int64_t group = launch_group_size(work->device);
     int64_t groups = (int64_t)info->compute_units * GROUPS_PER_UNIT;
     if (runs_across(work) || terms < MIN_TEAM_TERMS)
-        return (strategy){KERNEL_SCAN_SERIAL, 0, 1, groups * group / lines, MIN_SERIAL_SPAN};
+        return (scan_strategy){KERNEL_SCAN_SERIAL, 0, 1, groups * group / lines, MIN_SERIAL_SPAN};
     int unroll = TEAM_TERMS_AN_ITEM;
     while (unroll > 1 && (unroll + 2) * group * work->sizes[work->output] >
                              clamp(info->local_memory_bytes, 0, MAX_TILE_BYTES))
         unroll -= 2;
-    return (strategy){KERNEL_SCAN_TEAM, unroll, 1, groups / lines,
-                      group * unroll < MIN_SERIAL_SPAN ? MIN_SERIAL_SPAN : group * unroll};
+    return (scan_strategy){KERNEL_SCAN_TEAM, unroll, 1, groups / lines,
+                           group * unroll < MIN_SERIAL_SPAN ? MIN_SERIAL_SPAN : group * unroll};
 }
 
-static assay_status run_chunks(job work, const strategy *way, const splitting *splits,
-                               const combiner *how, bool every, const storage *carries) {
-    int64_t lines = axes_size(&work.kept);
-    bool on_host = way->form == KERNEL_HOST_SCAN;
-    job_axis columns = on_host ? axes_take(&work.kept, work.kept.count - 1) : (job_axis){0};
-    launch plan;
-    launch_begin(&plan, &work, way->form, on_host ? &columns : NULL);
+void scan_launch_begin(launch *plan, const job *work, const scan_pass *pass, int64_t lines,
+                       const job_axis *inner) {
+    const combiner *how = pass->how;
+    launch_begin(plan, work, pass->way->form, inner);
     /* One kernel serves every layout. */
-    for (int n = 0; n < work.output; n++)
-        plan.variant.access[n] = work.sizes[n] ? ACCESS_STRIDED : plan.variant.access[n];
-    plan.variant.combine = scalar_function_number(how->function);
-    plan.variant.unroll = way->unroll;
-    plan.extra_buffers[plan.extra_count++] = carries ? carries->memory : NULL;
-    launch_add_scalar(&plan, how->start.dtype ? how->start : assay_scalar_int(0));
-    const int64_t fields[] = {how->start.dtype != 0, every, lines, axes_size(&work.reduced),
-                              splits->span};
+    for (int n = 0; n < work->output; n++)
+        plan->variant.access[n] = work->sizes[n] ? ACCESS_STRIDED : plan->variant.access[n];
+    plan->variant.combine = scalar_function_number(how->function);
+    plan->variant.unroll = pass->way->unroll;
+    plan->extra_buffers[plan->extra_count++] = pass->carries ? pass->carries->memory : NULL;
+    launch_add_scalar(plan, how->start.dtype ? how->start : assay_scalar_int(0));
+    const int64_t fields[] = {how->start.dtype != 0, pass->every, lines, axes_size(&work->reduced),
+                              pass->splits->span};
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
-        launch_add_word(&plan, fields[i]);
-    if (!on_host) {
-        plan.variant.rank = launch_add_axes(&plan, &work.kept);
-        plan.variant.reduced_rank = launch_add_axes(&plan, &work.reduced);
-        return launch_run(&plan, divide_up(lines * splits->count,
-                                           way->form == KERNEL_SCAN_TEAM ? 1 : plan.variant.group));
-    }
-    plan.variant.lanes = HOST_LINES;
-    launch_add_word(&plan, way->width);
-    launch_add_word(&plan, work.kept.count);
-    launch_add_word(&plan, work.reduced.count);
-    launch_add_axis(&plan, &columns);
-    launch_add_axes(&plan, &work.kept);
-    launch_add_axes(&plan, &work.reduced);
-    return launch_run(&plan, axes_size(&work.kept) * divide_up(columns.extent, way->width) *
-                                 splits->count);
+        launch_add_word(plan, fields[i]);
+}
+
+static assay_status run_chunks(job work, const scan_strategy *way, const splitting *splits,
+                               const combiner *how, bool every, const storage *carries) {
+    const scan_pass pass = {way, splits, how, every, carries};
+    if (way->form == KERNEL_HOST_SCAN)
+        return host_scan_chunks(&work, &pass);
+    int64_t lines = axes_size(&work.kept);
+    launch plan;
+    scan_launch_begin(&plan, &work, &pass, lines, NULL);
+    plan.variant.rank = launch_add_axes(&plan, &work.kept);
+    plan.variant.reduced_rank = launch_add_axes(&plan, &work.reduced);
+    return launch_run(&plan, divide_up(lines * splits->count,
+                                       way->form == KERNEL_SCAN_TEAM ? 1 : plan.variant.group));
 }
 
 /* Makes the job that would finish a reduction write running totals, laid out like its input. */
@@ -94,7 +74,7 @@ static assay_status redirect_to_carries(splitting *splits, storage **carries) {
 }
 
 assay_status scan_run(job *work, const combiner *how, bool every) {
-    strategy way = choose_strategy(work);
+    scan_strategy way = choose_strategy(work);
     splitting splits;
     cut_terms(&splits, axes_size(&work->reduced), way.wanted_chunks > 1 ? way.wanted_chunks : 1,
               way.grain);

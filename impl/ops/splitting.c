@@ -46,3 +46,17 @@ bool runs_across(job *work) {
     int64_t reduced = axes_last(&work->reduced)->stride[work->leader];
     return axes_size(&work->kept) > 1 && kept != 0 && (reduced == 0 || kept < reduced);
 }
+
+assay_status run_both_passes(const launch *plan, int64_t blocks, splitting *splits,
+                             const combiner *how) {
+    assay_status status = launch_run(plan, blocks * splits->count);
+    if (status == ASSAY_OK && splits->partials)
+        status = reduce_run(&splits->second, how);
+    pool_release(plan->work->device, splits->partials);
+    return status;
+}
+
+void add_reduction(launch *plan, const combiner *how) {
+    plan->variant.combine = scalar_function_number(how->function);
+    launch_add_scalar(plan, how->start);
+}

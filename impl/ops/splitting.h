@@ -2,7 +2,10 @@
 #ifndef ASSAY_OPS_SPLITTING_H
 #define ASSAY_OPS_SPLITTING_H
 
-#include "expr/job.h"
+#include "expr/launch.h"
+#include "ops/ops.h"
+
+enum { MIN_SPAN = 128 }; /* keeps the partial results under 1% of the input */
 
 /* How one reduction's terms are cut among groups. */
 typedef struct {
@@ -19,5 +22,10 @@ void cut_terms(splitting *splits, int64_t terms, int64_t wanted, int64_t grain);
 assay_status redirect_to_partials(job *work, int lanes, splitting *splits);
 /* Whether the leading operand's nearest neighbours belong to different outputs. */
 bool runs_across(job *work);
+/* Sets the launch's operator, and adds its identity. */
+void add_reduction(launch *plan, const combiner *how);
+/* Runs `blocks` groups a split and then the job that finishes, and frees the partial results. */
+assay_status run_both_passes(const launch *plan, int64_t blocks, splitting *splits,
+                             const combiner *how);
 
 #endif

@@ -1,0 +1,12 @@
+/* The strategies of the CPU, where a group is one thread's loop. */
+#ifndef ASSAY_OPS_HOST_H
+#define ASSAY_OPS_HOST_H
+
+#include "ops/scan.h"
+
+assay_status host_map_run(job *work);
+assay_status host_reduce_run(job *work, const combiner *how);
+scan_strategy host_scan_strategy(job *work);
+assay_status host_scan_chunks(job *work, const scan_pass *pass);
+
+#endif

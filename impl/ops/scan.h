@@ -1,0 +1,26 @@
+/* One pass of a scan over the chunks of its lines. */
+#ifndef ASSAY_OPS_SCAN_H
+#define ASSAY_OPS_SCAN_H
+
+#include "ops/splitting.h"
+
+typedef struct {
+    kernel_form form;
+    int unroll;
+    int64_t width; /* lines a group, on the CPU */
+    int64_t wanted_chunks, grain;
+} scan_strategy;
+
+typedef struct {
+    const scan_strategy *way;
+    const splitting *splits;
+    const combiner *how;
+    bool every;             /* running total, or else only each chunk's last */
+    const storage *carries; /* the chunks' running totals, or NULL */
+} scan_pass;
+
+/* launch_begin, and the fields that every scan's launch starts with. */
+void scan_launch_begin(launch *plan, const job *work, const scan_pass *pass, int64_t lines,
+                       const job_axis *inner);
+
+#endif
