@@ -2,12 +2,12 @@ pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(LIBMD REQUIRED IMPORTED_TARGET libmd)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  adapters/adapters.c base/*.c builtins/*.c case/*.c judge/*.c measure/*.c repro/*.c results/*.c supervise/*.c worker/*.c)
+  adapters/adapters.c base/*.c builtins/*.c case/*.c ceilings/*.c judge/*.c measure/*.c repro/*.c results/*.c supervise/*.c worker/*.c)
 add_library(assay_harness STATIC ${sources})
 target_include_directories(assay_harness PUBLIC .)
 target_link_libraries(assay_harness
   PUBLIC assay_library assay_reference assay_probes PkgConfig::CJSON
-  PRIVATE PkgConfig::LIBMD OpenMP::OpenMP_C Threads::Threads m)
+  PRIVATE PkgConfig::LIBMD OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
 add_executable(assay ${commands})
@@ -47,6 +47,9 @@ if(ASSAY_TESTS AND ASSAY_HAVE_CUDA)
   target_include_directories(mock_cuda PRIVATE ../impl ../impl/include)
   target_include_directories(mock_cuda SYSTEM PRIVATE ${ASSAY_CUDA_INCLUDE_DIR})
   set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/mock_cuda)
+  add_library(mock_nvml SHARED tests/mock_nvml.c)
+  set_target_properties(mock_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/mock_cuda)
   assay_add_python_test(test_cuda_mock)
 endif()

@@ -47,6 +47,9 @@ typedef struct {
 generator generator_for(const operand *o, uint64_t seed);
 /* For any set but `every`, which is bits and not numbers. */
 ref_number generate(const generator *g, int64_t index);
+/* Stores `count` values from index `first` on, `stride` elements apart. They are those of
+ * `generate`, and for the common sets come several times faster. */
+void generate_run(const generator *g, int64_t first, int64_t count, void *to, int64_t stride);
 bool values_suit(value_set values, ref_dtype dtype);
 
 #endif

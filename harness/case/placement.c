@@ -67,12 +67,38 @@ static void store_pattern(void *block, size_t size, int64_t at, uint32_t bits) {
         ((uint8_t *)block)[at] = (uint8_t)bits;
 }
 
+static void fill_run(const generator *values, int64_t first, int64_t count, char *to,
+                     int64_t stride) {
+    const operand *o = values->source;
+    size_t size = (size_t)ref_types[o->dtype].size;
+    if (!o->given && o->values != VALUES_EVERY) {
+        generate_run(values, first, count, to, stride);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        if (o->given)
+            memcpy(to + i * stride * (int64_t)size,
+                   (const char *)o->given + (size_t)(first + i) * size, size);
+        else
+            store_pattern(to, size, i * stride, (uint32_t)(o->first + first + i));
+    }
+}
+
+/* A dense array leaves only its guards to poison. */
+static void poison_gaps(const placement *place, bool is_dense, char *block) {
+    size_t bytes = placement_bytes(place);
+    size_t edge = is_dense && bytes > (size_t)4 * GUARD_BYTES ? (size_t)2 * GUARD_BYTES : bytes / 2;
+    fill_words(block, edge, INPUT_POISON);
+    fill_words(block + bytes - edge, edge, INPUT_POISON);
+}
+
 void operand_fill(const operand *o, uint64_t seed, const placement *place, void *block) {
     generator values = generator_for(o, seed);
-    size_t size = (size_t)ref_types[o->dtype].size;
-    int last = o->shape.rank - 1;
-    int64_t row = last < 0 ? 1 : o->shape.extent[last];
-    fill_words(block, placement_bytes(place), INPUT_POISON);
+    int64_t size = ref_types[o->dtype].size;
+    bool is_dense = o->layouts == 0 || o->shape.rank == 0;
+    int64_t row = is_dense ? values.count : o->shape.extent[o->shape.rank - 1];
+    int64_t stride = is_dense ? 1 : place->strides[o->shape.rank - 1];
+    poison_gaps(place, o->layouts == 0, block);
     /* An exhaustive run fills 2^32 of these for each function. */
     if (o->values == VALUES_EVERY && size == sizeof(uint32_t) && o->layouts == 0) {
         uint32_t *bits = (uint32_t *)block + place->offset, first = (uint32_t)o->first;
@@ -82,17 +108,10 @@ void operand_fill(const operand *o, uint64_t seed, const placement *place, void 
     }
 #pragma omp parallel for schedule(dynamic) if (values.count > (int64_t)PIECE * PARALLEL_PIECES)
     for (int64_t first = 0; first < values.count; first += PIECE) {
-        int64_t at = 0;
-        for (int64_t i = first, left = 0; i < first + PIECE && i < values.count; i++, left--) {
-            at = left ? at + place->strides[last] : placement_locate(place, i);
-            left = left ? left : row - i % row;
-            if (o->given)
-                memcpy((char *)block + (size_t)at * size, (const char *)o->given + (size_t)i * size,
-                       size);
-            else if (o->values == VALUES_EVERY)
-                store_pattern(block, size, at, (uint32_t)(o->first + i));
-            else
-                ref_store(o->dtype, block, at, generate(&values, i));
+        int64_t end = first + PIECE < values.count ? first + PIECE : values.count;
+        for (int64_t i = first, count; i < end; i += count) {
+            count = row - i % row < end - i ? row - i % row : end - i;
+            fill_run(&values, i, count, (char *)block + placement_locate(place, i) * size, stride);
         }
     }
 }

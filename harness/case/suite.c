@@ -57,6 +57,7 @@ static bool add_case(planner *p, const char *source, planned_case entry, unsigne
     bool timed_only = tables == 1U << TABLE_BENCHMARKS;
     bool wanted = !filtered || matches_patterns(&p->chosen->patterns, c->id);
     entry.kinship = case_kinship(c);
+    entry.hot = c->hot_cache;
     entry.alone = c->probe && probe_named(c->probe)->times;
     for (int table = 0; table < TABLE_COUNT && wanted; table++) {
         if (!(tables >> table & 1) || (table == TABLE_BENCHMARKS && has_no_output))

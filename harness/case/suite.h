@@ -38,6 +38,7 @@ typedef struct {
     uint32_t kinship;
     unsigned devices;
     bool alone; /* it times something */
+    bool hot;
 } planned_case;
 
 typedef struct {

@@ -94,7 +94,7 @@ static double edge_real(const generator *g, int64_t index, int part, uint64_t bi
 }
 
 /* So few and so small that every partial sum is exact in f32. The ends are never zero. */
-static double small_integer(const generator *g, int64_t index, uint64_t bits) {
+double small_integer(const generator *g, int64_t index, uint64_t bits) {
     if (g->count <= DENSE_INTEGERS)
         return with_sign((double)(1 + (bits >> 1) % 3), bits);
     bool at_end = index < EDGE_COUNT || index >= g->count - EDGE_COUNT;

@@ -26,6 +26,8 @@ static inline double with_sign(double size, uint64_t bits) {
     return (1 - 2 * (double)(int)(bits & 1)) * size;
 }
 
+/* The value of the set `integers`, for an element with these bits. */
+double small_integer(const generator *g, int64_t index, uint64_t bits);
 double wide_real(const ref_type *type, uint64_t bits);
 double special_real(const ref_type *type, uint64_t which);
 ref_int edge_integer(const generator *g, int64_t index, ref_int any, uint64_t bits);

@@ -10,7 +10,7 @@ static const command commands[] = {
     {"run", "-o DIR [options]", "Check, time and report: the main job",
      "Writes DIR/results.json, DIR/index.html, and plots as PNG and SVG.\n\n"
      "  assay run --level smoke -o assay-results\n  assay run -d cuda --expect cuda=8 -o node7",
-     RUNS_CASES | TAKES_DIRECTORY, 0, 0, command_run},
+     RUNS_CASES | TAKES_DIRECTORY | TAKES_REPEATS, 0, 0, command_run},
     {"devices", "[--json]", "Show what is here, what it can do, and why anything is missing",
      "Exits 3 if an installed driver does not start.", TAKES_DEVICES | TAKES_JSON, 0, 0,
      command_devices},
@@ -30,9 +30,12 @@ static const command commands[] = {
      "  assay accuracy -d cuda:0 --exhaustive --function sin --dtype f32",
      RUNS_CASES | TAKES_FILE | TAKES_ACCURACY, 0, 0, command_accuracy},
     {"bench", "[-o FILE] [options]", "Time sweeps of sizes and shapes",
-     "Uses the device's own timer and a cold cache, and verifies every output.\n\n"
+     "Uses the device's own timer, and a cold cache unless a case has cache=hot. Verifies every\n"
+     "output, gives each case as a share of the device's own ceiling, and flags cliffs in "
+     "sweeps.\n\n"
+     "  assay bench -d cuda:0 --suite mapreduce -o results.json\n"
      "  assay bench -d cuda:0 --case 'sum(a, axis=0); a=f32[1000003,209]'",
-     RUNS_CASES | TAKES_FILE, 0, 0, command_bench},
+     RUNS_CASES | TAKES_FILE | TAKES_REPEATS, 0, 0, command_bench},
     {"eval", "CASE [options]", "Run one case, and show its values, the right ones and the verdict",
      "A case is an expression, then its operands and options.\n\n"
      "  assay eval 'angle(z); z=c64(10j)'\n"

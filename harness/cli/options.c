@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "supervise/devices.h"
+#include "supervise/repeats.h"
 #include "supervise/trial.h"
 
 #include <errno.h>
@@ -27,7 +28,8 @@ enum {
     EXHAUSTIVE,
     FUNCTION,
     DTYPE,
-    FROM
+    FROM,
+    REPEATS
 };
 enum { DEFAULT_TIMEOUT = 60 };
 
@@ -61,6 +63,8 @@ static const struct option_row {
     {EXPECT, TAKES_GATES, "expect", "KIND=N",
      "exit 3 unless N devices of that kind run, as in cuda=8"},
     {RESUME, TAKES_GATES, "resume", NULL, "go on with the run at -o, which was stopped or killed"},
+    {REPEATS, TAKES_REPEATS, "repeats", "N",
+     "time each case in N fresh processes (default: 1 at smoke, else 5)"},
     {WRITE_KNOWN, TAKES_WRITE_KNOWN, "write-known", "FILE",
      "add this run's findings to a file for --known"},
     {EXHAUSTIVE, TAKES_ACCURACY, "exhaustive", NULL,
@@ -115,6 +119,7 @@ static bool add_word(pointer_list *list, const char *word) {
 static bool apply_option(int key, const char *value, options *given, problem *trouble) {
     char *end;
     int level;
+    uint64_t count;
     switch (key) {
     case 'o':
         given->output = value;
@@ -160,6 +165,11 @@ static bool apply_option(int key, const char *value, options *given, problem *tr
         given->timeout = strtod(value, &end);
         return (!*end && given->timeout > 0 && given->timeout < 1e9) ||
                REJECT(trouble, "--timeout must be a number of seconds above 0, not '%s'", value);
+    case REPEATS:
+        given->repeats = read_whole_number(value, MAX_REPEATS, &count) ? (int)count : 0;
+        return given->repeats > 0 ||
+               REJECT(trouble, "--repeats must be a whole number from 1 to %d, not '%s'",
+                      MAX_REPEATS, value);
     case EXPECT:
         return is_expectation(value)
                    ? add_word(&given->expectations, value)

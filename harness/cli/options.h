@@ -18,6 +18,7 @@ enum option_group {
     TAKES_WRITE_KNOWN = 1 << 9,
     TAKES_ACCURACY = 1 << 10,
     TAKES_FROM = 1 << 11,
+    TAKES_REPEATS = 1 << 12,
 };
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     pointer_list known_files, expectations, functions, dtypes, operands;
     const char *output, *save, *write_known, *from;
     double timeout;
+    int repeats; /* 0 leaves it to the level */
     bool strict, fail_fast, resume, exhaustive, seed_given, timeout_given, json, bench, help;
 } options;
 

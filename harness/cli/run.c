@@ -11,13 +11,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double sampling_seconds[LEVEL_COUNT] = {0.05, 0.2, 1};
+/* The seconds are the most for one case in one process. */
+static const struct {
+    double seconds;
+    int repeats;
+} sampling[LEVEL_COUNT] = {{0.05, 1}, {0.05, 5}, {0.5, 5}};
 
 enum { CHECKS = 1 << TABLE_CHECKS, BENCHMARKS = 1 << TABLE_BENCHMARKS };
 
 bool settings_make(const options *given, trial_settings *settings, problem *trouble) {
     *settings = (trial_settings){.seed = given->chosen.seed,
                                  .timeout = given->timeout,
+                                 .repeats = given->repeats ? given->repeats
+                                                           : sampling[given->chosen.level].repeats,
                                  .measures_accuracy = given->command->groups & TAKES_ACCURACY};
     settings->bounds = bounds_read(trouble);
     settings->advisories = settings->bounds ? advisories_read(trouble) : NULL;
@@ -119,7 +125,7 @@ static void check_expectations(const pointer_list *expectations, cJSON *found) {
 
 static void run_rows(const options *given, const case_plan *plan, trial_settings settings,
                      journal *log, cJSON *results) {
-    settings.sampling_seconds = sampling_seconds[given->chosen.level];
+    settings.sampling_seconds = sampling[given->chosen.level].seconds;
     if (journal_start(log, results))
         schedule_run(plan, results, settings, given->fail_fast, log);
     if (log->error)
@@ -147,6 +153,8 @@ static enum exit_status run_plan(const options *given, const case_plan *plan,
     complain_of_devices(found);
     cJSON *results = results_header(given->command->name, &given->chosen, found, given->strict);
     cJSON_AddNumberToObject(json_get(results, "run"), "timeout_s", given->timeout);
+    if (given->command->groups & TAKES_REPEATS)
+        cJSON_AddNumberToObject(json_get(results, "run"), "repeats", settings.repeats);
     cJSON_Delete(found);
     schedule_add_rows(plan, results);
     enum exit_status status = EXIT_NOT_DONE;

@@ -1,72 +1,146 @@
+/* assay_adapter/sampling.py does the same for other libraries; keep the two alike. */
 #include "measure/sampler.h"
 
-/* Evicts by reading. Writing would leave dirty lines for the timed work to pay for. */
-typedef struct {
-    assay_array *sink, *sweep;
-} cache_evictor;
+#include "measure/cover.h"
+#include "measure/statistics.h"
 
-static assay_status evictor_create(assay_device *device, int64_t bytes, cache_evictor *evictor) {
-    assay_array *filler = NULL;
-    /* Varied values, since some cards compress uniform memory. */
-    assay_status status = assay_arange(device, ASSAY_I32, assay_scalar_int(0),
-                                       assay_scalar_int(bytes / 4), assay_scalar_int(1), &filler);
-    if (status == ASSAY_OK)
-        status = assay_evaluate(filler);
-    if (status == ASSAY_OK)
-        status = assay_reduce("max", filler, 0, NULL, false, ASSAY_DTYPE_DEFAULT, &evictor->sweep);
-    if (status == ASSAY_OK)
-        status = assay_empty(device, ASSAY_I32, 0, NULL, &evictor->sink);
-    assay_array_free(filler);
-    return status;
-}
+#include <math.h>
 
-static assay_status evict(void *context) {
-    cache_evictor *evictor = context;
-    return assay_assign(evictor->sink, evictor->sweep);
-}
+enum { WARM_UP_CALLS = 3, MAX_WALL_SAMPLES = 15, BATCHES = 7, MAX_BATCH = 1000 };
+
+/* Of the order's seconds, for each of the two wall times. */
+static const double wall_share = 0.25;
+/* Work that waits for the device itself would otherwise push the delay up without end. */
+static const double least_delay = 50e-6, most_delay = 1e-3;
 
 typedef struct {
-    timed_work *call;
+    assay_device *device;
+    const cJSON *order;
+    timed_work *work;
     void *context;
-} step;
+    bool is_cold;
+    bool has_queue;  /* else a call returns when its work is done */
+    double queueing; /* the host's time to queue the last sample */
+} sampler;
 
-/* Nothing waits between `before` and `work`, so the host's launch delay falls outside the span. */
-static assay_status take_sample(assay_device *device, step before, step work, double *seconds) {
-    assay_status status = before.call(before.context);
-    if (status == ASSAY_OK)
-        status = assay_timer_start(device);
-    if (status == ASSAY_OK)
-        status = work.call(work.context);
-    return status != ASSAY_OK ? status : assay_timer_stop(device, seconds);
+static assay_status set_cache(const sampler *s) {
+    return s->is_cold ? cover_evict(s->device, json_integer(json_get(s->order, "sweep_bytes")))
+                      : s->work(s->context);
 }
 
-assay_status sample_times(assay_device *device, const cJSON *timing, timed_work *work,
-                          void *context, cJSON *samples) {
-    bool cold = !json_is(timing, "cache", "hot");
-    double budget = json_number(timing, "seconds");
-    cache_evictor evictor = {NULL, NULL};
-    step timed = {work, context};
-    step before = cold ? (step){evict, &evictor} : timed;
-    double seconds = 0;
-    assay_status status =
-        cold ? evictor_create(device, json_integer(json_get(timing, "sweep_bytes")), &evictor)
-             : ASSAY_OK;
-    /* The first sample may compile, so the warm-up's clock starts after it. */
+/* The device is still busy with the delay when the host has queued the rest, so the span holds none
+ * of the host's time. `on_host` is the same span by the host's clock. */
+static assay_status take_sample(sampler *s, double *seconds, double *on_host) {
+    double delay = fmin(least_delay + 2 * s->queueing, most_delay);
+    assay_status status = s->has_queue ? cover_delay(s->device, delay) : ASSAY_OK;
+    double began = clock_seconds();
     if (status == ASSAY_OK)
-        status = take_sample(device, before, timed, &seconds);
-    double start = clock_seconds();
-    while (status == ASSAY_OK &&
-           clock_seconds() - start + seconds < json_number(timing, "warm_up_seconds"))
-        status = take_sample(device, before, timed, &seconds);
-    start = clock_seconds();
-    for (int count = 0;
-         status == ASSAY_OK && count < json_number(timing, "max_samples") &&
-         (count < json_number(timing, "min_samples") || clock_seconds() - start < budget);
-         count++) {
-        status = take_sample(device, before, timed, &seconds);
-        cJSON_AddItemToArray(samples, cJSON_CreateNumber(seconds));
-    }
-    assay_array_free(evictor.sink);
-    assay_array_free(evictor.sweep);
+        status = set_cache(s);
+    double started = clock_seconds();
+    if (status == ASSAY_OK)
+        status = assay_timer_start(s->device);
+    if (status == ASSAY_OK)
+        status = s->work(s->context);
+    s->queueing = clock_seconds() - began;
+    if (status == ASSAY_OK)
+        status = assay_timer_stop(s->device, seconds);
+    *on_host = clock_seconds() - started;
     return status;
+}
+
+/* By the host's clock, from an idle device to the end of the last call. */
+static assay_status time_calls(const sampler *s, int calls, double *seconds_each) {
+    assay_status status = assay_device_finish(s->device);
+    double started = clock_seconds();
+    for (int i = 0; i < calls && status == ASSAY_OK; i++)
+        status = s->work(s->context);
+    if (status == ASSAY_OK)
+        status = assay_device_finish(s->device);
+    *seconds_each = (clock_seconds() - started) / calls;
+    return status;
+}
+
+/* The last call is a whole sample, which builds the cover and learns the host's pace. */
+static assay_status warm_up(sampler *s) {
+    double end = clock_seconds() + json_number(s->order, "warm_up_seconds"), ignored;
+    assay_status status = ASSAY_OK;
+    for (int calls = 1; status == ASSAY_OK && (calls < WARM_UP_CALLS || clock_seconds() < end);
+         calls++)
+        status = time_calls(s, 1, &ignored);
+    return status != ASSAY_OK ? status : take_sample(s, &ignored, &ignored);
+}
+
+static const char *reason_to_stop(const cJSON *order, const sampling *taken, double elapsed) {
+    spread so_far = spread_of(taken->samples, taken->count);
+    const char *settled = spread_is_settled(&so_far, json_number(order, "precision"));
+    if (settled && taken->count >= json_number(order, "certain_samples"))
+        return settled;
+    if (taken->count >= fmin(json_number(order, "max_samples"), MAX_SAMPLES))
+        return "max_samples";
+    return taken->count >= json_number(order, "min_samples") &&
+                   elapsed >= json_number(order, "seconds")
+               ? "time"
+               : NULL;
+}
+
+static assay_status take_samples(sampler *s, sampling *taken) {
+    double on_host[MAX_SAMPLES], started = clock_seconds();
+    assay_status status = ASSAY_OK;
+    while (status == ASSAY_OK && !taken->stopped) {
+        status = take_sample(s, &taken->samples[taken->count], &on_host[taken->count]);
+        taken->count++;
+        taken->stopped = reason_to_stop(s->order, taken, clock_seconds() - started);
+    }
+    if (!s->has_queue)
+        taken->wall_seconds = spread_of(on_host, taken->count).median;
+    return status;
+}
+
+/* The median of up to `most` batches. */
+static assay_status time_batches(const sampler *s, int most, int calls, double *seconds_each) {
+    double times[MAX_WALL_SAMPLES];
+    double end = clock_seconds() + wall_share * json_number(s->order, "seconds");
+    int count = 0;
+    assay_status status;
+    do {
+        status = set_cache(s);
+        if (status == ASSAY_OK)
+            status = time_calls(s, calls, &times[count++]);
+    } while (status == ASSAY_OK && count < most && clock_seconds() < end);
+    *seconds_each = spread_of(times, count).median;
+    return status;
+}
+
+assay_status sample_times(assay_device *device, const cJSON *order, timed_work *work, void *context,
+                          sampling *taken) {
+    sampler s = {device,
+                 order,
+                 work,
+                 context,
+                 .is_cold = !json_is(order, "cache", "hot"),
+                 .has_queue = !same_string(assay_device_describe(device)->backend, "cpu")};
+    *taken = (sampling){0};
+    assay_status status = warm_up(&s);
+    taken->from = clock_seconds();
+    if (status == ASSAY_OK)
+        status = take_samples(&s, taken);
+    if (status == ASSAY_OK && s.has_queue)
+        status = time_batches(&s, MAX_WALL_SAMPLES, 1, &taken->wall_seconds);
+    if (status == ASSAY_OK && !s.is_cold) {
+        double calls = wall_share * json_number(order, "seconds") / taken->wall_seconds;
+        status =
+            time_batches(&s, BATCHES, (int)fmin(fmax(calls, 2), MAX_BATCH), &taken->call_seconds);
+    }
+    taken->until = clock_seconds();
+    return status;
+}
+
+void sampling_add_to_reply(const sampling *taken, cJSON *reply) {
+    json_set(reply, "samples_s", cJSON_CreateDoubleArray(taken->samples, taken->count));
+    json_set_text(reply, "stopped", "%s", taken->stopped);
+    cJSON_AddNumberToObject(reply, "wall_s", taken->wall_seconds);
+    if (taken->call_seconds > 0)
+        cJSON_AddNumberToObject(reply, "call_s", taken->call_seconds);
+    cJSON_AddNumberToObject(reply, "sampled_from_s", taken->from);
+    cJSON_AddNumberToObject(reply, "sampled_until_s", taken->until);
 }

@@ -1,15 +1,26 @@
-/* Takes timing samples with the device's own clock. Runs in the worker. */
+/* Times a call as an order from measure/order.h says. Runs in the worker. */
 #ifndef HARNESS_MEASURE_SAMPLER_H
 #define HARNESS_MEASURE_SAMPLER_H
 
 #include "base/json.h"
+#include "measure/order.h"
 
 #include <assay/assay.h>
 
 typedef assay_status timed_work(void *context);
 
-/* `timing` has "cache" ("cold" or "hot") and the "seconds" to spend. Appends to `samples`. */
-assay_status sample_times(assay_device *device, const cJSON *timing, timed_work *work,
-                          void *context, cJSON *samples);
+typedef struct {
+    int count;
+    double samples[MAX_SAMPLES]; /* by the device's timer */
+    const char *stopped;
+    double wall_seconds; /* of one call, with the wait for it */
+    double call_seconds; /* of one among many that are queued together; 0 with a cold cache */
+    double from, until;  /* on the monotonic clock */
+} sampling;
+
+assay_status sample_times(assay_device *device, const cJSON *order, timed_work *work, void *context,
+                          sampling *taken);
+/* As the protocol has it. */
+void sampling_add_to_reply(const sampling *taken, cJSON *reply);
 
 #endif

@@ -1,98 +1,138 @@
 #include "measure/timing.h"
 
-#include "case/calls.h"
+#include "measure/order.h"
+#include "measure/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MIN_SAMPLES = 5, MAX_SAMPLES = 100 };
-
-static const double warm_up_share = 0.2;
 static const double shortest_sample = 1e-12;
+/* The two clocks time separate calls, and only the host's sees the launch and the wait. */
+static const double clock_ratio = 2, wall_slack = 1e-3, device_slack = 20e-6;
 
-/* NVIDIA's OpenCL reports only its first-level caches, so a GPU gets a generous floor. Reading that
- * much also takes long enough for the host to queue the timed work behind it. */
-static const double min_gpu_sweep_bytes = 256 << 20;
-static const double min_cpu_sweep_bytes = 16 << 20;
-
-cJSON *timing_order(const cJSON *device, const test_case *c, double seconds) {
-    const cJSON *can = json_get(device, "capabilities");
-    double sweep_bytes = fmax(json_flag(can, "gpu") ? min_gpu_sweep_bytes : min_cpu_sweep_bytes,
-                              2 * json_number(can, "cache_bytes"));
-    cJSON *timing = cJSON_CreateObject();
-    json_set_text(timing, "cache", "%s", c->hot_cache ? "hot" : "cold");
-    cJSON_AddNumberToObject(timing, "sweep_bytes",
-                            floor(fmin(sweep_bytes, json_number(can, "max_allocation_bytes") / 4)));
-    cJSON_AddNumberToObject(timing, "warm_up_seconds", warm_up_share * seconds);
-    cJSON_AddNumberToObject(timing, "seconds", seconds);
-    cJSON_AddNumberToObject(timing, "min_samples", MIN_SAMPLES);
-    cJSON_AddNumberToObject(timing, "max_samples", MAX_SAMPLES);
-    return timing;
+static bool is_time(const cJSON *item) {
+    return cJSON_IsNumber(item) && (item->valuedouble == 0 || item->valuedouble >= shortest_sample);
 }
 
-/* Raises each operand's count to the elements that `e` reads of it, which is at most `limit`. */
-static void count_reads(const test_case *c, const expr *e, int64_t limit, int64_t *reads) {
-    call decoded;
-    if (e->kind == EXPR_INDEX || e->kind == EXPR_OPERAND) {
-        array_type type = case_type_of(c, e);
-        limit = ref_shape_size(&type.shape) < limit ? ref_shape_size(&type.shape) : limit;
-    } else if (e->kind == EXPR_CALL && call_decode(e, &decoded) && decoded.kind != CALL_MAP &&
-               decoded.kind != CALL_CAST &&
-               (decoded.kind < CALL_PERMUTE || decoded.kind > CALL_FLIP)) {
-        limit = INT64_MAX;
-    }
-    if (e->kind == EXPR_OPERAND) {
-        int64_t *count = &reads[case_operand(c, e->name[0]) - c->operands];
-        *count = limit > *count ? limit : *count;
-    }
-    for (const expr *item = e->first; item; item = item->next)
-        if (!is_operator_meaning(item))
-            count_reads(c, item, limit, reads);
-}
-
-void timing_add_costs(cJSON *row, const test_case *c, const size_t *result_bytes) {
-    array_type result = case_type_of(c, c->root);
-    int64_t reads[MAX_OPERANDS] = {0};
-    count_reads(c, c->root, INT64_MAX, reads);
-    double bytes = result_bytes
-                       ? (double)*result_bytes
-                       : (double)ref_shape_size(&result.shape) * ref_types[result.dtype].size;
-    for (int i = 0; i < c->operand_count; i++)
-        bytes += (double)reads[i] * ref_types[c->operands[i].dtype].size;
-    cJSON_AddNumberToObject(row, "bytes", bytes);
-    cJSON_AddNumberToObject(row, "flops", result.operations);
-}
-
-static int compare_doubles(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-bool timing_add_samples(cJSON *row, const cJSON *samples, double wall_seconds, problem *trouble) {
-    int count = cJSON_IsArray(samples) ? cJSON_GetArraySize(samples) : 0;
-    double *sorted = allocate_zeroed((size_t)count * sizeof *sorted);
+static bool read_samples(const cJSON *given, double elapsed, double *samples, problem *trouble) {
+    int count = cJSON_IsArray(given) ? cJSON_GetArraySize(given) : 0;
     double total = 0;
     bool numbers = count > 0;
-    const cJSON *sample = numbers ? samples->child : NULL;
-    for (int i = 0; sample && i < count; i++, sample = sample->next) {
-        numbers &= cJSON_IsNumber(sample) &&
-                   (sample->valuedouble == 0 || sample->valuedouble >= shortest_sample);
-        sorted[i] = sample->valuedouble;
-        total += sorted[i];
+    const cJSON *sample = numbers ? given->child : NULL;
+    for (int i = 0; sample && i < MAX_SAMPLES; i++, sample = sample->next) {
+        numbers &= is_time(sample);
+        total += samples[i] = sample->valuedouble;
     }
-    qsort(sorted, (size_t)count, sizeof *sorted, compare_doubles);
-    double median = numbers ? (sorted[(count - 1) / 2] + sorted[count / 2]) / 2 : 0;
-    free(sorted);
     if (!numbers)
         return REJECT(trouble, "the device's timer gave no times, or negative ones");
     if (count < MIN_SAMPLES || count > MAX_SAMPLES)
         return REJECT(trouble, "the worker took %d samples, and not %d to %d", count, MIN_SAMPLES,
                       MAX_SAMPLES);
-    if (total > 2 * wall_seconds)
-        return REJECT(trouble, "the device's timer claims %.3g s for work that took %.3g s", total,
-                      wall_seconds);
-    cJSON_AddNumberToObject(row, "median_s", median);
-    cJSON *process = cJSON_CreateObject();
-    json_set(process, "samples_s", cJSON_Duplicate(samples, true));
-    cJSON_AddItemToArray(cJSON_AddArrayToObject(row, "processes"), process);
+    return total <= 2 * elapsed ||
+           REJECT(trouble, "the device's timer claims %.3g s for work that took %.3g s", total,
+                  elapsed);
+}
+
+/* Each of these is optional. */
+static bool copy_extras(const cJSON *reply, double elapsed, cJSON *process, problem *trouble) {
+    static const char *const reasons[] = {"certain", "timer_step", "max_samples", "time"};
+    static const char *const times[] = {"wall_s", "call_s"};
+    const cJSON *scratch = json_get(reply, "scratch_bytes");
+    if (json_get(reply, "stopped") &&
+        find_name(json_text(reply, "stopped"), reasons, COUNT_OF(reasons)) < 0)
+        return REJECT(trouble,
+                      "the worker's \"stopped\" must be certain, timer_step, max_samples or time");
+    if (json_get(reply, "stopped"))
+        json_set_text(process, "stopped", "%s", json_text(reply, "stopped"));
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        const cJSON *time = json_get(reply, times[i]);
+        if (time && !(is_time(time) && time->valuedouble <= elapsed))
+            return REJECT(trouble, "the worker's \"%s\" is no time within the %.3g s that it took",
+                          times[i], elapsed);
+        if (time)
+            cJSON_AddNumberToObject(process, times[i], time->valuedouble);
+    }
+    if (scratch &&
+        !(cJSON_IsNumber(scratch) && scratch->valuedouble >= 0 && scratch->valuedouble < 0x1p53))
+        return REJECT(trouble, "the worker's \"scratch_bytes\" is no number of bytes");
+    if (scratch)
+        cJSON_AddNumberToObject(process, "scratch_bytes", floor(scratch->valuedouble));
     return true;
+}
+
+cJSON *timing_read_process(const cJSON *reply, const cJSON *device, double elapsed,
+                           problem *trouble) {
+    double samples[MAX_SAMPLES];
+    if (!read_samples(json_get(reply, "samples_s"), elapsed, samples, trouble))
+        return NULL;
+    int count = cJSON_GetArraySize(json_get(reply, "samples_s"));
+    spread s = spread_of(samples, count);
+    /* Samples that all sit on one step of the timer are no more exact than that. */
+    double step = fmax(s.step, json_number(json_get(device, "ceilings"), "timer_step_s"));
+    cJSON *process = cJSON_CreateObject();
+    cJSON_AddNumberToObject(process, "median_s", s.median);
+    cJSON_AddNumberToObject(process, "doubt_s", fmax(s.doubt, step));
+    cJSON_AddNumberToObject(process, "min_s", s.least);
+    cJSON_AddNumberToObject(process, "q1_s", s.lower_quartile);
+    cJSON_AddNumberToObject(process, "q3_s", s.upper_quartile);
+    if (!copy_extras(reply, elapsed, process, trouble)) {
+        cJSON_Delete(process);
+        return NULL;
+    }
+    json_set(process, "samples_s", cJSON_CreateDoubleArray(samples, count));
+    return process;
+}
+
+static const char *const medians[] = {"median_s", "q1_s",   "q3_s",
+                                      "wall_s",   "call_s", "scratch_bytes"};
+
+/* Over those processes that have the figure. */
+static bool spread_across(const cJSON *processes, const char *key, spread *s) {
+    double *values = allocate_zeroed((size_t)cJSON_GetArraySize(processes) * sizeof *values);
+    int count = 0;
+    const cJSON *process;
+    cJSON_ArrayForEach(process, processes) {
+        if (json_get(process, key))
+            values[count++] = json_number(process, key);
+    }
+    *s = spread_of(values, count);
+    free(values);
+    return count > 0;
+}
+
+static void gather_throttling(cJSON *row) {
+    const cJSON *process, *reason;
+    cJSON_ArrayForEach(process, json_get(row, "processes")) {
+        cJSON_ArrayForEach(reason, json_get(json_get(process, "sensors"), "throttled")) {
+            cJSON *all = json_get(row, "throttled");
+            if (cJSON_IsString(reason) && !json_lists(row, "throttled", reason->valuestring))
+                json_add_text(all ? all : cJSON_AddArrayToObject(row, "throttled"), "%s",
+                              reason->valuestring);
+        }
+    }
+}
+
+void timing_conclude(cJSON *row) {
+    const cJSON *processes = json_get(row, "processes");
+    spread s;
+    for (size_t i = 0; i < COUNT_OF(medians); i++)
+        if (spread_across(processes, medians[i], &s))
+            json_set(row, medians[i], cJSON_CreateNumber(s.median));
+    if (spread_across(processes, "min_s", &s))
+        json_set(row, "min_s", cJSON_CreateNumber(s.least));
+    double device = json_number(row, "median_s"), wall = json_number(row, "wall_s");
+    if (json_get(row, "wall_s") &&
+        (device > clock_ratio * wall + device_slack || wall > clock_ratio * device + wall_slack))
+        json_set(row, "timer_disagrees", cJSON_CreateTrue());
+    gather_throttling(row);
+}
+
+void timing_withdraw(cJSON *row) {
+    static const char *const others[] = {"processes",     "min_s",     "share",
+                                         "ceiling",       "cliff",     "timer_disagrees",
+                                         "above_ceiling", "throttled", "unfinished"};
+    for (size_t i = 0; i < COUNT_OF(medians); i++)
+        cJSON_DeleteItemFromObject(row, medians[i]);
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        cJSON_DeleteItemFromObject(row, others[i]);
 }

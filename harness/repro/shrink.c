@@ -72,7 +72,7 @@ static void take_hints(void *context, const evidence *e) {
 static cJSON *run(shrinker *s, const test_case *c) {
     list_free(&s->hints);
     s->row = trial_new_row(s->runner.device, c->id);
-    trial_run(&s->runner, c, s->row);
+    trial_run(&s->runner, c, NULL, s->row);
     /* Wrong memory could outlast the case, and make an innocent one fail. */
     if (strstr(json_text(s->row, "message"), "overwritten"))
         worker_stop(&s->runner.worker);

@@ -71,6 +71,22 @@ bool journal_end(journal *log, size_t number, const cJSON *row) {
     return append(log, entry);
 }
 
+bool journal_device(journal *log, const cJSON *device) {
+    cJSON *entry = cJSON_CreateObject();
+    cJSON_AddItemReferenceToObject(entry, "device", (cJSON *)device);
+    return append(log, entry) && make_durable(log, true);
+}
+
+static void replay_device(cJSON *device, const cJSON *results) {
+    cJSON *old;
+    cJSON_ArrayForEach(old, json_get(results, "devices")) {
+        if (json_is(device, "id", json_text(old, "id"))) {
+            json_swap_members(old, device);
+            return;
+        }
+    }
+}
+
 /* `rows` borrows each row from the document. A resumed run starts with a header of its own. */
 static void replay(cJSON *entry, cJSON **results, pointer_list *rows) {
     cJSON *header = json_get(entry, "header");
@@ -82,6 +98,8 @@ static void replay(cJSON *entry, cJSON **results, pointer_list *rows) {
         cJSON_Delete(*results);
         *results = cJSON_DetachItemViaPointer(entry, header);
         results_list_rows(*results, rows);
+    } else if (json_get(entry, "device")) {
+        replay_device(json_get(entry, "device"), *results);
     } else if (row && begin) {
         json_set(row, "interrupted", cJSON_CreateNumber(1 + json_flag(entry, "on_trial")));
         if (json_is(row, "status", "not_run"))

@@ -23,6 +23,8 @@ bool journal_start(journal *log, const cJSON *results);
 /* `on_trial` is for a case that runs alone, because an earlier run ended during it. */
 bool journal_begin(journal *log, size_t number, bool on_trial);
 bool journal_end(journal *log, size_t number, const cJSON *row);
+/* A device as it is now, with its ceilings. */
+bool journal_device(journal *log, const cJSON *device);
 /* Writes `results`, keeping the previous ones, and removes the journal. Given NULL, it leaves all
  * as it was found. */
 bool journal_close(journal *log, const cJSON *results, problem *trouble);

@@ -1,6 +1,7 @@
 #include "results/results.h"
 
 #include "base/files.h"
+#include "measure/cliffs.h"
 
 #include <omp.h>
 #include <reference/reference.h>
@@ -9,9 +10,6 @@
 #include <time.h>
 #include <unistd.h>
 
-/* The sweep whose largest case gives a device's copy bandwidth. */
-static const char copy_sweep[] = "copy";
-
 bool row_is_failure(const cJSON *row) {
     static const char *const failures[] = {"fail", "crash", "timeout", "error"};
     return find_name(json_text(row, "status"), failures, COUNT_OF(failures)) >= 0;
@@ -19,6 +17,10 @@ bool row_is_failure(const cJSON *row) {
 
 bool row_is_finding(const cJSON *row) {
     return row_is_failure(row) && !json_get(row, "known") && !json_flag(row, "advisory");
+}
+
+bool row_is_waiting(const cJSON *row) {
+    return json_is(row, "status", "not_run") || json_get(row, "unfinished");
 }
 
 static void add_strings(cJSON *object, const char *key, const pointer_list *strings) {
@@ -113,12 +115,26 @@ void results_list_rows(const cJSON *results, pointer_list *rows) {
     }
 }
 
+static void conclude_ceilings(cJSON *results, cJSON *device) {
+    const cJSON *ceilings = json_get(device, "ceilings"), *failure;
+    if (json_get(ceilings, "copy_bytes_per_s"))
+        json_set(device, "copy_bytes_per_s",
+                 cJSON_CreateNumber(json_number(ceilings, "copy_bytes_per_s")));
+    /* Another library does not answer for libassay's kernels. */
+    if (json_get(ceilings, "measured_on"))
+        return;
+    cJSON_ArrayForEach(failure, json_get(ceilings, "failed")) {
+        if (failure->string && cJSON_IsString(failure))
+            json_add_text(json_get(results, "problems"), "%s: measuring %s failed: %s",
+                          json_text(device, "id"), failure->string, failure->valuestring);
+    }
+}
+
 /* Says whether every one of its rows ran. */
-static bool conclude_device(cJSON *results, cJSON *device) {
+static bool conclude_device(cJSON *results, const cJSON *device) {
     const char *id = json_text(device, "id");
-    const cJSON *first_not_run = NULL;
-    const cJSON *largest_copy = NULL;
-    int ran = 0, not_run = 0;
+    const cJSON *first_not_run = NULL, *first_unfinished = NULL;
+    int ran = 0, not_run = 0, unfinished = 0;
     for (int table = 0; table < TABLE_COUNT; table++) {
         const cJSON *row;
         cJSON_ArrayForEach(row, json_get(results, table_names[table])) {
@@ -127,21 +143,19 @@ static bool conclude_device(cJSON *results, cJSON *device) {
             ran += json_is(row, "status", "pass") || row_is_failure(row);
             if (json_is(row, "status", "not_run") && not_run++ == 0)
                 first_not_run = row;
-            if (json_is(row, "sweep", copy_sweep) && json_number(row, "median_s") > 0 &&
-                json_number(row, "bytes") > json_number(largest_copy, "bytes"))
-                largest_copy = row;
+            if (json_get(row, "unfinished") && unfinished++ == 0)
+                first_unfinished = row;
         }
     }
-    if (largest_copy)
-        cJSON_AddNumberToObject(device, "copy_bytes_per_s",
-                                json_number(largest_copy, "bytes") /
-                                    json_number(largest_copy, "median_s"));
     if (not_run)
         json_add_text(json_get(results, "problems"), "%s: %d not run: %s", id, not_run,
                       json_text(first_not_run, "message"));
+    else if (unfinished)
+        json_add_text(json_get(results, "problems"), "%s: %d timed in too few processes: %s", id,
+                      unfinished, json_text(first_unfinished, "unfinished"));
     else if (!ran)
         json_add_text(json_get(results, "problems"), "%s ran no case", id);
-    return !not_run;
+    return !not_run && !unfinished;
 }
 
 void results_conclude(cJSON *results) {
@@ -149,7 +163,9 @@ void results_conclude(cJSON *results) {
     cJSON *device;
     cJSON_ArrayForEach(device, json_get(results, "devices")) {
         complete &= conclude_device(results, device);
+        conclude_ceilings(results, device);
         results_find_causes(results, device);
+        cliffs_mark(json_get(results, "benchmarks"), device);
     }
     if (json_get(results, "run"))
         json_set(json_get(results, "run"), "complete", cJSON_CreateBool(complete));

@@ -17,7 +17,7 @@ bool results_resume(cJSON *results, cJSON *earlier, problem *trouble);
  */
 void results_find_causes(cJSON *results, const cJSON *device);
 /* Once the rows are in: sets "complete", and adds the problems that they show, the causes and the
- * ceilings. */
+ * cliffs. */
 void results_conclude(cJSON *results);
 enum exit_status results_exit_status(const cJSON *results);
 
@@ -26,8 +26,13 @@ bool row_is_failure(const cJSON *row);
 /* A failure that is neither a known defect nor advisory. */
 bool row_is_finding(const cJSON *row);
 
+/* It has not run, or lacks some of its processes. */
+bool row_is_waiting(const cJSON *row);
+
 /* All that is known of one failure, or one line for any other row. */
 void print_row(FILE *stream, const cJSON *row);
+/* A few timings in full; then the ceilings, the cliffs and any doubts about the timings. */
+void print_speeds(FILE *stream, const cJSON *results, int id_width);
 /* The findings, a table of devices, and the verdict. */
 void print_summary(FILE *stream, const cJSON *results);
 

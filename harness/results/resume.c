@@ -1,4 +1,5 @@
 /* Whether a run may go on from an earlier one, and what it takes over. */
+#include "measure/timing.h"
 #include "results/results.h"
 
 #include <stdlib.h>
@@ -20,8 +21,8 @@ static bool same_members(const cJSON *now, const cJSON *earlier, const char *con
 }
 
 static bool same_setting(const cJSON *results, const cJSON *earlier, problem *trouble) {
-    static const char *const run_keys[] = {"assay_version", "command", "level",
-                                           "seed",          "strict",  NULL};
+    static const char *const run_keys[] = {"assay_version", "command", "level", "seed",
+                                           "strict",        "repeats", NULL};
     static const char *const selection_keys[] = {"devices",  "suites", "suite_files",
                                                  "patterns", "cases",  NULL};
     static const char *const device_keys[] = {"id",     "name",     "uuid",      "platform",
@@ -51,7 +52,8 @@ static bool take_rows(const pointer_list *rows, const pointer_list *old_rows, pr
         if (!json_get(old, "sha256") &&
             (!json_is(old, "status", "not_run") || json_get(old, "interrupted")))
             json_swap_members(row, old);
-        if (json_is(row, "status", "not_run") && json_number(row, "interrupted") > 1) {
+        if (row_is_waiting(row) && json_number(row, "interrupted") > 1) {
+            timing_withdraw(row);
             json_set_text(row, "status", "crash");
             json_set_text(row, "message",
                           "the run died twice during this case, the second time with nothing "
@@ -61,11 +63,23 @@ static bool take_rows(const pointer_list *rows, const pointer_list *old_rows, pr
     return true;
 }
 
+/* The shares of the earlier rows rest on these. */
+static void take_ceilings(const cJSON *results, const cJSON *earlier) {
+    static const char *const keys[] = {"ceilings", "ceilings_interrupted", "nvml"};
+    const cJSON *old = json_get(earlier, "devices")->child;
+    for (cJSON *device = json_get(results, "devices")->child; device && old;
+         device = device->next, old = old->next)
+        for (size_t i = 0; i < COUNT_OF(keys); i++)
+            if (cJSON_IsObject(json_get(old, keys[i])) || cJSON_IsNumber(json_get(old, keys[i])))
+                json_set(device, keys[i], cJSON_Duplicate(json_get(old, keys[i]), true));
+}
+
 bool results_resume(cJSON *results, cJSON *earlier, problem *trouble) {
     pointer_list rows = {0}, old_rows = {0};
     results_list_rows(results, &rows);
     results_list_rows(earlier, &old_rows);
     bool same = same_setting(results, earlier, trouble) && take_rows(&rows, &old_rows, trouble);
+    take_ceilings(results, earlier);
     free(rows.items);
     free(old_rows.items);
     cJSON *run = json_get(results, "run");

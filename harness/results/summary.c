@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHOWN_FINDINGS = 5, SHOWN_REASONS = 8, ID_WIDTH = 9, NAME_WIDTH = 28, SHOWN_TIMINGS = 24 };
+enum { SHOWN_FINDINGS = 5, SHOWN_REASONS = 8, ID_WIDTH = 9, NAME_WIDTH = 28 };
 
 static void print_field(FILE *stream, const char *label, const char *value) {
     if (!*value)
@@ -189,25 +189,6 @@ static void add_device_line(survey *all, const cJSON *results, const cJSON *devi
     text_add(table, "\n");
 }
 
-/* A few timings are what the user came for. Many belong in the report. */
-static void print_timings(FILE *stream, const cJSON *rows, int id_width) {
-    if (cJSON_GetArraySize(rows) == 0 || cJSON_GetArraySize(rows) > SHOWN_TIMINGS)
-        return;
-    fprintf(stream, "%-*s %12s %9s %9s  %s\n", id_width, "device", "median us", "GB/s", "GFLOP/s",
-            "case");
-    for (const cJSON *row = rows->child; row; row = row->next) {
-        double seconds = json_number(row, "median_s");
-        if (seconds <= 0)
-            continue;
-        fprintf(stream, "%-*s %12.1f %9.1f %9.1f  ", id_width, json_text(row, "device"),
-                seconds * 1e6, json_number(row, "bytes") / seconds / 1e9,
-                json_number(row, "flops") / seconds / 1e9);
-        print_plain(stream, json_text(row, "id"));
-        fputc('\n', stream);
-    }
-    fputc('\n', stream);
-}
-
 static void print_accuracy(FILE *stream, const cJSON *results, int id_width) {
     const cJSON *row, *input;
     text table = {0};
@@ -291,7 +272,7 @@ void print_summary(FILE *stream, const cJSON *results) {
     }
     print_findings(&all, results);
     print_accuracy(stream, results, all.id_width);
-    print_timings(stream, json_get(results, "benchmarks"), all.id_width);
+    print_speeds(stream, results, all.id_width);
     text_add(&table, "\n");
     add_notes(&table, results, all.reasons);
     print_plain(stream, text_view(&table));

@@ -72,7 +72,7 @@ bool device_is_named(const cJSON *device, const char *name) {
 static cJSON *ask_for_devices(const cJSON *outline, problem *trouble) {
     worker_process w = {0};
     cJSON *reply = NULL;
-    if (worker_start(&w, outline, -1, trouble)) {
+    if (worker_start(&w, outline, -1, NULL, trouble)) {
         cJSON *request = cJSON_CreateObject();
         json_set_text(request, "request", "survey");
         cJSON_AddNumberToObject(request, "protocol", PROTOCOL_VERSION);

@@ -23,7 +23,7 @@ cJSON *new_request(const char *kind) {
 static bool start_on_device(lane *l) {
     const recording_order *recording = l->settings->recording;
     if (!worker_start(&l->worker, l->device, recording ? recording->descriptor : -1,
-                      &l->start_trouble))
+                      l->settings->spare, &l->start_trouble))
         return false;
     l->starts++;
     cJSON *request = new_request("open");
@@ -58,6 +58,10 @@ bool lane_has_worker(lane *l, cJSON *row) {
     else if (!l->worker.pid)
         row_conclude(row, "not_run", "%s", l->start_trouble.message);
     return l->worker.pid;
+}
+
+bool lane_is_fresh(const lane *l) {
+    return l->worker.serial == 1;
 }
 
 cJSON *lane_ask(lane *l, cJSON *request, const char *first, const char *second, cJSON *row) {

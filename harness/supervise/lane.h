@@ -3,7 +3,9 @@
 #define HARNESS_SUPERVISE_LANE_H
 
 #include "judge/judge.h"
+#include "supervise/ledger.h"
 #include "supervise/process.h"
+#include "supervise/sensors.h"
 
 typedef struct {
     int descriptor;
@@ -17,6 +19,10 @@ typedef struct {
     uint64_t seed;
     double timeout;
     double sampling_seconds; /* 0 unless cases are timed */
+    int repeats;             /* the processes that time each */
+    /* Only for lanes that run alone. Each may be NULL. */
+    ledger *ledger;
+    spare_memory *spare;
     bool measures_accuracy, needs_whole_result;
     const recording_order *recording; /* may be NULL */
     /* Called with the evidence of each case whose values were judged, or recorded. May be NULL. */
@@ -30,6 +36,7 @@ typedef struct {
     int number; /* among its device's lanes */
 
     worker_process worker;
+    sensor_watch *sensors;      /* may be NULL */
     _Atomic double *share_done; /* of a case that runs in pieces; may be NULL */
     int starts;
     int failed_starts, losses; /* in a row */
@@ -42,6 +49,8 @@ void lane_close(lane *l);
 cJSON *new_request(const char *kind);
 /* Starts one if need be. Concludes the row if that fails. */
 bool lane_has_worker(lane *l, cJSON *row);
+/* Whether its worker has only been opened. */
+bool lane_is_fresh(const lane *l);
 /* NULL, with the row concluded, unless the reply has one of the two statuses. Frees the request. */
 cJSON *lane_ask(lane *l, cJSON *request, const char *first, const char *second, cJSON *row);
 /* Every later case is `not_run`, for this reason. */

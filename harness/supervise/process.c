@@ -134,27 +134,44 @@ static int spawn(worker_process *w, const cJSON *device, int far_end, int record
     return error;
 }
 
-static void release(worker_process *w) {
-    const shared_memory *memories[] = {&w->inputs, &w->outputs};
-    for (size_t i = 0; i < COUNT_OF(memories); i++) {
-        if (memories[i]->bytes)
-            munmap(memories[i]->bytes, memories[i]->size);
-        close(memories[i]->descriptor);
+static void free_memory(const shared_memory *memory) {
+    if (memory->bytes)
+        munmap(memory->bytes, memory->size);
+    if (memory->descriptor >= 0)
+        close(memory->descriptor);
+}
+
+void spare_memory_free(spare_memory *spare) {
+    if (spare->is_held) {
+        free_memory(&spare->inputs);
+        free_memory(&spare->outputs);
     }
+    spare->is_held = false;
+}
+
+static void release(worker_process *w) {
+    free_memory(&w->inputs);
+    free_memory(&w->outputs);
     close(w->link.descriptor);
     close(w->log);
     text_free(&w->link.pending);
     *w = (worker_process){0};
 }
 
-bool worker_start(worker_process *w, const cJSON *device, int recording, problem *trouble) {
+bool worker_start(worker_process *w, const cJSON *device, int recording, spare_memory *spare,
+                  problem *trouble) {
     int ends[2] = {-1, -1};
     socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
     int far_end = moved_up(ends[1]);
+    bool inherits = spare && spare->is_held;
     *w = (worker_process){.link = {.descriptor = ends[0]},
-                          .inputs = create_memory("assay-inputs", F_SEAL_FUTURE_WRITE),
-                          .outputs = create_memory("assay-outputs", 0),
+                          .inputs = inherits ? spare->inputs
+                                             : create_memory("assay-inputs", F_SEAL_FUTURE_WRITE),
+                          .outputs = inherits ? spare->outputs : create_memory("assay-outputs", 0),
+                          .spare = spare,
                           .log = create_memory("assay-log", 0).descriptor};
+    if (inherits)
+        spare->is_held = false;
     bool ready =
         far_end >= 0 && w->inputs.descriptor >= 0 && w->outputs.descriptor >= 0 && w->log >= 0;
     int error = ready ? spawn(w, device, far_end, recording) : errno;
@@ -195,7 +212,11 @@ void worker_stop(worker_process *w) {
     if (!w->pid)
         return;
     shutdown(w->link.descriptor, SHUT_WR);
-    end_process(w, exit_seconds, &status);
+    /* One that is stuck in the driver might still write to its memory. */
+    if (end_process(w, exit_seconds, &status) && w->spare && !w->spare->is_held) {
+        *w->spare = (spare_memory){w->inputs, w->outputs, true};
+        w->inputs = w->outputs = (shared_memory){.descriptor = -1};
+    }
     release(w);
 }
 

@@ -23,11 +23,21 @@ typedef struct {
 /* Grows it if need be, which may move it. */
 bool shared_reserve(shared_memory *memory, size_t size);
 
+/* What one worker leaves for the next, since touching new pages takes longer than most cases. Zero
+ * is none. */
+typedef struct {
+    shared_memory inputs, outputs;
+    bool is_held;
+} spare_memory;
+
+void spare_memory_free(spare_memory *spare);
+
 /* Zero is a worker that is not running. */
 typedef struct {
     pid_t pid;
     channel link;
     shared_memory inputs, outputs;
+    spare_memory *spare;
     int log;    /* what it prints */
     int serial; /* of the last request */
 } worker_process;
@@ -35,8 +45,9 @@ typedef struct {
 typedef enum { ANSWERED, CRASHED, TIMED_OUT, STOPPED } exchange_outcome;
 
 /* Starts the kind of worker that `device` needs. `recording` is a descriptor for it to record to,
- * or -1. */
-bool worker_start(worker_process *w, const cJSON *device, int recording, problem *trouble);
+ * or -1. `spare` may be NULL. */
+bool worker_start(worker_process *w, const cJSON *device, int recording, spare_memory *spare,
+                  problem *trouble);
 /* Sends the request, which it frees, and waits `seconds` for the reply; compiling has its own
  * limit. After any other outcome than an answer the worker is gone, and `trouble` says what
  * happened. */

@@ -1,6 +1,7 @@
 #include "supervise/request.h"
 
-#include "measure/timing.h"
+#include "adapters/adapters.h"
+#include "measure/order.h"
 #include "results/results.h"
 
 #include <inttypes.h>
@@ -23,7 +24,11 @@ cJSON *request_to_run(const lane *l, const evidence *e, const memory_plan *plan,
     cJSON_AddNumberToObject(options, "width", c->width);
     json_set_text(options, "math", "%s", c->builtin ? "builtin" : "library");
     if (sampling_seconds > 0)
-        json_set(request, "timing", timing_order(l->device, c, sampling_seconds));
+        json_set(request, "timing",
+                 timing_order(l->device, c->hot_cache, sampling_seconds, lane_is_fresh(l)));
+    /* A check keeps to plain transfers, which are part of what it checks. */
+    if (l->settings->sampling_seconds > 0 && !device_is_adapted(l->device))
+        cJSON_AddTrueToObject(request, "staged");
     return request;
 }
 

@@ -1,9 +1,11 @@
 #include "supervise/schedule.h"
 
 #include "adapters/adapters.h"
-#include "measure/timing.h"
+#include "measure/costs.h"
 #include "results/results.h"
+#include "supervise/ceilings.h"
 #include "supervise/progress.h"
+#include "supervise/repeats.h"
 #include "supervise/request.h"
 
 #include <math.h>
@@ -34,11 +36,13 @@ typedef struct {
     size_t number; /* in the journal */
     bool timed;
     double work;
+    uint64_t place; /* in its process, if it is timed */
     atomic_bool taken;
 } task;
 
 typedef struct {
-    const cJSON *device;
+    cJSON *device;
+    sensor_watch *sensors;
     task *tasks;
     size_t count;
     int lanes;
@@ -62,6 +66,7 @@ typedef enum {
 /* One queue a device. */
 typedef struct stage {
     stage_kind kind;
+    int round; /* of the benchmarks, each of which has a process in every round */
     bool alone;
     queue *queues;
     int queue_count;
@@ -95,12 +100,12 @@ static cJSON *new_row(const planned_case *entry, const cJSON *device) {
     return row;
 }
 
-static cJSON *run_case(lane *l, const planned_case *entry) {
+static cJSON *run_case(lane *l, const planned_case *entry, const cJSON *earlier) {
     problem trouble;
     cJSON *row = new_row(entry, l->device);
     test_case *c = case_parse(entry->id, &trouble);
     if (c)
-        trial_run(l, c, row);
+        trial_run(l, c, earlier, row);
     else
         row_conclude(row, "not_run", "%s", trouble.message);
     case_free(c);
@@ -115,7 +120,7 @@ static cJSON *run_again(queue *q, lane *l, const task *t) {
     cJSON *row = cJSON_Duplicate(t->row, true);
     const char *cause = json_text(row, "cause");
     double steady = json_number(q->steady, cause);
-    cJSON *again = steady < STEADY_CASES ? run_case(l, t->entry) : NULL;
+    cJSON *again = steady < STEADY_CASES ? run_case(l, t->entry, NULL) : NULL;
     if (json_is(again, "status", "pass") || row_is_failure(again)) {
         cJSON_AddBoolToObject(row, "flaky", !row_is_finding(again));
         json_set(q->steady, cause,
@@ -135,7 +140,9 @@ static void run_task(queue *q, lane *l, task *t, const char *note) {
         stop_requested = true;
     if (s->alone)
         s->settings.sampling_seconds = t->timed ? s->sampling_seconds : 0;
-    cJSON *row = s->kind == STAGE_RERUNS ? run_again(q, l, t) : run_case(l, t->entry);
+    cJSON *row = s->kind == STAGE_RERUNS
+                     ? run_again(q, l, t)
+                     : run_case(l, t->entry, json_get(t->row, "unfinished") ? t->row : NULL);
     if (note)
         json_set_text(
             row, "note",
@@ -211,6 +218,7 @@ static void *run_lane(void *argument) {
     lane l;
     lane_open(&l, q->device, &q->stage->settings);
     l.number = q->next_lane++;
+    l.sensors = q->sensors;
     l.share_done = &q->shares_done[l.number];
     if (json_is(q->device, "backend", "opencl") && !q->stage->alone &&
         !q->stage->settings.measures_accuracy && q->count > MIN_LANE_CASES)
@@ -289,23 +297,24 @@ static double expected_work(const planned_case *entry, bool timed) {
     test_case *c = timed ? case_parse(entry->id, &trouble) : NULL;
     cJSON *costs = cJSON_CreateObject();
     if (c)
-        timing_add_costs(costs, c, NULL);
+        costs_add(costs, c, NULL);
     double work = fixed_work + json_number(costs, "bytes");
     cJSON_Delete(costs);
     case_free(c);
     return work;
 }
 
-static bool belongs_to(stage_kind kind, const planned_case *entry, table_kind table,
+static bool belongs_to(const stage *s, const planned_case *entry, table_kind table,
                        const cJSON *row) {
-    bool waiting = json_is(row, "status", "not_run");
     bool was_interrupted = json_get(row, "interrupted");
-    if (kind == STAGE_RERUNS)
+    if (s->kind == STAGE_RERUNS)
         return row_is_finding(row) && !json_get(row, "flaky") && !was_interrupted;
-    return waiting && kind == (was_interrupted             ? STAGE_TRIALS
-                               : table == TABLE_BENCHMARKS ? STAGE_BENCHMARKS
-                               : entry->alone              ? STAGE_TIMED_PROBES
-                                                           : STAGE_CHECKS);
+    if (s->kind == STAGE_BENCHMARKS && cJSON_GetArraySize(json_get(row, "processes")) != s->round)
+        return false;
+    return row_is_waiting(row) && s->kind == (was_interrupted             ? STAGE_TRIALS
+                                              : table == TABLE_BENCHMARKS ? STAGE_BENCHMARKS
+                                              : entry->alone              ? STAGE_TIMED_PROBES
+                                                                          : STAGE_CHECKS);
 }
 
 /* Goes through the rows in the order in which schedule_add_rows made them. */
@@ -320,9 +329,15 @@ static void fill_queues(stage *s, const case_plan *plan, const cJSON *results) {
                 if (!planned_for(entry, q->device))
                     continue;
                 bool timed = table == TABLE_BENCHMARKS;
-                if (belongs_to(s->kind, entry, (table_kind)table, row)) {
+                if (belongs_to(s, entry, (table_kind)table, row)) {
                     q->tasks[q->count] =
-                        (task){entry, row, number, timed, expected_work(entry, timed), false};
+                        (task){entry,
+                               row,
+                               number,
+                               timed,
+                               expected_work(entry, timed),
+                               repeats_place(s->settings.seed, s->round, entry->id, entry->hot),
+                               false};
                     q->total_work += q->tasks[q->count++].work;
                 }
                 row = row->next;
@@ -347,43 +362,90 @@ void schedule_add_rows(const case_plan *plan, cJSON *results) {
     }
 }
 
-void schedule_run(const case_plan *plan, cJSON *results, trial_settings settings, bool fail_fast,
-                  journal *log) {
+static int compare_places(const void *a, const void *b) {
+    uint64_t first = ((const task *)a)->place, second = ((const task *)b)->place;
+    return (first > second) - (first < second);
+}
+
+static void prepare_timing(const stage *s, queue *q, const case_plan *plan, const cJSON *devices) {
+    if (q->count == 0 || !q->tasks[q->count - 1].timed || stop_requested)
+        return;
+    if (s->kind == STAGE_BENCHMARKS)
+        qsort(q->tasks, q->count, sizeof *q->tasks, compare_places);
+    if (!q->sensors->device)
+        sensors_open(q->sensors, q->device);
+    trial_settings settings = s->settings;
+    settings.sampling_seconds = s->sampling_seconds;
+    ceilings_measure(devices, q->device, plan, settings, s->log);
+}
+
+static char *name_activity(const stage *s) {
     static const char *const activities[STAGE_COUNT] = {"retrying what was interrupted", "checking",
                                                         "probing speed", "timing",
                                                         "running failures again"};
+    if (s->kind == STAGE_BENCHMARKS && s->settings.repeats > 1)
+        return string_format("timing, process %d of %d", s->round + 1, s->settings.repeats);
+    return string_format("%s", s->kind == STAGE_CHECKS && s->settings.measures_accuracy
+                                   ? "measuring"
+                                   : activities[s->kind]);
+}
+
+/* `watches` has one for each device. */
+static void fill_and_run_stage(stage s, const case_plan *plan, cJSON *results,
+                               sensor_watch *watches) {
     const cJSON *devices = json_get(results, "devices");
     size_t cases = plan->tables[TABLE_CHECKS].count + plan->tables[TABLE_BENCHMARKS].count;
+    pthread_mutex_init(&s.lock, NULL);
+    s.queues = allocate_zeroed((size_t)cJSON_GetArraySize(devices) * sizeof *s.queues);
+    for (cJSON *device = devices->child; device; device = device->next) {
+        s.queues[s.queue_count++] =
+            (queue){device, watches++, allocate_zeroed(cases * sizeof(task)),
+                    .steady = cJSON_CreateObject(), .stage = &s};
+        if (s.kind == STAGE_RERUNS)
+            results_find_causes(results, device);
+    }
+    fill_queues(&s, plan, results);
+    /* --fail-fast still tells steady from flaky. */
+    if (s.kind == STAGE_RERUNS && !s.log->error) {
+        stop_requested = false;
+        if (interrupted)
+            stop_requested = true;
+    }
+    for (int i = 0; i < s.queue_count; i++)
+        prepare_timing(&s, &s.queues[i], plan, devices);
+    char *activity = name_activity(&s);
+    run_stage(&s, activity);
+    free(activity);
+    for (int i = 0; i < s.queue_count; i++) {
+        free(s.queues[i].tasks);
+        cJSON_Delete(s.queues[i].steady);
+    }
+    free(s.queues);
+    pthread_mutex_destroy(&s.lock);
+}
+
+void schedule_run(const case_plan *plan, cJSON *results, trial_settings settings, bool fail_fast,
+                  journal *log) {
+    int device_count = cJSON_GetArraySize(json_get(results, "devices"));
+    sensor_watch *watches = allocate_zeroed((size_t)device_count * sizeof *watches);
+    spare_memory spare = {0};
+    settings.ledger = ledger_new();
     for (stage_kind kind = 0; kind < STAGE_COUNT; kind++) {
         stage s = {kind,
-                   kind != STAGE_CHECKS,
+                   .alone = kind != STAGE_CHECKS,
                    .settings = settings,
                    .sampling_seconds = settings.sampling_seconds,
                    .fail_fast = fail_fast,
                    .log = log};
         s.settings.sampling_seconds = 0;
-        pthread_mutex_init(&s.lock, NULL);
-        s.queues = allocate_zeroed((size_t)cJSON_GetArraySize(devices) * sizeof *s.queues);
-        for (const cJSON *device = devices->child; device; device = device->next) {
-            s.queues[s.queue_count++] = (queue){device, allocate_zeroed(cases * sizeof(task)),
-                                                .steady = cJSON_CreateObject(), .stage = &s};
-            if (kind == STAGE_RERUNS)
-                results_find_causes(results, device);
-        }
-        fill_queues(&s, plan, results);
-        /* --fail-fast still tells steady from flaky. */
-        if (kind == STAGE_RERUNS && !log->error) {
-            stop_requested = false;
-            if (interrupted)
-                stop_requested = true;
-        }
-        run_stage(&s, kind == STAGE_CHECKS && settings.measures_accuracy ? "measuring"
-                                                                         : activities[kind]);
-        for (int i = 0; i < s.queue_count; i++) {
-            free(s.queues[i].tasks);
-            cJSON_Delete(s.queues[i].steady);
-        }
-        free(s.queues);
-        pthread_mutex_destroy(&s.lock);
+        s.settings.spare = kind == STAGE_BENCHMARKS ? &spare : NULL;
+        /* Devices take turns, so that a change in the machine's mood touches them all alike. */
+        for (; s.round < (kind == STAGE_BENCHMARKS ? settings.repeats : 1); s.round++)
+            fill_and_run_stage(s, plan, results, watches);
+        spare_memory_free(&spare);
     }
+    for (int i = 0; i < device_count; i++)
+        sensors_close(&watches[i]);
+    free(watches);
+    ledger_free(settings.ledger);
 }

@@ -10,7 +10,7 @@ bool planned_for(const planned_case *entry, const cJSON *device);
 
 /* Adds a row that is `not_run` for each case on each of the document's devices. */
 void schedule_add_rows(const case_plan *plan, cJSON *results);
-/* Runs those rows that are still `not_run`, and then each finding again, alone. Every row goes to
+/* Runs those rows that are still waiting, and then each finding again, alone. Every row goes to
  * the journal. `settings.sampling_seconds` applies to the benchmarks. */
 void schedule_run(const case_plan *plan, cJSON *results, trial_settings settings, bool fail_fast,
                   journal *log);

@@ -1,6 +1,7 @@
 /* A stand-in for libcuda.so.1, so that NVRTC compiles every kernel on a machine without a GPU.
  * Memory and copies work; kernels must be real binaries, and do nothing. MOCK_CUDA_INIT sets the
- * result of cuInit, and MOCK_CUDA_MAJOR the compute capability. */
+ * result of cuInit, MOCK_CUDA_MAJOR the compute capability, and MOCK_CUDA_MICROSECONDS the time
+ * between any two events. */
 #include "backends/cuda/driver.h"
 
 #include <stdio.h>
@@ -44,9 +45,11 @@ CUresult cuStreamSynchronize(CUstream stream) { return CUDA_SUCCESS; }
 CUresult cuEventCreate(CUevent *event, unsigned flags) { return CUDA_SUCCESS; }
 CUresult cuEventDestroy(CUevent event) { return CUDA_SUCCESS; }
 CUresult cuEventRecord(CUevent event, CUstream stream) { return CUDA_SUCCESS; }
-CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) { *milliseconds = 1e6F; return CUDA_SUCCESS; }
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) { *milliseconds = (float)setting("MOCK_CUDA_MICROSECONDS", 1000000000) / 1000; return CUDA_SUCCESS; }
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) { return is_full() || bytes >= (size_t)8 << 30 ? CUDA_ERROR_OUT_OF_MEMORY : ok(!(*address = (CUdeviceptr)malloc(bytes))); }
 CUresult cuMemFree(CUdeviceptr address) { free((void *)address); return CUDA_SUCCESS; }
+CUresult cuMemHostAlloc(void **host, size_t bytes, unsigned flags) { return is_full() || !(*host = malloc(bytes)) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS; }
+CUresult cuMemFreeHost(void *host) { free(host); return CUDA_SUCCESS; }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) { return ok(!memcpy((void *)to, from, bytes)); }
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) { return ok(!memcpy(to, (void *)from, bytes)); }
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) { return ok(!memcpy((void *)to, (void *)from, bytes)); }

@@ -71,19 +71,46 @@ static assay_status bind_custom(library_binder *b, const call *c, assay_array **
     return status;
 }
 
+/* NULL unless it is a call that gives one array. `room` is used if the binder has none left. */
+static const call *decode_once(library_binder *b, const expr *e, call *room) {
+    for (int i = 0; i < b->decoded_count; i++)
+        if (b->decoded_from[i] == e)
+            return &b->decoded[i];
+    bool remembers = b->decoded_count < REMEMBERED_CALLS;
+    call *c = remembers ? &b->decoded[b->decoded_count] : room;
+    if (!call_decode(e, c) || gives_tuple(e))
+        return NULL;
+    if (remembers)
+        b->decoded_from[b->decoded_count++] = e;
+    return c;
+}
+
 static assay_status bind_call(library_binder *b, const expr *e, assay_array **result) {
-    call c;
-    if (!call_decode(e, &c) || gives_tuple(e))
+    call room;
+    const call *c = decode_once(b, e, &room);
+    if (!c)
         return binder_complain(b, ASSAY_ERROR_UNSUPPORTED, "libassay has no such function");
     assay_array *x[MAX_ARRAY_ARGUMENTS] = {NULL};
-    assay_status status = bind_all(b, c.array_count, c.arrays, x);
+    /* A call that only reads an operand needs no handle of its own on it. */
+    uint64_t borrowed = 0;
+    assay_status status = ASSAY_OK;
+    for (int i = 0; i < c->array_count && status == ASSAY_OK; i++) {
+        const expr *part = c->arrays[i];
+        if (part && part->kind == EXPR_OPERAND && !call_target(c) &&
+            (x[i] = b->operands[part->name[0] & 0x7f]))
+            borrowed |= UINT64_C(1) << i;
+        else if (part)
+            status = bind_library(b, part, &x[i]);
+    }
     if (status == ASSAY_OK)
-        status = call_target(&c)         ? write_to_target(b, e, &c, x, result)
-                 : c.kind == CALL_CUSTOM ? bind_custom(b, &c, result)
-                 : b->builtin && (c.kind == CALL_MAP || needs_builtin_math(c.name))
-                     ? call_builtin(b, &c, x, result)
-                     : call_library(b, &c, x, result);
-    free_all(c.array_count, x);
+        status = call_target(c)           ? write_to_target(b, e, c, x, result)
+                 : c->kind == CALL_CUSTOM ? bind_custom(b, c, result)
+                 : b->builtin && (c->kind == CALL_MAP || needs_builtin_math(c->name))
+                     ? call_builtin(b, c, x, result)
+                     : call_library(b, c, x, result);
+    for (int i = 0; i < c->array_count; i++)
+        if (!(borrowed >> i & 1))
+            assay_array_free(x[i]);
     return status;
 }
 

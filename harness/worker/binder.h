@@ -6,6 +6,8 @@
 
 #include <assay/assay.h>
 
+enum { REMEMBERED_CALLS = 32 };
+
 typedef struct {
     assay_device *device;
     assay_array *operands[128]; /* by letter */
@@ -17,6 +19,10 @@ typedef struct {
         *in_place; /* the operand that the root writes to, or NULL; any other target is a copy */
     const char *complaint; /* for an error that did not come from libassay */
     problem wording;       /* room for one */
+    /* A timed case is bound again and again, and should cost what a C program's calls would. */
+    int decoded_count;
+    const expr *decoded_from[REMEMBERED_CALLS];
+    call decoded[REMEMBERED_CALLS];
 } library_binder;
 
 /* Builds the array for an expression; lazily, as far as libassay is lazy. */

@@ -65,8 +65,6 @@ static assay_status compute(const call *c, assay_array **x, assay_array **result
     assay_scalar initial = library_scalar(call_number(c, "initial"));
     const assay_scalar *first = call_item(c, "initial") ? &initial : NULL;
     switch (c->kind) {
-    case CALL_MAP:
-        return assay_map(c->name, c->array_count, x, result);
     case CALL_CAST:
         return assay_astype(x[0], dtype ? dtype : assay_array_dtype(x[0]), result);
     case CALL_CLIP:
@@ -232,6 +230,8 @@ static assay_status tensordot(library_binder *b, const call *c, assay_array **x,
 
 assay_status call_library(library_binder *b, const call *c, assay_array **x, assay_array **result) {
     switch (c->kind) {
+    case CALL_MAP:
+        return assay_map(c->name, c->array_count, x, result);
     case CALL_MATMUL:
         return assay_matmul(x[0], x[1], result);
     case CALL_TENSORDOT:

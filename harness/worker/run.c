@@ -2,6 +2,7 @@
 #include "measure/sampler.h"
 #include "worker/binder.h"
 #include "worker/channel.h"
+#include "worker/staging.h"
 #include "worker/worker.h"
 
 #include <assay_recording.h>
@@ -9,8 +10,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-
-enum { COMPARED_BYTES = 16 << 20 };
 
 typedef struct {
     char *bytes;
@@ -28,6 +27,7 @@ typedef struct {
     library_binder binder;
     const expr *root;
     int64_t member, members; /* of a tuple */
+    bool is_tuple, is_staged;
     int operand_count;
     device_block operands[MAX_OPERANDS];
     device_block output;
@@ -48,8 +48,9 @@ static char *map_shared(int descriptor, size_t at, size_t bytes) {
     return known->bytes && at + bytes <= known->size ? known->bytes + at : NULL;
 }
 
-static assay_status upload_block(library_binder *b, const cJSON *json, int descriptor,
+static assay_status upload_block(computation *work, const cJSON *json, int descriptor,
                                  device_block *block) {
+    library_binder *b = &work->binder;
     const placement *place = &block->place;
     size_t at;
     if (!placement_from_json(json, &block->place, &at) ||
@@ -57,42 +58,35 @@ static assay_status upload_block(library_binder *b, const cJSON *json, int descr
         b->complaint = "the worker cannot map an array's shared memory";
         return ASSAY_ERROR_MEMORY;
     }
-    assay_status status = b->rehearses ? assay_empty(b->device, library_dtype(place->dtype), 1,
-                                                     &place->elements, &block->whole)
-                                       : assay_upload(b->device, library_dtype(place->dtype), 1,
-                                                      &place->elements, block->host, &block->whole);
+    assay_status status =
+        b->rehearses ? assay_empty(b->device, library_dtype(place->dtype), 1, &place->elements,
+                                   &block->whole)
+                     : staging_upload(b->device, work->is_staged, library_dtype(place->dtype),
+                                      place->elements, block->host, &block->whole);
     if (status != ASSAY_OK)
         return status;
     return assay_as_strided(block->whole, place->shape.rank, place->shape.extent, place->strides,
                             place->offset, &block->view);
 }
 
-static assay_status is_unchanged(assay_device *device, const device_block *block, bool *unchanged) {
-    size_t size = (size_t)ref_types[block->place.dtype].size;
-    size_t bytes = placement_bytes(&block->place);
-    char *copy = or_stop(malloc(bytes < COMPARED_BYTES ? bytes : COMPARED_BYTES));
-    assay_status status = ASSAY_OK;
-    *unchanged = true;
-    for (size_t at = 0; at < bytes && status == ASSAY_OK && *unchanged; at += COMPARED_BYTES) {
-        size_t length = bytes - at < COMPARED_BYTES ? bytes - at : COMPARED_BYTES;
-        assay_array *piece = NULL;
-        status = assay_slice(block->whole, 0, (int64_t)(at / size), (int64_t)((at + length) / size),
-                             1, &piece);
-        if (status == ASSAY_OK)
-            status = assay_download(piece, copy, length);
-        assay_recording_expect(device, library_dtype(block->place.dtype), 0,
-                               (int64_t)(length / size), block->host + at);
-        *unchanged = status != ASSAY_OK || memcmp(copy, block->host + at, length) == 0;
-        assay_array_free(piece);
-    }
-    free(copy);
-    return status;
+typedef struct {
+    assay_device *device;
+    const device_block *block;
+    bool unchanged;
+} comparison;
+
+static bool compare_piece(void *context, const char *piece, size_t at, size_t length) {
+    comparison *c = context;
+    ref_dtype dtype = c->block->place.dtype;
+    assay_recording_expect(c->device, library_dtype(dtype), 0,
+                           (int64_t)length / ref_types[dtype].size, c->block->host + at);
+    return c->unchanged = same_bytes(piece, c->block->host + at, length);
 }
 
 static assay_status bind_root(computation *work, assay_array **result) {
-    return gives_tuple(work->root) ? bind_library_member(&work->binder, work->root, work->member,
-                                                         &work->members, result)
-                                   : bind_library(&work->binder, work->root, result);
+    return work->is_tuple ? bind_library_member(&work->binder, work->root, work->member,
+                                                &work->members, result)
+                          : bind_library(&work->binder, work->root, result);
 }
 
 /* Builds the tree anew each time, so that no part of it is left evaluated from an earlier run. */
@@ -112,7 +106,7 @@ static bool describe_result(const computation *work, const assay_array *result, 
     json_set_text(reply, "dtype", "%s", assay_dtype_name(assay_array_dtype(result)));
     json_set(reply, "shape",
              json_from_integers(assay_array_shape(result), assay_array_rank(result)));
-    if (gives_tuple(work->root))
+    if (work->is_tuple)
         cJSON_AddNumberToObject(reply, "members", (double)work->members);
     return json_is(output, "dtype", json_text(reply, "dtype")) &&
            cJSON_Compare(json_get(output, "shape"), json_get(reply, "shape"), true);
@@ -124,8 +118,10 @@ static assay_status compute_and_time(computation *work, const cJSON *request, cJ
     const cJSON *output = json_get(request, "output");
     assay_array *result = NULL;
     assay_status status =
-        output ? upload_block(&work->binder, output, OUTPUTS_DESCRIPTOR, &work->output) : ASSAY_OK;
+        output ? upload_block(work, output, OUTPUTS_DESCRIPTOR, &work->output) : ASSAY_OK;
     assay_take_route();
+    assay_device_reset_peak(device);
+    int64_t held_bytes = assay_device_memory(device).used_bytes;
     assay_device_set_option(device, "poison", !work->binder.rehearses);
     if (status == ASSAY_OK)
         status = bind_root(work, &result);
@@ -137,9 +133,14 @@ static assay_status compute_and_time(computation *work, const cJSON *request, cJ
     assay_route route = assay_take_route();
     if (route.text[0])
         json_set_text(reply, "via", "%s", route.text);
-    if (*fits && status == ASSAY_OK && json_get(request, "timing"))
-        status = sample_times(device, json_get(request, "timing"), compute_again, work,
-                              cJSON_AddArrayToObject(reply, "samples_s"));
+    if (!*fits || status != ASSAY_OK || !json_get(request, "timing"))
+        return status;
+    cJSON_AddNumberToObject(reply, "scratch_bytes",
+                            (double)(assay_device_memory(device).peak_used_bytes - held_bytes));
+    sampling taken;
+    status = sample_times(device, json_get(request, "timing"), compute_again, work, &taken);
+    if (status == ASSAY_OK)
+        sampling_add_to_reply(&taken, reply);
     return status;
 }
 
@@ -170,14 +171,14 @@ static assay_status return_blocks(computation *work, const cJSON *request, cJSON
     for (int i = 0;
          i < work->operand_count && status == ASSAY_OK && !json_is(request, "inputs", "unchecked");
          i++) {
-        bool unchanged;
-        status = is_unchanged(work->binder.device, &work->operands[i], &unchanged);
-        if (!unchanged)
-            json_add_text(changed, "%c", work->operands[i].letter);
+        comparison c = {work->binder.device, &work->operands[i], true};
+        status = staging_read(c.device, work->is_staged, c.block->whole, compare_piece, &c);
+        if (!c.unchanged)
+            json_add_text(changed, "%c", c.block->letter);
     }
     return status != ASSAY_OK ? status
-                              : assay_download(work->output.whole, work->output.host,
-                                               placement_bytes(&work->output.place));
+                              : staging_download(work->binder.device, work->is_staged,
+                                                 work->output.whole, work->output.host);
 }
 
 static assay_status set_options(assay_device *device, const cJSON *options) {
@@ -196,7 +197,7 @@ static assay_status run(computation *work, const cJSON *request, cJSON *reply) {
             break;
         device_block *block = &work->operands[work->operand_count++];
         block->letter = (char)(each->string ? each->string[0] & 0x7f : 0);
-        status = upload_block(&work->binder, each, INPUTS_DESCRIPTOR, block);
+        status = upload_block(work, each, INPUTS_DESCRIPTOR, block);
         work->binder.operands[(int)block->letter] = block->view;
     }
     bool fits = false;
@@ -221,8 +222,10 @@ cJSON *run_reply(assay_device *device, const cJSON *request) {
     work->binder.seed = strtoull(json_text(request, "seed"), NULL, 10);
     work->binder.builtin = json_is(json_get(request, "options"), "math", "builtin");
     work->binder.width = (int)json_integer(json_get(json_get(request, "options"), "width"));
+    work->is_staged = json_flag(request, "staged");
     work->member = json_integer(json_get(request, "member"));
     work->root = expr_from_json(&owned, json_get(request, "expression"));
+    work->is_tuple = work->root && gives_tuple(work->root);
     cJSON *reply = cJSON_CreateObject();
     json_set_text(reply, "status", "ok");
     if (!work->root)

@@ -1,8 +1,12 @@
 #include "worker/worker.h"
 
 #include "builtins/programs.h"
+#include "ceilings/ceilings.h"
+#include "measure/cover.h"
+#include "measure/nvml.h"
 #include "probes/probes.h"
 #include "worker/channel.h"
+#include "worker/staging.h"
 
 #include <assay_recording.h>
 #include <errno.h>
@@ -65,6 +69,7 @@ static cJSON *probe_reply(assay_device *device, const char *name) {
     if (!found)
         return failure_reply(ASSAY_ERROR_UNSUPPORTED, "this worker has no such probe");
     assay_device_rehearse(device, false);
+    cover_forget(); /* some probes count the device's memory */
     probe_report report = {.message = ""};
     probe_verdict verdict = found->run(device, &report);
     cJSON *reply = reply_with(statuses[verdict]);
@@ -84,6 +89,23 @@ static cJSON *build_reply(assay_device *device) {
     return reply_with("ok");
 }
 
+static cJSON *sensors_reply(const cJSON *request) {
+    problem trouble;
+    cJSON *found = NULL;
+    if (json_is(request, "action", "open"))
+        found = nvml_open(json_text(request, "uuid"), json_text(request, "pci"), &trouble);
+    else if (json_is(request, "action", "start"))
+        nvml_start_watching();
+    else
+        found = nvml_stop_watching(json_number(request, "from_s"), json_number(request, "until_s"));
+    if (!found && json_is(request, "action", "open"))
+        return failure_reply(ASSAY_ERROR_UNSUPPORTED, trouble.message);
+    cJSON *reply = reply_with("ok");
+    if (found)
+        json_set(reply, "sensors", found);
+    return reply;
+}
+
 static cJSON *answer(channel *link, const cJSON *request, assay_device **device) {
     if (json_is(request, "request", "survey"))
         return survey_reply(json_text(request, "backend"));
@@ -95,6 +117,10 @@ static cJSON *answer(channel *link, const cJSON *request, assay_device **device)
         return build_reply(*device);
     if (json_is(request, "request", "probe") && *device)
         return probe_reply(*device, json_text(request, "name"));
+    if (json_is(request, "request", "ceiling") && *device)
+        return ceiling_reply(*device, request);
+    if (json_is(request, "request", "sensors"))
+        return sensors_reply(request);
     return failure_reply(ASSAY_ERROR_DRIVER, "the worker did not expect this request");
 }
 
@@ -117,7 +143,10 @@ int worker_main(char **command) {
     receive_outcome outcome;
     do {
         cJSON *request = NULL;
-        outcome = channel_receive(&link, -1, &request);
+        outcome =
+            channel_receive(&link, nvml_is_watching() ? NVML_READING_MILLISECONDS : -1, &request);
+        if (outcome == RECEIVE_WAITING && nvml_is_watching())
+            nvml_take_reading();
         if (outcome == RECEIVED) {
             cJSON *reply = answer(&link, request, &device);
             cJSON_AddNumberToObject(reply, "serial", json_number(request, "serial"));
@@ -126,6 +155,8 @@ int worker_main(char **command) {
         cJSON_Delete(request);
     } while (outcome == RECEIVED || outcome == RECEIVE_WAITING);
     builtins_forget();
+    cover_forget();
+    staging_forget();
     assay_device_close(device);
     text_free(&link.pending);
     return EXIT_WELL;

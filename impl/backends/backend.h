@@ -61,6 +61,9 @@ typedef struct {
                          size_t from_offset, size_t bytes);
 
     assay_status (*fill)(assay_device *device, void *memory, unsigned char byte, size_t bytes);
+    /* Pinned host memory, and what else `unpin` needs to free it. NULL where there is none. */
+    assay_status (*pin)(assay_device *device, size_t bytes, void **host, void **handle);
+    void (*unpin)(assay_device *device, void *host, void *handle);
 
     /* Appends the compiler's options, each after a space. They follow from the device's info. */
     void (*add_options)(const assay_device *device, blob *options);

@@ -157,6 +157,11 @@ assay_status assay_timer_stop(assay_device *device, double *seconds) {
     return device->backend->timer_stop(device, seconds);
 }
 
+void assay_device_reset_peak(assay_device *device) {
+    HOLD(device);
+    device->pool.statistics.peak_used_bytes = device->pool.statistics.used_bytes;
+}
+
 assay_status device_check_dtype(const assay_device *device, assay_dtype dtype) {
     if (!assay_dtype_name(dtype))
         return FAIL(ASSAY_ERROR_TYPE, "%d is not a dtype", (int)dtype);

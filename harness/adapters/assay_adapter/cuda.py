@@ -11,6 +11,25 @@ from assay_adapter.protocol import Message
 
 L2_CACHE_SIZE = 38  # a CUdevice_attribute
 TEXT_BYTES = 256
+# Spins on the card's clock, and touches no memory. Every driver compiles PTX this old.
+DELAY_PTX = b"""
+.version 6.3
+.target sm_50
+.address_size 64
+.visible .entry delay(.param .u64 nanoseconds)
+{
+    .reg .u64 %start, %passed, %wanted;
+    .reg .pred %waiting;
+    ld.param.u64 %wanted, [nanoseconds];
+    mov.u64 %start, %globaltimer;
+again:
+    mov.u64 %passed, %globaltimer;
+    sub.u64 %passed, %passed, %start;
+    setp.lt.u64 %waiting, %passed, %wanted;
+    @%waiting bra again;
+    ret;
+}
+"""
 
 
 class DriverError(Exception):
@@ -76,15 +95,20 @@ class EventTimer:
         _call("cuCtxSetCurrent", _context(number))
         self._stream = ctypes.c_void_p(stream)
         self._start, self._stop = (_get(ctypes.c_void_p, "cuEventCreate", 0) for _ in range(2))
+        module = _get(ctypes.c_void_p, "cuModuleLoadData", DELAY_PTX)
+        self._delay = _get(ctypes.c_void_p, "cuModuleGetFunction", module, b"delay")
+
+    def delay(self, seconds: float) -> None:
+        """Keeps the stream waiting for that long."""
+        nanoseconds = ctypes.c_uint64(int(seconds * 1e9))
+        parameters = (ctypes.c_void_p * 1)(ctypes.addressof(nanoseconds))
+        _call("cuLaunchKernel", self._delay, 1, 1, 1, 1, 1, 1, 0, self._stream, parameters, None)
 
     def start(self) -> None:
         _call("cuEventRecord", self._start, self._stream)
 
     def stop(self) -> None:
         _call("cuEventRecord", self._stop, self._stream)
-
-    def has_started(self) -> bool:
-        return not _driver().cuEventQuery(self._start)
 
     def seconds(self) -> float:
         _call("cuEventSynchronize", self._stop)

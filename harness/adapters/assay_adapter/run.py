@@ -134,7 +134,7 @@ def run(library: Library, request: Message) -> Message:
     if "timing" in request:
         del result
         sampler = Sampler(library, call, request["timing"])
-        reply["samples_s"] = sampler.samples()
+        reply |= sampler.measure()
         if not work.written:
             _deliver(work, sampler.result, output)
     reply["changed"] = [] if request.get("inputs") == "unchecked" else work.changed()

@@ -1,8 +1,10 @@
-"""Times a call as harness/measure/sampler.c does."""
+"""Times a call as harness/measure/sampler.c does; keep the two alike."""
 
 from __future__ import annotations
 
 import functools
+import math
+import statistics
 import time
 from collections.abc import Callable
 
@@ -10,7 +12,14 @@ from assay_adapter import cuda
 from assay_adapter.library import Array, Library
 from assay_adapter.protocol import Message
 
-MAX_SWEEPS = 16
+WARM_UP_CALLS = 3
+MAX_WALL_SAMPLES = 15
+BATCHES = 7
+MAX_BATCH = 1000
+WALL_SHARE = 0.25  # of the order's seconds, for each of the two wall times
+# Work that waits for the device itself would otherwise push the delay up without end.
+LEAST_DELAY, MOST_DELAY = 50e-6, 1e-3
+NORMAL_QUANTILE = 1.96  # two-sided, for 95%
 
 
 @functools.cache
@@ -23,52 +32,96 @@ def _sweeper(library: Library, size: int) -> Callable[[], Array]:
     return library.sweeper(size)
 
 
+def _settled(samples: list[float], precision: float) -> str | None:
+    ordered = sorted(samples)
+    count = len(ordered)
+    outside = max(0, math.floor((count - NORMAL_QUANTILE * math.sqrt(count) - 1) / 2))
+    doubt = (ordered[-1 - outside] - ordered[outside]) / 2
+    if doubt <= precision * statistics.median(ordered):
+        return "certain"
+    gaps = [above - below for below, above in zip(ordered, ordered[1:])]
+    step = min(filter(None, gaps)) if 0 in gaps else 0
+    return "timer_step" if doubt <= step else None
+
+
+def reason_to_stop(order: Message, samples: list[float], elapsed: float) -> str | None:
+    if len(samples) >= order["certain_samples"] and (why := _settled(samples, order["precision"])):
+        return why
+    if len(samples) >= order["max_samples"]:
+        return "max_samples"
+    return "time" if len(samples) >= order["min_samples"] and elapsed >= order["seconds"] else None
+
+
 class Sampler:
     def __init__(self, library: Library, work: Callable[[], Array], order: Message) -> None:
         self.library, self.work, self.order = library, work, order
         self.is_cold = order["cache"] == "cold"
-        self.before = _sweeper(library, int(order["sweep_bytes"])) if self.is_cold else work
-        self.sweeps = 1
+        self.set_cache = _sweeper(library, int(order["sweep_bytes"])) if self.is_cold else work
+        self.queueing = 0.0  # the host's time to queue the last sample
         self.result: Array = None
 
-    def _sample_on_host(self) -> float:
-        self.library.wait(self.before())
+    def _time_calls(self, calls: int) -> float:
+        """By the host's clock, from an idle device to the end of the last call."""
+        work = self.work
+        # Freed first, so that the library can use the same memory again.
+        self.result = None
         start = time.perf_counter()
-        self.result = self.work()
+        for _ in range(calls - 1):
+            work()
+        self.result = work()
         self.library.wait(self.result)
-        return time.perf_counter() - start
+        return (time.perf_counter() - start) / calls
+
+    def _time_batch(self, calls: int) -> float:
+        self.result = None
+        self.library.wait(self.set_cache())
+        return self._time_calls(calls)
 
     def _sample_on_gpu(self, timer: cuda.EventTimer) -> float:
-        """Python takes longer to queue the work than C, so it gets as many sweeps as hide that."""
-        for _ in range(self.sweeps):
-            self.before()
+        """The device is still busy with the delay when the host has queued the rest."""
+        self.result = None
+        timer.delay(min(LEAST_DELAY + 2 * self.queueing, MOST_DELAY))
+        began = time.perf_counter()
+        self.set_cache()
         timer.start()
         self.result = self.work()
-        was_late = timer.has_started()
         timer.stop()
-        if was_late and self.is_cold:
-            self.sweeps = min(2 * self.sweeps, MAX_SWEEPS)
+        self.queueing = time.perf_counter() - began
         seconds = timer.seconds()
         self.library.wait(self.result)
         return seconds
 
     def _sample(self) -> float:
-        # Freed first, so that the library can use the same memory again.
-        self.result = None
         if self.library.gpu is None:
-            return self._sample_on_host()
+            return self._time_batch(1)
         return self._sample_on_gpu(_timer(self.library, self.library.gpu))
 
-    def samples(self) -> list[float]:
-        last = self._sample()
+    def _warm_up(self) -> None:
+        end = time.monotonic() + self.order["warm_up_seconds"]
+        calls = 1
+        while calls < WARM_UP_CALLS or time.monotonic() < end:
+            self._time_calls(1)
+            calls += 1
+        self._sample()
+
+    def _time_batches(self, most: int, calls: int) -> float:
+        end = time.monotonic() + WALL_SHARE * self.order["seconds"]
+        times = [self._time_batch(calls)]
+        while len(times) < most and time.monotonic() < end:
+            times.append(self._time_batch(calls))
+        return statistics.median(times)
+
+    def measure(self) -> Message:
+        """The members that a timed case adds to its reply."""
+        self._warm_up()
         start = time.monotonic()
-        while time.monotonic() - start + last < self.order["warm_up_seconds"]:
-            last = self._sample()
-        samples: list[float] = []
-        start = time.monotonic()
-        while len(samples) < self.order["max_samples"] and (
-            len(samples) < self.order["min_samples"]
-            or time.monotonic() - start < self.order["seconds"]
-        ):
+        samples = [self._sample()]
+        while not (stopped := reason_to_stop(self.order, samples, time.monotonic() - start)):
             samples.append(self._sample())
-        return samples
+        on_host = self.library.gpu is None
+        wall = statistics.median(samples) if on_host else self._time_batches(MAX_WALL_SAMPLES, 1)
+        figures: Message = {"samples_s": samples, "stopped": stopped, "wall_s": wall}
+        if not self.is_cold:
+            calls = int(min(max(WALL_SHARE * self.order["seconds"] / wall, 2), MAX_BATCH))
+            figures["call_s"] = self._time_batches(BATCHES, calls)
+        return {**figures, "sampled_from_s": start, "sampled_until_s": time.monotonic()}

@@ -136,6 +136,17 @@ static assay_status fill(assay_device *device, void *memory, unsigned char byte,
         "cuMemsetD8Async");
 }
 
+static assay_status pin(assay_device *device, size_t bytes, void **host, void **handle) {
+    assay_status status = cuda_enter(device);
+    return status != ASSAY_OK ? status
+                              : cuda_check(cuda.cuMemHostAlloc(host, bytes, 0), "cuMemHostAlloc");
+}
+
+static void unpin(assay_device *device, void *host, void *handle) {
+    enter_and_wait(device);
+    cuda.cuMemFreeHost(host);
+}
+
 static void unload(assay_device *device, void *kernel) {
     enter_and_wait(device);
     if (((cuda_kernel *)kernel)->module)
@@ -250,6 +261,8 @@ const backend cuda_backend = {
     .download = download,
     .copy = copy,
     .fill = fill,
+    .pin = pin,
+    .unpin = unpin,
     .add_options = nvrtc_add_options,
     .compile = compile,
     .load = load,

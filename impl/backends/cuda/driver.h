@@ -23,7 +23,7 @@ CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device);
     X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventElapsedTime)                      \
     X(cuMemAlloc) X(cuMemFree) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync)      \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel)                  \
-    X(cuMemsetD8Async)
+    X(cuMemsetD8Async) X(cuMemHostAlloc) X(cuMemFreeHost)
 /* clang-format on */
 
 typedef struct {

@@ -93,6 +93,27 @@ static assay_status fill(assay_device *device, void *memory, unsigned char byte,
                         "clEnqueueFillBuffer");
 }
 
+/* OpenCL has no call for it. Drivers pin a buffer of this kind, and know its mapping again. */
+static assay_status pin(assay_device *device, size_t bytes, void **host, void **handle) {
+    opencl_state *state = state_of(device);
+    cl_int code;
+    *handle = clCreateBuffer(state->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, NULL,
+                             &code);
+    if (code != CL_SUCCESS)
+        return opencl_check(code, "clCreateBuffer");
+    *host = clEnqueueMapBuffer(state->queue, *handle, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
+                               0, NULL, NULL, &code);
+    if (code != CL_SUCCESS)
+        clReleaseMemObject(*handle);
+    return opencl_check(code, "clEnqueueMapBuffer");
+}
+
+static void unpin(assay_device *device, void *host, void *handle) {
+    clEnqueueUnmapMemObject(state_of(device)->queue, handle, host, 0, NULL, NULL);
+    clFinish(state_of(device)->queue);
+    clReleaseMemObject(handle);
+}
+
 static assay_status build(assay_device *device, cl_program program, const char *name,
                           void **kernel) {
     cl_device_id handle = state_of(device)->handle;
@@ -226,6 +247,8 @@ const backend opencl_backend = {
     .download = download,
     .copy = copy,
     .fill = fill,
+    .pin = pin,
+    .unpin = unpin,
     .add_options = add_options,
     .compile = compile,
     .load = load,

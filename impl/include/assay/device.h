@@ -98,6 +98,16 @@ typedef struct assay_memory_statistics {
 assay_memory_statistics assay_device_memory(assay_device *device);
 /* Returns all idle memory to the driver. */
 void assay_device_trim(assay_device *device);
+/* Starts `peak_used_bytes` again from what is in use now. */
+void assay_device_reset_peak(assay_device *device);
+
+/* Host memory that stays in place, so that uploads and downloads run at the bus's speed. The
+ * `cpu` device has none, and gives ASSAY_ERROR_UNSUPPORTED. */
+typedef struct assay_pinned assay_pinned;
+
+assay_status assay_pinned_allocate(assay_device *device, size_t bytes, assay_pinned **pinned);
+void *assay_pinned_memory(const assay_pinned *pinned);
+void assay_pinned_free(assay_pinned *pinned); /* NULL is ignored */
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

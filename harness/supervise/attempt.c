@@ -1,0 +1,232 @@
+#include "supervise/attempt.h"
+
+#include "adapters/adapters.h"
+#include "judge/bounds.h"
+#include "judge/known.h"
+#include "supervise/request.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PIECE_ELEMENTS = 1 << 22 };
+
+void attempt_free(attempt *outcome) {
+    cJSON_Delete(outcome->reply);
+    cJSON_Delete(outcome->sensors);
+    outcome->reply = outcome->sensors = NULL;
+}
+
+/* The reply stays the attempt's. NULL, with the row concluded, if there is none to judge. */
+static const cJSON *ask(lane *l, const memory_plan *plan, evidence *e, cJSON *row,
+                        attempt *outcome) {
+    worker_process *w = &l->worker;
+    attempt_free(outcome);
+    if (!shared_reserve(&w->outputs, placement_bytes(&e->output))) {
+        row_conclude(row, "not_run", "the host has no shared memory for its result");
+        return NULL;
+    }
+    e->block = w->outputs.bytes;
+    poison_output(w->outputs.bytes, placement_bytes(&e->output));
+    double sampling_seconds = outcome->is_twin ? 0 : l->settings->sampling_seconds;
+    cJSON *request = request_to_run(l, e, plan, sampling_seconds);
+    const recording_order *recording = l->settings->recording;
+    if (recording)
+        json_set_text(request, "inputs", "%s", recording->checks_inputs ? "recorded" : "unchecked");
+    else if (l->settings->measures_accuracy)
+        json_set_text(request, "inputs", "unchecked");
+    sensor_watch *watch = sampling_seconds > 0 ? l->sensors : NULL;
+    sensors_start(watch);
+    double started = clock_seconds();
+    const cJSON *reply = outcome->reply = lane_ask(l, request, "ok", "raised", row);
+    outcome->elapsed = clock_seconds() - started;
+    outcome->sensors = sensors_stop(watch, reply);
+    outcome->result_bytes =
+        (size_t)ref_shape_size(&e->output.shape) * (size_t)ref_types[e->output.dtype].size;
+    outcome->must_restart |= json_flag(reply, "restart");
+    if (json_get(reply, "via") && !outcome->is_twin)
+        json_set_text(row, "via", "%.200s", json_text(reply, "via"));
+    return reply;
+}
+
+/* Says whether the oracle accepted the values as they are, with no excuse. */
+static bool judge(const lane *l, const evidence *e, const cJSON *reply, cJSON *row,
+                  attempt *outcome) {
+    judge_reply(e, reply, row);
+    bool accepted = !e->raises && json_is(row, "status", "pass");
+    if (outcome->opinion)
+        advisory_weigh(outcome->opinion, e, reply, row);
+    bool has_values = !e->raises && (json_is(row, "status", "pass") || json_get(row, "failure") ||
+                                     (l->settings->recording && json_get(reply, "changed")));
+    if (!outcome->is_twin && has_values && l->settings->inspect)
+        l->settings->inspect(l->settings->inspect_context, e);
+    /* A twin that only raises an error has seen nothing. */
+    outcome->blindness =
+        fmax(outcome->blindness,
+             outcome->is_twin && e->raises ? INFINITY : ref_graph_blindness(e->graph));
+    return accepted;
+}
+
+/* Gives the evidence its graph, which the caller frees. Concludes the row if the oracle cannot
+ * judge the case. */
+static bool consult_oracle(const lane *l, const ref_profile *profile, evidence *e, cJSON *row) {
+    binding bound = {or_stop(ref_graph_new(profile)), e->storage, l->settings->seed,
+                     .member = e->member};
+    const ref_error *error = ref_graph_error(bound.graph);
+    ref_graph_stop_when(bound.graph, &stop_requested);
+    e->graph = bound.graph;
+    e->result = case_bind(e->source, e->source->root, &bound);
+    e->members = e->result ? bound.members : -1;
+    e->raises = error->kind ? error->kind : e->source->raises;
+    e->output = e->result && !e->raises
+                    ? place_array(ref_node_dtype(e->result), ref_node_shape(e->result), 0)
+                    : place_array(REF_BOOL, &(ref_shape){0}, 0);
+    if (error->kind >= REF_ERROR_INTERNAL)
+        row_conclude(row, error->kind == REF_ERROR_UNDECIDED ? "unsupported" : "not_run", "%s",
+                     error->message);
+    return error->kind < REF_ERROR_INTERNAL;
+}
+
+/* Whether nothing but the output's block is left to judge. */
+static bool is_plain_answer(const cJSON *reply, const placement *output) {
+    ref_shape shape;
+    shape.rank = json_to_integers(json_get(reply, "shape"), shape.extent, REF_MAX_RANK);
+    return json_is(reply, "status", "ok") && !json_get(reply, "members") &&
+           json_is(reply, "dtype", ref_types[output->dtype].name) &&
+           ref_shape_equal(&shape, &output->shape) &&
+           cJSON_GetArraySize(json_get(reply, "changed")) == 0;
+}
+
+/* With a page in the ledger the oracle waits until the bits turn out to be new, since even its
+ * graph can be slow to build. The digest covers the guards too. */
+static void run_with_ledger(lane *l, const ref_profile *rules, const memory_plan *plan, evidence *e,
+                            cJSON *row, attempt *outcome) {
+    ledger *book = l->settings->ledger;
+    ledger_page *page = ledger_find(book, e->source, rules);
+    pointer_list questions = {0};
+    bound_witness witness;
+    witness_start(&witness, rules, &questions);
+    if (page) {
+        e->output = page->output;
+        e->members = -1;
+    }
+    const cJSON *reply =
+        page || consult_oracle(l, &witness.profile, e, row) ? ask(l, plan, e, row, outcome) : NULL;
+    digest bits =
+        reply ? digest_of(&book->key, e->block, placement_bytes(&e->output)) : (digest){0};
+    outcome->is_familiar =
+        page && is_plain_answer(reply, &e->output) && ledger_has_accepted(page, &bits);
+    if (page && outcome->is_familiar) {
+        json_set_text(row, "status", "pass");
+        outcome->blindness = fmax(outcome->blindness, page->blindness);
+    } else if (reply && (!page || consult_oracle(l, rules, e, row)) &&
+               judge(l, e, reply, row, outcome) && e->members < 0) {
+        ledger_accept(page ? page : ledger_add(book, e->source, &witness, &e->output), &bits,
+                      ref_graph_blindness(e->graph));
+    }
+    list_free(&questions);
+}
+
+/* The oracle goes first, since a result's shape can depend on the values. */
+static void run_member(lane *l, const memory_plan *plan, evidence *e, cJSON *row,
+                       attempt *outcome) {
+    device_rules rules;
+    rules_for_device(&rules, l->settings->bounds, l->device, e->source->builtin);
+    /* The errors of flushed subnormals would hide all others. */
+    const cJSON *claims = json_get(l->device, "capabilities");
+    if (outcome->opinion && l->settings->measures_accuracy) {
+        rules.profile.flushes_f32 = !json_flag(claims, "f32_subnormals");
+        rules.profile.flushes_f64 = !json_flag(claims, "f64_subnormals");
+    }
+    e->graph = NULL;
+    if (l->settings->ledger && l->settings->sampling_seconds > 0)
+        run_with_ledger(l, &rules.profile, plan, e, row, outcome);
+    else if (consult_oracle(l, &rules.profile, e, row) && ask(l, plan, e, row, outcome))
+        judge(l, e, outcome->reply, row, outcome);
+    if (e->graph)
+        ref_graph_free(e->graph);
+}
+
+static void fill_and_run(lane *l, const test_case *c, const memory_plan *plan, cJSON *row,
+                         attempt *outcome) {
+    if (!shared_reserve(&l->worker.inputs, plan->input_bytes)) {
+        row_conclude(row, "not_run", "the host has no shared memory for its arrays");
+        return;
+    }
+    void *storage[MAX_OPERANDS];
+    for (int i = 0; i < c->operand_count; i++) {
+        storage[i] = l->worker.inputs.bytes + plan->at[i];
+        operand_fill(&c->operands[i], l->settings->seed, &plan->operands[i], storage[i]);
+    }
+    /* Errors in ULP are no part of a verdict, and would take a third of a timed case's. */
+    evidence e = {.source = c,
+                  .storage = storage,
+                  .counts = outcome->counts,
+                  .measured = case_sole_function(c) && c->operand_count > 0 &&
+                              l->settings->sampling_seconds == 0};
+    do {
+        e.counts->judged = e.member > 0 ? 0 : e.counts->judged;
+        run_member(l, plan, &e, row, outcome);
+    } while (json_is(row, "status", "pass") && ++e.member < e.members);
+    if (e.members >= 0 && !json_is(row, "status", "pass"))
+        json_set_text(row, "message", "in member %d of the tuple, %s", e.member,
+                      json_text(row, "message"));
+}
+
+static void run_whole(lane *l, const test_case *c, cJSON *row, attempt *outcome) {
+    memory_plan plan;
+    if (!memory_plan_make(c, l->device, &plan, row))
+        return;
+    memory_wait_for_turn(&plan);
+    if (lane_has_worker(l, row))
+        fill_and_run(l, c, &plan, row, outcome);
+    /* Only a worker's end frees its shared memory for the other lanes. */
+    if (outcome->must_restart || (plan.share > 0 && l->settings->sampling_seconds == 0))
+        worker_stop(&l->worker);
+    memory_end_turn(&plan);
+}
+
+/* A function of every bit pattern is too large for memory, and needs none of it at once. */
+static bool runs_in_pieces(const lane *l, const test_case *c) {
+    const operand *o = &c->operands[0];
+    return l->settings->sampling_seconds == 0 && !l->settings->needs_whole_result &&
+           c->operand_count == 1 && o->values == VALUES_EVERY && o->shape.rank == 1 &&
+           o->shape.extent[0] > PIECE_ELEMENTS && case_sole_function(c);
+}
+
+void row_forget_verdict(cJSON *row) {
+    static const char *const keys[] = {"failure", "known", "advisory", "reason"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        cJSON_DeleteItemFromObject(row, keys[i]);
+}
+
+static void run_in_pieces(lane *l, const test_case *c, cJSON *row, attempt *outcome) {
+    test_case *piece = memcpy(allocate_zeroed(sizeof *c), c, sizeof *c);
+    operand *o = &piece->operands[0];
+    int64_t size = o->shape.extent[0];
+    do {
+        row_forget_verdict(row);
+        o->shape.extent[0] = size - o->first < PIECE_ELEMENTS ? size - o->first : PIECE_ELEMENTS;
+        run_whole(l, piece, row, outcome);
+        o->first += PIECE_ELEMENTS;
+        if (l->share_done)
+            *l->share_done = (double)o->first / (double)size;
+    } while (o->first < size && (json_is(row, "status", "pass") || json_get(row, "failure")));
+    free(piece);
+}
+
+void attempt_run(lane *l, const test_case *c, cJSON *row, attempt *outcome) {
+    excuse_list *excuses = or_stop(malloc(sizeof *excuses));
+    known_list_excuses(l->settings->known, l->device, c, row, excuses);
+    outcome->counts = tally_new(excuses, l->settings->measures_accuracy);
+    second_opinion opinion = {l->settings->advisories, l->settings->bounds, l->device, excuses,
+                              .seed = l->settings->seed};
+    outcome->opinion = device_is_adapted(l->device) ? &opinion : NULL;
+    (runs_in_pieces(l, c) ? run_in_pieces : run_whole)(l, c, row, outcome);
+    outcome->opinion = NULL;
+    outcome->blindness = fmax(outcome->blindness, opinion.blindness);
+    advisory_forget(&opinion);
+    tally_report_errors(outcome->counts, c, row);
+    tally_free(outcome->counts);
+    free(excuses);
+}

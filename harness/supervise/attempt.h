@@ -1,0 +1,28 @@
+/* One run of an expression on a device, and its judgement. */
+#ifndef HARNESS_SUPERVISE_ATTEMPT_H
+#define HARNESS_SUPERVISE_ATTEMPT_H
+
+#include "judge/advisory.h"
+#include "supervise/lane.h"
+
+typedef struct {
+    bool is_twin;     /* so it is neither timed nor inspected */
+    double blindness; /* the widest bound that accepts zero */
+    bool is_familiar; /* the oracle had accepted the same bits before */
+    /* Of a timed run; attempt_free frees the first two. */
+    cJSON *reply, *sensors;
+    double elapsed;
+    size_t result_bytes;
+
+    tally *counts;
+    second_opinion *opinion; /* NULL for libassay */
+    bool must_restart;
+} attempt;
+
+/* Concludes the row. */
+void attempt_run(lane *l, const test_case *c, cJSON *row, attempt *outcome);
+void attempt_free(attempt *outcome);
+/* Removes what a failure left in a row. */
+void row_forget_verdict(cJSON *row);
+
+#endif

@@ -1,0 +1,147 @@
+#include "supervise/ceilings.h"
+
+#include "adapters/adapters.h"
+#include "ceilings/ceilings.h"
+#include "measure/costs.h"
+#include "results/results.h"
+#include "supervise/devices.h"
+#include "supervise/trial.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MAX_INTERRUPTIONS = 2 };
+
+static void explain(cJSON *figures, const char *list, const char *key, const char *reason) {
+    cJSON *reasons = json_get(figures, list);
+    json_set_text(reasons ? reasons : cJSON_AddObjectToObject(figures, list), key, "%s", reason);
+}
+
+static cJSON *all_absent(const char *reason) {
+    cJSON *figures = cJSON_CreateObject();
+    for (const ceiling *each = ceilings; each->key; each++)
+        explain(figures, "absent", each->key, reason);
+    return figures;
+}
+
+static bool is_needed(const ceiling *which, const case_plan *plan) {
+    const pointer_list *entries = &plan->tables[TABLE_BENCHMARKS];
+    bool needed = !which->on_demand;
+    for (size_t i = 0; i < entries->count && !needed; i++) {
+        problem ignored;
+        test_case *c = case_parse(((const planned_case *)entries->items[i])->id, &ignored);
+        needed = c && same_string(costs_product_ceiling(c), which->key);
+        case_free(c);
+    }
+    return needed;
+}
+
+static void measure_one(lane *l, const ceiling *which, cJSON *figures) {
+    cJSON *row = trial_new_row(l->device, which->key), *reply = NULL;
+    if (lane_has_worker(l, row)) {
+        cJSON *request = new_request("ceiling");
+        json_set_text(request, "key", "%s", which->key);
+        json_set(request, "timing",
+                 timing_order(l->device, !which->is_cold, l->settings->sampling_seconds,
+                              lane_is_fresh(l)));
+        reply = lane_ask(l, request, "pass", "fail", row);
+    }
+    if (reply)
+        row_conclude(row, json_text(reply, "status"), "%s", json_text(reply, "message"));
+    const cJSON *figure;
+    if (json_is(row, "status", "pass"))
+        cJSON_ArrayForEach(figure, json_get(reply, "figures")) {
+            cJSON_AddNumberToObject(figures, figure->string, figure->valuedouble);
+        }
+    else
+        explain(figures, row_is_failure(row) ? "failed" : "absent", which->key,
+                json_text(row, "message"));
+    /* The context may be lost. A device that hangs would cost the same wait for each that is left.
+     */
+    if (json_is(row, "status", "fail"))
+        worker_stop(&l->worker);
+    else if (json_is(row, "status", "timeout"))
+        lane_give_up(l, "the device did not answer for an earlier ceiling");
+    cJSON_Delete(reply);
+    cJSON_Delete(row);
+}
+
+static cJSON *measure_all(const cJSON *device, const case_plan *plan, trial_settings settings) {
+    cJSON *figures = cJSON_CreateObject();
+    lane l;
+    /* --timeout suits the selected cases, which may be far smaller than these. */
+    settings.timeout = fmax(settings.timeout, START_SECONDS);
+    settings.known = NULL;
+    lane_open(&l, device, &settings);
+    for (const ceiling *each = ceilings; each->key; each++)
+        if (is_needed(each, plan))
+            measure_one(&l, each, figures);
+        else
+            explain(figures, "absent", each->key, "no selected case is such a product");
+    lane_close(&l);
+    return figures;
+}
+
+/* Of libassay's device on the same hardware; NULL if that is unknown. The caller frees it. */
+static char *name_of_lender(const cJSON *device) {
+    if (json_flag(json_get(device, "capabilities"), "gpu"))
+        return *json_text(device, "uuid") ? string_format("cuda:%s", json_text(device, "uuid"))
+                                          : NULL;
+    return json_is(device, "backend", "exec") ? NULL : string_format("cpu");
+}
+
+static cJSON *find_measured(const cJSON *devices, const char *name) {
+    const cJSON *other;
+    cJSON_ArrayForEach(other, devices) {
+        char *its = device_is_adapted(other) ? name_of_lender(other) : NULL;
+        bool same = its ? same_string(its, name) : device_is_named(other, name);
+        free(its);
+        cJSON *figures = same ? cJSON_Duplicate(json_get(other, "ceilings"), true) : NULL;
+        if (figures && !device_is_adapted(other))
+            json_set_text(figures, "measured_on", "%s", json_text(other, "id"));
+        if (figures)
+            return figures;
+    }
+    return NULL;
+}
+
+static cJSON *measure_unselected(char *name, const case_plan *plan, trial_settings settings) {
+    cJSON *found = devices_find(&(pointer_list){(void *[]){name}, 1});
+    const cJSON *lender = json_get(found, "devices")->child;
+    const char *why = cJSON_GetStringValue(json_get(found, "problems")->child);
+    cJSON *figures = lender ? measure_all(lender, plan, settings) : all_absent(why ? why : "");
+    if (lender)
+        json_set_text(figures, "measured_on", "%s", json_text(lender, "id"));
+    cJSON_Delete(found);
+    return figures;
+}
+
+static cJSON *borrow(const cJSON *devices, const cJSON *device, const case_plan *plan,
+                     trial_settings settings) {
+    char *name = name_of_lender(device);
+    if (!name)
+        return all_absent("assay does not know which hardware this worker uses");
+    cJSON *figures = find_measured(devices, name);
+    figures = figures ? figures : measure_unselected(name, plan, settings);
+    free(name);
+    return figures;
+}
+
+void ceilings_measure(const cJSON *devices, cJSON *device, const case_plan *plan,
+                      trial_settings settings, journal *log) {
+    if (json_get(device, "ceilings") || stop_requested)
+        return;
+    double interruptions = json_number(device, "ceilings_interrupted");
+    json_set(device, "ceilings_interrupted", cJSON_CreateNumber(interruptions + 1));
+    journal_device(log, device);
+    cJSON *figures = interruptions >= MAX_INTERRUPTIONS
+                         ? all_absent("the run died twice while they were being measured")
+                     : device_is_adapted(device) ? borrow(devices, device, plan, settings)
+                                                 : measure_all(device, plan, settings);
+    cJSON_DeleteItemFromObject(device, "ceilings_interrupted");
+    if (stop_requested)
+        cJSON_Delete(figures);
+    else
+        json_set(device, "ceilings", figures);
+    journal_device(log, device);
+}

@@ -1,0 +1,14 @@
+/* Has a worker measure a device's ceilings, before its first timing. */
+#ifndef HARNESS_SUPERVISE_CEILINGS_H
+#define HARNESS_SUPERVISE_CEILINGS_H
+
+#include "case/suite.h"
+#include "results/journal.h"
+#include "supervise/lane.h"
+
+/* Gives `device`, which is one of `devices`, its "ceilings", unless it has them. Another library
+ * gets those of libassay's device on the same hardware. */
+void ceilings_measure(const cJSON *devices, cJSON *device, const case_plan *plan,
+                      trial_settings settings, journal *log);
+
+#endif

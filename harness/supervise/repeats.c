@@ -1,0 +1,44 @@
+#include "supervise/repeats.h"
+
+#include "case/values.h"
+#include "measure/costs.h"
+#include "measure/timing.h"
+
+uint64_t repeats_place(uint64_t seed, int round, const char *id, bool hot) {
+    uint64_t place = absorb(absorb(0, seed), (uint64_t)round);
+    for (const char *c = id; *c; c++)
+        place = absorb(place, (unsigned char)*c);
+    return place >> 1 | (uint64_t)hot << 63;
+}
+
+/* What was measured stands, and --resume can add the rest. */
+static void keep_earlier(const cJSON *earlier, cJSON *row) {
+    cJSON *kept = cJSON_Duplicate(earlier, true);
+    json_set_text(kept, "unfinished", "%s", json_text(row, "message"));
+    cJSON_DeleteItemFromObject(kept, "interrupted");
+    json_swap_members(row, kept);
+    cJSON_Delete(kept);
+}
+
+void repeats_join(const lane *l, const test_case *c, const cJSON *earlier, cJSON *process,
+                  cJSON *row) {
+    int number = cJSON_GetArraySize(json_get(earlier, "processes")) + 1;
+    if (!process) {
+        if (earlier && json_is(row, "status", "not_run"))
+            keep_earlier(earlier, row);
+        else if (earlier)
+            json_set_text(row, "note", "it passed in %d %s before", number - 1,
+                          number == 2 ? "process" : "processes");
+        return;
+    }
+    cJSON *processes = json_set(row, "processes",
+                                earlier ? cJSON_Duplicate(json_get(earlier, "processes"), true)
+                                        : cJSON_CreateArray());
+    cJSON_AddItemToArray(processes, process);
+    if (json_get(earlier, "twin") && !json_get(row, "twin"))
+        json_set_text(row, "twin", "%s", json_text(earlier, "twin"));
+    timing_conclude(row);
+    costs_add_share(row, c, l->device);
+    if (number < l->settings->repeats)
+        json_set_text(row, "unfinished", "the run ended before its next process");
+}

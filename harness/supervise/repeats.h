@@ -1,0 +1,18 @@
+/* A benchmark is timed in several fresh processes, and its row grows by one each time. */
+#ifndef HARNESS_SUPERVISE_REPEATS_H
+#define HARNESS_SUPERVISE_REPEATS_H
+
+#include "supervise/lane.h"
+
+enum { MAX_REPEATS = 100 };
+
+/* Where a case stands among those of one process: at random, but cold before hot, since hot runs
+ * disturb later cold ones. It depends only on these. */
+uint64_t repeats_place(uint64_t seed, int round, const char *id, bool hot);
+
+/* Completes a row that has one process's verdict. `process` is that one's entry if it passed, and
+ * is taken. `earlier` is the row so far if the processes before all passed, and else NULL. */
+void repeats_join(const lane *l, const test_case *c, const cJSON *earlier, cJSON *process,
+                  cJSON *row);
+
+#endif
