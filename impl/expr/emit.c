@@ -4,26 +4,34 @@
 
 #include <string.h>
 
+enum { MAX_FORM_FILES = 4 };
+
 static const struct {
-    const char *support, *file;
+    const char *files[MAX_FORM_FILES];
     bool reduces;
 } forms[] = {
-    [KERNEL_MAP] = {"packs.h", "map.h", false},
-    [KERNEL_MAP_TILED] = {NULL, "map_tiled.h", false},
-    [KERNEL_REDUCE_TEAM] = {"packs.h", "reduce_team.h", true},
-    [KERNEL_REDUCE_SHORT] = {"packs.h", "reduce_short.h", true},
-    [KERNEL_HOST_MAP] = {"host.h", "host_map.h", false},
-    [KERNEL_HOST_REDUCE] = {"host.h", "host_reduce.h", true},
-    [KERNEL_SCAN_SERIAL] = {"scan.h", "scan_serial.h", true},
-    [KERNEL_SCAN_TEAM] = {"scan.h", "scan_team.h", true},
-    [KERNEL_HOST_SCAN] = {"host.h", "host_scan.h", true},
-    [KERNEL_SORT_TILE] = {NULL, "sort_tile.h", false},
-    [KERNEL_SORT_MERGE] = {NULL, "sort_merge.h", false},
+    [KERNEL_MAP] = {{"packs.h", "map.h"}, false},
+    [KERNEL_MAP_FLAT] = {{"packs.h", "map_flat.h"}, false},
+    [KERNEL_MAP_STAGED] = {{"team.h", "packs.h", "stage.h", "map_staged.h"}, false},
+    [KERNEL_REDUCE_TEAM] = {{"packs.h", "reduce_team.h"}, true},
+    [KERNEL_REDUCE_SHORT] = {{"packs.h", "reduce_short.h"}, true},
+    [KERNEL_REDUCE_STAGED] = {{"team.h", "packs.h", "stage.h", "reduce_staged.h"}, true},
+    [KERNEL_HOST_MAP] = {{"host.h", "host_map.h"}, false},
+    [KERNEL_HOST_REDUCE] = {{"host.h", "host_reduce.h"}, true},
+    [KERNEL_SCAN_SERIAL] = {{"scan.h", "scan_serial.h"}, true},
+    [KERNEL_SCAN_TEAM] = {{"scan.h", "scan_team.h"}, true},
+    [KERNEL_SCAN_CHAINED] = {{"team.h", "packs.h", "scan_chained.h"}, true},
+    [KERNEL_HOST_SCAN] = {{"host.h", "host_scan.h"}, true},
+    [KERNEL_SORT_TILE] = {{"sort_tile.h"}, false},
+    [KERNEL_SORT_MERGE] = {{"sort_merge.h"}, false},
+    [KERNEL_RADIX_COUNT] = {{"team.h", "packs.h", "radix.h", "radix_count.h"}, false},
+    [KERNEL_RADIX_MOVE] = {{"team.h", "packs.h", "radix.h", "radix_move.h"}, false},
 };
 
 static const char *const access_names[] = {
     [ACCESS_STRIDED] = "STRIDED",   [ACCESS_DENSE] = "DENSE",     [ACCESS_SAME] = "SAME",
-    [ACCESS_POSITION] = "POSITION", [ACCESS_CROSSED] = "CROSSED", [ACCESS_WHOLE] = "WHOLE",
+    [ACCESS_POSITION] = "POSITION", [ACCESS_COUNTING] = "COUNTING", [ACCESS_LOOSE] = "LOOSE",
+    [ACCESS_BACKWARD] = "BACKWARD", [ACCESS_WHOLE] = "WHOLE",
 };
 
 static const char *type_name(int dtype) {
@@ -51,9 +59,15 @@ static void emit_constants(blob *source, const program *code, const kernel_varia
         {"TILE", variant->tile},
         {"RANK", variant->rank},
         {"REDUCED_RANK", variant->reduced_rank},
+        {"RUN_RANK", variant->run_rank},
+        {"RUNS", variant->runs},
         {"INDEX_BITS", variant->index_bits},
         {"ACROSS", variant->across},
         {"OUTPUT_DENSE", variant->output_dense},
+        {"WHOLE_TILE", variant->whole_tile},
+        {"COLUMNS", variant->columns},
+        {"NOTICKET", variant->t1},
+        {"ATOMICMATCH", variant->t2},
         {"OUTPUT", code->input_count},
         {"OPERANDS", code->input_count + 1},
         {"SCALAR_WORDS", code->scalar_count ? 2 * code->scalar_count : 1},
@@ -166,11 +180,19 @@ static void emit_instruction(blob *source, const program *code, const instructio
     }
 }
 
-static void emit_inputs(blob *source, const program *code, const kernel_variant *variant) {
-    blob_add_text(source, "#define EACH_INPUT(X)");
+static void emit_table(blob *source, const char *name, int inputs, const program *code,
+                       const kernel_variant *variant) {
+    blob_printf(source, "\n#undef %s\n#define %s(X)", name, name);
     for (int n = 0; n < code->input_count; n++)
-        blob_printf(source, " X(%d, %s, %s)", n, type_name((int)code->inputs[n].dtype),
-                    access_names[variant->access[n]]);
+        if (inputs >> n & 1)
+            blob_printf(source, " X(%d, %s, %s)", n, type_name((int)code->inputs[n].dtype),
+                        access_names[variant->access[n]]);
+}
+
+static void emit_inputs(blob *source, const program *code, const kernel_variant *variant) {
+    emit_table(source, "EACH_INPUT", ~0, code, variant);
+    emit_table(source, "EACH_MARKED", variant->marked, code, variant);
+    emit_table(source, "EACH_UNMARKED", ~variant->marked, code, variant);
     blob_add_text(source, code->input_count ? "\ntypedef struct {" : "\ntypedef struct { b8 none;");
     for (int n = 0; n < code->input_count; n++)
         blob_printf(source, code->inputs[n].whole ? " GLOBAL const %s *x%d;" : " %s x%d;",
@@ -266,15 +288,15 @@ void emit_portable_prelude(const assay_device *device, int group_size, blob *sou
 static void emit_entry(const program *code, const kernel_variant *variant, blob *source) {
     assay_dtype result = program_dtype(code);
     emit_constants(source, code, variant);
-    blob_printf(source, "#line 1 \"expression\"\ntypedef i%d index_t;\ntypedef %s result_t;\n",
-                variant->index_bits, type_name((int)result));
+    blob_printf(source, "#line 1 \"expression\"\ntypedef i%d index_t;\ntypedef u%d uindex_t;\ntypedef %s result_t;",
+                variant->index_bits, variant->index_bits, type_name((int)result));
     emit_inputs(source, code, variant);
     emit_evaluate(source, code);
     if (forms[variant->form].reduces)
         emit_combine(source, scalar_function_at(variant->combine), result);
     include(source, "operands.h");
-    include(source, forms[variant->form].support);
-    include(source, forms[variant->form].file);
+    for (int i = 0; i < MAX_FORM_FILES; i++)
+        include(source, forms[variant->form].files[i]);
 }
 
 void emit_kernel(const assay_device *device, const program *code, const kernel_variant *variant,
@@ -305,8 +327,7 @@ void emit_kernels(const assay_device *device, const kernel_request *requests, in
     include(source, "own_names.h");
     for (int i = 0; i < count; i++) {
         blob_printf(source,
-                    "#undef KERNEL_NUMBER\n#define KERNEL_NUMBER %d\n#undef EACH_INPUT\n#undef "
-                    "result_from_words\n",
+                    "#undef KERNEL_NUMBER\n#define KERNEL_NUMBER %d\n#undef result_from_words\n",
                     i);
         emit_entry(&requests[i].code, &requests[i].variant, source);
     }

@@ -6,16 +6,21 @@
 
 typedef enum {
     KERNEL_MAP,
-    KERNEL_MAP_TILED,
+    KERNEL_MAP_FLAT,
+    KERNEL_MAP_STAGED,
     KERNEL_REDUCE_TEAM,
     KERNEL_REDUCE_SHORT,
+    KERNEL_REDUCE_STAGED,
     KERNEL_HOST_MAP,
     KERNEL_HOST_REDUCE,
     KERNEL_SCAN_SERIAL,
     KERNEL_SCAN_TEAM,
+    KERNEL_SCAN_CHAINED,
     KERNEL_HOST_SCAN,
     KERNEL_SORT_TILE,
     KERNEL_SORT_MERGE,
+    KERNEL_RADIX_COUNT,
+    KERNEL_RADIX_MOVE,
 } kernel_form;
 
 /* How an input moves along a pack or an inner loop. */
@@ -24,7 +29,9 @@ typedef enum {
     ACCESS_DENSE,
     ACCESS_SAME,
     ACCESS_POSITION,
-    ACCESS_CROSSED,
+    ACCESS_COUNTING,
+    ACCESS_LOOSE,
+    ACCESS_BACKWARD,
     ACCESS_WHOLE
 } access_kind;
 
@@ -33,9 +40,10 @@ typedef enum {
 typedef struct {
     int form;
     int group, lanes, unroll, tile;
-    int rank, reduced_rank;
+    int rank, reduced_rank, run_rank, runs;
     int index_bits;
-    int across, output_dense;
+    int across, output_dense, whole_tile, columns, t1, t2;
+    int marked; /* a bit for each input in EACH_MARKED */
     int combine; /* a reduction's scalar function */
     int access[MAX_INPUTS];
 } kernel_variant;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { LARGE_BYTES_A_UNIT = 32 << 10 };
+
 /* Kernels count a little past the end before they test, so this stays short of 2^31. */
 static const int64_t narrow_index_limit = INT32_MAX - (1 << 24);
 
@@ -134,6 +136,11 @@ job_axis axes_take(axis_list *axes, int index) {
     if (axes->count == 0)
         add_unit_axis(axes);
     return taken;
+}
+
+bool job_is_large(const job *work, int n) {
+    return axes_size(&work->kept) * axes_size(&work->reduced) * work->sizes[n] >=
+           (int64_t)work->device->info.compute_units * LARGE_BYTES_A_UNIT;
 }
 
 int job_bytes_read(const job *work, const job_axis *axis) {

@@ -43,6 +43,8 @@ int64_t axes_size(const axis_list *axes);
 /* Removes an axis, and leaves one of extent 1 in a list that would be empty. */
 job_axis axes_take(axis_list *axes, int index);
 
+/* Whether that operand is large enough for memory, and not the launch, to set the time. */
+bool job_is_large(const job *work, int n);
 /* Bytes that one point loads from the inputs that move along `axis`. */
 int job_bytes_read(const job *work, const job_axis *axis);
 
@@ -51,6 +53,9 @@ bool job_is_crossed(const job *work, int n, int axis);
 /* A kept axis along which some input is crossed, or -1. */
 int job_crossed_axis(const job *work);
 
+#include <stdlib.h>
+#include <stdio.h>
+static inline int tune(const char *n, int d) { const char *v = getenv(n); return v ? atoi(v) : d; }
 static inline int64_t divide_up(int64_t total, int64_t part) {
     return (total + part - 1) / part;
 }

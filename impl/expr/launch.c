@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { PREFERRED_GROUP_SIZE = 256 };
+enum { PREFERRED_GROUP_SIZE = 256, OTHER_WORDS = 48 };
 
 int launch_group_size(const assay_device *device) {
     int size = PREFERRED_GROUP_SIZE;
@@ -51,7 +51,7 @@ void launch_add_scalar(launch *plan, assay_scalar value) {
 }
 
 /* n / extent == (high32(n * multiplier) + n) >> shift, for every n below 2^31. */
-static int64_t divider_for(int64_t extent) {
+int64_t divider_for(int64_t extent) {
     if (extent < 1 || extent > INT32_MAX)
         return 0;
     int64_t shift = 0;
@@ -75,6 +75,29 @@ int launch_add_axes(launch *plan, const axis_list *axes) {
     for (int d = 0; d < axes->count; d++)
         launch_add_axis(plan, &axes->at[d]);
     return axes->count + pad;
+}
+
+void launch_add_words(launch *plan, size_t count, const int64_t *words) {
+    for (size_t i = 0; i < count; i++)
+        launch_add_word(plan, words[i]);
+}
+
+void launch_add_spread(launch *plan, const job_axis *axes, int count, int rank) {
+    int64_t points = 1;
+    for (int d = 0; d < rank; d++) {
+        job_axis jump = {.extent = points};
+        for (int n = 0; n <= plan->work->output && d < count; n++)
+            jump.stride[n] = axes[d].stride[n] - (d ? axes[d - 1].extent * axes[d - 1].stride[n] : 0);
+        launch_add_axis(plan, &jump);
+        points *= d < count ? axes[d].extent : 1;
+    }
+}
+
+bool launch_has_room(const job *work, int axes) {
+    int operands = work->output + 1;
+    int words = 3 * operands + 2 * work->code->scalar_count + axes * (operands + 4) + OTHER_WORDS;
+    return words <= MAX_LAUNCH_WORDS &&
+           words * (int)sizeof(int64_t) <= work->device->max_parameter_bytes;
 }
 
 static assay_status find_kernel(const launch *plan, void **kernel) {

@@ -6,13 +6,14 @@
 #include "expr/emit.h"
 #include "expr/job.h"
 
-enum { MAX_LAUNCH_WORDS = 384 };
+/* Only kernels of one input take that many extra buffers, so all stay within MAX_KERNEL_BUFFERS. */
+enum { MAX_LAUNCH_WORDS = 384, MAX_EXTRA_BUFFERS = 3 };
 
 typedef struct {
     const job *work;
     kernel_variant variant;
     int extra_count;
-    void *extra_buffers[MAX_KERNEL_BUFFERS - MAX_OPERANDS]; /* parameters after the output */
+    void *extra_buffers[MAX_EXTRA_BUFFERS]; /* parameters after the output */
     int word_count;
     int64_t words[MAX_LAUNCH_WORDS];
 } launch;
@@ -24,6 +25,14 @@ void launch_add_scalar(launch *plan, assay_scalar value);
 void launch_add_axis(launch *plan, const job_axis *axis);
 /* Returns the rank for the variant. Padding lets similar ranks share a kernel. */
 int launch_add_axes(launch *plan, const axis_list *axes);
+void launch_add_words(launch *plan, size_t count, const int64_t *words);
+#define LAUNCH_ADD(plan, ...)                                                                      \
+    launch_add_words(plan, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), (int64_t[]){__VA_ARGS__})
+/* Adds `count` axes, fastest first, as spread() takes them, and pads them to `rank`. */
+void launch_add_spread(launch *plan, const job_axis *axes, int count, int rank);
+/* Whether the device takes a launch of that many axes. Lowering only leaves room for the plainest. */
+bool launch_has_room(const job *work, int axes);
+int64_t divider_for(int64_t extent);
 /* Finds or builds the kernel, and queues it. */
 assay_status launch_run(const launch *plan, int64_t groups);
 

@@ -9,21 +9,28 @@ static bool strides_aligned(const axis_list *axes, const job_axis *inner, int n,
     return true;
 }
 
-static bool operand_packs(const job *work, const job_axis *inner, int n, int lanes) {
-    if (n != work->output && (work->sizes[n] == 0 || inner->stride[n] == 0))
-        return true;
-    return inner->stride[n] == 1 && work->start[n] % lanes == 0 &&
-           strides_aligned(&work->kept, inner, n, lanes) &&
+static bool is_aligned(const job *work, const job_axis *inner, int n, int lanes) {
+    return work->start[n] % lanes == 0 && strides_aligned(&work->kept, inner, n, lanes) &&
            strides_aligned(&work->reduced, inner, n, lanes);
 }
 
-static int choose_lanes(const job *work, const axis_list *axes, unsigned flags) {
+static bool operand_packs(const job *work, const job_axis *inner, int n, int lanes) {
+    if (n != work->output && (work->sizes[n] == 0 || inner->stride[n] == 0))
+        return true;
+    return inner->stride[n] == 1 && is_aligned(work, inner, n, lanes);
+}
+
+int widest_lanes(const job *work, unsigned operands) {
+    int widest = 0;
+    for (int n = 0; n <= work->output; n++)
+        widest = operands >> n & 1 && work->sizes[n] > widest ? work->sizes[n] : widest;
+    return widest ? WIDEST_LOAD_BYTES / widest : 1;
+}
+
+int packing_lanes(const job *work, const axis_list *axes, unsigned flags) {
     const job_axis *inner = &axes->at[axes->count - 1];
     int operands = work->output + (flags & PACK_OUTPUT ? 1 : 0);
-    int widest = 0;
-    for (int n = 0; n < operands; n++)
-        widest = work->sizes[n] > widest ? work->sizes[n] : widest;
-    int lanes = widest ? WIDEST_LOAD_BYTES / widest : 1;
+    int lanes = widest_lanes(work, (1U << operands) - 1);
     int forced = work->device->forced_width;
     if (forced && (forced < lanes || !(flags & PACK_AT_MOST_16)))
         lanes = forced;
@@ -37,7 +44,7 @@ static int choose_lanes(const job *work, const axis_list *axes, unsigned flags) 
 
 packing job_pack(job *work, axis_list *axes, unsigned flags) {
     job_axis *inner = axes_last(axes);
-    packing packs = {.lanes = choose_lanes(work, axes, flags), .axis = *inner};
+    packing packs = {.lanes = packing_lanes(work, axes, flags), .axis = *inner};
     packs.tail = inner->extent % packs.lanes;
     inner->extent /= packs.lanes;
     for (int n = 0; n <= work->output; n++)
@@ -52,7 +59,7 @@ int packing_unroll(const job *work, const packing *packs, int bytes_in_flight) {
     int bytes = job_bytes_read(work, &packs->axis);
     bytes = packs->lanes * (bytes ? bytes : work->sizes[work->output]);
     int unroll = 1;
-    while (unroll < MAX_UNROLL && unroll * bytes < bytes_in_flight)
+    while (unroll < tune("MAXU", MAX_UNROLL) && unroll * bytes < bytes_in_flight)
         unroll *= 2;
     return unroll;
 }
@@ -60,6 +67,10 @@ int packing_unroll(const job *work, const packing *packs, int bytes_in_flight) {
 void launch_begin_packed(launch *plan, const job *work, kernel_form form, const packing *packs,
                          int bytes_in_flight) {
     launch_begin(plan, work, form, packs->lanes > 1 ? &packs->axis : NULL);
+    for (int n = 0; n < work->output && packs->lanes > 1; n++)
+        if (plan->variant.access[n] == ACCESS_POSITION && packs->axis.stride[n] == 1 &&
+            is_aligned(work, NULL, n, packs->lanes))
+            plan->variant.access[n] = ACCESS_COUNTING;
     plan->variant.lanes = packs->lanes;
     plan->variant.unroll = packing_unroll(work, packs, bytes_in_flight);
 }

@@ -16,6 +16,10 @@ enum {
     PACK_AT_MOST_16 = 4, /* bytes, whatever width the user asks for */
 };
 
+/* The elements in the widest load, of the widest of a set of operands. */
+int widest_lanes(const job *work, unsigned operands);
+/* The lanes that job_pack would choose. */
+int packing_lanes(const job *work, const axis_list *axes, unsigned flags);
 /* Rewrites the last of `axes`, which are the job's kept or reduced ones, to count packs. */
 packing job_pack(job *work, axis_list *axes, unsigned flags);
 /* How many packs an item loads at once to have `bytes_in_flight`. */

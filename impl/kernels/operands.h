@@ -1,5 +1,6 @@
 /* How kernels find and read their operands. The emitter has defined:
  *   EACH_INPUT(X)   a table of X(slot, type, access)
+ *   EACH_MARKED(X)  those that a kernel treats apart, and EACH_UNMARKED(X) the rest
  *   OPERANDS        the inputs, then the output in slot OUTPUT
  *   inputs_t        one element of each input, as fields x0, x1, ...
  *   evaluate()      the expression
@@ -32,7 +33,9 @@ typedef struct {
 #define READ_STRIDED(n, i) in##n[OFFSET(n, i)]
 #define READ_POSITION(n, i) OFFSET(n, i)
 #define READ_WHOLE(n, i) (in##n + place.at[n])
-#define READ_CROSSED(n, i) READ_STRIDED(n, i)
+#define READ_LOOSE READ_STRIDED
+#define READ_BACKWARD READ_STRIDED
+#define READ_COUNTING READ_POSITION
 #define READ_INPUT(n, type, access) x.x##n = READ_##access(n, i);
 
 /* The inputs `i` steps on from `place`. */
@@ -50,20 +53,28 @@ INLINE place_t first_place(const operands_t *operands) {
     return place;
 }
 
+/* A sum may pass the range of an index on its way. */
+INLINE index_t wrapped_sum(index_t start, index_t count, i64 stride) {
+    return (index_t)((uindex_t)start + (uindex_t)count * (uindex_t)stride);
+}
+
 INLINE place_t advance(place_t place, const axis_t *axis, index_t count) {
 #pragma unroll
     for (int n = 0; n < OPERANDS; n++)
-        place.at[n] += count * (index_t)axis->stride[n];
+        place.at[n] = wrapped_sum(place.at[n], count, axis->stride[n]);
     return place;
 }
 
+INLINE int divide_small(int number, i64 divider) {
+    return (int)((HIGH_PRODUCT((u32)number, (u32)divider) + (u32)number) >> (int)(divider >> 32));
+}
+
 INLINE index_t divide_by_extent(index_t flat, const axis_t *axis) {
-#if INDEX_BITS == 32
-    const u32 high = HIGH_PRODUCT((u32)flat, (u32)axis->divider);
-    return (index_t)((high + (u32)flat) >> (int)(axis->divider >> 32));
-#else
-    return flat / axis->extent;
+#if INDEX_BITS == 64
+    if ((flat | axis->extent) >> 31)
+        return flat / axis->extent;
 #endif
+    return divide_small((int)flat, axis->divider);
 }
 
 /* Moves `place` to the `flat`th point of a row-major walk over `rank` axes. */
@@ -75,4 +86,13 @@ INLINE place_t locate(place_t place, const axis_t *axes, int rank, index_t flat)
         flat = outer;
     }
     return advance(place, &axes[0], flat);
+}
+
+/* The same in fewer steps, none of which waits for another. These axes go fastest first. An extent
+ * counts the points of all faster axes, and a stride is the jump on top of theirs. */
+INLINE place_t spread(place_t place, const axis_t *axes, int rank, index_t flat) {
+#pragma unroll
+    for (int d = 0; d < rank; d++)
+        place = advance(place, &axes[d], d == 0 ? flat : divide_by_extent(flat, &axes[d]));
+    return place;
 }

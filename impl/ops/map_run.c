@@ -1,66 +1,73 @@
 /* The strategies for elementwise work. */
-#include "expr/packing.h"
 #include "ops/host.h"
+#include "ops/staging.h"
 
-enum {
-    BYTES_IN_FLIGHT = 32,
-    LARGE_TILE = 64,
-    SMALL_TILE = 32,
-    MIN_TILED_EXTENT = 16,
-    MAX_TILE_BYTES = 34 * 1024, /* more would leave too few groups on a compute unit */
-};
-
-/* 0 where tiles do not pay or do not fit. */
-static int choose_tile(job *work, int crossed) {
-    if (crossed < 0 || work->kept.at[crossed].extent < MIN_TILED_EXTENT ||
-        axes_last(&work->kept)->extent < MIN_TILED_EXTENT)
-        return 0;
-    int bytes = 0;
-    for (int n = 0; n < work->output; n++)
-        bytes += job_is_crossed(work, n, crossed) ? work->sizes[n] : 0;
-    const assay_device_info *info = &work->device->info;
-    int64_t room = clamp(info->local_memory_bytes, 0, MAX_TILE_BYTES);
-    for (int tile = info->is_gpu ? LARGE_TILE : SMALL_TILE; tile >= SMALL_TILE; tile /= 2)
-        if ((int64_t)tile * (tile + 1) * bytes <= room && tile <= launch_group_size(work->device))
-            return tile;
-    return 0;
-}
-
-static assay_status run_tiled(job *work, int crossed, int tile) {
-    launch plan;
-    launch_begin(&plan, work, KERNEL_MAP_TILED, NULL);
-    plan.variant.tile = tile;
-    for (int n = 0; n < work->output; n++)
-        if (job_is_crossed(work, n, crossed))
-            plan.variant.access[n] = ACCESS_CROSSED;
-    job_axis columns = axes_take(&work->kept, work->kept.count - 1);
-    job_axis rows = axes_take(&work->kept, crossed);
-    job_axis tile_rows = {.extent = divide_up(rows.extent, tile)};
-    job_axis tile_columns = {.extent = divide_up(columns.extent, tile)};
-    launch_add_axis(&plan, &rows);
-    launch_add_axis(&plan, &columns);
-    launch_add_axis(&plan, &tile_rows);
-    launch_add_axis(&plan, &tile_columns);
-    plan.variant.rank = launch_add_axes(&plan, &work->kept);
-    return launch_run(&plan, tile_rows.extent * tile_columns.extent * axes_size(&work->kept));
-}
+enum { BYTES_IN_FLIGHT = 32, WORD_BYTES = 4 };
 
 static assay_status run_packed(job *work) {
     packing packs = job_pack(work, &work->kept, PACK_OUTPUT | PACK_WITH_TAIL);
     launch plan;
-    launch_begin_packed(&plan, work, KERNEL_MAP, &packs, BYTES_IN_FLIGHT);
+    launch_begin_packed(&plan, work, KERNEL_MAP, &packs, tune("MFLIGHT", BYTES_IN_FLIGHT));
     int64_t count = axes_size(&work->kept);
-    launch_add_word(&plan, count);
-    launch_add_word(&plan, packs.tail);
+    LAUNCH_ADD(&plan, count, packs.tail);
     plan.variant.rank = launch_add_axes(&plan, &work->kept);
     int64_t groups = divide_up(count, (int64_t)plan.variant.group * plan.variant.unroll);
     return launch_run(&plan, groups ? groups : 1);
 }
 
+/* Whether operand `n` goes from the end of each row to the next as it does along a row. */
+static bool moves_evenly(const job *work, int n) {
+    const job_axis *axes = work->kept.at;
+    for (int d = 1; d < work->kept.count; d++)
+        if (axes[d - 1].stride[n] != axes[d].stride[n] * axes[d].extent)
+            return false;
+    return true;
+}
+
+static access_kind flat_access(const job *work, int n, int lanes, int64_t head, access_kind usual) {
+    int64_t step = work->kept.at[work->kept.count - 1].stride[n];
+    bool aligned = step == 1 && moves_evenly(work, n) && (work->start[n] + head) % lanes == 0;
+    if (work->sizes[n] == 0)
+        return usual == ACCESS_POSITION && aligned ? ACCESS_COUNTING : usual;
+    if (aligned || step == 0)
+        return usual;
+    bool in_words = work->sizes[n] < WORD_BYTES && work->sizes[n] * lanes >= WORD_BYTES;
+    return in_words && step == 1 ? ACCESS_LOOSE : in_words && step == -1 ? ACCESS_BACKWARD : ACCESS_STRIDED;
+}
+
+static assay_status run_flat(job *work, int lanes) {
+    const job_axis *inner = axes_last(&work->kept);
+    int64_t size = axes_size(&work->kept), head = -work->start[work->output] & (lanes - 1);
+    int64_t packs = (size - head) / lanes;
+    int rank = work->kept.count;
+    launch plan;
+    launch_begin_packed(&plan, work, KERNEL_MAP_FLAT, &(packing){lanes, 0, *inner}, tune("FFLIGHT", BYTES_IN_FLIGHT));
+    for (int n = 0; n < work->output; n++) {
+        access_kind usual = work->sizes[n] || work->code->inputs[n].whole
+                                ? (access_kind)plan.variant.access[n]
+                                : ACCESS_POSITION;
+        plan.variant.access[n] = (int)flat_access(work, n, lanes, head, usual);
+        plan.variant.marked |= moves_evenly(work, n) << n;
+    }
+    plan.variant.rank = rank;
+    job_axis fastest_first[ASSAY_MAX_RANK];
+    for (int d = 0; d < rank; d++)
+        fastest_first[d] = work->kept.at[rank - 1 - d];
+    LAUNCH_ADD(&plan, size, head, packs);
+    launch_add_spread(&plan, fastest_first, rank, rank);
+    return launch_run(&plan, divide_up(packs, (int64_t)plan.variant.group * plan.variant.unroll));
+}
+
 assay_status map_run(job *work) {
-    int crossed = job_crossed_axis(work);
     if (work->device->backend->serial_groups)
         return host_map_run(work);
-    int tile = choose_tile(work, crossed);
-    return tile ? run_tiled(work, crossed, tile) : run_packed(work);
+    assay_status status;
+    if (map_staged(work, &status))
+        return status;
+    int lanes = widest_lanes(work, ~0U);
+    bool is_flat = tune("FLAT", 1) && job_is_large(work, work->output) && !work->device->forced_width &&
+                   packing_lanes(work, &work->kept, PACK_OUTPUT | PACK_WITH_TAIL) < lanes &&
+                   axes_last(&work->kept)->stride[work->output] == 1 &&
+                   moves_evenly(work, work->output);
+    return is_flat ? run_flat(work, lanes) : run_packed(work);
 }

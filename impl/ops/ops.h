@@ -43,8 +43,5 @@ assay_status map_run(job *work);
 assay_status reduce_run(job *work, const combiner *how);
 /* Writes `every` running total, or else only the last. */
 assay_status scan_run(job *work, const combiner *how, bool every);
-/* The columns that sort each row of the stored, dense `keys`, which are u32 or u64, and are
- * overwritten. */
-assay_status sort_run(assay_array *keys, assay_array **columns);
 
 #endif

@@ -2,6 +2,7 @@
  * device alone, so the order of operations is the same on every run. */
 #include "expr/packing.h"
 #include "ops/host.h"
+#include "ops/staging.h"
 
 enum {
     SHORT_TERMS = 8,
@@ -31,6 +32,7 @@ static assay_status run_short(job *work, const combiner *how) {
 
 static assay_status run_team(job *work, const combiner *how) {
     bool across = runs_across(work);
+    int64_t most = most_splits(work);
     packing packs = across ? job_pack(work, &work->kept, PACK_OUTPUT | PACK_AT_MOST_16)
                            : job_pack(work, &work->reduced, PACK_WITH_TAIL);
     int64_t group = launch_group_size(work->device);
@@ -55,9 +57,10 @@ static assay_status run_team(job *work, const combiner *how) {
         width = group / team;
     }
     int64_t blocks = divide_up(outputs, width);
-    int64_t min_span = team * item_terms > MIN_SPAN ? team * item_terms : MIN_SPAN;
+    int64_t min_span = team * item_terms;
+    int64_t wanted = clamp(clamp(wanted_groups / blocks, 1, terms / min_span), 1, most);
     splitting splits;
-    cut_terms(&splits, terms, clamp(wanted_groups / blocks, 1, terms / min_span), team);
+    cut_terms(&splits, terms, wanted, team);
     int lanes = across ? packs.lanes : 1;
     assay_status status = redirect_to_partials(work, lanes, &splits);
     if (status != ASSAY_OK)
@@ -75,9 +78,21 @@ static assay_status run_team(job *work, const combiner *how) {
     return run_both_passes(&plan, blocks, &splits, how);
 }
 
+static bool needs_staging(job *work) {
+    if (!job_is_large(work, work->leader) || work->device->forced_width)
+        return false;
+    int lanes = runs_across(work) ? packing_lanes(work, &work->kept, PACK_OUTPUT)
+                                  : packing_lanes(work, &work->reduced, PACK_WITH_TAIL);
+    int mode = tune("RSTAGE", 1);
+    return mode == 2 || (mode && lanes < widest_lanes(work, 1U << work->leader));
+}
+
 assay_status reduce_run(job *work, const combiner *how) {
     if (work->device->backend->serial_groups)
         return host_reduce_run(work, how);
+    assay_status status;
+    if (needs_staging(work) && reduce_staged(work, how, &status))
+        return status;
     bool is_short = axes_size(&work->reduced) <= SHORT_TERMS &&
                     axes_size(&work->kept) >= launch_group_size(work->device);
     return is_short ? run_short(work, how) : run_team(work, how);

@@ -22,5 +22,7 @@ typedef struct {
 /* launch_begin, and the fields that every scan's launch starts with. */
 void scan_launch_begin(launch *plan, const job *work, const scan_pass *pass, int64_t lines,
                        const job_axis *inner);
+/* Writes every running total. Gives false, and does nothing, if the job is not for it. */
+bool scan_chained(job *work, const combiner *how, assay_status *status);
 
 #endif

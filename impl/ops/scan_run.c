@@ -74,6 +74,9 @@ static assay_status redirect_to_carries(splitting *splits, storage **carries) {
 }
 
 assay_status scan_run(job *work, const combiner *how, bool every) {
+    assay_status status;
+    if (every && tune("CHAIN", 1) && scan_chained(work, how, &status))
+        return status;
     scan_strategy way = choose_strategy(work);
     splitting splits;
     cut_terms(&splits, axes_size(&work->reduced), way.wanted_chunks > 1 ? way.wanted_chunks : 1,
@@ -84,7 +87,7 @@ assay_status scan_run(job *work, const combiner *how, bool every) {
     job totals = *work;
     storage *carries = NULL;
     const combiner unseeded = {.function = how->function, .ordered = true};
-    assay_status status = redirect_to_partials(&totals, 1, &splits);
+    status = redirect_to_partials(&totals, 1, &splits);
     if (status == ASSAY_OK)
         status = run_chunks(totals, &way, &splits, how, false, NULL);
     if (status == ASSAY_OK && every)

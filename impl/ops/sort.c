@@ -1,16 +1,34 @@
 /* Sorting, and what is built on it: searches and sets. */
 #include "ops/lookup.h"
+#include "ops/sort.h"
+
+/* One kernel serves both directions. */
+static assay_array *directed_keys(recipe *r, const char *name, assay_array *x, bool descending) {
+    assay_array *keys = sort_keys(r, name, x);
+    if (!keys)
+        return NULL;
+    uint64_t flip = descending ? (uint64_t)dtype_highest(keys->dtype) : 0;
+    return apply2(r, "bitwise_xor", keys, typed(r, keys->dtype, assay_scalar_uint(flip)));
+}
+
+/* Gives the sorted values, or else their places. */
+static assay_array *sorted_along(recipe *r, const char *name, assay_array *x, int axis,
+                                 bool descending, bool gives_places) {
+    assay_array *rows = moved(r, x, axis, -1);
+    if (rows && dtype_kind_of(rows->dtype) != KIND_COMPLEX && radix_suits(rows)) {
+        rows = densely(r, rows);
+        assay_array *keys = directed_keys(r, name, rows, descending);
+        sorted_runs sorted = keys ? radix_sorted(r, rows, keys, gives_places) : (sorted_runs){0};
+        return moved(r, gives_places ? sorted.columns : sorted.values, -1, axis);
+    }
+    assay_array *keys = evaluated(r, directed_keys(r, name, rows, descending));
+    assay_array *places = moved(r, MAKE(r, merge_sort, keys), -1, axis);
+    return gives_places ? places : lookup_along(r, x, axis, places);
+}
 
 static assay_array *order_of(recipe *r, const char *name, assay_array *x, int axis,
                              bool descending) {
-    assay_array *keys = sort_keys(r, name, moved(r, x, axis, -1));
-    if (!keys)
-        return NULL;
-    /* One kernel serves both directions. */
-    uint64_t flip = descending ? (uint64_t)dtype_highest(keys->dtype) : 0;
-    keys = evaluated(
-        r, apply2(r, "bitwise_xor", keys, typed(r, keys->dtype, assay_scalar_uint(flip))));
-    return moved(r, MAKE(r, sort_run, keys), -1, axis);
+    return sorted_along(r, name, x, axis, descending, true);
 }
 
 assay_status assay_argsort(assay_array *array, int axis, bool descending, assay_array **result) {
@@ -26,9 +44,7 @@ assay_status assay_sort(assay_array *array, int axis, bool descending, assay_arr
         return fail_null(__func__);
     recipe r = recipe_begin(array->device);
     axis = checked_axis(&r, "sort", axis, array->shape.rank);
-    array = evaluated(&r, array);
-    return recipe_end(
-        &r, lookup_along(&r, array, axis, order_of(&r, "sort", array, axis, descending)), result);
+    return recipe_end(&r, sorted_along(&r, "sort", evaluated(&r, array), axis, descending, false), result);
 }
 
 static assay_dtype common_dtype(const assay_array *a, const assay_array *b) {

@@ -41,6 +41,11 @@ assay_status redirect_to_partials(job *work, int lanes, splitting *splits) {
     return ASSAY_OK;
 }
 
+int64_t most_splits(const job *work) {
+    return axes_size(&work->reduced) * clamp(work->sizes[work->leader], 1, INT64_MAX) /
+           work->sizes[work->output] / MIN_SPAN;
+}
+
 bool runs_across(job *work) {
     int64_t kept = axes_last(&work->kept)->stride[work->leader];
     int64_t reduced = axes_last(&work->reduced)->stride[work->leader];

@@ -31,6 +31,7 @@ static assay_status open_cuda(assay_device *device, int index) {
         return fail_host_memory();
     device->state = state;
     device->max_parameter_bytes = MAX_PARAMETER_BYTES;
+    device->groups_cooperate = true;
 
     assay_status status = cuda_find_device(index, &state->handle);
     device->dlpack_type = kDLCUDA;

@@ -32,6 +32,7 @@ static assay_status open_opencl(assay_device *device, int index) {
     clGetDeviceInfo(state->handle, CL_DEVICE_MAX_PARAMETER_SIZE, sizeof parameter_bytes,
                     &parameter_bytes, NULL);
     device->max_parameter_bytes = parameter_bytes < INT32_MAX ? (int)parameter_bytes : INT32_MAX;
+    device->groups_cooperate = opencl_groups_cooperate(state->handle, &device->info);
     cl_int code;
     state->context = clCreateContext(NULL, 1, &state->handle, NULL, NULL, &code);
     if (code != CL_SUCCESS)

@@ -1,23 +1,19 @@
 /* A stable merge sort of keys with their columns: short runs in local memory, then whole passes. */
 #include "expr/launch.h"
-#include "ops/recipe.h"
+#include "ops/sort.h"
 
 enum { KEYS_AN_ITEM = 4, MERGED_AN_ITEM = 8, HOST_MERGED_A_GROUP = 1 << 14 };
 
-typedef struct {
-    assay_array *keys, *columns;
-} sorted_runs;
-
 static assay_status run_pass(kernel_form form, const sorted_runs *from, const sorted_runs *to,
                              int64_t width) {
-    const array_shape *shape = &to->keys->shape;
+    const array_shape *shape = &to->values->shape;
     int64_t size = shape_size(shape);
     int64_t length = shape->extent[shape->rank - 1];
     program code;
     job work;
     launch plan;
-    program_of_input(from->keys->storage, from->keys->dtype, &code);
-    job_make(&code, shape, 0, false, to->keys, &work);
+    program_of_input(from->values->storage, from->values->dtype, &code);
+    job_make(&code, shape, 0, false, to->values, &work);
     /* Rows are padded to a power of two, so a tile's counts can reach twice the size. */
     work.wide_index |= size > INT32_MAX / 4;
     launch_begin(&plan, &work, form, NULL);
@@ -36,7 +32,7 @@ static assay_status run_pass(kernel_form form, const sorted_runs *from, const so
     return launch_run(&plan, divide_up(size, span * plan.variant.group));
 }
 
-assay_status sort_run(assay_array *keys, assay_array **columns) {
+assay_status merge_sort(assay_array *keys, assay_array **columns) {
     if (!keys)
         return fail_null(__func__);
     recipe r = recipe_begin(keys->device);
@@ -51,7 +47,7 @@ assay_status sort_run(assay_array *keys, assay_array **columns) {
         width *= 2;
 
     /* Each pass leaves runs of `width`. */
-    for (bool first = true; from.columns && to.keys && to.columns && r.status == ASSAY_OK &&
+    for (bool first = true; from.columns && to.values && to.columns && r.status == ASSAY_OK &&
                             shape_size(shape) > 0 && (first || width / 2 < length);
          first = false, width *= 2) {
         recipe_check(&r, first && tiled ? run_pass(KERNEL_SORT_TILE, &from, &to, width)

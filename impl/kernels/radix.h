@@ -1,0 +1,38 @@
+/* A pass of a radix sort of dense rows, in tiles of GROUP * UNROLL values. evaluate() gives a
+ * value's key, and a group has an item for each digit. The table has an entry for each row, digit
+ * and tile, in that order. */
+typedef struct {
+    operands_t operands;
+    i64 length;
+    i64 shift;    /* of the digit in the key */
+    axis_t tiles; /* of a row; only its extent is used */
+} launch_t;
+
+typedef struct {
+    index_t row_start, start; /* of the values */
+    index_t entry;            /* in the table, for this item's digit */
+    int size;
+} radix_tile_t;
+
+INLINE radix_tile_t find_tile(const launch_t *launch) {
+    const index_t row = divide_by_extent((index_t)GROUP_INDEX, &launch->tiles);
+    const index_t tiles = (index_t)launch->tiles.extent, length = (index_t)launch->length;
+    const index_t within = (index_t)GROUP_INDEX - row * tiles;
+    radix_tile_t tile;
+    tile.row_start = row * length;
+    tile.start = tile.row_start + within * (GROUP * UNROLL);
+    tile.entry = (row * GROUP + ITEM_INDEX) * tiles + within;
+    tile.size = (int)min(length - within * (GROUP * UNROLL), (index_t)(GROUP * UNROLL));
+    return tile;
+}
+
+/* Places past the end of the tile repeat its last value. */
+INLINE element0_t value_at(INPUT_PARAMETERS const launch_t *launch, radix_tile_t tile, int place) {
+    return in0[(index_t)launch->operands.start[0] + tile.start + min(place, tile.size - 1)];
+}
+
+INLINE u32 digit_of(element0_t value, const launch_t *launch) {
+    inputs_t x;
+    x.x0 = value;
+    return (u32)(evaluate(x, launch->operands.scalars) >> (int)launch->shift) % GROUP;
+}

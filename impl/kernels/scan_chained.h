@@ -1,0 +1,150 @@
+/* A scan of long lines in one pass. Each group takes a tile, posts its total on a board, and waits
+ * for those of the tiles before it. The last of every 32 tiles also posts the total of the 32, and
+ * so on upwards. So no group waits down a chain, and the order of operations is always the same.
+ * Groups take tiles in the order in which they start, so all that they wait for are running. */
+typedef struct {
+    operands_t operands;
+    i64 seed[2], seeded;
+    i64 terms;
+    i64 posts;    /* a line has room for on the board */
+    axis_t tiles; /* of a line; only its extent is used */
+    axis_t pack;
+    axis_t kept[RANK];
+} launch_t;
+
+/* Each 32 bits of a total are posted with a flag in one word, so no fence is needed. */
+#define POST_WORDS ((sizeof(result_t) + 3) / 4)
+typedef union {
+    result_t total;
+    u32 words[POST_WORDS];
+} post_t;
+
+INLINE void post_total(volatile GLOBAL u64 *board, index_t place, result_t total) {
+    post_t post;
+    post.words[0] = 0;
+    post.total = total;
+#pragma unroll
+    for (int i = 0; i < POST_WORDS; i++)
+        board[place * POST_WORDS + i] = (u64)1 << 32 | post.words[i];
+}
+
+INLINE result_t await_total(volatile GLOBAL u64 *board, index_t place) {
+    post_t post;
+#pragma unroll
+    for (int i = 0; i < POST_WORDS; i++) {
+        u64 word;
+        do
+            word = board[place * POST_WORDS + i];
+        while (word == 0);
+        post.words[i] = (u32)word;
+    }
+    return post.total;
+}
+
+/* One more place for each item keeps the items in different banks. */
+#define PADDED(pack) ((pack) + (pack) / UNROLL)
+
+KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, volatile GLOBAL u64 *board,
+                  const launch_t launch) {
+    LOCAL result_t totals[GROUP * (UNROLL + 1)]; /* of packs */
+    LOCAL result_t sums[2][GROUP];
+    LOCAL result_t earlier[2][WARP];
+    LOCAL u32 ticket;
+    const operands_t *operands = &launch.operands;
+    const u32 item = ITEM_INDEX;
+    if (item == 0)
+        ticket = NOTICKET ? GROUP_INDEX : INCREMENT((GLOBAL u32 *)board);
+    BARRIER();
+    const index_t line = divide_by_extent((index_t)ticket, &launch.tiles);
+    const index_t tile = (index_t)ticket - line * (index_t)launch.tiles.extent;
+    const index_t packs = (index_t)launch.terms / LANES;
+    const index_t first = tile * (GROUP * UNROLL) + (index_t)item;
+    const place_t base = locate(first_place(operands), launch.kept, RANK, line);
+
+    pack_result_t running[UNROLL];
+    {
+        inputs_t x[UNROLL][LANES];
+#pragma unroll
+        for (int u = 0; u < UNROLL; u++)
+            load_pack(INPUT_ARGUMENTS operands,
+                      advance(base, &launch.pack, min(first + u * GROUP, packs - 1)), x[u]);
+#pragma unroll
+        for (int u = 0; u < UNROLL; u++) {
+            running[u].lane[0] = evaluate(x[u][0], operands->scalars);
+#pragma unroll
+            for (int i = 1; i < LANES; i++)
+                running[u].lane[i] =
+                    combine(running[u].lane[i - 1], evaluate(x[u][i], operands->scalars));
+            totals[PADDED(item + u * GROUP)] = running[u].lane[LANES - 1];
+        }
+    }
+    BARRIER();
+
+    result_t total = totals[item * (UNROLL + 1)];
+#pragma unroll
+    for (int u = 1; u < UNROLL; u++)
+        totals[item * (UNROLL + 1) + u] = total = combine(total, totals[item * (UNROLL + 1) + u]);
+    int side = 0;
+    sums[side][item] = total;
+    for (u32 gap = 1; gap < GROUP; gap *= 2, side ^= 1) {
+        BARRIER();
+        if (item >= gap)
+            total = combine(sums[side][item - gap], total);
+        sums[side ^ 1][item] = total;
+    }
+
+    /* The last item has the tile's total, and goes on to those of the spans that the tile ends. */
+    result_t carry = total;
+    int carried = 0, posts = item == GROUP - 1, turn = 0;
+    index_t row = 1 + line * (index_t)launch.posts;
+    for (index_t own = tile, count = (index_t)launch.tiles.extent; count > 1;
+         row += count, own /= WARP, count = (count + WARP - 1) / WARP, turn ^= 1) {
+        const int before = (int)(own % WARP);
+        if (posts)
+            post_total(board, row + own, total);
+        if (item < before)
+            earlier[turn][item] = await_total(board, row + own - before + (index_t)item);
+        BARRIER();
+        if (before > 0) {
+            result_t span = earlier[turn][0];
+            for (int i = 1; i < before; i++)
+                span = combine(span, earlier[turn][i]);
+            carry = carried ? combine(span, carry) : span;
+            total = combine(span, total);
+            carried = 1;
+        }
+        posts &= before == WARP - 1;
+    }
+    if (launch.seeded)
+        carry = carried ? combine(result_from_words(launch.seed), carry)
+                        : result_from_words(launch.seed);
+    carried |= launch.seeded != 0;
+    BARRIER();
+
+#pragma unroll
+    for (int u = 0; u < UNROLL; u++) {
+        const u32 pack = item + u * GROUP;
+        result_t prefix = carry;
+        if (pack > 0) {
+            const u32 owner = (pack - 1) / UNROLL;
+            prefix = totals[PADDED(pack - 1)];
+            prefix = owner > 0 ? combine(sums[side][owner - 1], prefix) : prefix;
+            prefix = carried ? combine(carry, prefix) : prefix;
+        }
+        if (pack > 0 || carried) {
+#pragma unroll
+            for (int i = 0; i < LANES; i++)
+                running[u].lane[i] = combine(prefix, running[u].lane[i]);
+        }
+        if (first + u * GROUP < packs)
+            store_pack(&out[advance(base, &launch.pack, first + u * GROUP).at[OUTPUT]], running[u]);
+        total = first + u * GROUP == packs - 1 ? running[u].lane[LANES - 1] : total;
+    }
+    if (tile == (index_t)launch.tiles.extent - 1 && (packs - 1) % GROUP == item) {
+        for (index_t i = packs * LANES; i < (index_t)launch.terms; i++) {
+            total = combine(total,
+                            evaluate(load_one(INPUT_ARGUMENTS operands, base, i), operands->scalars));
+            out[base.at[OUTPUT] + i] = total;
+        }
+    }
+}

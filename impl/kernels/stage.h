@@ -1,0 +1,99 @@
+/* Brings a tile of the MARKED inputs, which have the same strides, into local memory. A tile is a
+ * box, made of runs that are each one stretch of memory. Runs are loaded as aligned packs wherever
+ * they start, and each local stride equals the global one modulo LANES, so packs land aligned too.
+ * All tiles have one shape: the last on each axis moves back to overlap the one before. */
+typedef struct {
+    i64 extent, divider;
+    i64 far, near; /* as spread() takes strides, in global and in local memory */
+} run_axis_t;
+
+typedef struct {
+    i64 length;            /* of a run */
+    i64 slots;             /* room for packs, in all runs */
+    i64 far, near;         /* from the lowest element to the tile's first */
+    run_axis_t run;        /* its extent is the slots of one run */
+    run_axis_t axes[RUNS]; /* from run to run */
+} stage_t;
+
+typedef struct {
+    axis_t tiles; /* strides are those of one element */
+    i64 step, last;
+} grid_axis_t;
+
+/* Moves packs about within rows of eight, so that a walk at an even stride changes banks. */
+typedef struct {
+    int shift, mask;
+} swizzle_t;
+
+#define DECLARE_TILE(n, type, access) LOCAL pack##n##_t tile##n[TILE / LANES];
+#define AS_TILE_PARAMETER(n, type, access) IN_LOCAL pack##n##_t *tile##n,
+#define AS_TILE_ARGUMENT(n, type, access) tile##n,
+#define TILE_PARAMETERS EACH_MARKED(AS_TILE_PARAMETER)
+#define TILE_ARGUMENTS EACH_MARKED(AS_TILE_ARGUMENT)
+#define SWIZZLED(at) ((at) ^ ((at) >> swizzle.shift & swizzle.mask))
+#define READ_TILE(n, at) ((IN_LOCAL const element##n##_t *)tile##n)[SWIZZLED((int)(at))]
+
+#define DECLARE_LOADS(n, type, access)                                                             \
+    pack##n##_t loaded##n[UNROLL];                                                                 \
+    int target##n[UNROLL];
+#define LOAD_SLOT(n, type, access)                                                                 \
+    {                                                                                              \
+        const index_t lowest = corner.at[n] - (index_t)stage->far;                                 \
+        const int within = slot_start - (int)((lowest + far) & (LANES - 1));                       \
+        target##n[u] = -1;                                                                         \
+        if (slot < (int)stage->slots && within < (int)stage->length) {                             \
+            loaded##n[u] = *(GLOBAL const pack##n##_t *)&in##n[lowest + far + within];             \
+            target##n[u] = (int)(lowest & (LANES - 1)) + near + within;                            \
+        }                                                                                          \
+    }
+#define STORE_SLOT(n, type, access)                                                                \
+    if (target##n[u] >= 0)                                                                         \
+        tile##n[(u32)SWIZZLED(target##n[u]) / LANES] = loaded##n[u];
+#define ENTER_TILE(n, type, access)                                                                \
+    corner.at[n] = ((corner.at[n] - (index_t)stage->far) & (LANES - 1)) + (index_t)stage->near;
+
+INLINE void stage_tile(INPUT_PARAMETERS TILE_PARAMETERS const stage_t *stage, place_t corner,
+                       swizzle_t swizzle) {
+#pragma unroll 1
+    for (int first = ITEM_INDEX; first < (int)stage->slots; first += GROUP * UNROLL) {
+        EACH_MARKED(DECLARE_LOADS)
+#pragma unroll
+        for (int u = 0; u < UNROLL; u++) {
+            const int slot = first + u * GROUP;
+            const int run = divide_small(slot, stage->run.divider);
+            const int slot_start = (slot - run * (int)stage->run.extent) * LANES;
+            index_t far = 0;
+            int near = 0;
+#pragma unroll
+            for (int d = 0; d < RUNS; d++) {
+                const int count = d == 0 ? run : divide_small(run, stage->axes[d].divider);
+                far = wrapped_sum(far, count, stage->axes[d].far);
+                near += count * (int)stage->axes[d].near;
+            }
+            EACH_MARKED(LOAD_SLOT)
+        }
+#pragma unroll
+        for (int u = 0; u < UNROLL; u++) {
+            EACH_MARKED(STORE_SLOT)
+        }
+    }
+}
+
+/* The same corner, with the staged inputs' places in their tiles. */
+INLINE place_t enter_tile(const stage_t *stage, place_t corner) {
+    EACH_MARKED(ENTER_TILE)
+    return corner;
+}
+
+/* Takes the tile's index on this axis off `number`. */
+INLINE index_t take_index(index_t *number, const grid_axis_t *axis) {
+    const index_t outer = divide_by_extent(*number, &axis->tiles);
+    const index_t index = *number - outer * (index_t)axis->tiles.extent;
+    *number = outer;
+    return index;
+}
+
+INLINE index_t tile_origin(const grid_axis_t *axis, index_t index) {
+    return index * (index_t)axis->step < (index_t)axis->last ? index * (index_t)axis->step
+                                                             : (index_t)axis->last;
+}

@@ -1,0 +1,14 @@
+/* What the library's own kernels need of a group, beyond the dialect. A WARP is 32 neighbouring
+ * items. OpenCL has no such thing, so there the whole group must reach WARP_BARRIER(). */
+#define WARP 32
+#ifdef __CUDACC__
+#define IN_LOCAL
+#define INCREMENT(word) atomicAdd(word, 1u)
+#define WARP_BARRIER() __syncwarp()
+#define COUNT_BITS(word) __popc(word)
+#else
+#define IN_LOCAL __local
+#define INCREMENT(word) atomic_inc(word)
+#define WARP_BARRIER() BARRIER()
+#define COUNT_BITS(word) popcount(word)
+#endif

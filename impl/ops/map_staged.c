@@ -1,0 +1,210 @@
+/* Elementwise work with an input that lies in another order than the output. */
+#include "ops/staging.h"
+
+#include <stdlib.h>
+
+enum {
+    TILE_BYTES = 20 << 10,
+    MIN_BYTES_A_UNIT = 8 << 10,
+    LONG_RUN_BYTES = 2048, /* memory serves these at full speed, in any order */
+    SECTOR_BYTES = 32,
+    MAX_OVERLAP_SHARE = 4, /* a quarter */
+    BAND_TILES = 16,
+    MIN_TILES_A_UNIT = 4,
+    BANK_PACKS_LOG2 = 3,
+};
+
+typedef struct {
+    tiling tiles;
+    tile_axis *by_output[ASSAY_MAX_RANK]; /* fastest first */
+    int run_rank;                         /* how many of those make a run of the output */
+    int64_t sector, max_points;
+    bool overlaps;
+} transposition;
+
+/* Whether the output's order leaves a short stretch of the input, and comes back to it later. */
+static bool is_out_of_order(const job *work, int n) {
+    int64_t span = 1;
+    int d = work->kept.count - 1;
+    for (; d >= 0 && llabs(work->kept.at[d].stride[n]) <= span + 1; d--)
+        span += (work->kept.at[d].extent - 1) * llabs(work->kept.at[d].stride[n]);
+    for (int slower = 0; slower < d && span * work->sizes[n] < tune("LONGRUN", LONG_RUN_BYTES); slower++)
+        if (work->kept.at[slower].stride[n] != 0 &&
+            llabs(work->kept.at[slower].stride[n]) < llabs(work->kept.at[d].stride[n]))
+            return true;
+    return false;
+}
+
+/* The largest such input that is too large to stay in the cache, or -1. */
+static int choose_leader(const job *work) {
+    int leader = -1;
+    int64_t most = (int64_t)work->device->info.compute_units * MIN_BYTES_A_UNIT - 1;
+    for (int n = 0; n < work->output; n++) {
+        int64_t bytes = work->sizes[n];
+        for (int d = 0; d < work->kept.count; d++)
+            bytes *= work->kept.at[d].stride[n] ? work->kept.at[d].extent : 1;
+        if (bytes > most && is_out_of_order(work, n)) {
+            most = bytes;
+            leader = n;
+        }
+    }
+    return leader;
+}
+
+/* Takes enough of `order` for `length` elements, and cuts the last axis into even parts. */
+static void lengthen(tile_axis *const *order, int rank, int64_t length, int64_t grain) {
+    for (int d = 0; d < rank && length > 1; d++) {
+        int64_t extent = order[d]->axis->extent;
+        int64_t step = divide_up(extent, clamp(extent / length, 1, extent));
+        step = step >= 2 * grain ? divide_up(step, grain) * grain : step;
+        order[d]->step = order[d]->size = clamp(step, order[d]->step, extent);
+        length = divide_up(length, order[d]->size);
+    }
+}
+
+static int64_t output_stride(const transposition *t, int d) {
+    return t->by_output[d]->axis->stride[t->tiles.work->output];
+}
+
+static bool runs_start_on(const transposition *t, int n, int64_t grain) {
+    int64_t misfits = t->tiles.work->start[n];
+    for (int d = 0; d < t->tiles.rank; d++) {
+        const tile_axis *each = t->by_output[d];
+        int64_t stride = each->axis->stride[n], last = each->axis->extent - each->size;
+        misfits |= d >= t->run_rank ? stride : last > 0 ? each->step * stride | last * stride : 0;
+    }
+    return misfits % grain == 0;
+}
+
+/* Shapes a tile for runs of about those lengths, and says whether it fits. */
+static bool shape_tile(transposition *t, int64_t input_run, int64_t output_run) {
+    int rank = t->tiles.rank;
+    tile_axis *by_input[ASSAY_MAX_RANK];
+    for (int d = 0; d < rank; d++) {
+        by_input[d] = &t->tiles.axes[d];
+        by_input[d]->size = by_input[d]->step = 1;
+    }
+    lengthen(by_input, rank, input_run, t->sector);
+    lengthen(t->by_output, rank, output_run, t->sector);
+
+    int64_t inner = 1;
+    tile_axis *last = t->by_output[0];
+    for (t->run_rank = 1; t->run_rank < rank && last->size == last->axis->extent &&
+                          output_stride(t, t->run_rank) == inner * last->size &&
+                          t->by_output[t->run_rank]->size > 1;
+         last = t->by_output[t->run_rank++])
+        inner *= last->size;
+    int64_t overlap = divide_up(t->sector - 1, inner);
+    t->overlaps = tune("HALO", 1) && overlap * MAX_OVERLAP_SHARE <= last->step &&
+                  last->step + overlap < last->axis->extent &&
+                  !runs_start_on(t, t->tiles.work->output, t->sector);
+    last->size += t->overlaps ? overlap : 0;
+
+    double points = 1;
+    for (int d = 0; d < rank; d++)
+        points *= (double)by_input[d]->size;
+    return points <= (double)t->max_points && tiling_fits(&t->tiles);
+}
+
+/* Lengthens both kinds of run alike, and then each alone, as far as the tile fits. */
+static void choose_tile(transposition *t) {
+    int64_t runs[2] = {1, 1};
+    static const bool grows[][2] = {{true, true}, {false, true}, {true, false}};
+    for (int turn = 0; turn < 3; turn++) {
+        for (int64_t gain = INT64_C(1) << 14; gain > 0; gain /= 2) {
+            if (shape_tile(t, runs[0] + gain * grows[turn][0], runs[1] + gain * grows[turn][1])) {
+                runs[0] += gain * grows[turn][0];
+                runs[1] += gain * grows[turn][1];
+            }
+        }
+    }
+    shape_tile(t, runs[0], runs[1]);
+}
+
+static bool packs_like_output(const transposition *t, int n) {
+    const job *work = t->tiles.work;
+    for (int d = 0; d < t->tiles.rank; d++)
+        if (t->by_output[d]->axis->stride[n] != output_stride(t, d))
+            return false;
+    return work->sizes[n] > 0 && (work->start[n] - work->start[work->output]) % t->tiles.lanes == 0;
+}
+
+/* Neighbouring items read `packs` apart. Of those bits, the ones that pick a bank must differ. */
+static void add_swizzle(launch *plan, const transposition *t) {
+    int64_t packs = t->by_output[0]->near;
+    int zeros = packs && tune("SWZ", 1) ? __builtin_ctzll((uint64_t)packs) : 0;
+    LAUNCH_ADD(plan, zeros > BANK_PACKS_LOG2 ? zeros : BANK_PACKS_LOG2,
+               ((INT64_C(1) << clamp(zeros, 0, BANK_PACKS_LOG2)) - 1) * t->tiles.lanes);
+}
+
+/* Tiles that run at the same time form a patch, so that both kinds of run join up in the cache.
+ * Returns the number of groups. */
+static int64_t add_grid(launch *plan, const transposition *t) {
+    const tile_axis *first = t->by_output[t->run_rank - 1], *second = NULL;
+    for (const tile_axis *each = t->tiles.axes + t->tiles.rank - 1; each >= t->tiles.axes; each--)
+        second = each != first && (!second || tile_count(each) > 1) ? each : second;
+    int64_t bands = divide_up(tile_count(first), tune("BAND", BAND_TILES));
+    int64_t band = divide_up(tile_count(first), bands);
+    int64_t groups = band * bands * tile_count(second);
+    launch_add_axis(plan, &(job_axis){.extent = band});
+    launch_add_grid_axis(plan, first, bands);
+    launch_add_grid_axis(plan, second, tile_count(second));
+    for (int d = 0; d < t->tiles.rank; d++) {
+        if (t->by_output[d] != first && t->by_output[d] != second) {
+            launch_add_grid_axis(plan, t->by_output[d], tile_count(t->by_output[d]));
+            groups *= tile_count(t->by_output[d]);
+        }
+    }
+    return groups;
+}
+
+static assay_status run(const transposition *t) {
+    const tiling *tiles = &t->tiles;
+    job_axis along[ASSAY_MAX_RANK], across[ASSAY_MAX_RANK];
+    int across_count = 0;
+    int64_t length = 1, runs = 1;
+    for (int d = 0; d < tiles->rank; d++) {
+        job_axis walk = tile_walk(tiles, t->by_output[d]);
+        *(d < t->run_rank ? &length : &runs) *= walk.extent;
+        if (d < t->run_rank)
+            along[d] = walk;
+        else if (walk.extent > 1)
+            across[across_count++] = walk;
+    }
+    const tile_axis *last = t->by_output[t->run_rank - 1];
+    bool aligned = runs_start_on(t, tiles->work->output, tiles->lanes);
+    int64_t run_slots = divide_up(length + (aligned ? 0 : tiles->lanes - 1), tiles->lanes);
+
+    launch plan;
+    launch_begin_staged(&plan, tiles, KERNEL_MAP_STAGED,
+                        across_count > tiling_runs(tiles) ? across_count : tiling_runs(tiles));
+    plan.variant.rank = tiles->rank;
+    plan.variant.run_rank = t->run_rank;
+    for (int n = 0; n < tiles->work->output; n++)
+        plan.variant.access[n] = packs_like_output(t, n) ? ACCESS_DENSE : plan.variant.access[n];
+    add_swizzle(&plan, t);
+    LAUNCH_ADD(&plan, length, length / last->size * last->step, t->overlaps ? t->sector : 1,
+               run_slots * runs);
+    launch_add_axis(&plan, &(job_axis){.extent = run_slots});
+    int64_t groups = add_grid(&plan, t);
+    launch_add_spread(&plan, along, t->run_rank, t->run_rank);
+    launch_add_spread(&plan, across, across_count, plan.variant.runs);
+    if (tune("SHOW", 0)) { fprintf(stderr, "   staged map:"); for (int d = 0; d < tiles->rank; d++) fprintf(stderr, " %ld/%ld", tiles->axes[d].size, tiles->axes[d].axis->extent); fprintf(stderr, " in %ld out %ld halo %d\n", tiles->run_length, length, t->overlaps); }
+    return launch_run(&plan, groups);
+}
+
+bool map_staged(const job *work, assay_status *status) {
+    int leader = choose_leader(work), rank = work->kept.count;
+    transposition t;
+    if (leader < 0 || work->kept.at[rank - 1].stride[work->output] != 1 ||
+        !tiling_begin(&t.tiles, work, leader, true, tune("MTILE", TILE_BYTES)))
+        return false;
+    for (int d = 0; d < rank; d++)
+        t.by_output[&work->kept.at[rank - 1] - t.tiles.axes[d].axis] = &t.tiles.axes[d];
+    t.sector = clamp(tune("SECTOR", SECTOR_BYTES) / work->sizes[work->output], t.tiles.lanes, INT64_MAX);
+    t.max_points = clamp(axes_size(&work->kept) / work->device->info.compute_units / MIN_TILES_A_UNIT,
+                         t.tiles.capacity / 4, t.tiles.capacity);
+    choose_tile(&t);
+    *status = run(&t);
+    return true;
+}

@@ -1,0 +1,128 @@
+/* Large reductions whose rows do not allow wide loads. */
+#include "ops/splitting.h"
+#include "ops/staging.h"
+
+enum {
+    TILE_BYTES = 16 << 10,
+    GROUPS_PER_UNIT = 24,
+    WHOLE_TILE_OUTPUTS = 2, /* an item, at least */
+};
+
+typedef struct {
+    tiling tiles;
+    bool whole;           /* a tile has all the terms of its outputs */
+    const tile_axis *cut; /* the reduced axis of which a tile has a part, or NULL */
+    int64_t outputs;      /* of a tile */
+} reduction_tiles;
+
+static int64_t even_part(int64_t extent, int64_t most, int64_t lanes) {
+    int64_t part = divide_up(extent, divide_up(extent, clamp(most, 1, extent)));
+    int64_t aligned = divide_up(part, lanes) * lanes;
+    return aligned <= most && aligned <= extent ? aligned : part;
+}
+
+/* Takes axes in memory order, up to that many points and one output an item. */
+static void shape_tile(reduction_tiles *t, int64_t points) {
+    const job *work = t->tiles.work;
+    int64_t terms = axes_size(&work->reduced), group = launch_group_size(work->device);
+    t->whole = points / terms >= tune("WHOLE", WHOLE_TILE_OUTPUTS) * group;
+    t->cut = NULL;
+    t->outputs = 1;
+    int64_t most_outputs = t->whole ? points / terms : group, taken = 1;
+    for (tile_axis *each = t->tiles.axes; each < t->tiles.axes + t->tiles.rank; each++) {
+        int64_t most = t->cut ? 1 : points / taken;
+        if (!each->reduced)
+            most = clamp(most_outputs / t->outputs, 1, most);
+        each->size = each->step = even_part(each->axis->extent, most, t->tiles.lanes);
+        taken *= each->size;
+        t->outputs *= each->reduced ? 1 : each->size;
+        t->cut = !t->cut && each->reduced && each->size < each->axis->extent ? each : t->cut;
+    }
+}
+
+/* Gives the axes of one kind within a tile, less `left_out`, and their number. */
+static int list_walks(const tiling *tiles, bool reduced, const tile_axis *left_out,
+                      job_axis *walks) {
+    int count = 0;
+    for (const tile_axis *each = tiles->axes; each < tiles->axes + tiles->rank; each++)
+        if (each->reduced == reduced && each != left_out)
+            walks[count++] = tile_walk(tiles, each);
+    return count;
+}
+
+static int64_t count_tiles(const tiling *tiles, bool reduced) {
+    int64_t count = 1;
+    for (const tile_axis *each = tiles->axes; each < tiles->axes + tiles->rank; each++)
+        count *= each->reduced == reduced ? tile_count(each) : 1;
+    return count;
+}
+
+enum { ITEM_AXES = 3 };
+
+/* Neighbouring items go along whichever axis is nearest in local memory. */
+static void add_item_axes(launch *plan, const int64_t *counts, const int64_t *strides) {
+    for (int i = 0; i < ITEM_AXES; i++) {
+        int64_t below = 1;
+        for (int other = 0; other < ITEM_AXES; other++)
+            if (strides[other] < strides[i] || (strides[other] == strides[i] && other < i))
+                below *= counts[other];
+        launch_add_axis(plan, &(job_axis){.extent = below});
+        launch_add_axis(plan, &(job_axis){.extent = counts[i]});
+    }
+}
+
+static assay_status run(const reduction_tiles *t, splitting *splits, const combiner *how) {
+    const tiling *tiles = &t->tiles;
+    const job *work = tiles->work;
+    const tile_axis *line = NULL;
+    int64_t terms = 1;
+    for (const tile_axis *each = tiles->axes; each < tiles->axes + tiles->rank; each++) {
+        line = each->reduced && (!line || each->size > line->size) ? each : line;
+        terms *= each->reduced ? each->size : 1;
+    }
+    job_axis kept[ASSAY_MAX_RANK], rest[ASSAY_MAX_RANK] = {{0}}, along = tile_walk(tiles, line);
+    int rank = list_walks(tiles, false, NULL, kept), rest_rank = list_walks(tiles, true, line, rest);
+    int64_t lines = terms / line->size;
+    int64_t team = clamp(launch_group_size(work->device) / t->outputs, 1, terms);
+    int64_t among = clamp(lines, 1, team), within = clamp(team / among, 1, line->size);
+
+    launch plan;
+    launch_begin_staged(&plan, tiles, KERNEL_REDUCE_STAGED, tiling_runs(tiles));
+    plan.variant.rank = rank;
+    plan.variant.reduced_rank = rest_rank + 1;
+    plan.variant.whole_tile = t->whole;
+    add_reduction(&plan, how);
+    LAUNCH_ADD(&plan, t->outputs, lines, t->outputs * within * among, t->cut == line,
+               t->cut && t->cut != line ? lines / t->cut->size : 0, count_tiles(tiles, true),
+               splits->span, axes_size(&work->kept));
+    add_item_axes(&plan, (int64_t[]){t->outputs, within, among},
+                  (int64_t[]){kept[0].stride[tiles->leader], along.stride[tiles->leader],
+                              rest[0].stride[tiles->leader]});
+    for (int reduced = 0; reduced <= 1; reduced++)
+        for (const tile_axis *each = tiles->axes; each < tiles->axes + tiles->rank; each++)
+            if (each->reduced == reduced)
+                launch_add_grid_axis(&plan, each, tile_count(each));
+    launch_add_spread(&plan, kept, rank, rank);
+    launch_add_axis(&plan, &along);
+    launch_add_spread(&plan, rest, rest_rank, rest_rank + 1);
+    if (tune("SHOW", 0)) { fprintf(stderr, "   staged reduce:"); for (int d = 0; d < tiles->rank; d++) fprintf(stderr, " %c%ld/%ld", "KR"[tiles->axes[d].reduced], tiles->axes[d].size, tiles->axes[d].axis->extent); fprintf(stderr, " run %ld whole %d splits %ld\n", tiles->run_length, t->whole, splits->count); }
+    return run_both_passes(&plan, count_tiles(tiles, false), splits, how);
+}
+
+bool reduce_staged(job *work, const combiner *how, assay_status *status) {
+    reduction_tiles t;
+    if (!tiling_begin(&t.tiles, work, work->leader, false, tune("RTILE", TILE_BYTES)))
+        return false;
+    int64_t points = t.tiles.capacity;
+    for (shape_tile(&t, points); !tiling_fits(&t.tiles); shape_tile(&t, points))
+        points -= divide_up(points, 32);
+
+    splitting splits;
+    int64_t wanted = (int64_t)work->device->info.compute_units * tune("RGROUPS", GROUPS_PER_UNIT);
+    cut_terms(&splits, count_tiles(&t.tiles, true),
+              clamp(wanted / count_tiles(&t.tiles, false), 1, most_splits(work)), 1);
+    *status = redirect_to_partials(work, 1, &splits);
+    if (*status == ASSAY_OK)
+        *status = run(&t, &splits, how);
+    return true;
+}

@@ -1,0 +1,69 @@
+/* Scans of long lines in one pass, on devices whose groups can wait for each other. */
+#include "expr/packing.h"
+#include "ops/scan.h"
+
+enum {
+    SPAN_TILES = 32, /* WARP in kernels/scan_chained.h */
+    BYTES_AN_ITEM = 128,
+    MAX_PACKS_AN_ITEM = 16,
+    MAX_LOCAL_BYTES = 24 << 10,
+    PACK_FLAGS = PACK_OUTPUT | PACK_WITH_TAIL | PACK_AT_MOST_16,
+};
+
+/* 0 if not even two packs an item fit. */
+static int choose_unroll(const job *work, int lanes) {
+    const assay_device_info *info = &work->device->info;
+    int64_t size = work->sizes[work->output], group = launch_group_size(work->device);
+    int unroll = info->is_gpu ? MAX_PACKS_AN_ITEM : 2;
+    while (unroll > 1 &&
+           ((int64_t)unroll * lanes * (size < 4 ? 4 : size) > tune("SBYTES", BYTES_AN_ITEM) ||
+            (unroll + 4) * group * size > clamp(info->local_memory_bytes, 0, MAX_LOCAL_BYTES)))
+        unroll /= 2;
+    return unroll > 1 ? unroll : 0;
+}
+
+static assay_status run(job *work, const combiner *how, int unroll) {
+    assay_device *device = work->device;
+    int64_t terms = axes_size(&work->reduced), lines = axes_size(&work->kept);
+    packing packs = job_pack(work, &work->reduced, PACK_FLAGS);
+    int64_t tiles = divide_up(terms / packs.lanes, (int64_t)launch_group_size(device) * unroll);
+    int64_t posts = 0;
+    for (int64_t count = tiles; count > 1; count = divide_up(count, SPAN_TILES))
+        posts += count;
+    storage *board = NULL;
+    size_t post_bytes = (size_t)divide_up(work->sizes[work->output], 4) * sizeof(uint64_t);
+    assay_status status = pool_allocate(device, (size_t)(1 + lines * posts) * post_bytes, &board);
+    if (status == ASSAY_OK && !device->rehearsing)
+        status = device->backend->fill(device, board->memory, 0, board->bytes);
+    if (status == ASSAY_OK) {
+        launch plan;
+        launch_begin_packed(&plan, work, KERNEL_SCAN_CHAINED, &packs, 0);
+        plan.variant.unroll = unroll;
+        plan.variant.t1 = tune("NOTICKET", 0);
+        plan.variant.combine = scalar_function_number(how->function);
+        plan.extra_buffers[plan.extra_count++] = board->memory;
+        launch_add_scalar(&plan, how->start.dtype ? how->start : assay_scalar_int(0));
+        LAUNCH_ADD(&plan, how->start.dtype != 0, terms, posts);
+        launch_add_axis(&plan, &(job_axis){.extent = tiles});
+        launch_add_axis(&plan, &work->reduced.at[0]);
+        plan.variant.rank = launch_add_axes(&plan, &work->kept);
+        status = launch_run(&plan, lines * tiles);
+    }
+    pool_release(device, board);
+    return status;
+}
+
+bool scan_chained(job *work, const combiner *how, assay_status *status) {
+    int group = launch_group_size(work->device);
+    if (!work->device->groups_cooperate || group < SPAN_TILES || runs_across(work) ||
+        !job_is_large(work, work->output))
+        return false;
+    int lanes = packing_lanes(work, &work->reduced, PACK_FLAGS);
+    int unroll = choose_unroll(work, lanes);
+    while (unroll > 2 && axes_size(&work->reduced) <= (int64_t)group * lanes * unroll / 2)
+        unroll /= 2;
+    if (unroll == 0 || axes_size(&work->reduced) < group)
+        return false;
+    *status = run(work, how, unroll);
+    return true;
+}

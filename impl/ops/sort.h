@@ -1,0 +1,19 @@
+/* The two sorts of dense rows. Both are stable. */
+#ifndef ASSAY_OPS_SORT_H
+#define ASSAY_OPS_SORT_H
+
+#include "ops/recipe.h"
+
+typedef struct {
+    assay_array *values, *columns;
+} sorted_runs;
+
+/* The columns that sort each row of the stored, dense `keys`, which are u32 or u64, and are
+ * overwritten. */
+assay_status merge_sort(assay_array *keys, assay_array **columns);
+
+bool radix_suits(const assay_array *values);
+/* `values` is stored and dense, and `keys` is a lazy function of it alone. */
+sorted_runs radix_sorted(recipe *r, assay_array *values, assay_array *keys, bool with_columns);
+
+#endif

@@ -1,0 +1,46 @@
+/* Tiles that a group brings into local memory, as kernels/stage.h does it. */
+#ifndef ASSAY_OPS_STAGING_H
+#define ASSAY_OPS_STAGING_H
+
+#include "expr/packing.h"
+#include "ops/ops.h"
+
+typedef struct {
+    const job_axis *axis;
+    bool reduced;
+    int64_t size, step; /* of a tile, and from one to the next */
+    int64_t near;       /* the stride in local memory */
+    bool in_run;
+} tile_axis;
+
+typedef struct {
+    const job *work;
+    int leader;
+    unsigned staged; /* the leader, and the inputs with its strides */
+    int lanes;
+    int64_t capacity; /* in elements of each staged input */
+    int rank;
+    tile_axis axes[ASSAY_MAX_RANK + 1]; /* in the leader's memory order, fastest first */
+    int64_t run_length, slack;
+} tiling;
+
+/* Starts with tiles of one element. False if the leader or the device does not suit tiles.
+ * `bytes` is the local memory to use, if the device has it. */
+bool tiling_begin(tiling *tiles, const job *work, int leader, bool packs_output, int64_t bytes);
+/* Lays the present tile out in local memory, and says whether it fits. */
+bool tiling_fits(tiling *tiles);
+int64_t tile_count(const tile_axis *axis);
+/* The axis within a tile, with local strides for the staged inputs. */
+job_axis tile_walk(const tiling *tiles, const tile_axis *axis);
+/* The axes that lead from run to run. */
+int tiling_runs(const tiling *tiles);
+
+/* launch_begin, and then the stage_t. */
+void launch_begin_staged(launch *plan, const tiling *tiles, kernel_form form, int runs);
+void launch_add_grid_axis(launch *plan, const tile_axis *axis, int64_t count);
+
+/* Each of these gives false, and does nothing, if the job is not for it. */
+bool map_staged(const job *work, assay_status *status);
+bool reduce_staged(job *work, const combiner *how, assay_status *status);
+
+#endif
