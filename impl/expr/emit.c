@@ -8,7 +8,7 @@ enum { MAX_FORM_FILES = 4 };
 
 static const struct {
     const char *files[MAX_FORM_FILES];
-    bool reduces;
+    bool reduces, on_host;
 } forms[] = {
     [KERNEL_MAP] = {{"packs.h", "map.h"}, false},
     [KERNEL_MAP_FLAT] = {{"packs.h", "map_flat.h"}, false},
@@ -16,12 +16,12 @@ static const struct {
     [KERNEL_REDUCE_TEAM] = {{"packs.h", "reduce_team.h"}, true},
     [KERNEL_REDUCE_SHORT] = {{"packs.h", "reduce_short.h"}, true},
     [KERNEL_REDUCE_STAGED] = {{"team.h", "packs.h", "stage.h", "reduce_staged.h"}, true},
-    [KERNEL_HOST_MAP] = {{"host.h", "host_map.h"}, false},
-    [KERNEL_HOST_REDUCE] = {{"host.h", "host_reduce.h"}, true},
+    [KERNEL_HOST_MAP] = {{"host.h", "host_map.h"}, false, true},
+    [KERNEL_HOST_REDUCE] = {{"host.h", "host_reduce.h"}, true, true},
     [KERNEL_SCAN_SERIAL] = {{"scan.h", "scan_serial.h"}, true},
     [KERNEL_SCAN_TEAM] = {{"scan.h", "scan_team.h"}, true},
     [KERNEL_SCAN_CHAINED] = {{"team.h", "packs.h", "scan_chained.h"}, true},
-    [KERNEL_HOST_SCAN] = {{"host.h", "host_scan.h"}, true},
+    [KERNEL_HOST_SCAN] = {{"host.h", "host_scan.h"}, true, true},
     [KERNEL_SORT_TILE] = {{"sort_tile.h"}, false},
     [KERNEL_SORT_MERGE] = {{"sort_merge.h"}, false},
     [KERNEL_RADIX_COUNT] = {{"team.h", "packs.h", "radix.h", "radix_count.h"}, false},
@@ -54,6 +54,7 @@ static void emit_constants(blob *source, const program *code, const kernel_varia
         int value;
     } constants[] = {
         {"GROUP", variant->group},
+        {"RESIDENT", variant->resident},
         {"LANES", variant->lanes},
         {"UNROLL", variant->unroll},
         {"TILE", variant->tile},
@@ -180,13 +181,18 @@ static void emit_instruction(blob *source, const program *code, const instructio
     }
 }
 
+static bool packs_in_words(const program *code, const kernel_variant *variant, int n) {
+    size_t size = assay_dtype_size(code->inputs[n].dtype);
+    return !forms[variant->form].on_host && size < WORD_BYTES && size * (size_t)variant->lanes >= WORD_BYTES;
+}
+
 static void emit_table(blob *source, const char *name, int inputs, const program *code,
                        const kernel_variant *variant) {
     blob_printf(source, "\n#undef %s\n#define %s(X)", name, name);
     for (int n = 0; n < code->input_count; n++)
         if (inputs >> n & 1)
             blob_printf(source, " X(%d, %s, %s)", n, type_name((int)code->inputs[n].dtype),
-                        access_names[variant->access[n]]);
+                        variant->access[n] == ACCESS_DENSE && packs_in_words(code, variant, n) ? "WORDS" : access_names[variant->access[n]]);
 }
 
 static void emit_inputs(blob *source, const program *code, const kernel_variant *variant) {
@@ -198,6 +204,8 @@ static void emit_inputs(blob *source, const program *code, const kernel_variant 
         blob_printf(source, code->inputs[n].whole ? " GLOBAL const %s *x%d;" : " %s x%d;",
                     type_name((int)code->inputs[n].dtype), n);
     blob_add_text(source, " } inputs_t;\n");
+    for (int n = 0; n < code->input_count; n++)
+        blob_printf(source, "typedef %s unit%d_t;\n", packs_in_words(code, variant, n) ? "u32" : type_name((int)code->inputs[n].dtype), n);
 }
 
 static void emit_evaluate(blob *source, const program *code) {

@@ -23,6 +23,8 @@ typedef enum {
     KERNEL_RADIX_MOVE,
 } kernel_form;
 
+enum { WORD_BYTES = 4 };
+
 /* How an input moves along a pack or an inner loop. */
 typedef enum {
     ACCESS_STRIDED,
@@ -39,7 +41,7 @@ typedef enum {
  * the same names in kernels/. Only ints, since its bytes are part of the kernel's key. */
 typedef struct {
     int form;
-    int group, lanes, unroll, tile;
+    int group, resident, lanes, unroll, tile;
     int rank, reduced_rank, run_rank, runs;
     int index_bits;
     int across, output_dense, whole_tile, columns, t1, t2;

@@ -11,14 +11,14 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
     const operands_t *operands = &launch.operands;
     const index_t packs = (index_t)launch.packs;
     const index_t first = (index_t)GROUP_INDEX * (GROUP * UNROLL) + ITEM_INDEX;
-    inputs_t x[UNROLL][LANES];
+    loaded_t x[UNROLL];
     index_t out_at[UNROLL];
 #pragma unroll
     for (int u = 0; u < UNROLL; u++) {
         if (first + u * GROUP < packs) {
             const place_t place =
                 locate(first_place(operands), launch.axes, RANK, first + u * GROUP);
-            load_pack(INPUT_ARGUMENTS operands, place, x[u]);
+            load_pack(INPUT_ARGUMENTS operands, place, &x[u]);
             out_at[u] = place.at[OUTPUT];
         }
     }
@@ -28,7 +28,7 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
             pack_result_t result;
 #pragma unroll
             for (int i = 0; i < LANES; i++)
-                result.lane[i] = evaluate(x[u][i], operands->scalars);
+                result.lane[i] = evaluate_lane(&x[u], i, operands);
             store_pack(&out[out_at[u]], result);
         }
     }

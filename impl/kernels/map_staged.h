@@ -9,50 +9,56 @@ typedef struct {
     i64 sector;        /* in elements; 1 if there is no overlap */
     i64 slots;         /* room for packs, in all runs */
     axis_t run;        /* its extent is the slots of one run */
-    axis_t band;       /* neighbours on the first axis of the grid that go together */
     grid_axis_t grid[RANK]; /* first the axis on which runs end */
     axis_t along[RUN_RANK];
     axis_t across[RUNS];
 } launch_t;
 
-#define UNPACK_STAGED(n, type, access) x[i].x##n = READ_TILE(n, place.at[n]);
+/* Inputs that are aligned with the output come as packs. */
+#define PACK_OF_DENSE FETCH_DENSE
+#define PACK_OF_WORDS FETCH_DENSE
+#define PACK_OF_SAME(n, type)
+#define PACK_OF_POSITION(n, type)
+#define PACK_OF_WHOLE(n, type)
+#define ELEMENT_OF_DENSE LANE_DENSE
+#define ELEMENT_OF_WORDS LANE_WORDS
+#define ELEMENT_OF_SAME(n, type, i) READ_SAME(n, 0)
+#define ELEMENT_OF_POSITION(n, type, i) READ_POSITION(n, 0)
+#define ELEMENT_OF_WHOLE(n, type, i) READ_WHOLE(n, 0)
+#define FETCH_UNSTAGED(n, type, access) PACK_OF_##access(n, type)
+#define READ_UNSTAGED(n, type, access) x.x##n = ELEMENT_OF_##access(n, type, i);
 
 /* The pack that starts at `first` in a run. Lanes outside the run repeat its ends. */
 INLINE pack_result_t gather(INPUT_PARAMETERS TILE_PARAMETERS const launch_t *launch, place_t run,
                             int first, swizzle_t swizzle) {
     const operands_t *operands = &launch->operands;
     const int last = (int)launch->length - 1;
-    const place_t place = advance(run, &launch->along[0], first);
-    inputs_t x[LANES];
+    place_t place = advance(run, &launch->along[0], first);
+    loaded_t room, *loaded = &room;
     pack_result_t result;
-    EACH_UNMARKED(FETCH_INPUT)
+    EACH_UNMARKED(FETCH_UNSTAGED)
 #pragma unroll
     for (int i = 0; i < LANES; i++) {
-        const int within = max(min(first + i, last), 0);
-        const place_t place = spread(run, launch->along, RUN_RANK, within);
-        EACH_UNMARKED(UNPACK_INPUT)
-        EACH_MARKED(UNPACK_STAGED)
-        result.lane[i] = evaluate(x[i], operands->scalars);
+        inputs_t x;
+        place = spread(run, launch->along, RUN_RANK, max(min(first + i, last), 0));
+        EACH_UNMARKED(READ_UNSTAGED)
+        EACH_MARKED(READ_STAGED)
+        result.lane[i] = evaluate(x, operands->scalars);
     }
     return result;
 }
 
-KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t launch) {
+DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t launch) {
     EACH_MARKED(DECLARE_TILE)
     const swizzle_t swizzle = {(int)launch.swizzle_shift, (int)launch.swizzle_mask};
-    index_t number = divide_by_extent((index_t)GROUP_INDEX, &launch.band);
-    const index_t in_band = (index_t)GROUP_INDEX - number * (index_t)launch.band.extent;
+    index_t number = (index_t)GROUP_INDEX;
     place_t corner = first_place(&launch.operands);
     index_t origin = 0;
 #pragma unroll
-    for (int d = 1; d <= RANK; d++) {
-        /* The first axis comes second, after its band and the axis on which the input's runs end. */
-        const int axis = d == 1 ? 1 : d == 2 ? 0 : d - 1;
-        const index_t index = take_index(&number, &launch.grid[axis]);
-        const index_t at = tile_origin(
-            &launch.grid[axis], axis == 0 ? index * (index_t)launch.band.extent + in_band : index);
-        corner = advance(corner, &launch.grid[axis].tiles, at);
-        origin = axis == 0 ? at : origin;
+    for (int d = 0; d < RANK; d++) {
+        const index_t at = tile_origin(&launch.grid[d], take_index(&number, &launch.grid[d]));
+        corner = advance(corner, &launch.grid[d].tiles, at);
+        origin = d == 0 ? at : origin;
     }
     stage_tile(INPUT_ARGUMENTS TILE_ARGUMENTS & launch.stage, corner, swizzle);
     corner = enter_tile(&launch.stage, corner);

@@ -33,6 +33,7 @@ typedef struct {
 #define READ_STRIDED(n, i) in##n[OFFSET(n, i)]
 #define READ_POSITION(n, i) OFFSET(n, i)
 #define READ_WHOLE(n, i) (in##n + place.at[n])
+#define READ_WORDS READ_DENSE
 #define READ_LOOSE READ_STRIDED
 #define READ_BACKWARD READ_STRIDED
 #define READ_COUNTING READ_POSITION

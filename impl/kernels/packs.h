@@ -1,14 +1,27 @@
-/* Wide loads and stores: a pack is LANES neighbouring elements. The host has checked that every
- * DENSE operand's packs are aligned, and that a COUNTING position is a multiple of LANES there. */
+/* Wide loads and stores: a pack is LANES neighbouring elements. The host has checked that the packs
+ * of every DENSE or WORDS operand are aligned, and that a COUNTING position starts each on a
+ * multiple of LANES. Narrow elements stay in 32-bit words until they are used, or each would take a
+ * register: the emitter gives each input its unit of storage. */
 #define PACK_BYTES(type) (LANES * sizeof(type) < 16 ? LANES * sizeof(type) : 16)
+#define PACK_UNITS(n, type) (LANES * sizeof(type) / sizeof(unit##n##_t))
 #define DECLARE_PACK(n, type, access)                                                              \
     typedef struct ALIGNED(PACK_BYTES(type)) {                                                     \
-        type lane[LANES];                                                                          \
+        unit##n##_t unit[PACK_UNITS(n, type)];                                                     \
     } pack##n##_t;                                                                                 \
     typedef type element##n##_t;
+#define AS_PACK_FIELD(n, type, access) pack##n##_t pack##n;
 
 EACH_INPUT(DECLARE_PACK)
-DECLARE_PACK(_result, result_t, DENSE)
+
+typedef struct ALIGNED(PACK_BYTES(result_t)) {
+    result_t lane[LANES];
+} pack_result_t;
+
+/* An input is in its pack, or else in `x`. */
+typedef struct {
+    inputs_t x[LANES];
+    EACH_INPUT(AS_PACK_FIELD)
+} loaded_t;
 
 /* A pack of 1- or 2-byte elements at any place, out of the aligned words that it touches. */
 INLINE void fetch_loosely(GLOBAL const u32 *input, index_t at, int size, u32 *words) {
@@ -25,38 +38,44 @@ INLINE void fetch_loosely(GLOBAL const u32 *input, index_t at, int size, u32 *wo
     }
 }
 
-#define FETCH_WORDS(n, type, at)                                                                   \
-    u32 words##n[LANES / 2];                                                                       \
-    fetch_loosely((GLOBAL const u32 *)in##n, at, sizeof(type), words##n);
-#define FETCH_DENSE(n, type)                                                                       \
-    const pack##n##_t pack##n = *(GLOBAL const pack##n##_t *)&in##n[place.at[n]];
-#define FETCH_LOOSE(n, type) FETCH_WORDS(n, type, place.at[n])
-#define FETCH_BACKWARD(n, type) FETCH_WORDS(n, type, place.at[n] - (LANES - 1))
-#define FETCH_SAME(n, type)
-#define FETCH_STRIDED(n, type)
-#define FETCH_POSITION(n, type)
-#define FETCH_COUNTING(n, type)
-#define FETCH_WHOLE(n, type)
+#define FETCH_EACH(n, read)                                                                        \
+    _Pragma("unroll") for (int i = 0; i < LANES; i++) loaded->x[i].x##n = read(n, i);
+#define FETCH_LOOSELY(n, type, at)                                                                 \
+    fetch_loosely((GLOBAL const u32 *)in##n, at, sizeof(type), loaded->pack##n.unit);
+#define FETCH_DENSE(n, type) loaded->pack##n = *(GLOBAL const pack##n##_t *)&in##n[place.at[n]];
+#define FETCH_WORDS FETCH_DENSE
+#define FETCH_LOOSE(n, type) FETCH_LOOSELY(n, type, place.at[n])
+#define FETCH_BACKWARD(n, type) FETCH_LOOSELY(n, type, place.at[n] - (LANES - 1))
+#define FETCH_SAME(n, type) FETCH_EACH(n, READ_SAME)
+#define FETCH_STRIDED(n, type) FETCH_EACH(n, READ_STRIDED)
+#define FETCH_POSITION(n, type) FETCH_EACH(n, READ_POSITION)
+#define FETCH_COUNTING(n, type) FETCH_EACH(n, COUNT_FROM_PACK)
+#define FETCH_WHOLE(n, type) FETCH_EACH(n, READ_WHOLE)
 #define FETCH_INPUT(n, type, access) FETCH_##access(n, type)
-
-#define LANE_DENSE(n, type, i) pack##n.lane[i]
-#define LANE_LOOSE(n, type, i)                                                                     \
-    (type)(words##n[(i) * sizeof(type) / 4] >> (i) * sizeof(type) % 4 * 8)
-#define LANE_BACKWARD(n, type, i) LANE_LOOSE(n, type, LANES - 1 - (i))
-#define LANE_SAME(n, type, i) READ_SAME(n, i)
-#define LANE_STRIDED(n, type, i) READ_STRIDED(n, i)
-#define LANE_POSITION(n, type, i) READ_POSITION(n, i)
 /* Spelled so that the compiler sees which lanes share a block of random bits. */
-#define LANE_COUNTING(n, type, i) ((i64)(place.at[n] & -LANES) | (i))
-#define LANE_WHOLE(n, type, i) READ_WHOLE(n, i)
-#define UNPACK_INPUT(n, type, access) x[i].x##n = LANE_##access(n, type, i);
+#define COUNT_FROM_PACK(n, i) (((i64)place.at[n] & -LANES) | (i))
 
-INLINE void load_pack(INPUT_PARAMETERS const operands_t *operands, place_t place, inputs_t *x) {
+#define LANE_DENSE(n, type, i) loaded->pack##n.unit[i]
+#define LANE_WORDS(n, type, i)                                                                     \
+    (type)(loaded->pack##n.unit[(i) * sizeof(type) / 4] >> (i) * sizeof(type) % 4 * 8)
+#define LANE_LOOSE LANE_WORDS
+#define LANE_BACKWARD(n, type, i) LANE_WORDS(n, type, LANES - 1 - (i))
+#define LANE_SAME(n, type, i) loaded->x[i].x##n
+#define LANE_STRIDED LANE_SAME
+#define LANE_POSITION LANE_SAME
+#define LANE_COUNTING LANE_SAME
+#define LANE_WHOLE LANE_SAME
+#define UNPACK_INPUT(n, type, access) x.x##n = LANE_##access(n, type, i);
+
+INLINE void load_pack(INPUT_PARAMETERS const operands_t *operands, place_t place,
+                      loaded_t *loaded) {
     EACH_INPUT(FETCH_INPUT)
-#pragma unroll
-    for (int i = 0; i < LANES; i++) {
-        EACH_INPUT(UNPACK_INPUT)
-    }
+}
+
+INLINE result_t evaluate_lane(const loaded_t *loaded, int i, const operands_t *operands) {
+    inputs_t x;
+    EACH_INPUT(UNPACK_INPUT)
+    return evaluate(x, operands->scalars);
 }
 
 INLINE void store_pack(GLOBAL result_t *out, pack_result_t pack) {

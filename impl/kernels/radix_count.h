@@ -1,6 +1,6 @@
 /* Fills the table with the number of each digit in each tile. */
 KERNEL void entry(INPUT_PARAMETERS GLOBAL u32 *RESTRICT table, const launch_t launch) {
-    LOCAL u32 counts[GROUP];
+    LOCAL u32 counts[GROUP + 1]; /* the last is for places past the end */
     const radix_tile_t tile = find_tile(&launch);
     const int item = ITEM_INDEX;
     element0_t values[UNROLL];
@@ -11,8 +11,7 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL u32 *RESTRICT table, const launch_t la
     BARRIER();
 #pragma unroll
     for (int u = 0; u < UNROLL; u++)
-        if (item + u * GROUP < tile.size)
-            INCREMENT(&counts[digit_of(values[u], &launch)]);
+        INCREMENT(&counts[max(digit_of(values[u], &launch), (u32)(item + u * GROUP >= tile.size) * GROUP)]);
     BARRIER();
     table[tile.entry] = counts[item];
 }

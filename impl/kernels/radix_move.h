@@ -28,7 +28,7 @@ INLINE u32 items_with(u32 digit, IN_LOCAL u32 *marks) {
     return items;
 }
 
-KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
+DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
                   GLOBAL const u32 *RESTRICT table, GLOBAL const i64 *RESTRICT columns,
                   GLOBAL i64 *RESTRICT out_columns, const launch_t launch) {
     LOCAL element0_t sorted[GROUP * UNROLL];
@@ -61,7 +61,7 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
 #pragma unroll
 #endif
     for (int u = 0; u < UNROLL; u++) {
-        const u32 digit = first + u * WARP < tile.size ? digit_of(values[u], &launch) : GROUP - 1;
+        const u32 digit = digit_of(values[u], &launch) | (first + u * WARP < tile.size ? 0 : GROUP - 1);
         const u32 alike = items_with(digit, marks[warp]);
         const u32 rank = counts[warp][digit] + COUNT_BITS(alike & lower_items);
         WARP_BARRIER();
@@ -109,8 +109,7 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
     BARRIER();
 #pragma unroll
     for (int u = 0; u < UNROLL; u++) {
-        const int place = item + u * GROUP;
-        if (place < tile.size) {
+        const int place = min(item + u * GROUP, tile.size - 1);
             const element0_t value = sorted[place];
             const index_t at =
                 tile.row_start + (index_t)(sums[side][digit_of(value, &launch)] + place);
@@ -118,6 +117,5 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
 #if COLUMNS
             out_columns[at] = sorted_columns[place];
 #endif
-        }
     }
 }

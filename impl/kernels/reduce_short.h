@@ -25,16 +25,16 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
             total[u].lane[i] = result_from_words(launch.identity);
     }
     for (index_t term = 0; term < (index_t)launch.terms; term++) {
-        inputs_t x[UNROLL][LANES];
+        loaded_t x[UNROLL];
 #pragma unroll
         for (int u = 0; u < UNROLL; u++)
             load_pack(INPUT_ARGUMENTS operands, locate(base[u], launch.reduced, REDUCED_RANK, term),
-                      x[u]);
+                      &x[u]);
 #pragma unroll
         for (int u = 0; u < UNROLL; u++) {
 #pragma unroll
             for (int i = 0; i < LANES; i++)
-                total[u].lane[i] = combine(total[u].lane[i], evaluate(x[u][i], operands->scalars));
+                total[u].lane[i] = combine(total[u].lane[i], evaluate_lane(&x[u], i, operands));
         }
     }
 #pragma unroll

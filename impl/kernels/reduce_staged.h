@@ -20,8 +20,6 @@ typedef struct {
     axis_t line, rest[REDUCED_RANK];
 } launch_t;
 
-#define READ_STAGED(n, type, access) x.x##n = READ_TILE(n, place.at[n]);
-
 INLINE int index_on(const item_axis_t *axis) {
     const int outer = divide_small(ITEM_INDEX, axis->below.divider);
     return outer - divide_small(outer, axis->count.divider) * (int)axis->count.extent;
@@ -63,7 +61,7 @@ INLINE result_t add_terms(INPUT_PARAMETERS TILE_PARAMETERS const launch_t *launc
     return total;
 }
 
-KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t launch) {
+DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t launch) {
     EACH_MARKED(DECLARE_TILE)
     LOCAL result_t totals[GROUP];
     const swizzle_t unswizzled = {0, 0};

@@ -15,6 +15,7 @@ typedef struct {
 } launch_t;
 
 #define RESULTS (ACROSS ? LANES : 1)
+#define TOTALS (ACROSS || LANES < 2 ? LANES : 2)
 
 KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t launch) {
     LOCAL result_t totals[RESULTS][GROUP];
@@ -38,24 +39,24 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
     const index_t end =
         active ? begin + (left < (index_t)launch.span ? left : (index_t)launch.span) : 0;
     for (index_t term = begin + member; term < end; term += UNROLL * team) {
-        inputs_t x[UNROLL][LANES];
+        loaded_t x[UNROLL];
 #pragma unroll
         for (int u = 0; u < UNROLL; u++)
             if (term + u * team < end)
                 load_pack(INPUT_ARGUMENTS operands,
-                          locate(base, launch.reduced, REDUCED_RANK, term + u * team), x[u]);
+                          locate(base, launch.reduced, REDUCED_RANK, term + u * team), &x[u]);
 #pragma unroll
         for (int u = 0; u < UNROLL; u++) {
             if (term + u * team < end) {
 #pragma unroll
                 for (int i = 0; i < LANES; i++)
-                    total.lane[i] = combine(total.lane[i], evaluate(x[u][i], operands->scalars));
+                    total.lane[i % TOTALS] = combine(total.lane[i % TOTALS], evaluate_lane(&x[u], i, operands));
             }
         }
     }
 #if !ACROSS && LANES > 1
 #pragma unroll
-    for (int i = 1; i < LANES; i++)
+    for (int i = 1; i < TOTALS; i++)
         total.lane[0] = combine(total.lane[0], total.lane[i]);
     for (int i = member; active && split == 0 && i < (int)launch.tail; i += team) {
         const inputs_t x =

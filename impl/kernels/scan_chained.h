@@ -44,7 +44,7 @@ INLINE result_t await_total(volatile GLOBAL u64 *board, index_t place) {
 /* One more place for each item keeps the items in different banks. */
 #define PADDED(pack) ((pack) + (pack) / UNROLL)
 
-KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, volatile GLOBAL u64 *board,
+DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, volatile GLOBAL u64 *board,
                   const launch_t launch) {
     LOCAL result_t totals[GROUP * (UNROLL + 1)]; /* of packs */
     LOCAL result_t sums[2][GROUP];
@@ -63,18 +63,18 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, volatile GLOBA
 
     pack_result_t running[UNROLL];
     {
-        inputs_t x[UNROLL][LANES];
+        loaded_t x[UNROLL];
 #pragma unroll
         for (int u = 0; u < UNROLL; u++)
             load_pack(INPUT_ARGUMENTS operands,
-                      advance(base, &launch.pack, min(first + u * GROUP, packs - 1)), x[u]);
+                      advance(base, &launch.pack, min(first + u * GROUP, packs - 1)), &x[u]);
 #pragma unroll
         for (int u = 0; u < UNROLL; u++) {
-            running[u].lane[0] = evaluate(x[u][0], operands->scalars);
+            running[u].lane[0] = evaluate_lane(&x[u], 0, operands);
 #pragma unroll
             for (int i = 1; i < LANES; i++)
                 running[u].lane[i] =
-                    combine(running[u].lane[i - 1], evaluate(x[u][i], operands->scalars));
+                    combine(running[u].lane[i - 1], evaluate_lane(&x[u], i, operands));
             totals[PADDED(item + u * GROUP)] = running[u].lane[LANES - 1];
         }
     }

@@ -31,34 +31,58 @@ typedef struct {
 #define TILE_PARAMETERS EACH_MARKED(AS_TILE_PARAMETER)
 #define TILE_ARGUMENTS EACH_MARKED(AS_TILE_ARGUMENT)
 #define SWIZZLED(at) ((at) ^ ((at) >> swizzle.shift & swizzle.mask))
-#define READ_TILE(n, at) ((IN_LOCAL const element##n##_t *)tile##n)[SWIZZLED((int)(at))]
+#define READ_STAGED(n, type, access)                                                               \
+    x.x##n = ((IN_LOCAL const type *)tile##n)[SWIZZLED((int)place.at[n])];
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+/* These copies need no registers, so a whole tile can be in flight. */
+template <typename pack_t> INLINE void start_copy(pack_t *to, const pack_t *from) {
+    const u32 address = (u32)__cvta_generic_to_shared(to);
+    if (sizeof(pack_t) == 16)
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
+    else if (sizeof(pack_t) == 8)
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(address), "l"(from) : "memory");
+    else if (sizeof(pack_t) == 4)
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(address), "l"(from) : "memory");
+    else
+        *to = *from;
+}
+#define BEGIN_SLOT(n, from) start_copy(&tile##n[(u32)SWIZZLED(target##n[u]) / LANES], from);
+#define END_SLOT(n, type, access)
+#define END_COPIES() asm volatile("cp.async.wait_all;" ::: "memory")
+#define SLOTS_AT_ONCE 1
+#else
+#define BEGIN_SLOT(n, from) loaded##n[u] = *(from);
+#define END_SLOT(n, type, access)                                                                  \
+    if (target##n[u] >= 0)                                                                         \
+        tile##n[(u32)SWIZZLED(target##n[u]) / LANES] = loaded##n[u];
+#define END_COPIES()
+#define SLOTS_AT_ONCE UNROLL
+#endif
 
 #define DECLARE_LOADS(n, type, access)                                                             \
-    pack##n##_t loaded##n[UNROLL];                                                                 \
-    int target##n[UNROLL];
+    pack##n##_t loaded##n[SLOTS_AT_ONCE];                                                          \
+    int target##n[SLOTS_AT_ONCE];
 #define LOAD_SLOT(n, type, access)                                                                 \
     {                                                                                              \
         const index_t lowest = corner.at[n] - (index_t)stage->far;                                 \
         const int within = slot_start - (int)((lowest + far) & (LANES - 1));                       \
         target##n[u] = -1;                                                                         \
         if (slot < (int)stage->slots && within < (int)stage->length) {                             \
-            loaded##n[u] = *(GLOBAL const pack##n##_t *)&in##n[lowest + far + within];             \
             target##n[u] = (int)(lowest & (LANES - 1)) + near + within;                            \
+            BEGIN_SLOT(n, (GLOBAL const pack##n##_t *)&in##n[lowest + far + within])               \
         }                                                                                          \
     }
-#define STORE_SLOT(n, type, access)                                                                \
-    if (target##n[u] >= 0)                                                                         \
-        tile##n[(u32)SWIZZLED(target##n[u]) / LANES] = loaded##n[u];
 #define ENTER_TILE(n, type, access)                                                                \
     corner.at[n] = ((corner.at[n] - (index_t)stage->far) & (LANES - 1)) + (index_t)stage->near;
 
 INLINE void stage_tile(INPUT_PARAMETERS TILE_PARAMETERS const stage_t *stage, place_t corner,
                        swizzle_t swizzle) {
 #pragma unroll 1
-    for (int first = ITEM_INDEX; first < (int)stage->slots; first += GROUP * UNROLL) {
+    for (int first = ITEM_INDEX; first < (int)stage->slots; first += GROUP * SLOTS_AT_ONCE) {
         EACH_MARKED(DECLARE_LOADS)
 #pragma unroll
-        for (int u = 0; u < UNROLL; u++) {
+        for (int u = 0; u < SLOTS_AT_ONCE; u++) {
             const int slot = first + u * GROUP;
             const int run = divide_small(slot, stage->run.divider);
             const int slot_start = (slot - run * (int)stage->run.extent) * LANES;
@@ -73,10 +97,11 @@ INLINE void stage_tile(INPUT_PARAMETERS TILE_PARAMETERS const stage_t *stage, pl
             EACH_MARKED(LOAD_SLOT)
         }
 #pragma unroll
-        for (int u = 0; u < UNROLL; u++) {
-            EACH_MARKED(STORE_SLOT)
+        for (int u = 0; u < SLOTS_AT_ONCE; u++) {
+            EACH_MARKED(END_SLOT)
         }
     }
+    END_COPIES();
 }
 
 /* The same corner, with the staged inputs' places in their tiles. */

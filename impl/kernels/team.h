@@ -2,11 +2,13 @@
  * items. OpenCL has no such thing, so there the whole group must reach WARP_BARRIER(). */
 #define WARP 32
 #ifdef __CUDACC__
+#define DENSE_KERNEL extern "C" __global__ __launch_bounds__(GROUP, RESIDENT)
 #define IN_LOCAL
 #define INCREMENT(word) atomicAdd(word, 1u)
 #define WARP_BARRIER() __syncwarp()
 #define COUNT_BITS(word) __popc(word)
 #else
+#define DENSE_KERNEL KERNEL
 #define IN_LOCAL __local
 #define INCREMENT(word) atomic_inc(word)
 #define WARP_BARRIER() BARRIER()

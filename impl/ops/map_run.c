@@ -2,7 +2,7 @@
 #include "ops/host.h"
 #include "ops/staging.h"
 
-enum { BYTES_IN_FLIGHT = 32, WORD_BYTES = 4 };
+enum { BYTES_IN_FLIGHT = 32 };
 
 static assay_status run_packed(job *work) {
     packing packs = job_pack(work, &work->kept, PACK_OUTPUT | PACK_WITH_TAIL);
@@ -41,7 +41,7 @@ static assay_status run_flat(job *work, int lanes) {
     int64_t packs = (size - head) / lanes;
     int rank = work->kept.count;
     launch plan;
-    launch_begin_packed(&plan, work, KERNEL_MAP_FLAT, &(packing){lanes, 0, *inner}, tune("FFLIGHT", BYTES_IN_FLIGHT));
+    launch_begin_packed(&plan, work, KERNEL_MAP_FLAT, &(packing){lanes, 0, *inner}, 0);
     for (int n = 0; n < work->output; n++) {
         access_kind usual = work->sizes[n] || work->code->inputs[n].whole
                                 ? (access_kind)plan.variant.access[n]
@@ -55,7 +55,7 @@ static assay_status run_flat(job *work, int lanes) {
         fastest_first[d] = work->kept.at[rank - 1 - d];
     LAUNCH_ADD(&plan, size, head, packs);
     launch_add_spread(&plan, fastest_first, rank, rank);
-    return launch_run(&plan, divide_up(packs, (int64_t)plan.variant.group * plan.variant.unroll));
+    return launch_run(&plan, divide_up(packs, plan.variant.group));
 }
 
 assay_status map_run(job *work) {

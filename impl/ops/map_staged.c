@@ -9,7 +9,6 @@ enum {
     LONG_RUN_BYTES = 2048, /* memory serves these at full speed, in any order */
     SECTOR_BYTES = 32,
     MAX_OVERLAP_SHARE = 4, /* a quarter */
-    BAND_TILES = 16,
     MIN_TILES_A_UNIT = 4,
     BANK_PACKS_LOG2 = 3,
 };
@@ -137,22 +136,16 @@ static void add_swizzle(launch *plan, const transposition *t) {
                ((INT64_C(1) << clamp(zeros, 0, BANK_PACKS_LOG2)) - 1) * t->tiles.lanes);
 }
 
-/* Tiles that run at the same time form a patch, so that both kinds of run join up in the cache.
- * Returns the number of groups. */
+/* Tiles that continue each other's runs go together, so that those join up in the cache. Returns
+ * the number of groups. */
 static int64_t add_grid(launch *plan, const transposition *t) {
-    const tile_axis *first = t->by_output[t->run_rank - 1], *second = NULL;
-    for (const tile_axis *each = t->tiles.axes + t->tiles.rank - 1; each >= t->tiles.axes; each--)
-        second = each != first && (!second || tile_count(each) > 1) ? each : second;
-    int64_t bands = divide_up(tile_count(first), tune("BAND", BAND_TILES));
-    int64_t band = divide_up(tile_count(first), bands);
-    int64_t groups = band * bands * tile_count(second);
-    launch_add_axis(plan, &(job_axis){.extent = band});
-    launch_add_grid_axis(plan, first, bands);
-    launch_add_grid_axis(plan, second, tile_count(second));
-    for (int d = 0; d < t->tiles.rank; d++) {
-        if (t->by_output[d] != first && t->by_output[d] != second) {
-            launch_add_grid_axis(plan, t->by_output[d], tile_count(t->by_output[d]));
-            groups *= tile_count(t->by_output[d]);
+    const tile_axis *first = t->by_output[t->run_rank - 1];
+    int64_t groups = tile_count(first);
+    launch_add_grid_axis(plan, first);
+    for (const tile_axis *each = t->tiles.axes; each < t->tiles.axes + t->tiles.rank; each++) {
+        if (each != first) {
+            launch_add_grid_axis(plan, each);
+            groups *= tile_count(each);
         }
     }
     return groups;

@@ -11,6 +11,7 @@ enum {
     GROUPS_PER_UNIT = 32, /* enough for the last wave of groups to matter little */
     MIN_ROUNDS = 4,       /* of unrolled loads, for an item to be worth its share of the tree */
     ACROSS_WIDTH = 64,
+    NARROW_BYTES = 16,
 };
 
 static void add_both_axes(launch *plan) {
@@ -32,13 +33,14 @@ static assay_status run_short(job *work, const combiner *how) {
 
 static assay_status run_team(job *work, const combiner *how) {
     bool across = runs_across(work);
+    bool large = job_is_large(work, work->leader);
     int64_t most = most_splits(work);
     packing packs = across ? job_pack(work, &work->kept, PACK_OUTPUT | PACK_AT_MOST_16)
                            : job_pack(work, &work->reduced, PACK_WITH_TAIL);
     int64_t group = launch_group_size(work->device);
     int64_t outputs = axes_size(&work->kept);
     int64_t terms = axes_size(&work->reduced);
-    int64_t wanted_groups = (int64_t)work->device->info.compute_units * GROUPS_PER_UNIT;
+    int64_t wanted_groups = (int64_t)work->device->info.compute_units * tune("TGROUPS", GROUPS_PER_UNIT);
     int64_t item_terms = (int64_t)MIN_ROUNDS * packing_unroll(work, &packs, TEAM_BYTES_IN_FLIGHT);
 
     int64_t team = group;
@@ -48,6 +50,11 @@ static assay_status run_team(job *work, const combiner *how) {
         bool whole_rows = outputs <= group && terms >= wanted_groups * item_terms;
         width = whole_rows ? outputs
                            : divide_up(outputs, divide_up(outputs, clamp(group, 1, ACROSS_WIDTH)));
+        /* A small job waits on latency, so it is spread over narrow groups of many members. */
+        int64_t narrowest = divide_up(NARROW_BYTES, (int64_t)packs.lanes * clamp(work->sizes[work->leader], 1, NARROW_BYTES));
+        while (!large && width > narrowest && group / width * item_terms / 2 < terms &&
+               divide_up(outputs, width) < work->device->info.compute_units * 2)
+            width = divide_up(width, 2);
         team = clamp(group / width, 1, terms);
     } else {
         bool fills_device = outputs >= wanted_groups;

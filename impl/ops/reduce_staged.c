@@ -101,7 +101,7 @@ static assay_status run(const reduction_tiles *t, splitting *splits, const combi
     for (int reduced = 0; reduced <= 1; reduced++)
         for (const tile_axis *each = tiles->axes; each < tiles->axes + tiles->rank; each++)
             if (each->reduced == reduced)
-                launch_add_grid_axis(&plan, each, tile_count(each));
+                launch_add_grid_axis(&plan, each);
     launch_add_spread(&plan, kept, rank, rank);
     launch_add_axis(&plan, &along);
     launch_add_spread(&plan, rest, rest_rank, rest_rank + 1);

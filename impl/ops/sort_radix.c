@@ -41,6 +41,7 @@ static assay_status run_pass(radix_sort *sort, int shift, const sorted_runs *fro
     plan.variant.lanes = 1;
     plan.variant.unroll = sort->unroll;
     if (to) {
+        plan.variant.resident = tune("XRES", 3);
         plan.variant.t2 = tune("ATOMICMATCH", 0);
         plan.variant.columns = to->columns != NULL;
         plan.extra_buffers[plan.extra_count++] = table->storage->memory;

@@ -128,6 +128,7 @@ void launch_begin_staged(launch *plan, const tiling *tiles, kernel_form form, in
     for (int n = 0; n < tiles->work->output; n++)
         if (plan->variant.access[n] == ACCESS_STRIDED)
             plan->variant.access[n] = ACCESS_SAME;
+    plan->variant.resident = tune("RES", 6);
     plan->variant.marked = (int)tiles->staged;
     plan->variant.lanes = tiles->lanes;
     plan->variant.tile = (int)tiles->capacity;
@@ -155,9 +156,9 @@ void launch_begin_staged(launch *plan, const tiling *tiles, kernel_form form, in
         LAUNCH_ADD(plan, 1, divider_for(1), 0, 0);
 }
 
-void launch_add_grid_axis(launch *plan, const tile_axis *axis, int64_t count) {
+void launch_add_grid_axis(launch *plan, const tile_axis *axis) {
     job_axis tiles = *axis->axis;
-    tiles.extent = count;
+    tiles.extent = tile_count(axis);
     launch_add_axis(plan, &tiles);
     LAUNCH_ADD(plan, axis->step, axis->axis->extent - axis->size);
 }

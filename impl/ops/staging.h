@@ -37,7 +37,7 @@ int tiling_runs(const tiling *tiles);
 
 /* launch_begin, and then the stage_t. */
 void launch_begin_staged(launch *plan, const tiling *tiles, kernel_form form, int runs);
-void launch_add_grid_axis(launch *plan, const tile_axis *axis, int64_t count);
+void launch_add_grid_axis(launch *plan, const tile_axis *axis);
 
 /* Each of these gives false, and does nothing, if the job is not for it. */
 bool map_staged(const job *work, assay_status *status);
