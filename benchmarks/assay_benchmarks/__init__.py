@@ -1,0 +1,1 @@
+"""Measures libassay beside its peers, and holds each figure against its target."""
