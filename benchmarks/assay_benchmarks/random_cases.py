@@ -83,7 +83,14 @@ class RandomCase:
 def _elementwise(draws: Draws, dtype: str) -> Recipe:
     rank = draws.pick(range(1, MAX_RANK + 1))
     expression, count = draws.pick(
-        [("-a", 1), ("a + b", 2), ("a * b", 2), ("maximum(a, b)", 2), ("a < b", 2), ("a * b + c", 3)]
+        [
+            ("-a", 1),
+            ("a + b", 2),
+            ("a * b", 2),
+            ("maximum(a, b)", 2),
+            ("a < b", 2),
+            ("a * b + c", 3),
+        ]
     )
     operands = []
     for number in range(count):

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "judge/bounds.h"
 #include "judge/known.h"
+#include "judge/own_stream.h"
 #include "judge/standard.h"
 
 #include <math.h>
@@ -212,7 +213,7 @@ void advisory_weigh(second_opinion *opinion, const evidence *e, const cJSON *rep
     /* The standard names no exceptions. */
     if (raised && e->raises)
         row_conclude(row, "pass", "raised: %s", json_text(reply, "message"));
-    if (!json_is(row, "status", "fail") || json_get(row, "known") ||
+    if (!json_is(row, "status", "fail") || json_get(row, "known") || is_own_stream(e, reply) ||
         (!raised && strstr(json_text(row, "message"), "overwritten")) ||
         strstr(json_text(row, "message"), "never written"))
         return;

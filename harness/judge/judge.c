@@ -1,5 +1,6 @@
 #include "judge/judge.h"
 
+#include "judge/own_stream.h"
 #include "judge/tally.h"
 
 #include <inttypes.h>
@@ -79,6 +80,8 @@ void judge_reply(const evidence *e, const cJSON *reply, cJSON *row) {
         row_conclude(row, "fail", "the input %s, or memory next to it, was overwritten", changed);
     else if (ref_node_is_undefined(e->result))
         json_set_text(row, "status", "pass");
+    else if (is_own_stream(e, reply))
+        judge_own_stream(e, row);
     else if (!ref_prepare(e->graph))
         row_conclude(row, "not_run", "the oracle ran out of memory");
     else

@@ -243,3 +243,34 @@ for line in open(3):
     python("eval", "-d", "exec:./spy", re.search("request for `(.*)`", page)[1], status=3)
     documented = json.loads(page.split("```json")[1].split("```")[0])
     assert json.loads((python.directory / "seen").read_text()) == documented
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_random_numbers_are_timed_with_the_librarys_own_generator(python, device):
+    timed = ["random((37, 531), dtype=f32)", "standard_normal((4099,))"]
+    rows = python.rows("bench", device, [*timed, "random((77,))"], "--level=smoke")
+    assert {row["id"] for row in rows if "median_s" in row} == set(timed)
+    assert "at least 1024 draws" in next(row for row in rows if "77" in row["id"])["message"]
+
+
+def test_a_bad_generator_gets_no_timing(patched):
+    faults = {
+        20000: ("u * 0 + 0.5", "distribution is off"),
+        20001: ("u ** 1.2", "distribution is off"),
+        20002: ("np.sort(u)", "apart are not independent"),
+        20003: ("np.resize(u[:8192], u.size)", "8192 apart are not independent"),
+        20004: ("np.append(u[1:], 1.0)", "draw 20003 is 1, which is out of range"),
+        20005: ("np.append(np.nan, u[1:])", "draw 0 is nan"),
+    }
+    table = ", ".join(f"{n}: lambda u: {fault}" for n, (fault, _) in faults.items())
+    assay = patched(
+        f"import types; real = np.random.default_rng(1); faults = {{{table}}}\n"
+        "draw = lambda shape, dtype: faults[shape[0]](real.random(shape))\n"
+        "np.random.default_rng = lambda seed: types.SimpleNamespace(random=draw)"
+    )
+    cases = {f"random(({n},))": message for n, (_, message) in faults.items()}
+    rows = assay.rows("bench", "numpy", cases, "--level=smoke", status=1)
+    assert len(rows) == len(cases)
+    for row in rows:
+        assert (row["status"], row.get("advisory"), row.get("median_s")) == ("fail", None, None)
+        assert cases[row["id"]] in row["message"]

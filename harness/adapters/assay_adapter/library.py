@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import platform
 import re
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
@@ -27,6 +28,7 @@ LONG_NAMES = {
     **{f"c{bits}": f"complex{bits}" for bits in (64, 128)},
 }
 SHORT_NAMES = {long: short for short, long in LONG_NAMES.items()}
+TRIAL_RUNS = 3
 
 
 def host_name() -> str:
@@ -93,6 +95,9 @@ class Library(ABC):
         """The CUDA stream on which it computes."""
         return 0
 
+    def timer(self, gpu: int) -> cuda.EventTimer:
+        return cuda.EventTimer(gpu, self.stream())
+
     def wait(self, array: Array) -> None:
         """Until the array is computed, so that any error shows."""
         if self.gpu is not None:
@@ -138,6 +143,26 @@ class Library(ABC):
         """The call that is judged and timed. `written` is the operand that it assigns to."""
         views = {letter: self.view(storage[letter], place) for letter, place in places.items()}
         return lambda: compute(views)
+
+    def fastest(self, forms: dict[str, Callable[[], Array]]) -> Callable[[], Array]:
+        """Of several usual ways to do one thing. `via` names it."""
+
+        def seconds(form: Callable[[], Array]) -> float:
+            start = time.perf_counter()
+            self.wait(form())
+            return time.perf_counter() - start
+
+        self.via = min(forms, key=lambda name: min(seconds(forms[name]) for _ in range(TRIAL_RUNS)))
+        return forms[self.via]
+
+    def drawer(
+        self, shape: tuple[int, ...], dtype: Any, seed: int, *, normal: bool
+    ) -> Callable[[], Array]:
+        """A call that draws from its own generator: uniform in [0, 1), or else normal."""
+        generator = self.extras[0].random.default_rng(seed)
+        draw = generator.standard_normal if normal else generator.random
+        self.via = "default_rng"
+        return lambda: draw(shape, dtype=dtype)
 
     def sweeper(self, size: int) -> Callable[[], Array]:
         """A call that reads that many bytes. They vary, as some cards compress uniform memory."""

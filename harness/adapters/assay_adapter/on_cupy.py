@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import importlib.util
+from collections.abc import Callable
 from typing import Any
 
 import array_api_compat.cupy
@@ -57,6 +58,18 @@ class CuPy(Library):
 
     def shares_memory(self, array: Array, storage: Array) -> bool:
         return isinstance(array, cupy.ndarray) and array.data.mem is storage.data.mem
+
+    def drawer(
+        self, shape: tuple[int, ...], dtype: Any, seed: int, *, normal: bool
+    ) -> Callable[[], Array]:
+        state = cupy.random.RandomState(seed)
+        draw = state.standard_normal if normal else state.random_sample
+        return self.fastest(
+            {
+                "default_rng": super().drawer(shape, dtype, seed, normal=normal),
+                "RandomState": lambda: draw(shape, dtype=dtype),
+            }
+        )
 
     def stream(self) -> int:
         return int(cupy.cuda.get_current_stream().ptr)

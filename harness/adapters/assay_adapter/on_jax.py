@@ -130,6 +130,17 @@ class Jax(Library):
         self.via = "jit"
         return call
 
+    def drawer(
+        self, shape: tuple[int, ...], dtype: Any, seed: int, *, normal: bool
+    ) -> Callable[[], Array]:
+        draw = jax.random.normal if normal else jax.random.uniform
+        # The key is an argument, or the compiler could work the draws out in advance.
+        key = jax.random.key(seed)
+        with self.channel.compiling():
+            compiled = jax.jit(lambda key: draw(key, shape, dtype)).lower(key).compile()
+        self.via = "jit"
+        return lambda: compiled(key)
+
     def sweeper(self, size: int) -> Callable[[], Array]:
         filler = jnp.arange(size // 4, dtype=jnp.int32)
         compiled = jax.jit(jnp.max).lower(filler).compile()

@@ -64,6 +64,13 @@ class PyTorch(Library):
     def copy(self, array: Array) -> Array:
         return array.clone(memory_format=torch.contiguous_format)
 
+    def drawer(
+        self, shape: tuple[int, ...], dtype: Any, seed: int, *, normal: bool
+    ) -> Callable[[], Array]:
+        torch.manual_seed(seed)
+        draw = torch.randn if normal else torch.rand
+        return lambda: draw(shape, dtype=dtype, **self.placing)
+
     def stream(self) -> int:
         return int(torch.cuda.current_stream().cuda_stream)
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from assay_adapter.draws import prepare_draws, wants_own_stream
 from assay_adapter.library import Array, Library, Operands
 from assay_adapter.protocol import INPUTS, OUTPUTS, Message, Placement, UnsupportedError
 from assay_adapter.sampling import Sampler
@@ -33,7 +34,9 @@ class Computation:
     def __init__(self, library: Library, request: Message) -> None:
         self.library = library
         self.root = request["expression"]
-        self.step = translate(library, self.root, is_root=True)
+        self.draw = prepare_draws(library, request) if wants_own_stream(request) else None
+        if not self.draw:
+            self.step = translate(library, self.root, is_root=True)
         self.member = request["member"]
         self.members: int | None = None
         self.places = {letter: Placement.of(each) for letter, each in request["operands"].items()}
@@ -113,7 +116,7 @@ def run(library: Library, request: Message) -> Message:
     library.via = ""
     work = Computation(library, request)
     try:
-        call: Callable[[], Array] = library.prepare(
+        call: Callable[[], Array] = work.draw or library.prepare(
             work.compute, work.storage, work.places, work.written
         )
         result = call()
@@ -123,6 +126,8 @@ def run(library: Library, request: Message) -> Message:
     reply: Message = {"status": "ok", "dtype": library.dtype_name(result), "shape": [*result.shape]}
     if work.members is not None:
         reply["members"] = work.members
+    if work.draw:
+        reply["own_stream"] = True
     if library.via:
         reply["via"] = library.via
     output = Placement.of(request["output"]) if "output" in request else None

@@ -15,7 +15,7 @@ MAX_SWEEPS = 16
 
 @functools.cache
 def _timer(library: Library, gpu: int) -> cuda.EventTimer:
-    return cuda.EventTimer(gpu, library.stream())
+    return library.timer(gpu)
 
 
 @functools.lru_cache(1)

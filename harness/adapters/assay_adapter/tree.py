@@ -61,7 +61,10 @@ def _function(library: Library, name: str, *, in_place: bool) -> Callable[..., A
             x, tuple(range(x.ndim))[::-1] if axes is None else axes
         )
     if name in RANDOM:
-        raise UnsupportedError("random numbers are judged against libassay's own streams")
+        raise UnsupportedError(
+            "random numbers are checked against libassay's own streams; "
+            "only a whole `random` or `standard_normal` can be timed"
+        )
     found: Callable[..., Any] | None = getattr(xp, name, None) if name in STANDARD else None
     if name in MENDED_BY_COMPAT:
         found = library.unmended(name)

@@ -8,6 +8,7 @@ import shlex
 import sys
 import traceback
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,24 +38,27 @@ def _library_class(backend: str) -> type[Library]:
     return found
 
 
-def _survey(backend: str) -> Message:
-    needed = {backend: PACKAGES[backend], "numpy": "numpy", "array_api_compat": "array-api-compat"}
+def _survey(backend: str, library_class: Callable[[str], type[Library]]) -> Message:
+    needed = {"numpy": "numpy", "array_api_compat": "array-api-compat"}
+    if backend in PACKAGES:
+        needed = {backend: PACKAGES[backend]} | needed
     missing = [package for name, package in needed.items() if not importlib.util.find_spec(name)]
     devices: list[Message] = []
     if missing:
-        hint = HINTS.get(backend, "") if PACKAGES[backend] in missing else ""
+        hint = HINTS.get(backend, "") if PACKAGES.get(backend) in missing else ""
         command = shlex.join([sys.executable, "-m", "pip", "install", *missing])
         reasons = [
             f"{sys.executable} lacks {' and '.join(missing)}. Run `{command}`{hint}, "
             "or set ASSAY_PYTHON to a Python that has what is missing"
         ]
     else:
-        devices, reasons = _library_class(backend).survey()
+        devices, reasons = library_class(backend).survey()
     absences = [{"reason": reason} for reason in reasons]
     return {"status": "ok", "protocol": VERSION, "devices": devices, "absences": absences}
 
 
-def serve() -> None:
+def serve(library_class: Callable[[str], type[Library]] = _library_class) -> None:
+    """`library_class` takes the first word of a device's id."""
     _prepare_environment()
     channel = Channel()
     library: Library | None = None
@@ -62,11 +66,9 @@ def serve() -> None:
         reply: Message = {"status": "ok"}
         try:
             if request["request"] == "survey":
-                reply = _survey(request["backend"])
+                reply = _survey(request["backend"], library_class)
             elif request["request"] == "open":
-                library = _library_class(request["device"].split(":")[0])(
-                    request["device"], channel
-                )
+                library = library_class(request["device"].split(":")[0])(request["device"], channel)
             elif request["request"] == "run" and library:
                 from assay_adapter.run import run
 

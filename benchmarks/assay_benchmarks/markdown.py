@@ -1,0 +1,76 @@
+"""The comparison as Markdown."""
+
+from __future__ import annotations
+
+from assay_benchmarks.figures import Figure, Gap, Saved
+from assay_benchmarks.parts import PARTS, Outcome, Table
+from assay_benchmarks.targets import MISSED, Unit
+
+NO_FIGURE = "-"
+
+
+def _table(header: list[str], rows: list[list[str]], numbers: range) -> str:
+    rule = "|".join("--:" if column in numbers else "---" for column in range(len(header)))
+    lines = [
+        "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in row) + " |"
+        for row in (header, *rows)
+    ]
+    return "\n".join([lines[0], f"|{rule}|", *lines[1:]])
+
+
+def _cell(figure: Figure, unit: Unit) -> str:
+    return NO_FIGURE if isinstance(figure, Gap) else unit(figure)
+
+
+def _figures(table: Table) -> list[str]:
+    """Nothing, if it has no figure."""
+    columns = table.columns.values()
+    labels, _ = next(iter(columns))
+    cells = {label: [_cell(each[label], unit) for each, unit in columns] for label in labels}
+    if all(cell == NO_FIGURE for row in cells.values() for cell in row):
+        return []
+    rows = [[label, *row] for label, row in cells.items()]
+    return [f"{table.title}:", _table(["Case", *table.columns], rows, range(1, len(columns) + 1))]
+
+
+def _targets(outcomes: dict[str, Outcome]) -> str:
+    rows = [
+        [
+            PARTS[part].title,
+            verdict.what,
+            verdict.target,
+            verdict.figure or NO_FIGURE,
+            f"**{verdict.status}**" if verdict.status == MISSED else verdict.status,
+            verdict.remark,
+        ]
+        for part, outcome in outcomes.items()
+        for verdict in outcome.verdicts
+    ]
+    return _table(["Where", "What", "Target", "Figure", "Verdict", "Remark"], rows, range(2, 4))
+
+
+def _sources(saved: Saved) -> str:
+    """So that figures from different machines or days cannot pass for one run."""
+    rows = []
+    for name, results in saved.files.items():
+        if isinstance(results, Gap):
+            continue
+        run = results.child("run")
+        devices = "; ".join(
+            f"{device.text('name')} ({device.text('driver')})"
+            for device in results.children("devices")
+        )
+        timed = results.children("benchmarks")
+        processes = max((len(row.children("processes")) for row in timed), default=0)
+        cores = f"{run.child('machine').number('cores'):.0f}"
+        rows.append([name, run.text("started"), run.text("host"), cores, str(processes), devices])
+    return _table(["Run", "Started", "Host", "Cores", "Processes", "Devices"], rows, range(3, 5))
+
+
+def document(outcomes: dict[str, Outcome], saved: Saved, plotted: set[str]) -> str:
+    blocks = ["## Targets", _targets(outcomes)]
+    for part, outcome in outcomes.items():
+        shown = [block for table in outcome.tables for block in _figures(table)]
+        shown += [f"![{c.axis}]({c.name}.png)" for c in outcome.charts if c.name in plotted]
+        blocks += [f"## {PARTS[part].title}", *shown] if shown else []
+    return "\n\n".join([*blocks, "## Runs", _sources(saved)]) + "\n"

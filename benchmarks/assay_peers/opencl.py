@@ -1,0 +1,134 @@
+"""As much of OpenCL as timing CLBlast takes."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import uuid
+from collections.abc import Callable
+from ctypes import byref, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from typing import Any
+
+from assay_adapter import cuda
+from assay_adapter.library import Array
+
+ALL_DEVICES, DEVICE_NAME, DEVICE_UUID = 0xFFFFFFFF, 0x102B, 0x106A
+PROFILING, COPY_HOST_MEMORY = 2, 1 << 5
+COMMAND_END = 0x1283
+MAX_LISTED, TEXT_BYTES = 64, 256
+# The filler has no negative word, so nothing is written, but the compiler cannot know that.
+SWEEP = b"""kernel void sweep(global const int4 *filler, global int *sink) {
+    if (any(filler[get_global_id(0)] < 0)) *sink = 1;
+}"""
+SWEEP_ITEM_BYTES, SWEEP_GROUP = 16, 256
+
+
+class OpenClError(Exception):
+    pass
+
+
+@functools.cache
+def _loader() -> ctypes.CDLL:
+    return ctypes.CDLL("libOpenCL.so.1")
+
+
+def check(name: str, code: int) -> None:
+    if code:
+        raise OpenClError(f"{name} failed with {code}")
+
+
+def _call(name: str, *arguments: Any) -> None:
+    check(name, getattr(_loader(), name)(*arguments))
+
+
+def _create(name: str, *arguments: Any) -> c_void_p:
+    function, code = getattr(_loader(), name), c_int()
+    function.restype = c_void_p
+    made = function(*arguments, byref(code))
+    check(name, code.value)
+    return c_void_p(made)
+
+
+def _listed(name: str, *arguments: Any) -> list[c_void_p]:
+    """Empty for a platform without devices, which reports an error."""
+    handles, count = (c_void_p * MAX_LISTED)(), c_uint()
+    code = getattr(_loader(), name)(*arguments, MAX_LISTED, handles, byref(count))
+    return [] if code else [c_void_p(handle) for handle in handles[: count.value]]
+
+
+def _fact(device: c_void_p, key: int, size: int) -> bytes:
+    value = ctypes.create_string_buffer(size)
+    _loader().clGetDeviceInfo(device, key, c_size_t(size), value, None)
+    return value.raw
+
+
+def find_device(name: str, identity: str | None) -> c_void_p:
+    """By its UUID, if it has one."""
+    for platform in _listed("clGetPlatformIDs"):
+        for device in _listed("clGetDeviceIDs", platform, c_uint64(ALL_DEVICES)):
+            own_name = _fact(device, DEVICE_NAME, TEXT_BYTES).rstrip(b"\0").decode().strip()
+            own_identity = str(uuid.UUID(bytes=_fact(device, DEVICE_UUID, 16)))
+            if own_identity == identity if identity else own_name == name:
+                return device
+    raise OpenClError(f"no OpenCL device is {name}")
+
+
+class Queue:
+    def __init__(self, device: c_void_p) -> None:
+        self._context = _create("clCreateContext", None, 1, byref(device), None, None)
+        self.handle = _create("clCreateCommandQueue", self._context, device, c_uint64(PROFILING))
+
+    def upload(self, array: Array) -> c_void_p:
+        size, start = c_size_t(array.nbytes), c_void_p(array.ctypes.data)
+        return _create("clCreateBuffer", self._context, c_uint64(COPY_HOST_MEMORY), size, start)
+
+    def download(self, buffer: c_void_p, array: Array) -> None:
+        span = c_size_t(0), c_size_t(array.nbytes), c_void_p(array.ctypes.data)
+        _call("clEnqueueReadBuffer", self.handle, buffer, 1, *span, 0, None, None)
+
+    def release(self, buffer: c_void_p) -> None:
+        _call("clReleaseMemObject", buffer)
+
+    def finish(self) -> None:
+        _call("clFinish", self.handle)
+
+    def sweeper(self, filler: Array) -> Callable[[], None]:
+        source = ctypes.c_char_p(SWEEP)
+        program = _create("clCreateProgramWithSource", self._context, 1, byref(source), None)
+        _call("clBuildProgram", program, 0, None, None, None, None)
+        kernel = _create("clCreateKernel", program, b"sweep")
+        for number, buffer in enumerate((self.upload(filler), self.upload(filler[:1]))):
+            _call("clSetKernelArg", kernel, number, c_size_t(ctypes.sizeof(buffer)), byref(buffer))
+        items = c_size_t(filler.nbytes // SWEEP_ITEM_BYTES // SWEEP_GROUP * SWEEP_GROUP)
+        grid = 1, None, byref(items), None
+        return lambda: _call("clEnqueueNDRangeKernel", self.handle, kernel, *grid, 0, None, None)
+
+
+class MarkerTimer(cuda.EventTimer):
+    """From the end of one marker to the end of the next, as in libassay's OpenCL backend."""
+
+    def __init__(self, queue: Queue) -> None:
+        self._queue = queue
+        self._start, self._stop = c_void_p(), c_void_p()
+
+    def _mark(self, event: c_void_p) -> None:
+        if event:
+            _call("clReleaseEvent", event)
+        _call("clEnqueueMarkerWithWaitList", self._queue.handle, 0, None, byref(event))
+
+    def start(self) -> None:
+        self._mark(self._start)
+
+    def stop(self) -> None:
+        self._mark(self._stop)
+
+    def has_started(self) -> bool:
+        """It does not ask, since that may flush the queue, and libassay's timer does not."""
+        return False
+
+    def seconds(self) -> float:
+        self._queue.finish()
+        start, stop = c_uint64(), c_uint64()
+        for event, end in ((self._start, start), (self._stop, stop)):
+            _call("clGetEventProfilingInfo", event, COMMAND_END, c_size_t(8), byref(end), None)
+        return (stop.value - start.value) / 1e9

@@ -1,0 +1,12 @@
+/* Judges random numbers from another library's own generator, whose values no oracle knows. */
+#ifndef HARNESS_JUDGE_OWN_STREAM_H
+#define HARNESS_JUDGE_OWN_STREAM_H
+
+#include "judge/judge.h"
+
+/* The reply says so, and the whole case is one call of `random` or `standard_normal`. */
+bool is_own_stream(const evidence *e, const cJSON *reply);
+/* Concludes the row. A sound generator fails with a chance below 1e-9. */
+void judge_own_stream(const evidence *e, cJSON *row);
+
+#endif
