@@ -2,6 +2,7 @@
  * device alone, so the order of operations is the same on every run. */
 #include "expr/packing.h"
 #include "ops/host.h"
+#include "ops/staging.h"
 
 enum {
     SHORT_TERMS = 8,
@@ -10,6 +11,7 @@ enum {
     GROUPS_PER_UNIT = 32, /* enough for the last wave of groups to matter little */
     MIN_ROUNDS = 4,       /* of unrolled loads, for an item to be worth its share of the tree */
     ACROSS_WIDTH = 64,
+    NARROW_BYTES = 16,
 };
 
 static void add_both_axes(launch *plan) {
@@ -31,12 +33,14 @@ static assay_status run_short(job *work, const combiner *how) {
 
 static assay_status run_team(job *work, const combiner *how) {
     bool across = runs_across(work);
+    bool large = job_is_large(work, work->leader);
+    int64_t most = most_splits(work);
     packing packs = across ? job_pack(work, &work->kept, PACK_OUTPUT | PACK_AT_MOST_16)
                            : job_pack(work, &work->reduced, PACK_WITH_TAIL);
     int64_t group = launch_group_size(work->device);
     int64_t outputs = axes_size(&work->kept);
     int64_t terms = axes_size(&work->reduced);
-    int64_t wanted_groups = (int64_t)work->device->info.compute_units * GROUPS_PER_UNIT;
+    int64_t wanted_groups = (int64_t)work->device->info.compute_units * tune("TGROUPS", GROUPS_PER_UNIT);
     int64_t item_terms = (int64_t)MIN_ROUNDS * packing_unroll(work, &packs, TEAM_BYTES_IN_FLIGHT);
 
     int64_t team = group;
@@ -46,6 +50,11 @@ static assay_status run_team(job *work, const combiner *how) {
         bool whole_rows = outputs <= group && terms >= wanted_groups * item_terms;
         width = whole_rows ? outputs
                            : divide_up(outputs, divide_up(outputs, clamp(group, 1, ACROSS_WIDTH)));
+        /* A small job waits on latency, so it is spread over narrow groups of many members. */
+        int64_t narrowest = divide_up(NARROW_BYTES, (int64_t)packs.lanes * clamp(work->sizes[work->leader], 1, NARROW_BYTES));
+        while (!large && width > narrowest && group / width * item_terms / 2 < terms &&
+               divide_up(outputs, width) < work->device->info.compute_units * 2)
+            width = divide_up(width, 2);
         team = clamp(group / width, 1, terms);
     } else {
         bool fills_device = outputs >= wanted_groups;
@@ -55,9 +64,10 @@ static assay_status run_team(job *work, const combiner *how) {
         width = group / team;
     }
     int64_t blocks = divide_up(outputs, width);
-    int64_t min_span = team * item_terms > MIN_SPAN ? team * item_terms : MIN_SPAN;
+    int64_t min_span = team * item_terms;
+    int64_t wanted = clamp(clamp(wanted_groups / blocks, 1, terms / min_span), 1, most);
     splitting splits;
-    cut_terms(&splits, terms, clamp(wanted_groups / blocks, 1, terms / min_span), team);
+    cut_terms(&splits, terms, wanted, team);
     int lanes = across ? packs.lanes : 1;
     assay_status status = redirect_to_partials(work, lanes, &splits);
     if (status != ASSAY_OK)
@@ -75,9 +85,21 @@ static assay_status run_team(job *work, const combiner *how) {
     return run_both_passes(&plan, blocks, &splits, how);
 }
 
+static bool needs_staging(job *work) {
+    if (!job_is_large(work, work->leader) || work->device->forced_width)
+        return false;
+    int lanes = runs_across(work) ? packing_lanes(work, &work->kept, PACK_OUTPUT)
+                                  : packing_lanes(work, &work->reduced, PACK_WITH_TAIL);
+    int mode = tune("RSTAGE", 1);
+    return mode == 2 || (mode && lanes < widest_lanes(work, 1U << work->leader));
+}
+
 assay_status reduce_run(job *work, const combiner *how) {
     if (work->device->backend->serial_groups)
         return host_reduce_run(work, how);
+    assay_status status;
+    if (needs_staging(work) && reduce_staged(work, how, &status))
+        return status;
     bool is_short = axes_size(&work->reduced) <= SHORT_TERMS &&
                     axes_size(&work->kept) >= launch_group_size(work->device);
     return is_short ? run_short(work, how) : run_team(work, how);

@@ -24,7 +24,7 @@ NORMAL_QUANTILE = 1.96  # two-sided, for 95%
 
 @functools.cache
 def _timer(library: Library, gpu: int) -> cuda.EventTimer:
-    return cuda.EventTimer(gpu, library.stream())
+    return library.timer(gpu)
 
 
 @functools.lru_cache(1)

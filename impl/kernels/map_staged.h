@@ -1,0 +1,92 @@
+/* Elementwise, where some inputs lie in another order than the output, as in a transpose. A group
+ * stages a tile of those, and then writes it as aligned packs along the output's runs. Tiles may
+ * overlap along a run, so that each can leave a part of a sector to its neighbour. */
+typedef struct {
+    operands_t operands;
+    stage_t stage;
+    i64 swizzle_shift, swizzle_mask;
+    i64 length, owned; /* of an output's run, with and without the overlap */
+    i64 sector;        /* in elements; 1 if there is no overlap */
+    i64 slots;         /* room for packs, in all runs */
+    axis_t run;        /* its extent is the slots of one run */
+    grid_axis_t grid[RANK]; /* first the axis on which runs end */
+    axis_t along[RUN_RANK];
+    axis_t across[RUNS];
+} launch_t;
+
+/* Inputs that are aligned with the output come as packs. */
+#define PACK_OF_DENSE FETCH_DENSE
+#define PACK_OF_WORDS FETCH_DENSE
+#define PACK_OF_SAME(n, type)
+#define PACK_OF_POSITION(n, type)
+#define PACK_OF_WHOLE(n, type)
+#define ELEMENT_OF_DENSE LANE_DENSE
+#define ELEMENT_OF_WORDS LANE_WORDS
+#define ELEMENT_OF_SAME(n, type, i) READ_SAME(n, 0)
+#define ELEMENT_OF_POSITION(n, type, i) READ_POSITION(n, 0)
+#define ELEMENT_OF_WHOLE(n, type, i) READ_WHOLE(n, 0)
+#define FETCH_UNSTAGED(n, type, access) PACK_OF_##access(n, type)
+#define READ_UNSTAGED(n, type, access) x.x##n = ELEMENT_OF_##access(n, type, i);
+
+/* The pack that starts at `first` in a run. Lanes outside the run repeat its ends. */
+INLINE pack_result_t gather(INPUT_PARAMETERS TILE_PARAMETERS const launch_t *launch, place_t run,
+                            int first, swizzle_t swizzle) {
+    const operands_t *operands = &launch->operands;
+    const int last = (int)launch->length - 1;
+    place_t place = advance(run, &launch->along[0], first);
+    loaded_t room, *loaded = &room;
+    pack_result_t result;
+    EACH_UNMARKED(FETCH_UNSTAGED)
+#pragma unroll
+    for (int i = 0; i < LANES; i++) {
+        inputs_t x;
+        place = spread(run, launch->along, RUN_RANK, max(min(first + i, last), 0));
+        EACH_UNMARKED(READ_UNSTAGED)
+        EACH_MARKED(READ_STAGED)
+        result.lane[i] = evaluate(x, operands->scalars);
+    }
+    return result;
+}
+
+DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t launch) {
+    EACH_MARKED(DECLARE_TILE)
+    const swizzle_t swizzle = {(int)launch.swizzle_shift, (int)launch.swizzle_mask};
+    index_t number = (index_t)GROUP_INDEX;
+    place_t corner = first_place(&launch.operands);
+    index_t origin = 0;
+#pragma unroll
+    for (int d = 0; d < RANK; d++) {
+        const index_t at = tile_origin(&launch.grid[d], take_index(&number, &launch.grid[d]));
+        corner = advance(corner, &launch.grid[d].tiles, at);
+        origin = d == 0 ? at : origin;
+    }
+    stage_tile(INPUT_ARGUMENTS TILE_ARGUMENTS & launch.stage, corner, swizzle);
+    corner = enter_tile(&launch.stage, corner);
+    BARRIER();
+
+    const int sector = (int)launch.sector;
+#pragma unroll 1
+    for (int slot = ITEM_INDEX; slot < (int)launch.slots; slot += GROUP) {
+        const int row = divide_small(slot, launch.run.divider);
+        const place_t run = spread(corner, launch.across, RUNS, row);
+        const int phase = (int)(run.at[OUTPUT] & 0xff);
+        const int begin = origin == 0 ? 0 : -phase & (sector - 1);
+        const int end = origin == (index_t)launch.grid[0].last
+                            ? (int)launch.length
+                            : (int)launch.owned + (-(phase + (int)launch.owned) & (sector - 1));
+        const int first =
+            begin - ((phase + begin) & (LANES - 1)) + (slot - row * (int)launch.run.extent) * LANES;
+        if (first >= end)
+            continue;
+        const pack_result_t result =
+            gather(INPUT_ARGUMENTS TILE_ARGUMENTS & launch, run, first, swizzle);
+        if (first >= begin && first + LANES <= end) {
+            store_pack(&out[run.at[OUTPUT] + first], result);
+        } else {
+#pragma unroll
+            for (int i = 0; i < LANES; i++)
+                if (first + i >= begin && first + i < end)
+                    out[run.at[OUTPUT] + first + i] = result.lane[i];
+        }
+    }
+}
