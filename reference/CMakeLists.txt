@@ -5,11 +5,12 @@ find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(assay_reference STATIC ${sources})
 # Nothing here reads the exception flags, and keeping them stops comparisons from vectorising.
-set_source_files_properties(screen.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(screen.c columns.c vouch.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 target_include_directories(assay_reference PUBLIC include)
 target_include_directories(assay_reference SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(assay_reference PRIVATE ${MPC_LIBRARY} PkgConfig::MPFR OpenMP::OpenMP_C m)
 
 if(ASSAY_TESTS)
   assay_add_c_test(test_oracle assay_reference)
+  assay_add_c_test(test_vouch assay_reference)
 endif()

@@ -3,7 +3,7 @@
 
 enum { MAX_ENUMERATED = 8 };
 
-static ref_int integer_at(const application *how, ref_int a, ref_int b) {
+ref_int integer_at(const application *how, ref_int a, ref_int b) {
     ref_int value = how->row->integer(a, b);
     if (how->row->flags & GIVES_BOOL)
         return value;

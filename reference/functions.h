@@ -131,6 +131,8 @@ double host_turned(double x, int ahead);
 long double wide_turned(long double x, int ahead);
 int final_turned(mpfr_ptr result, mpfr_srcptr x, int ahead);
 
+/* A function of two exactly known integers, in the range of its result. */
+ref_int integer_at(const application *how, ref_int a, ref_int b);
 void apply(const application *how, ref_precision precision, const ref_value *const *arguments,
            ref_value *result);
 ref_range apply_real(const application *how, ref_precision precision,

@@ -92,9 +92,30 @@ static bool is_plain_answer(const cJSON *reply, const placement *output) {
     ref_shape shape;
     shape.rank = json_to_integers(json_get(reply, "shape"), shape.extent, REF_MAX_RANK);
     return json_is(reply, "status", "ok") && !json_get(reply, "members") &&
+           !json_get(reply, "own_stream") &&
            json_is(reply, "dtype", ref_types[output->dtype].name) &&
            ref_shape_equal(&shape, &output->shape) &&
            cJSON_GetArraySize(json_get(reply, "changed")) == 0;
+}
+
+/* A timed case is large and nearly always right, so the oracle's quickest way goes first. */
+static bool is_plainly_right(const evidence *e, const cJSON *reply) {
+    size_t size = (size_t)ref_types[e->output.dtype].size;
+    size_t start = (size_t)e->output.offset * size;
+    size_t end = start + (size_t)ref_shape_size(&e->output.shape) * size;
+    return !e->raises && e->members < 0 && is_plain_answer(reply, &e->output) &&
+           is_poisoned(e->block, 0, start) &&
+           is_poisoned(e->block, end, placement_bytes(&e->output) - end) &&
+           ref_vouch(e->result, (const char *)e->block + start);
+}
+
+static bool judge_timed(const lane *l, const evidence *e, const cJSON *reply, cJSON *row,
+                        attempt *outcome) {
+    if (!is_plainly_right(e, reply))
+        return judge(l, e, reply, row, outcome) && is_plain_answer(reply, &e->output);
+    json_set_text(row, "status", "pass");
+    outcome->blindness = fmax(outcome->blindness, ref_graph_blindness(e->graph));
+    return true;
 }
 
 /* With a page in the ledger the oracle waits until the bits turn out to be new, since even its
@@ -120,7 +141,7 @@ static void run_with_ledger(lane *l, const ref_profile *rules, const memory_plan
         json_set_text(row, "status", "pass");
         outcome->blindness = fmax(outcome->blindness, page->blindness);
     } else if (reply && (!page || consult_oracle(l, rules, e, row)) &&
-               judge(l, e, reply, row, outcome) && e->members < 0) {
+               judge_timed(l, e, reply, row, outcome)) {
         ledger_accept(page ? page : ledger_add(book, e->source, &witness, &e->output), &bits,
                       ref_graph_blindness(e->graph));
     }

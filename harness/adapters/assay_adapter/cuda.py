@@ -91,6 +91,8 @@ def synchronize(number: int) -> None:
 
 
 class EventTimer:
+    _delay: Any = None  # a subclass for another driver may have no such kernel
+
     def __init__(self, number: int, stream: int) -> None:
         _call("cuCtxSetCurrent", _context(number))
         self._stream = ctypes.c_void_p(stream)
@@ -100,6 +102,8 @@ class EventTimer:
 
     def delay(self, seconds: float) -> None:
         """Keeps the stream waiting for that long."""
+        if self._delay is None:
+            return
         nanoseconds = ctypes.c_uint64(int(seconds * 1e9))
         parameters = (ctypes.c_void_p * 1)(ctypes.addressof(nanoseconds))
         _call("cuLaunchKernel", self._delay, 1, 1, 1, 1, 1, 1, 0, self._stream, parameters, None)

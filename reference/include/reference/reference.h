@@ -219,6 +219,11 @@ bool ref_can_screen(const ref_node *node);
 uint64_t ref_screen(const ref_node *node, int64_t first, int count, const float *got,
                     float *errors);
 
+/* True if every one of `got`, the node's elements in row-major order, is plainly right. False says
+ * nothing. It is many times quicker than REF_FAST, needs no ref_prepare, and notes blindness too.
+ */
+bool ref_vouch(const ref_node *node, const void *got);
+
 /* MPFR keeps constants for each thread, which would outlive it. */
 void ref_release_thread(void);
 const char *ref_mpfr_version(void);

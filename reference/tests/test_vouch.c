@@ -1,0 +1,189 @@
+/* ref_vouch accepts right results, and nothing that MPFR rejects. */
+#include <reference/operations.h>
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum { MOST_ELEMENTS = 1 << 20 };
+
+static bool find_bound(const void *context, const char *function, ref_dtype dtype,
+                       ref_bound *bound) {
+    bool rounded = strstr("add subtract multiply divide square sqrt fma", function);
+    *bound = (ref_bound){.amount = rounded ? 0.5 : 4, .source = "the test"};
+    return true;
+}
+
+static const ref_profile profile = {.find_bound = find_bound};
+static ref_graph *graph;
+static int64_t storage[3][MOST_ELEMENTS], result[MOST_ELEMENTS];
+
+static uint64_t next_random(void) {
+    static uint64_t state = 1;
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    return state ^ state >> 32;
+}
+
+/* Stored by columns. Floats are below 1 and of many sizes, unless they are `whole`. */
+static ref_node *matrix(int number, ref_dtype dtype, int64_t rows, int64_t columns, bool whole) {
+    for (int64_t i = 0; i < rows * columns; i++) {
+        int64_t bits = (int64_t)next_random();
+        double real = whole ? (double)(bits % 3) : ldexp((double)bits, -63 - (int)(bits & 7));
+        ref_store(dtype, storage[number], i,
+                  dtype == REF_BOOL  ? (ref_number){REF_KIND_BOOL, bits & 1, (double)(bits & 1), 0}
+                  : dtype <= REF_U64 ? (ref_number){REF_KIND_INTEGER, bits >> (bits & 63), 0, 0}
+                                     : (ref_number){REF_KIND_REAL, 0, real, 0});
+    }
+    return ref_input(graph, dtype, &(ref_shape){2, {rows, columns}}, storage[number],
+                     (int64_t[]){1, rows});
+}
+
+static void start_graph(void) {
+    if (graph)
+        ref_graph_free(graph);
+    graph = ref_graph_new(&profile);
+}
+
+static ref_number moved(ref_dtype dtype, ref_number x, int64_t steps) {
+    if (dtype > REF_U64)
+        return (ref_number){x.kind, 0, ref_step(dtype, x.re, steps), 0};
+    return (ref_number){x.kind, x.integer + steps, x.re == 0, 0};
+}
+
+/* Says whether it vouches for the right values. Then it moves some of them, one at a time. */
+static bool try_node(const char *name, ref_node *node, int moves) {
+    static const int64_t distances[] = {1, -1, 2, -3, 5, 17, -300, 4000};
+    if (!node)
+        return false;
+    ref_dtype dtype = ref_node_dtype(node);
+    int64_t size = ref_shape_size(ref_node_shape(node));
+    ref_value allowed;
+    assert_true(ref_prepare(graph));
+    for (int64_t i = 0; i < size; i++) {
+        ref_evaluate(node, REF_FAST, &i, 1, &allowed);
+        ref_store(dtype, result, i, ref_right_value(dtype, &allowed));
+    }
+    if (!ref_vouch(node, result))
+        return false;
+    for (int move = 0; move < moves; move++) {
+        int64_t i = move == 0 ? size - 1 : (int64_t)(next_random() % (uint64_t)size);
+        ref_number right = ref_load(dtype, result, i);
+        ref_store(dtype, result, i, moved(dtype, right, distances[move % 8]));
+        if (ref_vouch(node, result)) {
+            ref_evaluate(node, REF_FINAL, &i, 1, &allowed);
+            if (!ref_accepts(dtype, &allowed, ref_load(dtype, result, i)))
+                fail_msg("%s of %s: element %ld is wrong", name, ref_types[dtype].name, (long)i);
+        }
+        ref_store(dtype, result, i, right);
+    }
+    return true;
+}
+
+static void functions_and_casts(void **state) {
+    static const char *const always[] = {"add", "multiply", "maximum", "less"};
+    int vouched = 0;
+    for (ref_dtype dtype = REF_BOOL; dtype <= REF_F64; dtype++) {
+        for (int f = 0; ref_function_name(f); f++) {
+            const char *name = ref_function_name(f);
+            start_graph();
+            ref_node *x[] = {matrix(0, dtype, 5, 9, false), matrix(1, dtype, 1, 9, false),
+                             matrix(2, dtype, 5, 1, false)};
+            bool accepted = !ref_function_is_builtin(name) && try_node(name, ref_map(name, x), 16);
+            for (size_t i = 0; i < sizeof always / sizeof *always; i++)
+                assert_true(accepted || strcmp(name, always[i]) != 0);
+            vouched += accepted;
+        }
+        for (ref_dtype other = REF_BOOL; other <= REF_F64; other++) {
+            start_graph();
+            ref_node *x[] = {matrix(0, dtype, 40, 41, false), matrix(1, other, 40, 41, false),
+                             NULL};
+            vouched += try_node("a cast", ref_cast(x[0], other), 16);
+            vouched += try_node("a comparison", ref_map("less", x), 16);
+        }
+    }
+    assert_true(vouched > 600);
+}
+
+static void reductions_and_scans(void **state) {
+    static const char *const names[] = {"sum", "max", "min", "argmax", "argmin", "any"};
+    static const int64_t shapes[][2] = {{2, 700}, {3, 50}, {33, 70}};
+    for (ref_dtype dtype = REF_BOOL; dtype <= REF_F64; dtype++) {
+        for (int trial = 0; trial < 3 * 2 * 2; trial++) {
+            bool whole = trial % 2, may_round = dtype <= REF_U64 || dtype == REF_F32;
+            const int64_t *shape = shapes[trial / 4], axis = trial / 2 % 2;
+            for (size_t n = 0; n < sizeof names / sizeof *names; n++) {
+                start_graph();
+                ref_node *total = ref_reduce(names[n], matrix(0, dtype, shape[0], shape[1], whole),
+                                             &(ref_shape){1, {axis}}, false, REF_NO_DTYPE);
+                assert_true(try_node(names[n], total, 16) || (n == 0 && !whole && !may_round));
+            }
+            start_graph();
+            ref_node *scan = ref_cumulative("sum", matrix(0, dtype, shape[0], shape[1], whole),
+                                            &axis, REF_NO_DTYPE, false);
+            assert_true(try_node("a scan", scan, 16) || axis == 0 || (!whole && !may_round));
+        }
+    }
+}
+
+/* These are shared out among threads in chunks. */
+static void long_totals(void **state) {
+    static const ref_dtype dtypes[] = {REF_I8, REF_F32};
+    for (int trial = 0; trial < 2; trial++) {
+        start_graph();
+        ref_node *line = matrix(0, dtypes[trial], 1, 600011, true);
+        assert_true(try_node("sum", ref_reduce("sum", line, NULL, false, REF_NO_DTYPE), 2));
+        assert_true(try_node("argmax", ref_reduce("argmax", line, NULL, false, REF_NO_DTYPE), 2));
+        ref_node *lines = matrix(1, dtypes[trial], 3, 50021, true);
+        assert_true(try_node("a scan",
+                             ref_cumulative("sum", lines, &(int64_t){1}, REF_NO_DTYPE, false), 8));
+    }
+}
+
+static double blindness_of(int64_t terms, bool whole, bool rough) {
+    start_graph();
+    ref_node *line = matrix(0, REF_F32, 1, terms, whole);
+    line = rough ? ref_map("sin", (ref_node *[]){line, NULL, NULL}) : line;
+    ref_node *sum = ref_reduce("sum", line, NULL, false, REF_NO_DTYPE);
+    float total = 0;
+    for (int64_t i = 0; i < terms; i++)
+        total += (float)(rough ? sin(ref_load(REF_F32, storage[0], i).re)
+                               : ref_load(REF_F32, storage[0], i).re);
+    assert_true(ref_vouch(sum, &total));
+    double noted = ref_graph_blindness(graph);
+    assert_true(ref_prepare(graph));
+    assert_true(ref_graph_blindness(graph) <= 1.01 * noted);
+    return noted;
+}
+
+/* Or else a long sum would pass without its exact twin. */
+static void a_bound_that_accepts_zero_is_noted(void **state) {
+    assert_true(blindness_of(500000, false, false) > 1);
+    assert_true(blindness_of(500000, false, true) > 1);
+    assert_true(blindness_of(500000, true, false) == 0);
+    assert_true(blindness_of(9, false, false) == 0);
+}
+
+static void what_is_not_finite_is_left_to_the_ranges(void **state) {
+    start_graph();
+    ref_node *copy = matrix(0, REF_F16, 1, 1, false);
+    memcpy(storage[0], &(uint16_t){0x7c00}, sizeof(uint16_t));
+    assert_false(ref_vouch(copy, storage[0]));
+    assert_false(ref_vouch(ref_empty(graph, REF_F32, &(ref_shape){0}), &(float){0}));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(functions_and_casts),
+        cmocka_unit_test(reductions_and_scans),
+        cmocka_unit_test(long_totals),
+        cmocka_unit_test(a_bound_that_accepts_zero_is_noted),
+        cmocka_unit_test(what_is_not_finite_is_left_to_the_ranges),
+    };
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    ref_graph_free(graph);
+    return failures;
+}
