@@ -200,6 +200,9 @@ ref_int drawn_value(const drawing *how, int64_t index);
 /* An expression of parameters, for one pair of terms. */
 void operator_evaluate(const ref_node *node, const ref_value *const terms[2], ref_value *result);
 
+/* Gives each row's stable order, as columns. False unless the rows are large and plain enough. */
+bool order_long_rows(const ref_node *rows, bool descending, int64_t *columns);
+
 /* A node that joins `terms` over the marked axes; the caller sets how. */
 ref_node *reduction_new(ref_node *terms, ref_dtype dtype, const bool *reduced, bool keepdims);
 void reduction_set_method(ref_node *node, const char *function);

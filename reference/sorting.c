@@ -58,7 +58,7 @@ ref_node *ref_argsort(ref_node *node, int64_t axis, bool descending) {
     int64_t *columns = NULL;
     ref_node *order =
         rows ? dense_leaf(rows->graph, REF_I64, &rows->shape, (void **)&columns) : NULL;
-    if (order && columns) {
+    if (order && columns && !order_long_rows(rows, descending, columns)) {
         int64_t size = ref_shape_size(&rows->shape),
                 length = rows->shape.extent[rows->shape.rank - 1];
         entry *entries = entries_of(rows, "argsort");
@@ -115,6 +115,12 @@ ref_node *ref_sort(ref_node *node, int64_t axis, bool descending) {
     ref_node *rows = real_only(move_axis(node, axis, -1), "sorting");
     if (!rows || !graph_has_values(rows->graph) || rows->undefined)
         return move_axis(rows, -1, axis);
+    int last = rows->shape.rank - 1;
+    int64_t *columns = graph_allocate(rows->graph, ref_shape_size(&rows->shape), sizeof *columns);
+    if (columns && order_long_rows(rows, descending, columns))
+        return move_axis(pick_along(rows, last, rows->shape.extent[last],
+                                    (picking){PICK_EACH_LISTED, .table = columns}),
+                         -1, axis);
     ref_value *values = all_values(rows);
     bool exact = true;
     for (int64_t i = 0, size = ref_shape_size(&rows->shape); values && i < size; i++)

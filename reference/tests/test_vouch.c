@@ -1,4 +1,5 @@
-/* ref_vouch accepts right results, and nothing that MPFR rejects. */
+/* The oracle's ways with large arrays. ref_vouch accepts right results, and nothing that MPFR
+ * rejects. */
 #include <reference/operations.h>
 
 #include <math.h>
@@ -143,6 +144,38 @@ static void long_totals(void **state) {
     }
 }
 
+/* Both zeros are among the values, and most values come many times. */
+static void long_sorts_are_ordered_and_stable(void **state) {
+    static const ref_dtype dtypes[] = {REF_F32, REF_I8, REF_U64, REF_F16};
+    for (int trial = 0; trial < 4; trial++) {
+        const int64_t length = trial % 2 ? 77 : 200003, rows = 600009 / length;
+        const int direction = trial / 2 ? -1 : 1;
+        start_graph();
+        ref_node *x = matrix(0, dtypes[trial], rows, length, true);
+        x = trial == 0
+                ? ref_map("multiply", (ref_node *[]){x, matrix(1, REF_F32, 1, length, true), NULL})
+                : x;
+        ref_node *order = ref_argsort(x, 1, direction < 0), *sorted = ref_sort(x, 1, direction < 0);
+        long double before = 0;
+        for (int64_t i = 0, earlier = 0; i < rows * length; i++) {
+            ref_value place, value, picked;
+            ref_evaluate(order, REF_FAST, &i, 1, &place);
+            int64_t from = i - i % length + (int64_t)place.whole.right;
+            ref_evaluate(x, REF_FAST, &from, 1, &picked);
+            ref_evaluate(sorted, REF_FAST, &i, 1, &value);
+            ref_number number = ref_right_value(dtypes[trial], &picked);
+            long double now =
+                direction *
+                (number.kind == REF_KIND_REAL ? number.re : (long double)number.integer);
+            assert_true(place.whole.right >= 0 && place.whole.right < length);
+            assert_true(ref_accepts(dtypes[trial], &value, number));
+            assert_true(i % length == 0 || now > before || (now == before && from > earlier));
+            before = now;
+            earlier = from;
+        }
+    }
+}
+
 static double blindness_of(int64_t terms, bool whole, bool rough) {
     start_graph();
     ref_node *line = matrix(0, REF_F32, 1, terms, whole);
@@ -180,6 +213,7 @@ int main(void) {
         cmocka_unit_test(functions_and_casts),
         cmocka_unit_test(reductions_and_scans),
         cmocka_unit_test(long_totals),
+        cmocka_unit_test(long_sorts_are_ordered_and_stable),
         cmocka_unit_test(a_bound_that_accepts_zero_is_noted),
         cmocka_unit_test(what_is_not_finite_is_left_to_the_ranges),
     };
