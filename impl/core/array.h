@@ -16,6 +16,7 @@ typedef enum {
     ARRAY_REDUCE, /* `reduction` of the argument's `reduced_axes`, which stay as extents of 1 */
     ARRAY_SCAN,   /* the running `reduction` along the one axis in `reduced_axes` */
     ARRAY_MATMUL, /* of two arguments of the array's own rank and batch extents */
+    ARRAY_SORT,   /* the argument in the order that `sorting` says */
 } array_kind;
 
 enum { MAX_ARGUMENTS = 8 };
@@ -27,6 +28,12 @@ typedef struct {
         start; /* an identity; or if `ordered`, a first term, which a dtype of 0 leaves out */
     bool ordered;
 } combiner;
+
+typedef struct {
+    int axis;
+    bool descending;
+    bool gives_places; /* and not the values */
+} sort_order;
 
 struct assay_array {
     assay_device *device;
@@ -47,6 +54,7 @@ struct assay_array {
         assay_scalar value;
         const struct scalar_function *function;
         index_map view;
+        sort_order sorting;
         struct {
             combiner reduction;
             unsigned reduced_axes;

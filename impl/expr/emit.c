@@ -65,6 +65,7 @@ static void emit_constants(blob *source, const program *code, const kernel_varia
         {"INDEX_BITS", variant->index_bits},
         {"ACROSS", variant->across},
         {"OUTPUT_DENSE", variant->output_dense},
+        {"SHORT_ROWS", variant->short_rows},
         {"WHOLE_TILE", variant->whole_tile},
         {"COLUMNS", variant->columns},
         {"NOTICKET", variant->t1},

@@ -22,15 +22,19 @@
 /* Sorted by name. */
 /* clang-format off */
 static const scalar_function functions[] = {
+    {"_above", 2, TYPING_RAW, {NULL, "(u64)$0 << 32 | $1", NULL, NULL}},
     {"_draw32", 3, TYPING_RAW, {NULL, "philox_draw32($0, $1, $2)", NULL, NULL}},
     {"_draw64", 3, TYPING_RAW, {NULL, "philox_draw64($0, $1, $2, 0)", NULL, NULL}},
     {"_draw_below", 4, TYPING_RAW, {NULL, "philox_draw_below($0, $1, $2, $3)", NULL, NULL}},
     {"_gather", 2, TYPING_LOOKUP, EVERY_KIND("$1[$0]")},
+    {"_higher", 2, TYPING_RAW, {NULL, NULL, NULL, "higher_$T($0, $1)"}},
     {"_key", 1, TYPING_RAW, {"$0", "key_$T($0)", "key_$T($0)", NULL}},
     {"_mean", 3, TYPING_RAW, {NULL, NULL, NULL, "mean_$T($2, $0, $1)"}},
     {"_nextafter_bf16", 2, TYPING_RAW, REAL_ONLY("widen_bf16(next_half(narrow_bf16($0), narrow_bf16($1), $0, $1))")},
     {"_nextafter_f16", 2, TYPING_RAW, REAL_ONLY("widen_f16(next_half(narrow_f16($0), narrow_f16($1), $0, $1))")},
     {"_pair", 2, TYPING_RAW, REAL_ONLY("make_$C($0, $1)")},
+    {"_place", 1, TYPING_RAW, {NULL, NULL, NULL, "bits_$R($0.im)"}},
+    {"_ranked", 2, TYPING_RAW, {NULL, "make_c128(scalar_f64($0, 0), scalar_f64($1, 0))", NULL, NULL}},
     {"_same", 1, TYPING_RAW, EVERY_KIND("$0")},
     {"_search", 4, TYPING_LOOKUP, {NULL, "search_$T($3, $1, $0, $2)", NULL, NULL}},
     {"_unit_scale", 1, TYPING_RAW, REAL_ONLY("unit_scale_$T($0)")},

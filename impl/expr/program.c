@@ -91,6 +91,7 @@ static int lower(lowering *state, assay_array *array, const index_map *map) {
     case ARRAY_REDUCE:
     case ARRAY_SCAN:
     case ARRAY_MATMUL:
+    case ARRAY_SORT:
         state->barrier = array;
         return NO_VALUE;
     case ARRAY_STORED:

@@ -75,3 +75,9 @@ INLINE R CF(mean)(C sums, R count, R unscale) {
     const R mean = sums.im / count * unscale;
     return RF(isfinite)(sums.im) && RF(isinf)(mean) ? M(copysign)(R_MAX, mean) : mean;
 }
+
+/* For parts that only hold the bits of two unsigned numbers, of which the first counts most. */
+INLINE C CF(higher)(C a, C b) {
+    const R_BITS first = RF(bits)(a.re), second = RF(bits)(b.re);
+    return (first > second) | ((first == second) & (RF(bits)(a.im) > RF(bits)(b.im))) ? a : b;
+}

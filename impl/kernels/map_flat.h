@@ -1,6 +1,6 @@
 /* Elementwise, into a dense output whose rows are no whole packs, or from inputs that are not
  * aligned with it. Packs follow the output, straight across the ends of rows. MARKED inputs move
- * evenly across those ends too. */
+ * evenly across those ends too. SHORT_ROWS are shorter than a pack. */
 typedef struct {
     operands_t operands;
     i64 size;
@@ -18,18 +18,28 @@ INLINE pack_result_t evaluate_pack(INPUT_PARAMETERS const launch_t *launch, inde
     EACH_MARKED(FETCH_INPUT)
 #if RANK > 1
     const index_t row = (index_t)launch->axes[1].extent;
-    if (flat - divide_by_extent(flat, &launch->axes[1]) * row + LANES > row) {
+    const index_t left = (divide_by_extent(flat, &launch->axes[1]) + 1) * row - flat;
+    const place_t this_row = spread(first_place(operands), launch->axes, RANK, flat);
+    if (SHORT_ROWS || left < LANES) {
+        const place_t next_row =
+            advance(spread(first_place(operands), launch->axes, RANK, flat + LANES - 1),
+                    &launch->axes[0], 1 - LANES);
 #pragma unroll
         for (int i = 0; i < LANES; i++) {
             inputs_t x;
-            place = spread(first_place(operands), launch->axes, RANK, flat + i);
             EACH_MARKED(UNPACK_INPUT)
+#if SHORT_ROWS
+            place = spread(first_place(operands), launch->axes, RANK, flat + i);
             EACH_UNMARKED(READ_INPUT_HERE)
+#else
+            place = i < left ? this_row : next_row;
+            EACH_UNMARKED(READ_INPUT)
+#endif
             result.lane[i] = evaluate(x, operands->scalars);
         }
         return result;
     }
-    place = spread(first_place(operands), launch->axes, RANK, flat);
+    place = this_row;
     EACH_UNMARKED(FETCH_INPUT)
 #endif
 #pragma unroll

@@ -10,6 +10,7 @@ typedef struct {
     i64 slots;         /* room for packs, in all runs */
     axis_t run;        /* its extent is the slots of one run */
     grid_axis_t grid[RANK]; /* first the axis on which runs end */
+    i64 reciprocals[RUN_RANK]; /* of the next extents: numbers this small need no shift */
     axis_t along[RUN_RANK];
     axis_t across[RUNS];
 } launch_t;
@@ -40,7 +41,11 @@ INLINE pack_result_t gather(INPUT_PARAMETERS TILE_PARAMETERS const launch_t *lau
 #pragma unroll
     for (int i = 0; i < LANES; i++) {
         inputs_t x;
-        place = spread(run, launch->along, RUN_RANK, max(min(first + i, last), 0));
+        const u32 within = max(min(first + i, last), 0);
+        place = advance(run, &launch->along[0], within);
+#pragma unroll
+        for (int d = 1; d < RUN_RANK; d++)
+            place = advance(place, &launch->along[d], HIGH_PRODUCT(within, (u32)launch->reciprocals[d]));
         EACH_UNMARKED(READ_UNSTAGED)
         EACH_MARKED(READ_STAGED)
         result.lane[i] = evaluate(x, operands->scalars);

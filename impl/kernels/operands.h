@@ -34,8 +34,8 @@ typedef struct {
 #define READ_POSITION(n, i) OFFSET(n, i)
 #define READ_WHOLE(n, i) (in##n + place.at[n])
 #define READ_WORDS READ_DENSE
-#define READ_LOOSE READ_STRIDED
-#define READ_BACKWARD READ_STRIDED
+#define READ_LOOSE READ_DENSE
+#define READ_BACKWARD(n, i) in##n[place.at[n] - (i)]
 #define READ_COUNTING READ_POSITION
 #define READ_INPUT(n, type, access) x.x##n = READ_##access(n, i);
 

@@ -48,12 +48,10 @@ INLINE void fetch_loosely(GLOBAL const u32 *input, index_t at, int size, u32 *wo
 #define FETCH_BACKWARD(n, type) FETCH_LOOSELY(n, type, place.at[n] - (LANES - 1))
 #define FETCH_SAME(n, type) FETCH_EACH(n, READ_SAME)
 #define FETCH_STRIDED(n, type) FETCH_EACH(n, READ_STRIDED)
-#define FETCH_POSITION(n, type) FETCH_EACH(n, READ_POSITION)
-#define FETCH_COUNTING(n, type) FETCH_EACH(n, COUNT_FROM_PACK)
+#define FETCH_POSITION(n, type) loaded->x[0].x##n = place.at[n];
+#define FETCH_COUNTING FETCH_POSITION
 #define FETCH_WHOLE(n, type) FETCH_EACH(n, READ_WHOLE)
 #define FETCH_INPUT(n, type, access) FETCH_##access(n, type)
-/* Spelled so that the compiler sees which lanes share a block of random bits. */
-#define COUNT_FROM_PACK(n, i) (((i64)place.at[n] & -LANES) | (i))
 
 #define LANE_DENSE(n, type, i) loaded->pack##n.unit[i]
 #define LANE_WORDS(n, type, i)                                                                     \
@@ -62,8 +60,9 @@ INLINE void fetch_loosely(GLOBAL const u32 *input, index_t at, int size, u32 *wo
 #define LANE_BACKWARD(n, type, i) LANE_WORDS(n, type, LANES - 1 - (i))
 #define LANE_SAME(n, type, i) loaded->x[i].x##n
 #define LANE_STRIDED LANE_SAME
-#define LANE_POSITION LANE_SAME
-#define LANE_COUNTING LANE_SAME
+#define LANE_POSITION(n, type, i) ((index_t)loaded->x[0].x##n + (i) * (index_t)operands->step[n])
+/* Spelled so that the compiler sees which lanes share a block of random bits. */
+#define LANE_COUNTING(n, type, i) ((loaded->x[0].x##n & -LANES) | (i))
 #define LANE_WHOLE LANE_SAME
 #define UNPACK_INPUT(n, type, access) x.x##n = LANE_##access(n, type, i);
 

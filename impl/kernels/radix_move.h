@@ -3,8 +3,9 @@
 #define WARPS (GROUP / WARP)
 
 /* A bit for each item of the warp that has this digit. `marks` is the warp's own, and all zero. */
-INLINE u32 items_with(u32 digit, IN_LOCAL u32 *marks) {
-#if defined(__CUDACC__) && !ATOMICMATCH
+INLINE u32 items_with(u32 digit, IN_LOCAL u32 *marks, int ballots) {
+#if defined(__CUDACC__)
+ if (ballots) {
     u32 items = ~0u;
 #pragma unroll
     for (u32 bit = 1; bit < GROUP; bit *= 2) {
@@ -16,16 +17,15 @@ INLINE u32 items_with(u32 digit, IN_LOCAL u32 *marks) {
                      : "r"(digit), "r"(bit));
         items &= agreeing;
     }
-#else
+ return items; }
+#endif
 #ifdef __CUDACC__
     atomicOr(&marks[digit], 1u << ITEM_INDEX % WARP);
 #else
     atomic_or(&marks[digit], 1u << ITEM_INDEX % WARP);
 #endif
     WARP_BARRIER();
-    const u32 items = marks[digit];
-#endif
-    return items;
+    return marks[digit];
 }
 
 DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
@@ -48,9 +48,7 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
 #pragma unroll
     for (int w = 0; w < WARPS; w++) {
         counts[w][item] = 0;
-#if !defined(__CUDACC__) || ATOMICMATCH
         marks[w][item] = 0;
-#endif
     }
     BARRIER();
 
@@ -62,14 +60,12 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
 #endif
     for (int u = 0; u < UNROLL; u++) {
         const u32 digit = digit_of(values[u], &launch) | (first + u * WARP < tile.size ? 0 : GROUP - 1);
-        const u32 alike = items_with(digit, marks[warp]);
+        const u32 alike = items_with(digit, marks[warp], u % 4 < ATOMICMATCH);
         const u32 rank = counts[warp][digit] + COUNT_BITS(alike & lower_items);
         WARP_BARRIER();
         if (alike >> item % WARP == 1) {
             counts[warp][digit] = rank + 1;
-#if !defined(__CUDACC__) || ATOMICMATCH
-            marks[warp][digit] = 0;
-#endif
+            if (u % 4 >= ATOMICMATCH) marks[warp][digit] = 0;
         }
         WARP_BARRIER();
         ranks[u] = rank * GROUP + digit;
@@ -113,9 +109,9 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
             const element0_t value = sorted[place];
             const index_t at =
                 tile.row_start + (index_t)(sums[side][digit_of(value, &launch)] + place);
-            out[at] = value;
+            out[(index_t)launch.operands.start[OUTPUT] + at] = value;
 #if COLUMNS
-            out_columns[at] = sorted_columns[place];
+            out_columns[launch.columns_start + at] = sorted_columns[place];
 #endif
     }
 }

@@ -82,15 +82,19 @@ INLINE R RF(modf_whole)(R x) {
     return whole;
 }
 
-/* An unsigned number in the same order, with the zeros equal and NaN last. */
-INLINE R_BITS RF(key)(R x) {
+INLINE R_BITS RF(bits)(R x) {
     union {
         R value;
         R_BITS bits;
     } word;
     word.value = x;
-    const R_BITS sign = (R_BITS)1 << (8 * sizeof(R) - 1);
-    return x != x ? ~(R_BITS)0 : word.bits > sign ? ~word.bits : word.bits | sign;
+    return word.bits;
+}
+
+/* An unsigned number in the same order, with the zeros equal and NaN last. */
+INLINE R_BITS RF(key)(R x) {
+    const R_BITS bits = RF(bits)(x), sign = (R_BITS)1 << (8 * sizeof(R) - 1);
+    return x != x ? ~(R_BITS)0 : bits > sign ? ~bits : bits | sign;
 }
 
 /* The power of two that brings `size` nearest to 1, and whose reciprocal is a normal number too. */

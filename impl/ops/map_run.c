@@ -50,6 +50,7 @@ static assay_status run_flat(job *work, int lanes) {
         plan.variant.marked |= moves_evenly(work, n) << n;
     }
     plan.variant.rank = rank;
+    plan.variant.short_rows = inner->extent < lanes;
     job_axis fastest_first[ASSAY_MAX_RANK];
     for (int d = 0; d < rank; d++)
         fastest_first[d] = work->kept.at[rank - 1 - d];

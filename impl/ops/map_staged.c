@@ -4,11 +4,13 @@
 #include <stdlib.h>
 
 enum {
-    TILE_BYTES = 20 << 10,
+    TILE_BYTES = 26 << 10,
     MIN_BYTES_A_UNIT = 8 << 10,
     LONG_RUN_BYTES = 2048, /* memory serves these at full speed, in any order */
     SECTOR_BYTES = 32,
-    MAX_OVERLAP_SHARE = 4, /* a quarter */
+    MIN_RUN_SECTORS = 4,
+    LONG_RUN_SECTORS = 16, /* from here, two partial sectors cost less than a large overlap */
+    STEPS_AN_OVERLAP = 4,
     MIN_TILES_A_UNIT = 4,
     BANK_PACKS_LOG2 = 3,
 };
@@ -24,13 +26,13 @@ typedef struct {
 /* Whether the output's order leaves a short stretch of the input, and comes back to it later. */
 static bool is_out_of_order(const job *work, int n) {
     int64_t span = 1;
-    int d = work->kept.count - 1;
-    for (; d >= 0 && llabs(work->kept.at[d].stride[n]) <= span + 1; d--)
-        span += (work->kept.at[d].extent - 1) * llabs(work->kept.at[d].stride[n]);
-    for (int slower = 0; slower < d && span * work->sizes[n] < tune("LONGRUN", LONG_RUN_BYTES); slower++)
-        if (work->kept.at[slower].stride[n] != 0 &&
-            llabs(work->kept.at[slower].stride[n]) < llabs(work->kept.at[d].stride[n]))
-            return true;
+    for (int d = work->kept.count - 1; d > 0 && span * work->sizes[n] < tune("LONGRUN", LONG_RUN_BYTES); d--) {
+        int64_t distance = llabs(work->kept.at[d].stride[n]);
+        for (int slower = 0; slower < d; slower++)
+            if (work->kept.at[slower].stride[n] && llabs(work->kept.at[slower].stride[n]) < distance)
+                return true;
+        span += (work->kept.at[d].extent - 1) * distance;
+    }
     return false;
 }
 
@@ -94,7 +96,7 @@ static bool shape_tile(transposition *t, int64_t input_run, int64_t output_run) 
          last = t->by_output[t->run_rank++])
         inner *= last->size;
     int64_t overlap = divide_up(t->sector - 1, inner);
-    t->overlaps = tune("HALO", 1) && overlap * MAX_OVERLAP_SHARE <= last->step &&
+    t->overlaps = overlap * (inner * last->step < LONG_RUN_SECTORS * t->sector ? 1 : STEPS_AN_OVERLAP) <= last->step &&
                   last->step + overlap < last->axis->extent &&
                   !runs_start_on(t, t->tiles.work->output, t->sector);
     last->size += t->overlaps ? overlap : 0;
@@ -107,7 +109,7 @@ static bool shape_tile(transposition *t, int64_t input_run, int64_t output_run) 
 
 /* Lengthens both kinds of run alike, and then each alone, as far as the tile fits. */
 static void choose_tile(transposition *t) {
-    int64_t runs[2] = {1, 1};
+    int64_t runs[2] = {1, shape_tile(t, 1, MIN_RUN_SECTORS * t->sector) ? MIN_RUN_SECTORS * t->sector : 1};
     static const bool grows[][2] = {{true, true}, {false, true}, {true, false}};
     for (int turn = 0; turn < 3; turn++) {
         for (int64_t gain = INT64_C(1) << 14; gain > 0; gain /= 2) {
@@ -180,6 +182,8 @@ static assay_status run(const transposition *t) {
                run_slots * runs);
     launch_add_axis(&plan, &(job_axis){.extent = run_slots});
     int64_t groups = add_grid(&plan, t);
+    for (int64_t d = 0, points = 1; d < t->run_rank; points *= along[d++].extent)
+        launch_add_word(&plan, (INT64_C(1) << 32) / points + 1);
     launch_add_spread(&plan, along, t->run_rank, t->run_rank);
     launch_add_spread(&plan, across, across_count, plan.variant.runs);
     if (tune("SHOW", 0)) { fprintf(stderr, "   staged map:"); for (int d = 0; d < tiles->rank; d++) fprintf(stderr, " %ld/%ld", tiles->axes[d].size, tiles->axes[d].axis->extent); fprintf(stderr, " in %ld out %ld halo %d\n", tiles->run_length, length, t->overlaps); }

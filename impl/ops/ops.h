@@ -37,6 +37,7 @@ static inline bool is_barrier(const assay_array *array) {
 /* These take a node of their kind, and a target of its shape that it does not read. */
 assay_status reduce_into(assay_array *target, assay_array *node); /* scans too */
 assay_status matmul_into(assay_array *target, assay_array *node);
+assay_status sort_into(assay_array *target, assay_array *node);
 
 /* Each picks a strategy from the job's shape and the device, and may rewrite the job. */
 assay_status map_run(job *work);

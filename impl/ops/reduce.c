@@ -70,6 +70,12 @@ assay_array *reduced(recipe *r, const char *name, assay_array *x, unsigned axes,
                                reduction_identity(kind, dtype_arithmetic(dtype)), false});
 }
 
+assay_array *reduced_from_zero(recipe *r, const char *function, assay_array *x, unsigned axes) {
+    return x ? combined(r, ARRAY_REDUCE, x, axes, x->dtype,
+                        (combiner){scalar_function_find(function), {.dtype = x->dtype}, false})
+             : NULL;
+}
+
 static assay_array *reduced_by_name(recipe *r, const char *name, assay_array *x, unsigned axes,
                                     assay_dtype dtype) {
     if (dtype && !reduction_find(name))

@@ -11,6 +11,7 @@ enum {
     GROUPS_PER_UNIT = 32, /* enough for the last wave of groups to matter little */
     MIN_ROUNDS = 4,       /* of unrolled loads, for an item to be worth its share of the tree */
     ACROSS_WIDTH = 64,
+    SHORT_ROW_BYTES = 256,
     NARROW_BYTES = 16,
 };
 
@@ -90,6 +91,9 @@ static bool needs_staging(job *work) {
         return false;
     int lanes = runs_across(work) ? packing_lanes(work, &work->kept, PACK_OUTPUT)
                                   : packing_lanes(work, &work->reduced, PACK_WITH_TAIL);
+    const job_axis *inner = axes_last(runs_across(work) ? &work->kept : &work->reduced);
+    if (inner->extent * work->sizes[work->leader] < tune("SHORTROW", SHORT_ROW_BYTES))
+        return true;
     int mode = tune("RSTAGE", 1);
     return mode == 2 || (mode && lanes < widest_lanes(work, 1U << work->leader));
 }

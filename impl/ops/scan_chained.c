@@ -39,7 +39,7 @@ static assay_status run(job *work, const combiner *how, int unroll) {
         launch plan;
         launch_begin_packed(&plan, work, KERNEL_SCAN_CHAINED, &packs, 0);
         plan.variant.unroll = unroll;
-        plan.variant.resident = tune("SRES", 4);
+        plan.variant.resident = tune("SRES", 5);
         plan.variant.t1 = tune("NOTICKET", 0);
         plan.variant.combine = scalar_function_number(how->function);
         plan.extra_buffers[plan.extra_count++] = board->memory;

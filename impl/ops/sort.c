@@ -3,48 +3,66 @@
 #include "ops/sort.h"
 
 /* One kernel serves both directions. */
-static assay_array *directed_keys(recipe *r, const char *name, assay_array *x, bool descending) {
-    assay_array *keys = sort_keys(r, name, x);
+static assay_array *directed_keys(recipe *r, assay_array *x, bool descending) {
+    assay_array *keys = sort_keys(r, "sort", x);
     if (!keys)
         return NULL;
     uint64_t flip = descending ? (uint64_t)dtype_highest(keys->dtype) : 0;
     return apply2(r, "bitwise_xor", keys, typed(r, keys->dtype, assay_scalar_uint(flip)));
 }
 
-/* Gives the sorted values, or else their places. */
-static assay_array *sorted_along(recipe *r, const char *name, assay_array *x, int axis,
-                                 bool descending, bool gives_places) {
-    assay_array *rows = moved(r, x, axis, -1);
-    if (rows && dtype_kind_of(rows->dtype) != KIND_COMPLEX && radix_suits(rows)) {
-        rows = densely(r, rows);
-        assay_array *keys = directed_keys(r, name, rows, descending);
-        sorted_runs sorted = keys ? radix_sorted(r, rows, keys, gives_places) : (sorted_runs){0};
-        return moved(r, gives_places ? sorted.columns : sorted.values, -1, axis);
+assay_status sort_into(assay_array *target, assay_array *node) {
+    const sort_order *how = &node->sorting;
+    recipe r = recipe_begin(node->device);
+    assay_array *rows = moved(&r, node->arguments[0], how->axis, -1);
+    assay_array *target_rows = moved(&r, target, how->axis, -1);
+    assay_array *sorted = NULL;
+    if (rows && target_rows && radix_suits(rows)) {
+        rows = densely(&r, rows);
+        assay_array *keys = directed_keys(&r, rows, how->descending);
+        sorted = keys ? radix_sorted(&r, rows, keys, how->gives_places, target_rows) : NULL;
+    } else {
+        rows = how->gives_places ? rows : evaluated(&r, rows);
+        sorted = MAKE(&r, merge_sort, evaluated(&r, directed_keys(&r, rows, how->descending)));
+        sorted = how->gives_places ? sorted : lookup_along(&r, rows, node->shape.rank - 1, sorted);
     }
-    assay_array *keys = evaluated(r, directed_keys(r, name, rows, descending));
-    assay_array *places = moved(r, MAKE(r, merge_sort, keys), -1, axis);
-    return gives_places ? places : lookup_along(r, x, axis, places);
+    if (sorted && sorted != target_rows)
+        recipe_check(&r, compute_into(target_rows, sorted));
+    return recipe_end(&r, NULL, NULL);
 }
 
-static assay_array *order_of(recipe *r, const char *name, assay_array *x, int axis,
-                             bool descending) {
-    return sorted_along(r, name, x, axis, descending, true);
+static assay_array *sort_node(recipe *r, const char *name, assay_array *x, sort_order how) {
+    if (!sort_keys(r, name, x))
+        return NULL;
+    assay_array draft = {.device = r->device,
+                         .dtype = how.gives_places ? ASSAY_I64 : x->dtype,
+                         .shape = x->shape,
+                         .kind = ARRAY_SORT,
+                         .argument_count = 1,
+                         .arguments = {x},
+                         .sorting = how};
+    return MAKE(r, node_create, &draft);
+}
+
+static assay_status run_sort(const char *name, assay_array *array, sort_order how,
+                             assay_array **result) {
+    recipe r = recipe_begin(array->device);
+    how.axis = checked_axis(&r, name, how.axis, array->shape.rank);
+    return recipe_end(&r, sort_node(&r, name, array, how), result);
 }
 
 assay_status assay_argsort(assay_array *array, int axis, bool descending, assay_array **result) {
-    if (!array || !result)
-        return fail_null(__func__);
-    recipe r = recipe_begin(array->device);
-    axis = checked_axis(&r, "argsort", axis, array->shape.rank);
-    return recipe_end(&r, order_of(&r, "argsort", array, axis, descending), result);
+    return array && result ? run_sort("argsort", array, (sort_order){axis, descending, true}, result)
+                           : fail_null(__func__);
 }
 
 assay_status assay_sort(assay_array *array, int axis, bool descending, assay_array **result) {
-    if (!array || !result)
-        return fail_null(__func__);
-    recipe r = recipe_begin(array->device);
-    axis = checked_axis(&r, "sort", axis, array->shape.rank);
-    return recipe_end(&r, sorted_along(&r, "sort", evaluated(&r, array), axis, descending, false), result);
+    return array && result ? run_sort("sort", array, (sort_order){axis, descending, false}, result)
+                           : fail_null(__func__);
+}
+
+static assay_array *order_of(recipe *r, assay_array *vector) {
+    return evaluated(r, sort_node(r, "unique", vector, (sort_order){.gives_places = true}));
 }
 
 static assay_dtype common_dtype(const assay_array *a, const assay_array *b) {
@@ -111,13 +129,12 @@ assay_status assay_isin(assay_array *values, assay_array *set, bool invert, assa
 
 /* Complex numbers sort by their real parts, and then by their imaginary ones. */
 static assay_array *lexical_order(recipe *r, assay_array *const *parts, int count) {
-    assay_array *order = order_of(r, "unique", parts[count - 1], 0, false);
+    assay_array *order = order_of(r, parts[count - 1]);
     return count == 1
                ? order
                : evaluated(r,
                            lookup(r, order, 0,
-                                  order_of(r, "unique", evaluated(r, lookup(r, parts[0], 0, order)),
-                                           0, false)));
+                                  order_of(r, evaluated(r, lookup(r, parts[0], 0, order)))));
 }
 
 /* Marks the first of each run of equal values. Every NaN is a run of its own. */
@@ -155,7 +172,7 @@ assay_status assay_unique(assay_array *array, assay_array **values, assay_array 
     made[1] = evaluated(&r, lookup(&r, order, 0, starts));
     made[0] = values ? lookup(&r, flat, 0, made[1]) : NULL;
     if (inverse_indices) {
-        assay_array *ranks = order_of(&r, "unique", order, 0, false);
+        assay_array *ranks = order_of(&r, order);
         made[2] = reshaped(
             &r, apply2(&r, "subtract", count_below(&r, starts, ranks, true), integer(&r, 1)),
             &array->shape);

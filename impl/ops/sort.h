@@ -13,7 +13,9 @@ typedef struct {
 assay_status merge_sort(assay_array *keys, assay_array **columns);
 
 bool radix_suits(const assay_array *values);
-/* `values` is stored and dense, and `keys` is a lazy function of it alone. */
-sorted_runs radix_sorted(recipe *r, assay_array *values, assay_array *keys, bool with_columns);
+/* `values` is stored and dense, and `keys` is a lazy function of it alone. Gives the sorted values
+ * or their columns: in `target`, if that is dense. */
+assay_array *radix_sorted(recipe *r, assay_array *values, assay_array *keys, bool with_columns,
+                          assay_array *target);
 
 #endif

@@ -36,24 +36,25 @@ static assay_status run_pass(radix_sort *sort, int shift, const sorted_runs *fro
     work->buffers[0] = from->values->storage->memory;
     work->buffers[1] = (to ? to->values : table)->storage->memory;
     work->start[0] = from->values->layout.offset;
+    work->start[1] = to ? to->values->layout.offset : 0;
     launch plan;
     launch_begin(&plan, work, to ? KERNEL_RADIX_MOVE : KERNEL_RADIX_COUNT, NULL);
     plan.variant.lanes = 1;
     plan.variant.unroll = sort->unroll;
     if (to) {
         plan.variant.resident = tune("XRES", 3);
-        plan.variant.t2 = tune("ATOMICMATCH", 0);
+        plan.variant.t2 = tune("BALLOTS", 0);
         plan.variant.columns = to->columns != NULL;
         plan.extra_buffers[plan.extra_count++] = table->storage->memory;
         plan.extra_buffers[plan.extra_count++] = from->columns ? from->columns->storage->memory : NULL;
         plan.extra_buffers[plan.extra_count++] = to->columns ? to->columns->storage->memory : NULL;
     }
-    LAUNCH_ADD(&plan, sort->length, shift);
+    LAUNCH_ADD(&plan, sort->length, shift, to && to->columns ? to->columns->layout.offset : 0);
     launch_add_axis(&plan, &(job_axis){.extent = sort->tiles});
     return launch_run(&plan, sort->rows * sort->tiles);
 }
 
-sorted_runs radix_sorted(recipe *r, assay_array *values, assay_array *keys, bool with_columns) {
+assay_array *radix_sorted(recipe *r, assay_array *values, assay_array *keys, bool with_columns, assay_array *target) {
     const array_shape *shape = &values->shape;
     radix_sort sort = {.unroll = values_an_item(values, with_columns),
                        .length = shape->extent[shape->rank - 1]};
@@ -69,14 +70,18 @@ sorted_runs radix_sorted(recipe *r, assay_array *values, assay_array *keys, bool
     assay_array *ends = counts ? allocated(r, ASSAY_U32, &counts->shape) : NULL;
     program code;
     if (!ends || !keys || !recipe_check(r, program_lower(keys, shape, &code)))
-        return (sorted_runs){NULL, NULL};
+        return NULL;
     job_make(&code, shape, 0, false, spare[0].values, &sort.work);
 
-    for (int pass = 0; pass < passes && r->status == ASSAY_OK; from = spare[pass++ % 2]) {
+    for (int pass = 0; pass < passes && r->status == ASSAY_OK; pass++) {
+        sorted_runs to = spare[pass % 2];
+        if (pass == passes - 1 && layout_is_dense(&target->layout, shape))
+            *(with_columns ? &to.columns : &to.values) = target;
         recipe_check(r, run_pass(&sort, 8 * pass, &from, NULL, counts));
         assign(r, ends, MAKE(r, assay_cumulative, "sum", counts, &(int){1}, ASSAY_U32, false));
         if (r->status == ASSAY_OK)
-            recipe_check(r, run_pass(&sort, 8 * pass, &from, &spare[pass % 2], ends));
+            recipe_check(r, run_pass(&sort, 8 * pass, &from, &to, ends));
+        from = to;
     }
-    return r->status == ASSAY_OK ? from : (sorted_runs){NULL, NULL};
+    return r->status != ASSAY_OK ? NULL : with_columns ? from.columns : from.values;
 }

@@ -1,5 +1,4 @@
-/* Means, spreads and the places of extremes. docs/bounds.md derives their errors from this code. */
-#include "ops/lookup.h"
+/* Means and spreads. docs/bounds.md derives their errors from this code. */
 #include "ops/reduce.h"
 
 #include <math.h>
@@ -97,48 +96,4 @@ assay_status assay_var(assay_array *array, int axis_count, const int *axes, doub
 assay_status assay_std(assay_array *array, int axis_count, const int *axes, double correction,
                        bool keepdims, assay_array **result) {
     return run_spread("std", true, array, axis_count, axes, correction, keepdims, result);
-}
-
-/* The terms' row-major numbers, counted back from the last. */
-static assay_array *countdown(recipe *r, const array_shape *shape, unsigned axes) {
-    array_layout layout = {.offset = term_count(shape, axes) - 1};
-    int64_t stride = -1;
-    for (int d = shape->rank - 1; d >= 0; d--)
-        if (axes >> d & 1) {
-            layout.stride[d] = stride;
-            stride *= shape->extent[d];
-        }
-    return cast(r, positions(r, shape, layout), ASSAY_U64);
-}
-
-assay_array *first_extreme(recipe *r, assay_array *x, unsigned axes, bool largest) {
-    const char *name = largest ? "argmax" : "argmin";
-    int64_t terms = term_count(&x->shape, axes);
-    if (terms == 0 && dtype_kind_of(x->dtype) != KIND_COMPLEX)
-        return SPOIL(r, ASSAY_ERROR_VALUE, "%s of no elements: a reduced axis of shape %s is empty",
-                     name, shape_format(&x->shape).text);
-    /* Turning the values round, and not the keys, lets NaN win both ways. */
-    assay_array *values =
-        largest ? x
-                : apply1(r, dtype_kind_of(x->dtype) >= KIND_REAL ? "negative" : "bitwise_invert",
-                         cast(r, x, dtype_arithmetic(x->dtype)));
-    assay_array *keys = sort_keys(r, name, values);
-    assay_array *places = countdown(r, &x->shape, axes);
-    int spare_bits = 64 - 8 * (int)assay_dtype_size(dtype_arithmetic(x->dtype));
-    assay_array *best;
-    if (spare_bits > 0 && terms <= INT64_C(1) << spare_bits) {
-        /* A key and its place share one word, so one pass finds both. */
-        assay_array *both = apply2(
-            r, "bitwise_or",
-            apply2(r, "multiply", cast(r, keys, ASSAY_U64), integer(r, INT64_C(1) << spare_bits)),
-            places);
-        best = apply2(r, "bitwise_and", reduced(r, "max", both, axes, ASSAY_DTYPE_DEFAULT),
-                      integer(r, (INT64_C(1) << spare_bits) - 1));
-    } else {
-        assay_array *is_best =
-            apply2(r, "equal", keys, reduced(r, "max", keys, axes, ASSAY_DTYPE_DEFAULT));
-        best =
-            reduced(r, "max", choose(r, is_best, places, integer(r, 0)), axes, ASSAY_DTYPE_DEFAULT);
-    }
-    return apply2(r, "subtract", integer(r, terms - 1), cast(r, best, ASSAY_I64));
 }
