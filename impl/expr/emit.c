@@ -209,9 +209,8 @@ static void emit_inputs(blob *source, const program *code, const kernel_variant 
         blob_printf(source, "typedef %s unit%d_t;\n", packs_in_words(code, variant, n) ? "u32" : type_name((int)code->inputs[n].dtype), n);
 }
 
-static void emit_evaluate(blob *source, const program *code) {
-    blob_add_text(source, "INLINE result_t evaluate(inputs_t x, const i64 *scalars) {\n");
-    for (int i = 0; i < code->instruction_count; i++) {
+static void emit_body(blob *source, const program *code, int first, int end) {
+    for (int i = first; i < end; i++) {
         blob_printf(source,
                     code->instructions[i].kind == READ_POINTER ? "    GLOBAL const %s *v%d = "
                                                                : "    const %s v%d = ",
@@ -219,7 +218,16 @@ static void emit_evaluate(blob *source, const program *code) {
         emit_instruction(source, code, &code->instructions[i]);
         blob_add_text(source, ";\n");
     }
-    blob_printf(source, "    return v%d;\n}\n", code->instruction_count - 1);
+    blob_printf(source, "    return v%d;\n}\n", end - 1);
+}
+
+static void emit_evaluate(blob *source, const program *code) {
+    int terms_end = code->instruction_count - code->finishing;
+    blob_add_text(source, "INLINE result_t evaluate(inputs_t x, const i64 *scalars) {\n");
+    emit_body(source, code, 0, terms_end);
+    blob_printf(source, "typedef %s output_t;\nINLINE output_t finish(result_t v%d, const i64 *scalars) {\n",
+                type_name(code->instructions[code->instruction_count - 1].dtype), terms_end - 1);
+    emit_body(source, code, terms_end, code->instruction_count);
 }
 
 static void emit_combine(blob *source, const scalar_function *combine, assay_dtype dtype) {

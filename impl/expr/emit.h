@@ -46,6 +46,7 @@ typedef struct {
     int index_bits;
     int across, output_dense, short_rows, whole_tile, columns, t1, t2;
     int marked; /* a bit for each input in EACH_MARKED */
+    int finishing; /* as in the program */
     int combine; /* a reduction's scalar function */
     int access[MAX_INPUTS];
 } kernel_variant;

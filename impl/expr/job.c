@@ -143,6 +143,10 @@ bool job_is_large(const job *work, int n) {
            (int64_t)work->device->info.compute_units * LARGE_BYTES_A_UNIT;
 }
 
+int job_total_size(const job *work) {
+    return (int)assay_dtype_size(program_dtype(work->code));
+}
+
 int job_bytes_read(const job *work, const job_axis *axis) {
     int bytes = 0;
     for (int n = 0; n < work->output; n++)

@@ -45,6 +45,8 @@ job_axis axes_take(axis_list *axes, int index);
 
 /* Whether that operand is large enough for memory, and not the launch, to set the time. */
 bool job_is_large(const job *work, int n);
+/* The size of a value before any finishing. */
+int job_total_size(const job *work);
 /* Bytes that one point loads from the inputs that move along `axis`. */
 int job_bytes_read(const job *work, const job_axis *axis);
 

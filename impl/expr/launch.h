@@ -7,7 +7,7 @@
 #include "expr/job.h"
 
 /* Only kernels of one input take that many extra buffers, so all stay within MAX_KERNEL_BUFFERS. */
-enum { MAX_LAUNCH_WORDS = 384, MAX_EXTRA_BUFFERS = 3 };
+enum { MAX_LAUNCH_WORDS = 384, MAX_EXTRA_BUFFERS = 4 };
 
 typedef struct {
     const job *work;

@@ -21,7 +21,7 @@ static bool operand_packs(const job *work, const job_axis *inner, int n, int lan
 }
 
 int widest_lanes(const job *work, unsigned operands) {
-    int widest = 0;
+    int widest = operands >> work->output & 1 ? job_total_size(work) : 0;
     for (int n = 0; n <= work->output; n++)
         widest = operands >> n & 1 && work->sizes[n] > widest ? work->sizes[n] : widest;
     return widest ? WIDEST_LOAD_BYTES / widest : 1;

@@ -148,7 +148,7 @@ assay_status program_lower(assay_array *array, const array_shape *shape, program
     index_map map = index_map_broadcast(&array->shape, shape->rank);
     assay_status status = ASSAY_OK;
     while (status == ASSAY_OK) {
-        result->instruction_count = result->input_count = result->scalar_count = 0;
+        result->instruction_count = result->finishing = result->input_count = result->scalar_count = 0;
         state->code = result;
         state->barrier = NULL;
         state->status = ASSAY_OK;
@@ -182,11 +182,58 @@ bool argument_is_table(const assay_array *array, int index) {
 
 void program_of_input(storage *memory, assay_dtype dtype, program *result) {
     result->instruction_count = result->input_count = 1;
-    result->scalar_count = 0;
+    result->scalar_count = result->finishing = 0;
     result->instructions[0] = (instruction){.kind = READ_INPUT, .dtype = (uint8_t)dtype};
     result->inputs[0] = (program_input){.storage = memory, .dtype = dtype};
 }
 
+static int lower_finishing(program *code, const assay_array *node, const assay_array *total) {
+    if (node == total)
+        return code->instruction_count - code->finishing - 1;
+    if (node->kind == ARRAY_VIEW)
+        return lower_finishing(code, node->arguments[0], total);
+    instruction step = {.kind = node->kind == ARRAY_SCALAR ? READ_SCALAR
+                                : node->kind == ARRAY_MAP  ? APPLY_FUNCTION
+                                                           : APPLY_CAST,
+                        .dtype = (uint8_t)node->dtype};
+    int value = node->kind == ARRAY_SCALAR ? add_scalar(code, node->value)
+                : node->kind == ARRAY_MAP  ? scalar_function_number(node->function)
+                                           : 0;
+    step.which = (uint16_t)value;
+    for (int i = 0; i < node->argument_count && value != NO_VALUE; i++) {
+        value = lower_finishing(code, node->arguments[i], total);
+        step.arguments[i] = (uint16_t)value;
+    }
+    if (value == NO_VALUE || code->instruction_count == MAX_INSTRUCTIONS)
+        return NO_VALUE;
+    code->finishing++;
+    code->instructions[code->instruction_count] = step;
+    return code->instruction_count++;
+}
+
+bool program_finish(program *code, const assay_array *root, const assay_array *total, int rank) {
+    int scalar_count = code->scalar_count;
+    if (lower_finishing(code, root, total) != NO_VALUE && parameters_fit(root->device, code, rank))
+        return true;
+    code->instruction_count -= code->finishing;
+    code->finishing = 0;
+    code->scalar_count = scalar_count;
+    return false;
+}
+
+void program_copy_finishing(program *code, const program *from) {
+    int shift = from->instruction_count - from->finishing - code->instruction_count;
+    for (int i = from->instruction_count - from->finishing; i < from->instruction_count; i++) {
+        instruction step = from->instructions[i];
+        for (int k = 0; k < MAX_ARGUMENTS; k++)
+            step.arguments[k] = step.arguments[k] ? (uint16_t)(step.arguments[k] - shift) : 0;
+        code->instructions[code->instruction_count++] = step;
+    }
+    code->finishing = from->finishing;
+    code->scalar_count = from->finishing ? from->scalar_count : 0;
+    memcpy(code->scalars, from->scalars, (size_t)code->scalar_count * sizeof *code->scalars);
+}
+
 assay_dtype program_dtype(const program *code) {
-    return code->instructions[code->instruction_count - 1].dtype;
+    return code->instructions[code->instruction_count - code->finishing - 1].dtype;
 }

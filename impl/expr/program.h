@@ -22,9 +22,10 @@ typedef struct {
     bool whole; /* the kernel gets a pointer to its first element */
 } program_input;
 
-/* The last instruction is the result. */
+/* The last instruction is the result. In a reduction, the last `finishing` of them are instead
+ * applied to the total of the one before those. */
 typedef struct {
-    int instruction_count, input_count, scalar_count;
+    int instruction_count, finishing, input_count, scalar_count;
     instruction instructions[MAX_INSTRUCTIONS];
     program_input inputs[MAX_INPUTS];
     assay_scalar scalars[MAX_SCALARS];
@@ -35,6 +36,12 @@ typedef struct {
 assay_status program_lower(assay_array *array, const array_shape *shape, program *result);
 /* The program that only reads its one input. */
 void program_of_input(storage *memory, assay_dtype dtype, program *result);
+/* Appends `root` as the finishing of `total`. It must read nothing else but scalars. False, with
+ * nothing changed, if it does not fit. */
+bool program_finish(program *code, const assay_array *root, const assay_array *total, int rank);
+/* Appends the finishing of another program. */
+void program_copy_finishing(program *code, const program *from);
+/* Before any finishing. */
 assay_dtype program_dtype(const program *code);
 /* Whether a node looks that argument up, and does not read it element by element. */
 bool argument_is_table(const assay_array *array, int index);

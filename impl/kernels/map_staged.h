@@ -9,7 +9,8 @@ typedef struct {
     i64 sector;        /* in elements; 1 if there is no overlap */
     i64 slots;         /* room for packs, in all runs */
     axis_t run;        /* its extent is the slots of one run */
-    grid_axis_t grid[RANK]; /* first the axis on which runs end */
+    i64 run_end; /* the axis of the grid on which runs end */
+    grid_axis_t grid[RANK];
     i64 reciprocals[RUN_RANK]; /* of the next extents: numbers this small need no shift */
     axis_t along[RUN_RANK];
     axis_t across[RUNS];
@@ -58,12 +59,13 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const la
     const swizzle_t swizzle = {(int)launch.swizzle_shift, (int)launch.swizzle_mask};
     index_t number = (index_t)GROUP_INDEX;
     place_t corner = first_place(&launch.operands);
-    index_t origin = 0;
+    int is_first = 0, is_last = 0;
 #pragma unroll
     for (int d = 0; d < RANK; d++) {
         const index_t at = tile_origin(&launch.grid[d], take_index(&number, &launch.grid[d]));
         corner = advance(corner, &launch.grid[d].tiles, at);
-        origin = d == 0 ? at : origin;
+        is_first |= d == (int)launch.run_end && at == 0;
+        is_last |= d == (int)launch.run_end && at == (index_t)launch.grid[d].last;
     }
     stage_tile(INPUT_ARGUMENTS TILE_ARGUMENTS & launch.stage, corner, swizzle);
     corner = enter_tile(&launch.stage, corner);
@@ -75,8 +77,8 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const la
         const int row = divide_small(slot, launch.run.divider);
         const place_t run = spread(corner, launch.across, RUNS, row);
         const int phase = (int)(run.at[OUTPUT] & 0xff);
-        const int begin = origin == 0 ? 0 : -phase & (sector - 1);
-        const int end = origin == (index_t)launch.grid[0].last
+        const int begin = is_first ? 0 : -phase & (sector - 1);
+        const int end = is_last
                             ? (int)launch.length
                             : (int)launch.owned + (-(phase + (int)launch.owned) & (sector - 1));
         const int first =

@@ -3,7 +3,8 @@
  *   EACH_MARKED(X)  those that a kernel treats apart, and EACH_UNMARKED(X) the rest
  *   OPERANDS        the inputs, then the output in slot OUTPUT
  *   inputs_t        one element of each input, as fields x0, x1, ...
- *   evaluate()      the expression
+ *   evaluate()      the expression, which gives a result_t
+ *   finish()        what makes an output_t of a reduction's total
  * Structs passed from the host hold only 64-bit words, so they have no padding anywhere. */
 typedef struct {
     i64 scalars[SCALAR_WORDS];

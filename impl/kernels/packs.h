@@ -17,6 +17,10 @@ typedef struct ALIGNED(PACK_BYTES(result_t)) {
     result_t lane[LANES];
 } pack_result_t;
 
+typedef struct ALIGNED(PACK_BYTES(output_t)) {
+    output_t lane[LANES];
+} pack_output_t;
+
 /* An input is in its pack, or else in `x`. */
 typedef struct {
     inputs_t x[LANES];

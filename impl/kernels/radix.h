@@ -9,6 +9,8 @@ typedef struct {
     axis_t tiles; /* of a row; only its extent is used */
 } launch_t;
 
+#define WARPS (GROUP / WARP)
+
 typedef struct {
     index_t row_start, start; /* of the values */
     index_t entry;            /* in the table, for this item's digit */
@@ -27,13 +29,27 @@ INLINE radix_tile_t find_tile(const launch_t *launch) {
     return tile;
 }
 
-/* Places past the end of the tile repeat its last value. */
-INLINE element0_t value_at(INPUT_PARAMETERS const launch_t *launch, radix_tile_t tile, int place) {
-    return in0[(index_t)launch->operands.start[0] + tile.start + min(place, tile.size - 1)];
+/* A warp takes one stretch of the tile. */
+INLINE int own_place(int u) {
+    return ITEM_INDEX / WARP * WARP * UNROLL + ITEM_INDEX % WARP + u * WARP;
+}
+
+/* No test guards a load or its use, or the compiler would put each load off until then. */
+INLINE void load_values(INPUT_PARAMETERS const launch_t *launch, radix_tile_t tile,
+                        element0_t *values) {
+    in0 += (index_t)launch->operands.start[0] + tile.start;
+#pragma unroll
+    for (int u = 0; u < UNROLL; u++)
+        values[u] = in0[min(own_place(u), tile.size - 1)];
 }
 
 INLINE u32 digit_of(element0_t value, const launch_t *launch) {
     inputs_t x;
     x.x0 = value;
     return (u32)(evaluate(x, launch->operands.scalars) >> (int)launch->shift) % GROUP;
+}
+
+/* Places past the end of the tile take the last digit, and so stay at the end. */
+INLINE u32 own_digit(const element0_t *values, int u, const launch_t *launch, radix_tile_t tile) {
+    return digit_of(values[u], launch) | (own_place(u) < tile.size ? 0 : GROUP - 1);
 }

@@ -1,17 +1,37 @@
-/* Fills the table with the number of each digit in each tile. */
-KERNEL void entry(INPUT_PARAMETERS GLOBAL u32 *RESTRICT table, const launch_t launch) {
-    LOCAL u32 counts[GROUP + 1]; /* the last is for places past the end */
+/* Fills the table with the number of each digit in each tile. Also gives, for each warp and digit,
+ * the place in the sorted tile at which those values start. */
+KERNEL void entry(INPUT_PARAMETERS GLOBAL u32 *RESTRICT table, GLOBAL u16 *RESTRICT starts,
+                  const launch_t launch) {
+    LOCAL u32 counts[WARPS][GROUP];
+    LOCAL u32 sums[2][GROUP];
     const radix_tile_t tile = find_tile(&launch);
     const int item = ITEM_INDEX;
     element0_t values[UNROLL];
-    counts[item] = 0;
+    load_values(in0, &launch, tile, values);
 #pragma unroll
-    for (int u = 0; u < UNROLL; u++)
-        values[u] = value_at(in0, &launch, tile, item + u * GROUP);
+    for (int w = 0; w < WARPS; w++)
+        counts[w][item] = 0;
     BARRIER();
 #pragma unroll
     for (int u = 0; u < UNROLL; u++)
-        INCREMENT(&counts[max(digit_of(values[u], &launch), (u32)(item + u * GROUP >= tile.size) * GROUP)]);
+        INCREMENT(&counts[item / WARP][own_digit(values, u, &launch, tile)]);
     BARRIER();
-    table[tile.entry] = counts[item];
+
+    u32 count = 0;
+#pragma unroll
+    for (int w = 0; w < WARPS; w++)
+        count += counts[w][item];
+    table[tile.entry] = item == GROUP - 1 ? count - (GROUP * UNROLL - tile.size) : count;
+    u32 end = count;
+    for (int gap = 1, side = 0; gap < GROUP; gap *= 2, side ^= 1) {
+        sums[side][item] = end;
+        BARRIER();
+        end += item >= gap ? sums[side][item - gap] : 0;
+    }
+    u32 start = end - count;
+#pragma unroll
+    for (int w = 0; w < WARPS; w++) {
+        starts[((index_t)GROUP_INDEX * WARPS + w) * GROUP + item] = (u16)start;
+        start += counts[w][item];
+    }
 }

@@ -9,7 +9,7 @@ typedef struct {
     axis_t reduced[REDUCED_RANK];
 } launch_t;
 
-KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t launch) {
+KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, const launch_t launch) {
     const operands_t *operands = &launch.operands;
     const index_t outputs = (index_t)launch.outputs;
     const index_t first = (index_t)GROUP_INDEX * (GROUP * UNROLL) + ITEM_INDEX;
@@ -38,7 +38,12 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
         }
     }
 #pragma unroll
-    for (int u = 0; u < UNROLL; u++)
+    for (int u = 0; u < UNROLL; u++) {
+        pack_output_t finished;
+#pragma unroll
+        for (int i = 0; i < LANES; i++)
+            finished.lane[i] = finish(total[u].lane[i], operands->scalars);
         if (first + u * GROUP < outputs)
-            store_pack(&out[base[u].at[OUTPUT]], total[u]);
+            *(GLOBAL pack_output_t *)&out[base[u].at[OUTPUT]] = finished;
+    }
 }

@@ -61,7 +61,7 @@ INLINE result_t add_terms(INPUT_PARAMETERS TILE_PARAMETERS const launch_t *launc
     return total;
 }
 
-DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t launch) {
+DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, const launch_t launch) {
     EACH_MARKED(DECLARE_TILE)
     LOCAL result_t totals[GROUP];
     const swizzle_t unswizzled = {0, 0};
@@ -108,7 +108,7 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const la
 #pragma unroll
         for (int u = 0; u < 4; u++)
             if (output + u * GROUP < (int)launch.outputs)
-                out[base[u].at[OUTPUT]] = total[u];
+                out[base[u].at[OUTPUT]] = finish(total[u], launch.operands.scalars);
     }
 #else
     const int active = ITEM_INDEX < (int)launch.items;
@@ -150,6 +150,6 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const la
             totals[own] = combine(totals[own], totals[own + gap * width]);
     }
     if (active && member == 0)
-        out[spread(first_corner, launch.kept, RANK, column).at[OUTPUT]] = totals[own];
+        out[spread(first_corner, launch.kept, RANK, column).at[OUTPUT]] = finish(totals[own], launch.operands.scalars);
 #endif
 }

@@ -17,7 +17,7 @@ typedef struct {
 #define RESULTS (ACROSS ? LANES : 1)
 #define TOTALS (ACROSS || LANES < 2 ? LANES : 2)
 
-KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t launch) {
+KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, const launch_t launch) {
     LOCAL result_t totals[RESULTS][GROUP];
     const operands_t *operands = &launch.operands;
     const int item = ITEM_INDEX;
@@ -81,6 +81,6 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
     if (active && member == 0) {
 #pragma unroll
         for (int i = 0; i < RESULTS; i++)
-            out[base.at[OUTPUT] + split * (index_t)launch.split_stride + i] = totals[i][item];
+            out[base.at[OUTPUT] + split * (index_t)launch.split_stride + i] = finish(totals[i][item], operands->scalars);
     }
 }

@@ -2,7 +2,7 @@
 #include "core/error.h"
 #include "ops/ops.h"
 
-enum { MAX_DEPTH = 128 };
+enum { MAX_DEPTH = 128, MAX_FINISHING = 16 };
 
 assay_status node_create(const assay_array *draft, assay_array **result) {
     for (int i = 0; i < draft->argument_count; i++) {
@@ -60,6 +60,43 @@ static assay_status run_barrier(assay_array *target, assay_array *node) {
     return status;
 }
 
+/* Looks for the one reduction of which `array` is a function, element for element. */
+static bool finishes(assay_array *array, int64_t size, assay_array **total, int *budget) {
+    array = without_squeezes(array);
+    if (array->kind == ARRAY_SCALAR)
+        return true;
+    if (--*budget < 0 || shape_size(&array->shape) != size)
+        return false;
+    if (array->kind == ARRAY_REDUCE && !*total) {
+        *total = array;
+        return true;
+    }
+    /* What others refer to is worth storing. */
+    for (int i = 0; i < array->argument_count; i++)
+        if ((array->arguments[i]->kind != ARRAY_SCALAR && array->arguments[i]->references > 1) ||
+            argument_is_table(array, i) || !finishes(array->arguments[i], size, total, budget))
+            return false;
+    return array->kind == ARRAY_MAP || array->kind == ARRAY_CAST;
+}
+
+/* Saves a GPU a launch, and an array of totals, where a cast or the like follows a reduction. */
+static assay_status try_finishing(assay_array *target, assay_array *source, bool *done) {
+    assay_array *total = NULL, *reshaped = NULL;
+    *done = false;
+    if (target->device->backend->serial_groups ||
+        !finishes(source, shape_size(&target->shape), &total, &(int){MAX_FINISHING}) || !total ||
+        total->reduction.ordered ||
+        shape_size(&total->arguments[0]->shape) <= shape_size(&total->shape))
+        return ASSAY_OK;
+    assay_status status = array_check_fresh(total);
+    if (status == ASSAY_OK)
+        status = assay_reshape(target, total->shape.rank, total->shape.extent, &reshaped);
+    if (status == ASSAY_OK)
+        status = reduce_and_finish(reshaped, total, source, done);
+    assay_array_free(reshaped);
+    return status;
+}
+
 static assay_status run_fused(assay_array *target, const program *code) {
     assay_device *device = target->device;
     const program_input *only = &code->inputs[0];
@@ -84,12 +121,18 @@ static assay_status compute(assay_array *target, assay_array *source, bool fresh
     if (shape_size(&target->shape) == 0)
         return ASSAY_OK;
     assay_array *core = without_squeezes(source);
-    if (is_barrier(core) && shape_equal(&source->shape, &target->shape) &&
-        (fresh || !may_read(core, target->storage)))
+    bool is_direct = core->depth > 0 && shape_equal(&source->shape, &target->shape) &&
+                     (fresh || !may_read(core, target->storage));
+    if (is_direct && is_barrier(core))
         return run_barrier(target, core);
+    bool done = false;
+    assay_status status = is_direct ? try_finishing(target, core, &done) : ASSAY_OK;
+    if (done)
+        return status;
 
     program code;
-    assay_status status = program_lower(source, &target->shape, &code);
+    if (status == ASSAY_OK)
+        status = program_lower(source, &target->shape, &code);
     if (status != ASSAY_OK)
         return status;
     if (!program_reads(&code, target->storage))

@@ -57,7 +57,7 @@ static void lengthen(tile_axis *const *order, int rank, int64_t length, int64_t 
     for (int d = 0; d < rank && length > 1; d++) {
         int64_t extent = order[d]->axis->extent;
         int64_t step = divide_up(extent, clamp(extent / length, 1, extent));
-        step = step >= 2 * grain ? divide_up(step, grain) * grain : step;
+        step = step >= 2 * grain && extent % grain == 0 ? divide_up(step, grain) * grain : step;
         order[d]->step = order[d]->size = clamp(step, order[d]->step, extent);
         length = divide_up(length, order[d]->size);
     }
@@ -138,17 +138,22 @@ static void add_swizzle(launch *plan, const transposition *t) {
                ((INT64_C(1) << clamp(zeros, 0, BANK_PACKS_LOG2)) - 1) * t->tiles.lanes);
 }
 
-/* Tiles that continue each other's runs go together, so that those join up in the cache. Returns
- * the number of groups. */
+/* Neighbouring tiles share sectors, at the ends of both kinds of run. The axis with fewer tiles goes
+ * first, so that neighbours on the other also meet in the cache. Returns the number of groups. */
 static int64_t add_grid(launch *plan, const transposition *t) {
-    const tile_axis *first = t->by_output[t->run_rank - 1];
-    int64_t groups = tile_count(first);
-    launch_add_grid_axis(plan, first);
+    const tile_axis *output_end = t->by_output[t->run_rank - 1], *input_end = t->tiles.axes;
+    while (input_end < t->tiles.axes + t->tiles.rank - 1 && tile_count(input_end) == 1)
+        input_end++;
+    bool input_first = tune("ORDER", 1) && tile_count(input_end) < tile_count(output_end);
+    launch_add_word(plan, input_first);
+    if (input_first)
+        launch_add_grid_axis(plan, input_end);
+    launch_add_grid_axis(plan, output_end);
+    int64_t groups = 1;
     for (const tile_axis *each = t->tiles.axes; each < t->tiles.axes + t->tiles.rank; each++) {
-        if (each != first) {
+        if (each != output_end && !(input_first && each == input_end))
             launch_add_grid_axis(plan, each);
-            groups *= tile_count(each);
-        }
+        groups *= tile_count(each);
     }
     return groups;
 }

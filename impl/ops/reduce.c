@@ -212,3 +212,16 @@ assay_status reduce_into(assay_array *target, assay_array *node) {
     job_make(&code, &terms->shape, node->reduced_axes, how->ordered, target, &work);
     return how->ordered ? scan_run(&work, how, node->kind == ARRAY_SCAN) : reduce_run(&work, how);
 }
+
+assay_status reduce_and_finish(assay_array *target, assay_array *node, const assay_array *root,
+                               bool *done) {
+    assay_array *terms = node->arguments[0];
+    program code;
+    assay_status status = program_lower(terms, &terms->shape, &code);
+    *done = status == ASSAY_OK && program_finish(&code, root, node, terms->shape.rank);
+    if (!*done)
+        return status;
+    job work;
+    job_make(&code, &terms->shape, node->reduced_axes, false, target, &work);
+    return reduce_run(&work, &node->reduction);
+}

@@ -4,15 +4,17 @@
 
 enum {
     DIGITS = 256,
+    WARPS = DIGITS / 32,
     MIN_LENGTH = 1 << 13,
     MAX_VALUES_AN_ITEM = 24,
     MAX_BYTES_AN_ITEM = 96,
-    OTHER_LOCAL_BYTES = 18 << 10, /* the counts, marks and sums of kernels/radix_move.h */
+    OTHER_LOCAL_BYTES = 14 << 10, /* beside the tile, in kernels/radix_move.h */
 };
 
 typedef struct {
     job work; /* its program gives the keys */
     int unroll;
+    const assay_array *starts;
     int64_t rows, length, tiles;
 } radix_sort;
 
@@ -41,9 +43,9 @@ static assay_status run_pass(radix_sort *sort, int shift, const sorted_runs *fro
     launch_begin(&plan, work, to ? KERNEL_RADIX_MOVE : KERNEL_RADIX_COUNT, NULL);
     plan.variant.lanes = 1;
     plan.variant.unroll = sort->unroll;
+    plan.extra_buffers[plan.extra_count++] = sort->starts->storage->memory;
     if (to) {
-        plan.variant.resident = tune("XRES", 3);
-        plan.variant.t2 = tune("BALLOTS", 0);
+        plan.variant.resident = tune("XRES", 5);
         plan.variant.columns = to->columns != NULL;
         plan.extra_buffers[plan.extra_count++] = table->storage->memory;
         plan.extra_buffers[plan.extra_count++] = from->columns ? from->columns->storage->memory : NULL;
@@ -65,6 +67,7 @@ assay_array *radix_sorted(recipe *r, assay_array *values, assay_array *keys, boo
     for (int i = 0; i < 2 && i < passes; i++)
         spare[i] = (sorted_runs){allocated(r, values->dtype, shape),
                                  with_columns ? allocated(r, ASSAY_I64, shape) : NULL};
+    sort.starts = allocated(r, ASSAY_U16, &(array_shape){3, {sort.rows * sort.tiles, WARPS, DIGITS}});
     assay_array *counts =
         allocated(r, ASSAY_U32, &(array_shape){2, {sort.rows, DIGITS * sort.tiles}});
     assay_array *ends = counts ? allocated(r, ASSAY_U32, &counts->shape) : NULL;

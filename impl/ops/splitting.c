@@ -10,7 +10,7 @@ assay_status redirect_to_partials(job *work, int lanes, splitting *splits) {
     if (splits->count == 1)
         return ASSAY_OK;
     int out = work->output;
-    int size = work->sizes[out];
+    int size = job_total_size(work);
     int64_t outputs = axes_size(&work->kept) * lanes;
     assay_status status =
         pool_allocate(work->device, (size_t)(outputs * splits->count * size), &splits->partials);
@@ -19,11 +19,12 @@ assay_status redirect_to_partials(job *work, int lanes, splitting *splits) {
 
     program *code = &splits->second_code;
     program_of_input(splits->partials, program_dtype(work->code), code);
+    program_copy_finishing(code, work->code);
     splits->second = (job){.device = work->device,
                            .code = code,
                            .output = 1,
                            .buffers = {splits->partials->memory, work->buffers[out]},
-                           .sizes = {size, size},
+                           .sizes = {size, work->sizes[out]},
                            .start = {0, work->start[out]},
                            .wide_index = work->wide_index,
                            .kept = {.count = work->kept.count},
@@ -38,12 +39,19 @@ assay_status redirect_to_partials(job *work, int lanes, splitting *splits) {
     }
     work->buffers[out] = splits->partials->memory;
     work->start[out] = 0;
+    work->sizes[out] = size;
+    if (work->code->finishing) {
+        splits->first_code = *work->code;
+        splits->first_code.instruction_count -= work->code->finishing;
+        splits->first_code.finishing = 0;
+        work->code = &splits->first_code;
+    }
     return ASSAY_OK;
 }
 
 int64_t most_splits(const job *work) {
     return axes_size(&work->reduced) * clamp(work->sizes[work->leader], 1, INT64_MAX) /
-           work->sizes[work->output] / MIN_SPAN;
+           job_total_size(work) / MIN_SPAN;
 }
 
 bool runs_across(job *work) {

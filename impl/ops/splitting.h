@@ -12,7 +12,7 @@ typedef struct {
     int64_t count, span;
     storage *partials; /* one dense copy of the output a split; NULL if there is one split */
     job second;        /* reduces the partials */
-    program second_code;
+    program first_code, second_code; /* the second has the finishing */
 } splitting;
 
 /* Into about `wanted` spans, each a multiple of `grain`. */
