@@ -3,7 +3,8 @@
  *   EACH_MARKED(X)  those that a kernel treats apart, and EACH_UNMARKED(X) the rest
  *   OPERANDS        the inputs, then the output in slot OUTPUT
  *   inputs_t        one element of each input, as fields x0, x1, ...
- *   evaluate()      the expression
+ *   evaluate()      the expression, which gives a result_t
+ *   finish()        what makes an output_t of a reduction's total
  * Structs passed from the host hold only 64-bit words, so they have no padding anywhere. */
 typedef struct {
     i64 scalars[SCALAR_WORDS];
@@ -34,8 +35,8 @@ typedef struct {
 #define READ_POSITION(n, i) OFFSET(n, i)
 #define READ_WHOLE(n, i) (in##n + place.at[n])
 #define READ_WORDS READ_DENSE
-#define READ_LOOSE READ_STRIDED
-#define READ_BACKWARD READ_STRIDED
+#define READ_LOOSE READ_DENSE
+#define READ_BACKWARD(n, i) in##n[place.at[n] - (i)]
 #define READ_COUNTING READ_POSITION
 #define READ_INPUT(n, type, access) x.x##n = READ_##access(n, i);
 
