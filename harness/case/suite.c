@@ -127,8 +127,8 @@ static bool add_crossed(planner *p, const cJSON *group, crossing *values, const 
 
 /* 0 if it is not valid. */
 static unsigned devices_named(const cJSON *names) {
-    static const char *const words[] = {"gpu", "cpu", "cuda", "opencl"};
-    static const unsigned kinds[] = {ON_GPUS, ON_CPU, ON_CUDA, ON_OPENCL_CPU | ON_OPENCL_GPU};
+    static const char *const words[] = {"gpu", "not_gpu", "cpu", "cuda", "opencl"};
+    static const unsigned kinds[] = {ON_GPUS, ON_ALL & ~ON_GPUS, ON_CPU, ON_CUDA, ON_OPENCL_CPU | ON_OPENCL_GPU};
     unsigned devices = names ? 0 : ON_ALL;
     for (const cJSON *name = names && cJSON_IsArray(names) ? names->child : names; name;
          name = cJSON_IsArray(names) ? name->next : NULL) {
@@ -158,7 +158,7 @@ static bool read_group(planner *p, const cJSON *suite, const cJSON *group, plann
     entry.devices = devices_named(json_get(group, "devices"));
     if (!entry.devices)
         return REJECT(p->trouble,
-                      "\"devices\" must be gpu, cpu, cuda or opencl, or a list of them");
+                      "\"devices\" must be gpu, not_gpu, cpu, cuda or opencl, or a list of them");
     if (json_get(group, "vary") && !cJSON_IsBool(json_get(group, "vary")))
         return REJECT(p->trouble, "\"vary\" must be true or false");
     int varied = table == TABLE_BENCHMARKS ? 0
