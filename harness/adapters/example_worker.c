@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-enum { CHANNEL = 3, INPUTS = 4, OUTPUTS = 5, MAX_RANK = 8 };
+enum { CHANNEL = 3, INPUTS = 4, OUTPUTS = 5, MAX_RANK = 8, WARM_UP_CALLS = 3 };
 typedef enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, SQRT, OPERAND } operation;
 static const char *const function_names[] = {"add", "subtract", "multiply", "divide", "sqrt"};
 
@@ -148,23 +148,29 @@ static double now(void) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-static void take_samples(const node *root, float *result, const cJSON *timing, cJSON *samples) {
+/* It always uses its whole time. A worker may stop sooner, once its median is certain. */
+static void take_samples(const node *root, float *result, const cJSON *timing, cJSON *reply) {
+    cJSON *samples = cJSON_AddArrayToObject(reply, "samples_s");
     size_t swept = says(timing, "cache", "cold") ? (size_t)number(timing, "sweep_bytes") : 0;
     volatile char *filler = malloc(swept + 1);
     if (!filler)
         exit(1);
     memset((char *)filler, 1, swept);
     double warm = now() + number(timing, "warm_up_seconds");
-    for (int count = 0;
-         count < number(timing, "min_samples") ||
-         (count < number(timing, "max_samples") && now() < warm + number(timing, "seconds"));) {
+    for (int calls = 0; calls < WARM_UP_CALLS || now() < warm; calls++)
+        compute(root, result);
+    double end = now() + number(timing, "seconds");
+    int count = 0;
+    while (count < number(timing, "min_samples") ||
+           (count < number(timing, "max_samples") && now() < end)) {
         for (size_t at = 0; at < swept; at += 64)
             (void)filler[at];
         double start = now();
         compute(root, result);
-        if (start >= warm)
-            count += cJSON_AddItemToArray(samples, cJSON_CreateNumber(now() - start));
+        count += cJSON_AddItemToArray(samples, cJSON_CreateNumber(now() - start));
     }
+    cJSON_AddStringToObject(reply, "stopped",
+                            count < number(timing, "max_samples") ? "time" : "max_samples");
     free((char *)filler);
 }
 
@@ -183,8 +189,7 @@ static void run(const cJSON *request, cJSON *reply) {
         cJSON_Compare(shape, member(output, "shape"), true)) {
         compute(root, first_element(outputs, output));
         if (member(request, "timing"))
-            take_samples(root, first_element(outputs, output), member(request, "timing"),
-                         cJSON_AddArrayToObject(reply, "samples_s"));
+            take_samples(root, first_element(outputs, output), member(request, "timing"), reply);
     }
     free_tree(root);
     munmap(inputs, input_bytes);

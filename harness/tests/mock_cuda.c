@@ -1,7 +1,7 @@
 /* A stand-in for libcuda.so.1, so that NVRTC compiles every kernel on a machine without a GPU.
  * Memory and copies work; kernels must be real binaries, and do nothing. MOCK_CUDA_INIT sets the
- * result of cuInit, MOCK_CUDA_MAJOR the compute capability, and MOCK_CUDA_MICROSECONDS the time
- * between any two events. */
+ * result of cuInit, MOCK_CUDA_MAJOR the compute capability and MOCK_CUDA_MIB the memory.
+ * MOCK_CUDA_MICROSECONDS lists the times between events, which then come in turn. */
 #include "backends/cuda/driver.h"
 
 #include <stdio.h>
@@ -13,6 +13,12 @@
 static int setting(const char *name, int fallback) {
     const char *value = getenv(name);
     return value ? (int)strtol(value, NULL, 10) : fallback;
+}
+
+static float next_microseconds(void) {
+    static char *rest;
+    rest = rest && *rest ? rest + 1 : getenv("MOCK_CUDA_MICROSECONDS");
+    return rest ? strtof(rest, &rest) : 1e9F;
 }
 
 /* A test may define this. */
@@ -35,7 +41,7 @@ CUresult cuDeviceGetCount(int *count) { return ok(*count = 2); }
 CUresult cuDeviceGet(CUdevice *device, int index) { return ok(*device = index); }
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) { return ok(snprintf(name, (size_t)size, "Mock %d", device)); }
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) { return ok(!memset(uuid, 0xa0 + device, sizeof *uuid)); }
-CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) { return ok(!(*bytes = (size_t)8 << 30)); }
+CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) { return ok(!(*bytes = (size_t)setting("MOCK_CUDA_MIB", 8 << 10) << 20)); }
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { return is_full() ? CUDA_ERROR_OUT_OF_MEMORY : ok(!(*context = (CUcontext)context)); }
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) { return CUDA_SUCCESS; }
 CUresult cuCtxSetCurrent(CUcontext context) { return CUDA_SUCCESS; }
@@ -45,7 +51,7 @@ CUresult cuStreamSynchronize(CUstream stream) { return CUDA_SUCCESS; }
 CUresult cuEventCreate(CUevent *event, unsigned flags) { return CUDA_SUCCESS; }
 CUresult cuEventDestroy(CUevent event) { return CUDA_SUCCESS; }
 CUresult cuEventRecord(CUevent event, CUstream stream) { return CUDA_SUCCESS; }
-CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) { *milliseconds = (float)setting("MOCK_CUDA_MICROSECONDS", 1000000000) / 1000; return CUDA_SUCCESS; }
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) { *milliseconds = next_microseconds() / 1000; return CUDA_SUCCESS; }
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) { return is_full() || bytes >= (size_t)8 << 30 ? CUDA_ERROR_OUT_OF_MEMORY : ok(!(*address = (CUdeviceptr)malloc(bytes))); }
 CUresult cuMemFree(CUdeviceptr address) { free((void *)address); return CUDA_SUCCESS; }
 CUresult cuMemHostAlloc(void **host, size_t bytes, unsigned flags) { return is_full() || !(*host = malloc(bytes)) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS; }

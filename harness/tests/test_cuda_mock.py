@@ -56,5 +56,7 @@ def test_a_driver_that_cannot_be_used_is_never_a_pass(mocked, variables, reason)
 
 
 def test_an_impossible_time_is_an_error(mocked):
-    (row,) = mocked.rows("bench", "cuda:0", ["a; a=f32[77]; cache=hot"], status=1)
+    (row,) = mocked.rows(
+        "bench", "cuda:0", ["a; a=f32[77]; cache=hot"], status=1, MOCK_CUDA_MIB="64"
+    )
     assert "the device's timer claims" in row["message"]

@@ -9,9 +9,10 @@ import sys
 from pathlib import Path
 
 from assay_reports.accuracy_plots import make_accuracy_plots
+from assay_reports.fields import BadResultsError
 from assay_reports.page import render_page
 from assay_reports.plots import make_plots
-from assay_reports.results import BadResultsError, read_runs
+from assay_reports.results import read_runs
 
 BAD_INPUT = 2
 NOT_DONE = 3

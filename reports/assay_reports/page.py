@@ -10,6 +10,7 @@ import jinja2
 
 from assay_reports.drawing import Plot
 from assay_reports.results import Accuracy, Device, Row, Run
+from assay_reports.speed import Cliff
 
 MAX_LISTED = 300
 MAX_IN_GROUP = 20
@@ -74,6 +75,11 @@ def _errors(devices: list[Device]) -> dict[tuple[str, str, float], dict[str, tup
     return dict(sorted(table.items()))
 
 
+def _cliffs(rows: list[tuple[Device, Row]]) -> list[tuple[Device, Row, Cliff]]:
+    found = [(device, row, row.speed.cliff) for device, row in rows if row.speed.cliff]
+    return sorted(found, key=lambda each: -each[2].slowdown)
+
+
 def render_page(runs: list[Run], plots: list[Plot]) -> str:
     devices = [device for run in runs for device in run.devices]
     rows = [(device, row) for device in devices for row in device.rows]
@@ -111,6 +117,13 @@ def render_page(runs: list[Run], plots: list[Plot]) -> str:
         skipped=skipped,
         max_listed=MAX_LISTED,
         plots=plots,
+        cliffs=_cliffs(rows),
+        doubts=Counter(
+            (d.label, doubt) for d in devices for r in d.timed for doubt in r.speed.doubts
+        ),
+        ceilings=list(
+            dict.fromkeys(t for d in devices for t, cell in d.ceilings.items() if any(cell))
+        ),
         timings=_timings(devices),
         timed_devices=[device for device in devices if device.timed],
         facts=list(dict.fromkeys(k for d in devices for k, value in d.facts.items() if value)),

@@ -8,14 +8,24 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, FuncFormatter, NullFormatter
+from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullFormatter, NullLocator
 
 from assay_reports.drawing import SETTINGS, Plot, figure_files, literal, new_figure, style
 from assay_reports.results import Device, Row
+from assay_reports.sweeps import Axis, aspect_of, axis_of, rows_of, variants_of
 
 PANELS_ACROSS = 3
 PANEL_INCHES = (3.7, 2.9)
 MAX_CASES = 40
+CLIFF = {
+    "linestyle": "none",
+    "marker": "o",
+    "markersize": 15,
+    "color": "#E0000030",
+    "markeredgewidth": 0,
+}
+
+Rate = Callable[[Row], float]
 
 
 def _log_axis(axis: Any) -> None:
@@ -29,43 +39,64 @@ def _whole_decades(values: list[float]) -> tuple[float, float]:
     )
 
 
-def _sweeps(
-    devices: list[Device], sweeps: list[str], unit: str, rate: Callable[[Row], float]
-) -> Figure:
+def _ratio(value: float, _: object) -> str:
+    wide, tall = (EngFormatter(sep="")(round(max(x, 1))) for x in (1 / value, value))
+    return f"{tall}:{wide}"
+
+
+def _set_x_axis(panel: Any, axis: Axis, rows: list[Row]) -> dict[str, float]:
+    """Gives each case its place."""
+    if axis is Axis.VARIANT:
+        variants = variants_of(rows)
+        names = list(dict.fromkeys(variants))
+        panel.set_xticks(range(len(names)), [*map(literal, names)], rotation=30, ha="right")
+        panel.set_xlim(-0.5, len(names) - 0.5)
+        return {row.case: names.index(variant) for row, variant in zip(rows, variants)}
+    panel.set_xscale("log")
+    if axis is Axis.ASPECT:
+        panel.set_xlabel("rows : columns")
+        panel.xaxis.set_major_locator(LogLocator(base=1000))
+        panel.xaxis.set_minor_locator(NullLocator())
+        panel.xaxis.set_major_formatter(FuncFormatter(_ratio))
+        return {row.case: aspect_of(row) for row in rows}
+    panel.set_xlabel("bytes read and written")
+    panel.xaxis.set_major_formatter(EngFormatter(unit="B"))
+    panel.xaxis.set_minor_formatter(NullFormatter())
+    return {row.case: row.bytes for row in rows}
+
+
+def _draw_sweep(panel: Any, devices: list[Device], sweep: str, axis: Axis, rate: Rate) -> None:
+    curves = [[row for row in rows_of(device, sweep) if rate(row)] for device in devices]
+    places = _set_x_axis(panel, axis, [row for rows in curves for row in rows])
+    joining = {"linestyle": "none"} if axis is Axis.VARIANT else {}
+    for index, rows in enumerate(curves):
+        rows.sort(key=lambda row: places[row.case])
+        cliffs = [row for row in rows if row.speed.cliff]
+        for shown, how in ((cliffs, CLIFF), (rows, style(index) | joining)):
+            panel.plot([places[r.case] for r in shown], [rate(r) / 1e9 for r in shown], **how)
+
+
+def _sweeps(devices: list[Device], sweeps: list[str], axis: Axis, unit: str, rate: Rate) -> Figure:
     across = min(PANELS_ACROSS, len(sweeps))
     down = math.ceil(len(sweeps) / across)
     figure = new_figure(devices, max(across * PANEL_INCHES[0], 6), down * PANEL_INCHES[1])
-    limits = _whole_decades(
-        [rate(r) / 1e9 for d in devices for r in d.timed if r.sweep in sweeps and rate(r)]
-    )
     for number, sweep in enumerate(sweeps):
-        panel = figure.add_subplot(
-            down, across, number + 1, xscale="log", yscale="log", ylim=limits
-        )
+        panel = figure.add_subplot(down, across, number + 1, yscale="log")
+        _draw_sweep(panel, devices, sweep, axis, rate)
+        rates = [rate(row) for device in devices for row in rows_of(device, sweep) if rate(row)]
         for index, device in enumerate(devices):
-            rows = sorted(
-                (r for r in device.timed if r.sweep == sweep and rate(r)), key=lambda r: r.bytes
-            )
-            panel.plot([r.bytes for r in rows], [rate(r) / 1e9 for r in rows], **style(index))
-            if rows and unit == "GB/s" and device.copy_bytes_per_s:
+            if rows_of(device, sweep) and unit == "GB/s" and device.copy_bytes_per_s:
+                rates.append(device.copy_bytes_per_s)
                 panel.axhline(
-                    device.copy_bytes_per_s / 1e9,
-                    color=style(index)["color"],
-                    linestyle=":",
-                    linewidth=1,
+                    rates[-1] / 1e9, color=style(index)["color"], linestyle=":", linewidth=1
                 )
-        panel.set_title(literal(sweep))
-        panel.set(xlabel="bytes read and written", ylabel=unit)
-        panel.xaxis.set_major_formatter(EngFormatter(unit="B"))
-        panel.xaxis.set_minor_formatter(NullFormatter())
+        panel.set(title=literal(sweep), ylabel=unit, ylim=_whole_decades([r / 1e9 for r in rates]))
         _log_axis(panel.yaxis)
         panel.grid(alpha=0.25)
     return figure
 
 
-def _cases(
-    devices: list[Device], cases: list[str], unit: str, rate: Callable[[Row], float]
-) -> Figure:
+def _cases(devices: list[Device], cases: list[str], unit: str, rate: Rate) -> Figure:
     figure = new_figure(devices, PANELS_ACROSS * PANEL_INCHES[0], 0.9 + 0.3 * len(cases))
     panel = figure.add_subplot(xscale="log", ylim=(len(cases) - 0.5, -0.5))
     values = []
@@ -84,20 +115,30 @@ def _cases(
 def make_plots(devices: list[Device]) -> list[Plot]:
     timed = [row for device in devices for row in device.timed if row.bytes]
     heavy = {r.sweep or r.case for r in timed if r.is_compute_bound}
-    sweeps = list(dict.fromkeys(row.sweep for row in timed if row.sweep))
+    axes = {
+        sweep: axis_of(devices, sweep) for sweep in dict.fromkeys(r.sweep for r in timed) if sweep
+    }
     cases = list(dict.fromkeys(row.case for row in timed if not row.sweep))
     medians = "Medians by each device's own timer, of verified outputs only."
-    kinds: list[tuple[str, str, str, Callable[[Row], float], bool]] = [
+    kinds: list[tuple[str, str, str, Rate, bool]] = [
         ("bandwidth", "Bandwidth", "GB/s", lambda row: row.bytes_per_s, False),
         ("flops", "Arithmetic rate", "GFLOP/s", lambda row: row.flops_per_s, True),
     ]
+    against = {
+        Axis.SIZE: ("", "size"),
+        Axis.ASPECT: ("-aspects", "aspect ratio"),
+        Axis.VARIANT: ("-variants", "layout and dtype"),
+    }
     plots = []
     with mpl.rc_context(SETTINGS):
         for name, title, unit, rate, is_heavy in kinds:
-            if chosen := [sweep for sweep in sweeps if (sweep in heavy) == is_heavy]:
-                ceiling = "" if is_heavy else " Dotted lines are each device's own large copy."
-                files = figure_files(name, _sweeps(devices, chosen, unit, rate))
-                plots.append(Plot(name, f"{title} against size", medians + ceiling, files))
+            ceiling = "" if is_heavy else " Dotted lines are each device's own large copy."
+            for axis, (suffix, subject) in against.items():
+                if chosen := [s for s in axes if axes[s] is axis and (s in heavy) == is_heavy]:
+                    has_cliffs = any(r.speed.cliff for r in timed if r.sweep in chosen)
+                    caption = medians + ceiling + " Red discs mark cliffs." * has_cliffs
+                    files = figure_files(name + suffix, _sweeps(devices, chosen, axis, unit, rate))
+                    plots.append(Plot(name + suffix, f"{title} against {subject}", caption, files))
             if chosen := [case for case in cases if (case in heavy) == is_heavy]:
                 cut = f" The first {MAX_CASES} of {len(chosen)}." if len(chosen) > MAX_CASES else ""
                 files = figure_files(

@@ -6,74 +6,16 @@ import json
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+
+from assay_reports.fields import BadResultsError, Fields
+from assay_reports.speed import Speed, read_ceilings, read_speed, sensor_facts
+
+__all__ = ["Accuracy", "BadResultsError", "Device", "Fields", "Row", "Run", "read_runs"]
 
 FAILURES = ("fail", "crash", "timeout", "error")
 STATUSES = ("pass", *FAILURES, "unsupported", "not_run")
 # Past this many operations a byte, arithmetic and not memory limits a case.
 COMPUTE_BOUND_INTENSITY = 4
-
-
-class BadResultsError(Exception):
-    """Its text names the file, the place and the cause."""
-
-
-class Fields:
-    """A JSON object that knows where it is, so that its errors can say so."""
-
-    def __init__(self, value: object, place: str) -> None:
-        if not isinstance(value, dict):
-            raise BadResultsError(f"{place} must be an object")
-        self.values: dict[str, Any] = value
-        self.place = place
-
-    def place_of(self, key: str) -> str:
-        return f"{self.place}{' ' if self.place.endswith(':') else '.'}{key}"
-
-    def _get(self, key: str, kind: type | tuple[type, ...], words: str, required: bool) -> Any:
-        value = self.values.get(key)
-        if value is None and required:
-            raise BadResultsError(f"{self.place_of(key)} is missing")
-        if value is not None and not isinstance(value, kind):
-            raise BadResultsError(f"{self.place_of(key)} must be {words}")
-        return value
-
-    def text(self, key: str, *, required: bool = False) -> str:
-        return self._get(key, str, "a string", required) or ""
-
-    def error(self, key: str) -> float:
-        value = self._get(key, (int, float), "a number", False) or 0
-        if not 0 <= value < 1e39:
-            raise BadResultsError(f"{self.place_of(key)} must be from 0 to 1e39")
-        return float(value)
-
-    def number(self, key: str) -> float:
-        value = self._get(key, (int, float), "a number", False) or 0
-        if value != 0 and not 1e-30 < value < 1e30:
-            raise BadResultsError(f"{self.place_of(key)} must be 0, or from 1e-30 to 1e30")
-        return float(value)
-
-    def flag(self, key: str, *, default: bool = False) -> bool:
-        value = self._get(key, bool, "true or false", False)
-        return default if value is None else bool(value)
-
-    def child(self, key: str, *, required: bool = False) -> Fields:
-        return Fields(self._get(key, dict, "an object", required) or {}, self.place_of(key))
-
-    def texts(self, key: str) -> list[str]:
-        return [str(item) for item in self._get(key, list, "a list", False) or []]
-
-    def points(self, key: str) -> list[tuple[float, float]]:
-        items = self._get(key, list, "a list", False) or []
-        for item in items:
-            is_pair = isinstance(item, list) and len(item) == 2
-            if not is_pair or not all(isinstance(x, (int, float)) and abs(x) < 1e39 for x in item):
-                raise BadResultsError(f"{self.place_of(key)} must be a list of pairs of numbers")
-        return [(x, y) for x, y in items]
-
-    def children(self, key: str, *, required: bool = False) -> list[Fields]:
-        items = self._get(key, list, "a list", required) or []
-        return [Fields(item, f"{self.place_of(key)}[{i}]") for i, item in enumerate(items)]
 
 
 @dataclass
@@ -107,6 +49,7 @@ class Row:
     bytes: float
     flops: float
     seconds: float  # 0 unless it was timed and verified
+    speed: Speed
     cause: str
     healed: str
     flaky: bool
@@ -135,6 +78,7 @@ class Device:
     name: str
     facts: dict[str, str]
     copy_bytes_per_s: float
+    ceilings: dict[str, tuple[str, str]]
     rows: list[Row] = field(default_factory=list)
 
     @property
@@ -203,6 +147,7 @@ def _row(row: Fields) -> Row:
         bytes=row.number("bytes"),
         flops=row.number("flops"),
         seconds=row.number("median_s") if status == "pass" else 0,
+        speed=read_speed(row),
         cause=row.text("cause") or row.text("id"),
         healed=row.child("healed").text("name"),
         flaky=row.flag("flaky"),
@@ -210,7 +155,7 @@ def _row(row: Fields) -> Row:
     )
 
 
-def _device(device: Fields) -> Device:
+def _device(device: Fields, benchmarks: list[Fields]) -> Device:
     can = device.child("capabilities")
     libraries = [
         f"{each.text('name')} {each.text('version') or 'is missing: ' + each.text('problem')}"
@@ -230,17 +175,20 @@ def _device(device: Fields) -> Device:
         "fp64": {True: "claimed", False: "not claimed"}[can.flag("fp64")] if can.values else "",
     }
     label = device.text("id", required=True)
-    return Device(label, facts["Name"], facts, device.number("copy_bytes_per_s"))
+    facts |= sensor_facts(device, [row for row in benchmarks if row.text("device") == label])
+    return Device(
+        label, facts["Name"], facts, device.number("copy_bytes_per_s"), read_ceilings(device)
+    )
 
 
 def _run(document: Fields) -> Run:
     run = document.child("run", required=True)
+    tables = [document.children(table, required=True) for table in ("checks", "benchmarks")]
     devices: dict[str, Device] = {}
     for entry in document.children("devices", required=True):
         if entry.text("id") in devices:
             raise BadResultsError(f"{entry.place_of('id')} is given twice")
-        devices[entry.text("id")] = _device(entry)
-    tables = [document.children(table, required=True) for table in ("checks", "benchmarks")]
+        devices[entry.text("id")] = _device(entry, tables[1])
     for row in tables[0] + tables[1]:
         device = devices.get(row.text("device", required=True))
         if device is None:
@@ -263,6 +211,7 @@ def _run(document: Fields) -> Run:
         "started": run.text("started"),
         "level": run.text("level"),
         "seed": f"{run.number('seed'):.0f}",
+        "processes": f"{run.number('repeats'):.0f}" if run.number("repeats") else "",
         "assay": run.text("assay_version"),
         "system": ", ".join(filter(None, [machine.text("os"), machine.text("kernel")])),
     }

@@ -77,6 +77,31 @@ def test_the_page_has_the_table_the_figures_and_its_plots(assay):
         assert (assay.directory / f"out/{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_ceilings_cliffs_and_doubts_are_shown(assay):
+    results = copy.deepcopy(RESULTS)
+    results["devices"][0] |= {
+        "ceilings": {"copy_bytes_per_s": 2e10, "absent": {"pinned_upload_bytes_per_s": HOSTILE}},
+        "nvml": {"ecc": False},
+    }
+    cliff = {"kind": "neighbours", "slowdown": 7.5, "beside": HOSTILE}
+    results["benchmarks"] = [
+        timing("a.T; a=f32[3,3000]", 1e6, 0, sweep="shapes", cliff=cliff),
+        timing("a.T; a=f32[3000,3]", 1e6, 0, sweep="shapes", throttled=["power_cap"]),
+        timing("-a; a=u8[8]", 1e6, 0, sweep="types", share=0.05, ceiling="copy_bytes_per_s"),
+        timing("-a; a=f32[2]:reversed", 1e6, 0, sweep="types", wall_s=2e-3, call_s=1.5e-3),
+    ]
+    for each, clock in zip(results["benchmarks"], (1.2e9, 1.98e9)):
+        each["processes"][0]["sensors"] = {"sm_clock_hz": clock}
+    text = page(assay, results)
+    assert re.findall(r'<img src="(.*?)\.svg"', text) == ["bandwidth-aspects", "bandwidth-variants"]
+    shown = ("20.0 GB/s", "7.5 ", "1 case on cpu: throttled: power_cap", "5% of copy", ">off<")
+    shown += ("wall 2,000.0 µs; queued, 1,500.0 µs a call", "1,200 to 1,980 MHz", "PASS")
+    assert [words for words in shown if words not in text] == []
+    assert "<script" not in text
+    assert html.unescape(text).count(HOSTILE) == 3
+    assert "f32 reversed" in (assay.directory / "out/bandwidth-variants.svg").read_text()
+
+
 @pytest.mark.parametrize(
     ("change", "verdict"),
     [

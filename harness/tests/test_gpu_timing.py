@@ -1,0 +1,84 @@
+"""Timing on a GPU, with stand-ins for the driver and for NVML. Only copies work on this card, so
+its ceilings fail, and each run exits 3."""
+
+import importlib
+import sys
+
+import pytest
+
+COPY = "a; a=f32[77]; cache=hot"
+
+
+@pytest.fixture
+def bench(assay):
+    def run(cases, *words, **variables):
+        variables = {"MOCK_CUDA_MICROSECONDS": "1", "MOCK_CUDA_MIB": "64", **variables}
+        words = ("bench", "-d", "cuda:0", "-o", "rows.json", "--repeats=1", *words)
+        run.shown = assay(
+            *words,
+            *(f"--case={case}" for case in cases),
+            status=3,
+            LD_LIBRARY_PATH=str(assay.build / "tests/mock_cuda"),
+            **variables,
+        ).stdout
+        results = assay.read("rows.json")
+        return results["devices"][0], results["benchmarks"]
+
+    return run
+
+
+def test_a_ceiling_counts_only_if_its_kernel_was_right(bench):
+    device, (row,) = bench([COPY])
+    failed = device["ceilings"]["failed"]
+    assert "the copy is wrong" in failed["copy_bytes_per_s"]
+    assert all("wrong value" in failed[f"f{bits}_flops_per_s"] for bits in (16, 32, 64))
+    assert {"launch_s", "compile_s"} < set(failed)
+    assert device["ceilings"]["pinned_download_bytes_per_s"] > 0
+    assert "PROBLEM: cuda:0: measuring copy_bytes_per_s failed" in bench.shown
+    assert "share" not in row
+
+    facts = {"vbios": "96.00.74.00.01", "ecc": True, "power_limit_w": 700}
+    assert device["nvml"] == {**facts, "max_sm_clock_hz": 1980e6, "max_memory_clock_hz": 2619e6}
+    sensors = row["processes"][0]["sensors"]
+    assert (sensors["sm_clock_hz"], sensors["memory_clock_hz"]) == (1980e6, 2619e6)
+    assert (sensors["temperature_c"], sensors["power_w"], sensors["throttled"]) == (61, 321.5, [])
+
+
+def test_a_large_block_goes_through_pinned_memory_whole(bench):
+    _, (row,) = bench(["a; a=u8[70000003]; cache=hot"], MOCK_CUDA_MIB="256", MOCK_NVML="pci")
+    assert row["status"] == "pass"
+    assert "sensors" in row["processes"][0]
+
+
+def test_throttling_is_flagged_and_kept(bench):
+    _, (row,) = bench([COPY], MOCK_NVML="throttled")
+    assert (row["throttled"], row["status"]) == (["power_cap", "thermal"], "pass")
+    assert "throttled on cuda:0 in 1 case" in bench.shown
+
+
+@pytest.mark.parametrize(
+    ("mood", "problem"),
+    [("broken", "Driver Not Loaded"), ("hangs", "no answer within 3 s"), ("crashes", "signal 9")],
+)
+def test_timing_goes_on_without_nvml(bench, mood, problem):
+    device, (row,) = bench([COPY], MOCK_NVML=mood)
+    assert problem in device["nvml"]["problem"]
+    assert "clocks not recorded on cuda:0" in bench.shown
+    assert row["median_s"] > 0
+
+
+@pytest.mark.parametrize(
+    ("microseconds", "reason"),
+    [("1000,1001,1002,1009", "certain"), ("4,5", "timer_step"), ("10,11,20,21", "max_samples")],
+)
+def test_c_and_python_stop_sampling_alike(assay, bench, monkeypatch, microseconds, reason):
+    monkeypatch.setattr(sys, "path", [str(assay.build / "share/assay/adapters"), *sys.path])
+    reason_to_stop = importlib.import_module("assay_adapter.sampling").reason_to_stop
+    _, (row,) = bench([COPY], "--level=full", MOCK_CUDA_MICROSECONDS=microseconds)
+    samples = row["processes"][0]["samples_s"]
+    order = {"min_samples": 5, "certain_samples": 20, "max_samples": 100}
+    order |= {"precision": 0.005, "seconds": 1}
+    reasons = [reason_to_stop(order, samples[: n + 1], 0) for n in range(len(samples))]
+    assert reasons == [None] * (len(samples) - 1) + [reason]
+    assert row["processes"][0]["stopped"] == reason
+    assert [reason_to_stop(order, samples[:n], 2) for n in (4, 5)] == [None, "time"]

@@ -1,0 +1,106 @@
+"""What a results file says about speed, beyond a row's median."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from assay_reports.fields import Fields
+
+# Each ceiling's key, title, unit and the unit's size.
+CEILINGS = (
+    ("copy_bytes_per_s", "Copy", "GB/s", 1e9),
+    ("f32_flops_per_s", "f32 fma", "GFLOP/s", 1e9),
+    ("f64_flops_per_s", "f64 fma", "GFLOP/s", 1e9),
+    ("f16_flops_per_s", "f16 fma", "GFLOP/s", 1e9),
+    ("matmul_f64_flops_per_s", "f64 matrix product", "GFLOP/s", 1e9),
+    ("matmul_f16_flops_per_s", "f16 matrix product", "GFLOP/s", 1e9),
+    ("pageable_upload_bytes_per_s", "Upload, pageable", "GB/s", 1e9),
+    ("pageable_download_bytes_per_s", "Download, pageable", "GB/s", 1e9),
+    ("pinned_upload_bytes_per_s", "Upload, pinned", "GB/s", 1e9),
+    ("pinned_download_bytes_per_s", "Download, pinned", "GB/s", 1e9),
+    ("launch_s", "Launch", "µs", 1e-6),
+    ("launch_wall_s", "Launch and wait, wall time", "µs", 1e-6),
+    ("launch_call_s", "Launch among many, wall time", "µs", 1e-6),
+    ("compile_s", "Compile", "ms", 1e-3),
+)
+
+
+@dataclass
+class Cliff:
+    slowdown: float
+    beside: str
+    by_size: bool
+
+
+@dataclass
+class Speed:
+    share: float  # 0 if no ceiling is known
+    ceiling: str
+    wall_seconds: float
+    call_seconds: float
+    process_medians: list[float]
+    cliff: Cliff | None
+    doubts: list[str]
+
+
+def read_speed(row: Fields) -> Speed:
+    cliff = row.child("cliff")
+    titles = {key: title.lower() for key, title, _, _ in CEILINGS}
+    doubts = [
+        f"throttled: {', '.join(row.texts('throttled'))}" if row.texts("throttled") else "",
+        "far above its ceiling" if row.flag("above_ceiling") else "",
+        "timer and wall time disagree" if row.flag("timer_disagrees") else "",
+        "too few processes" if row.text("unfinished") else "",
+    ]
+    medians = [process.number("median_s") for process in row.children("processes")]
+    return Speed(
+        share=row.number("share"),
+        ceiling=titles.get(row.text("ceiling"), row.text("ceiling")),
+        wall_seconds=row.number("wall_s"),
+        call_seconds=row.number("call_s"),
+        process_medians=[median for median in medians if median],
+        cliff=Cliff(cliff.number("slowdown"), cliff.text("beside"), cliff.text("kind") == "size")
+        if cliff.values
+        else None,
+        doubts=[doubt for doubt in doubts if doubt],
+    )
+
+
+def read_ceilings(device: Fields) -> dict[str, tuple[str, str]]:
+    """By title: the figure, or else why there is none."""
+    ceilings = device.child("ceilings")
+    table = {}
+    for key, title, unit, size in CEILINGS if ceilings.values else ():
+        owner = key.replace("download", "upload")
+        why = ceilings.child("failed").text(owner) or ceilings.child("absent").text(owner)
+        value = ceilings.number(key)
+        table[title] = (f"{value / size:,.1f} {unit}", "") if value else ("", why)
+    if ceilings.text("measured_on"):
+        table["Measured on"] = ceilings.text("measured_on"), ""
+    return table
+
+
+def _span(readings: list[Fields], keys: tuple[str, ...], unit: str, size: float) -> str:
+    values = [each.number(key) / size for each in readings for key in keys if each.number(key)]
+    ends = dict.fromkeys(f"{end(values):,.0f}" for end in (min, max) if values)
+    return f"{' to '.join(ends)} {unit}" if ends else ""
+
+
+def sensor_facts(device: Fields, rows: list[Fields]) -> dict[str, str]:
+    nvml = device.child("nvml")
+    readings = [process.child("sensors") for row in rows for process in row.children("processes")]
+
+    def mode(key: str) -> str:
+        return ("on" if nvml.flag(key) else "off") if key in nvml.values else ""
+
+    return {
+        "VBIOS": nvml.text("vbios"),
+        "ECC": mode("ecc"),
+        "MIG": mode("mig"),
+        "Power limit": _span([nvml], ("power_limit_w",), "W", 1),
+        "SM clock while timed": _span(readings, ("min_sm_clock_hz", "sm_clock_hz"), "MHz", 1e6),
+        "Memory clock while timed": _span(readings, ("memory_clock_hz",), "MHz", 1e6),
+        "Temperature while timed": _span(readings, ("temperature_c",), "°C", 1),
+        "Power while timed": _span(readings, ("power_w",), "W", 1),
+        "NVML": nvml.text("problem"),
+    }

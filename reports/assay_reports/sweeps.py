@@ -1,0 +1,63 @@
+"""Tells from the ids of a sweep's cases what it varies, and so what its plot's x axis is."""
+
+from __future__ import annotations
+
+import enum
+import math
+import re
+
+from assay_reports.results import Device, Row
+
+OPERAND = re.compile(r"; \w=(\w+)\[(\d{1,15}(?:,\d{1,15})*)\]((?::\w+)*)")
+LIKE_SIZE = 4
+
+
+class Axis(enum.Enum):
+    SIZE = enum.auto()
+    ASPECT = enum.auto()
+    VARIANT = enum.auto()
+
+
+def _extents(row: Row) -> list[int]:
+    found = OPERAND.search(row.case)
+    return [int(extent) for extent in found[2].split(",")] if found else []
+
+
+def aspect_of(row: Row) -> float:
+    """Its first operand's first extent over the last."""
+    extents = _extents(row)
+    return extents[0] / extents[-1] if extents and all(extents) else 1
+
+
+def _traits(row: Row) -> tuple[str, str]:
+    operands = OPERAND.findall(row.case)
+    words = " ".join(word for _, _, words in operands for word in words.split(":") if word)
+    return operands[0][0] if operands else "", words or "dense"
+
+
+def variants_of(rows: list[Row]) -> list[str]:
+    """For each row, those of its dtype and its layout in which the rows differ."""
+    traits = [_traits(row) for row in rows]
+    differing = [i for i in range(2) if len({each[i] for each in traits}) > 1]
+    return [" ".join(each[i] for i in differing) for each in traits]
+
+
+def _axis_within(rows: list[Row]) -> Axis:
+    if len(set(variants_of(rows))) == len(rows):
+        return Axis.VARIANT
+    sizes = [math.prod(_extents(row)) for row in rows]
+    is_like_sized = max(sizes) <= LIKE_SIZE * min(sizes)
+    return (
+        Axis.ASPECT if is_like_sized and len(set(map(aspect_of, rows))) == len(rows) else Axis.SIZE
+    )
+
+
+def rows_of(device: Device, sweep: str) -> list[Row]:
+    return [row for row in device.timed if row.sweep == sweep and row.bytes]
+
+
+def axis_of(devices: list[Device], sweep: str) -> Axis:
+    """Devices may run a sweep at sizes of their own."""
+    curves = [rows_of(device, sweep) for device in devices]
+    axes = {_axis_within(rows) for rows in curves if len(rows) > 1}
+    return axes.pop() if len(axes) == 1 else Axis.SIZE
