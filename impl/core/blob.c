@@ -82,7 +82,14 @@ bool write_all(int descriptor, const void *bytes, size_t size) {
 /* FNV-1a. Users of the hash compare the whole key too, so collisions cost only time. */
 uint64_t hash_bytes(const void *bytes, size_t size) {
     uint64_t hash = 0xcbf29ce484222325;
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
+    size_t at = 0;
+    /* Every launch hashes its kernel's key, so most bytes go a word at a time. */
+    for (uint64_t word; at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, (const char *)bytes + at, sizeof word);
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+        hash ^= hash >> 32;
+    }
+    for (; at < size; at++)
+        hash = (hash ^ ((const unsigned char *)bytes)[at]) * 0x100000001b3;
     return hash;
 }

@@ -53,6 +53,10 @@ shape_text shape_format(const array_shape *shape) {
 }
 
 assay_status shape_broadcast(const array_shape *a, const array_shape *b, array_shape *result) {
+    if (a->rank == 0 || shape_equal(a, b)) {
+        *result = *b;
+        return ASSAY_OK;
+    }
     const array_shape *shorter = a->rank < b->rank ? a : b;
     array_shape merged = a->rank < b->rank ? *b : *a;
     for (int d = 0; d < shorter->rank; d++) {

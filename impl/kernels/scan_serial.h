@@ -12,13 +12,23 @@ KERNEL void entry(SCAN_PARAMETERS) {
 
     result_t total;
     int started = carry_into(&launch, carries, line, chunk, &total);
-    for (index_t term = begin; term < end; term++, started = 1) {
-        const place_t place = locate(base, launch.reduced, REDUCED_RANK, term);
-        const result_t next =
-            evaluate(load_one(INPUT_ARGUMENTS operands, place, 0), operands->scalars);
-        total = started ? combine(total, next) : next;
-        if (launch.every)
-            out[place.at[OUTPUT]] = total;
+    for (index_t first = begin; first < end; first += UNROLL) {
+        result_t next[UNROLL];
+        index_t out_at[UNROLL];
+#pragma unroll
+        for (int u = 0; u < UNROLL; u++) {
+            const place_t place = locate(base, launch.reduced, REDUCED_RANK, min(first + u, end - 1));
+            next[u] = evaluate(load_one(INPUT_ARGUMENTS operands, place, 0), operands->scalars);
+            out_at[u] = place.at[OUTPUT];
+        }
+#pragma unroll
+        for (int u = 0; u < UNROLL; u++, started = 1) {
+            /* Past the end it writes the last total again. A test would put the load off. */
+            const result_t joined = started ? combine(total, next[u]) : next[u];
+            total = first + u < end ? joined : total;
+            if (launch.every)
+                out[out_at[u]] = total;
+        }
     }
     if (!launch.every)
         out[base.at[OUTPUT] + chunk * (index_t)launch.lines] = total;

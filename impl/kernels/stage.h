@@ -34,16 +34,12 @@ typedef struct {
 #define READ_STAGED(n, type, access)                                                               \
     x.x##n = ((IN_LOCAL const type *)tile##n)[SWIZZLED((int)place.at[n])];
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800 && ATOMICMATCH
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 /* These copies need no registers, so a whole tile can be in flight. */
 template <typename pack_t> INLINE void start_copy(pack_t *to, const pack_t *from) {
     const u32 address = (u32)__cvta_generic_to_shared(to);
-    if (sizeof(pack_t) == 16 && ATOMICMATCH == 2)
-        asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
-    else if (sizeof(pack_t) == 16 && ATOMICMATCH == 3)
+    if (sizeof(pack_t) == 16)
         asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
-    else if (sizeof(pack_t) == 16)
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
     else if (sizeof(pack_t) == 8)
         asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(address), "l"(from) : "memory");
     else if (sizeof(pack_t) == 4)

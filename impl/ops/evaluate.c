@@ -211,9 +211,10 @@ assay_status assay_assign(assay_array *target, assay_array *source) {
     if (status != ASSAY_OK)
         return status;
     assay_array *converted = NULL;
-    status = assay_astype(source, target->dtype, &converted);
+    if (source->weak || source->dtype != target->dtype)
+        status = assay_astype(source, target->dtype, &converted);
     if (status == ASSAY_OK)
-        status = compute_into(target, converted);
+        status = compute_into(target, converted ? converted : source);
     if (status == ASSAY_OK)
         target->storage->written_at = ++target->device->writes;
     assay_array_free(converted);

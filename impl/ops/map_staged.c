@@ -80,7 +80,7 @@ static bool runs_start_on(const transposition *t, int n, int64_t grain) {
 /* Shapes a tile for runs of about those lengths, and says whether it fits. */
 static bool shape_tile(transposition *t, int64_t input_run, int64_t output_run) {
     int rank = t->tiles.rank;
-    tile_axis *by_input[ASSAY_MAX_RANK];
+    tile_axis *by_input[ASSAY_MAX_RANK] = {NULL};
     for (int d = 0; d < rank; d++) {
         by_input[d] = &t->tiles.axes[d];
         by_input[d]->size = by_input[d]->step = 1;

@@ -12,7 +12,6 @@ enum {
     MIN_ROUNDS = 4,       /* of unrolled loads, for an item to be worth its share of the tree */
     ACROSS_WIDTH = 64,
     SHORT_ROW_BYTES = 256,
-    NARROW_BYTES = 16,
 };
 
 static void add_both_axes(launch *plan) {
@@ -52,9 +51,8 @@ static assay_status run_team(job *work, const combiner *how) {
         width = whole_rows ? outputs
                            : divide_up(outputs, divide_up(outputs, clamp(group, 1, ACROSS_WIDTH)));
         /* A small job waits on latency, so it is spread over narrow groups of many members. */
-        int64_t narrowest = divide_up(NARROW_BYTES, (int64_t)packs.lanes * clamp(work->sizes[work->leader], 1, NARROW_BYTES));
-        while (!large && width > narrowest && group / width * item_terms / 2 < terms &&
-               divide_up(outputs, width) < work->device->info.compute_units * 2)
+        while (!large && width > 1 && group / width * item_terms / MIN_ROUNDS < terms &&
+               divide_up(outputs, width) * 100 < work->device->info.compute_units * tune("NARROW", 50))
             width = divide_up(width, 2);
         team = clamp(group / width, 1, terms);
     } else {

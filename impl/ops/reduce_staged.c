@@ -3,7 +3,7 @@
 #include "ops/staging.h"
 
 enum {
-    TILE_BYTES = 32 << 10,
+    TILE_BYTES = 24 << 10,
     GROUPS_PER_UNIT = 24,
     WHOLE_TILE_OUTPUTS = 2, /* an item, at least */
 };

@@ -7,6 +7,7 @@ enum {
     TEAM_TERMS_AN_ITEM = 7,
     MAX_TILE_BYTES = 24 << 10,
     GROUPS_PER_UNIT = 16,
+    SERIAL_LOADS = 8,
     MIN_SERIAL_SPAN = 128,
 };
 
@@ -19,7 +20,7 @@ static scan_strategy choose_strategy(job *work) {
     int64_t group = launch_group_size(work->device);
     int64_t groups = (int64_t)info->compute_units * GROUPS_PER_UNIT;
     if (runs_across(work) || terms < MIN_TEAM_TERMS)
-        return (scan_strategy){KERNEL_SCAN_SERIAL, 0, 1, groups * group / lines, MIN_SERIAL_SPAN};
+        return (scan_strategy){KERNEL_SCAN_SERIAL, info->is_gpu ? tune("SERIAL", SERIAL_LOADS) : 1, 1, groups * group / lines, MIN_SERIAL_SPAN};
     int unroll = TEAM_TERMS_AN_ITEM;
     while (unroll > 1 && (unroll + 2) * group * work->sizes[work->output] >
                              clamp(info->local_memory_bytes, 0, MAX_TILE_BYTES))

@@ -6,8 +6,8 @@ enum {
     DIGITS = 256,
     WARPS = DIGITS / 32,
     MIN_LENGTH = 1 << 13,
-    MAX_VALUES_AN_ITEM = 24,
-    MAX_BYTES_AN_ITEM = 96,
+    MAX_VALUES_AN_ITEM = 32,
+    MAX_BYTES_AN_ITEM = 128,
     OTHER_LOCAL_BYTES = 14 << 10, /* beside the tile, in kernels/radix_move.h */
 };
 
@@ -45,7 +45,7 @@ static assay_status run_pass(radix_sort *sort, int shift, const sorted_runs *fro
     plan.variant.unroll = sort->unroll;
     plan.extra_buffers[plan.extra_count++] = sort->starts->storage->memory;
     if (to) {
-        plan.variant.resident = tune("XRES", 5);
+        plan.variant.resident = tune("XRES", 4);
         plan.variant.columns = to->columns != NULL;
         plan.extra_buffers[plan.extra_count++] = table->storage->memory;
         plan.extra_buffers[plan.extra_count++] = from->columns ? from->columns->storage->memory : NULL;

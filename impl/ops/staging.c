@@ -128,8 +128,7 @@ void launch_begin_staged(launch *plan, const tiling *tiles, kernel_form form, in
     for (int n = 0; n < tiles->work->output; n++)
         if (plan->variant.access[n] == ACCESS_STRIDED)
             plan->variant.access[n] = ACCESS_SAME;
-    plan->variant.resident = tune("RES", form == KERNEL_MAP_STAGED ? 8 : 6);
-    plan->variant.t2 = tune("ASYNC", 1);
+    plan->variant.resident = tune("RES", 8);
     plan->variant.marked = (int)tiles->staged;
     plan->variant.lanes = tiles->lanes;
     plan->variant.tile = (int)tiles->capacity;
