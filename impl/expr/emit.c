@@ -29,7 +29,7 @@ static const struct {
 };
 
 static const char *const access_names[] = {
-    [ACCESS_STRIDED] = "STRIDED",   [ACCESS_DENSE] = "DENSE",     [ACCESS_SAME] = "SAME",
+    [ACCESS_STRIDED] = "STRIDED",   [ACCESS_DENSE] = "DENSE",       [ACCESS_SAME] = "SAME",
     [ACCESS_POSITION] = "POSITION", [ACCESS_COUNTING] = "COUNTING", [ACCESS_LOOSE] = "LOOSE",
     [ACCESS_BACKWARD] = "BACKWARD", [ACCESS_WHOLE] = "WHOLE",
 };
@@ -68,8 +68,6 @@ static void emit_constants(blob *source, const program *code, const kernel_varia
         {"SHORT_ROWS", variant->short_rows},
         {"WHOLE_TILE", variant->whole_tile},
         {"COLUMNS", variant->columns},
-        {"NOTICKET", variant->t1},
-        {"ATOMICMATCH", variant->t2},
         {"OUTPUT", code->input_count},
         {"OPERANDS", code->input_count + 1},
         {"SCALAR_WORDS", code->scalar_count ? 2 * code->scalar_count : 1},
@@ -184,7 +182,8 @@ static void emit_instruction(blob *source, const program *code, const instructio
 
 static bool packs_in_words(const program *code, const kernel_variant *variant, int n) {
     size_t size = assay_dtype_size(code->inputs[n].dtype);
-    return !forms[variant->form].on_host && size < WORD_BYTES && size * (size_t)variant->lanes >= WORD_BYTES;
+    return !forms[variant->form].on_host && size < WORD_BYTES &&
+           size * (size_t)variant->lanes >= WORD_BYTES;
 }
 
 static void emit_table(blob *source, const char *name, int inputs, const program *code,
@@ -193,7 +192,9 @@ static void emit_table(blob *source, const char *name, int inputs, const program
     for (int n = 0; n < code->input_count; n++)
         if (inputs >> n & 1)
             blob_printf(source, " X(%d, %s, %s)", n, type_name((int)code->inputs[n].dtype),
-                        variant->access[n] == ACCESS_DENSE && packs_in_words(code, variant, n) ? "WORDS" : access_names[variant->access[n]]);
+                        variant->access[n] == ACCESS_DENSE && packs_in_words(code, variant, n)
+                            ? "WORDS"
+                            : access_names[variant->access[n]]);
 }
 
 static void emit_inputs(blob *source, const program *code, const kernel_variant *variant) {
@@ -206,7 +207,9 @@ static void emit_inputs(blob *source, const program *code, const kernel_variant 
                     type_name((int)code->inputs[n].dtype), n);
     blob_add_text(source, " } inputs_t;\n");
     for (int n = 0; n < code->input_count; n++)
-        blob_printf(source, "typedef %s unit%d_t;\n", packs_in_words(code, variant, n) ? "u32" : type_name((int)code->inputs[n].dtype), n);
+        blob_printf(
+            source, "typedef %s unit%d_t;\n",
+            packs_in_words(code, variant, n) ? "u32" : type_name((int)code->inputs[n].dtype), n);
 }
 
 static void emit_body(blob *source, const program *code, int first, int end) {
@@ -225,8 +228,10 @@ static void emit_evaluate(blob *source, const program *code) {
     int terms_end = code->instruction_count - code->finishing;
     blob_add_text(source, "INLINE result_t evaluate(inputs_t x, const i64 *scalars) {\n");
     emit_body(source, code, 0, terms_end);
-    blob_printf(source, "typedef %s output_t;\nINLINE output_t finish(result_t v%d, const i64 *scalars) {\n",
-                type_name(code->instructions[code->instruction_count - 1].dtype), terms_end - 1);
+    blob_printf(
+        source,
+        "typedef %s output_t;\nINLINE output_t finish(result_t v%d, const i64 *scalars) {\n",
+        type_name(code->instructions[code->instruction_count - 1].dtype), terms_end - 1);
     emit_body(source, code, terms_end, code->instruction_count);
 }
 
@@ -305,8 +310,10 @@ void emit_portable_prelude(const assay_device *device, int group_size, blob *sou
 static void emit_entry(const program *code, const kernel_variant *variant, blob *source) {
     assay_dtype result = program_dtype(code);
     emit_constants(source, code, variant);
-    blob_printf(source, "#line 1 \"expression\"\ntypedef i%d index_t;\ntypedef u%d uindex_t;\ntypedef %s result_t;",
-                variant->index_bits, variant->index_bits, type_name((int)result));
+    blob_printf(
+        source,
+        "#line 1 \"expression\"\ntypedef i%d index_t;\ntypedef u%d uindex_t;\ntypedef %s result_t;",
+        variant->index_bits, variant->index_bits, type_name((int)result));
     emit_inputs(source, code, variant);
     emit_evaluate(source, code);
     if (forms[variant->form].reduces)

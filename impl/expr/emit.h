@@ -44,10 +44,10 @@ typedef struct {
     int group, resident, lanes, unroll, tile;
     int rank, reduced_rank, run_rank, runs;
     int index_bits;
-    int across, output_dense, short_rows, whole_tile, columns, t1, t2;
-    int marked; /* a bit for each input in EACH_MARKED */
+    int across, output_dense, short_rows, whole_tile, columns;
+    int marked;    /* a bit for each input in EACH_MARKED */
     int finishing; /* as in the program */
-    int combine; /* a reduction's scalar function */
+    int combine;   /* a reduction's scalar function */
     int access[MAX_INPUTS];
 } kernel_variant;
 

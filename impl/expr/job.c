@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { LARGE_BYTES_A_UNIT = 32 << 10 };
+enum { LARGE_BYTES_A_UNIT = 32 << 10, LARGE_SHARE_OF_CACHE = 16, ALWAYS_LARGE_BYTES = 6 << 20 };
 
 /* Kernels count a little past the end before they test, so this stays short of 2^31. */
 static const int64_t narrow_index_limit = INT32_MAX - (1 << 24);
@@ -138,9 +138,15 @@ job_axis axes_take(axis_list *axes, int index) {
     return taken;
 }
 
+int64_t large_array_bytes(const assay_device *device) {
+    int64_t bytes = clamp((int64_t)device->info.compute_units * LARGE_BYTES_A_UNIT,
+                          device->info.cache_bytes / LARGE_SHARE_OF_CACHE, INT64_MAX);
+    return clamp(bytes, LARGE_BYTES_A_UNIT, ALWAYS_LARGE_BYTES);
+}
+
 bool job_is_large(const job *work, int n) {
     return axes_size(&work->kept) * axes_size(&work->reduced) * work->sizes[n] >=
-           (int64_t)work->device->info.compute_units * LARGE_BYTES_A_UNIT;
+           large_array_bytes(work->device);
 }
 
 int job_total_size(const job *work) {

@@ -43,7 +43,10 @@ int64_t axes_size(const axis_list *axes);
 /* Removes an axis, and leaves one of extent 1 in a list that would be empty. */
 job_axis axes_take(axis_list *axes, int index);
 
-/* Whether that operand is large enough for memory, and not the launch, to set the time. */
+/* From here on memory, and not the launch or the cache, sets the time. At most 6 MiB, so the suites
+ * can be sure to pass it. */
+int64_t large_array_bytes(const assay_device *device);
+/* Whether the job takes that many of operand `n`. */
 bool job_is_large(const job *work, int n);
 /* The size of a value before any finishing. */
 int job_total_size(const job *work);
@@ -55,9 +58,6 @@ bool job_is_crossed(const job *work, int n, int axis);
 /* A kept axis along which some input is crossed, or -1. */
 int job_crossed_axis(const job *work);
 
-#include <stdlib.h>
-#include <stdio.h>
-static inline int tune(const char *n, int d) { const char *v = getenv(n); return v ? atoi(v) : d; }
 static inline int64_t divide_up(int64_t total, int64_t part) {
     return (total + part - 1) / part;
 }

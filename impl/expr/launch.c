@@ -28,7 +28,7 @@ void launch_begin(launch *plan, const job *work, kernel_form form, const job_axi
     plan->word_count = plan->extra_count = 0;
     plan->variant = (kernel_variant){.form = (int)form,
                                      .group = launch_group_size(work->device),
-.finishing = work->code->finishing,
+                                     .finishing = work->code->finishing,
                                      .index_bits = work->wide_index ? 64 : 32};
     for (int n = 0; n < work->output; n++)
         plan->variant.access[n] = (int)access_along(work, n, inner);
@@ -88,7 +88,8 @@ void launch_add_spread(launch *plan, const job_axis *axes, int count, int rank) 
     for (int d = 0; d < rank; d++) {
         job_axis jump = {.extent = points};
         for (int n = 0; n <= plan->work->output && d < count; n++)
-            jump.stride[n] = axes[d].stride[n] - (d ? axes[d - 1].extent * axes[d - 1].stride[n] : 0);
+            jump.stride[n] =
+                axes[d].stride[n] - (d ? axes[d - 1].extent * axes[d - 1].stride[n] : 0);
         launch_add_axis(plan, &jump);
         points *= d < count ? axes[d].extent : 1;
     }

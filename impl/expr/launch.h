@@ -27,10 +27,12 @@ void launch_add_axis(launch *plan, const job_axis *axis);
 int launch_add_axes(launch *plan, const axis_list *axes);
 void launch_add_words(launch *plan, size_t count, const int64_t *words);
 #define LAUNCH_ADD(plan, ...)                                                                      \
-    launch_add_words(plan, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), (int64_t[]){__VA_ARGS__})
+    launch_add_words(plan, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t),                     \
+                     (int64_t[]){__VA_ARGS__})
 /* Adds `count` axes, fastest first, as spread() takes them, and pads them to `rank`. */
 void launch_add_spread(launch *plan, const job_axis *axes, int count, int rank);
-/* Whether the device takes a launch of that many axes. Lowering only leaves room for the plainest. */
+/* Whether the device takes a launch of that many axes. Lowering only leaves room for the plainest.
+ */
 bool launch_has_room(const job *work, int axes);
 int64_t divider_for(int64_t extent);
 /* Finds or builds the kernel, and queues it. */

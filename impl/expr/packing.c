@@ -59,7 +59,7 @@ int packing_unroll(const job *work, const packing *packs, int bytes_in_flight) {
     int bytes = job_bytes_read(work, &packs->axis);
     bytes = packs->lanes * (bytes ? bytes : work->sizes[work->output]);
     int unroll = 1;
-    while (unroll < tune("MAXU", MAX_UNROLL) && unroll * bytes < bytes_in_flight)
+    while (unroll < MAX_UNROLL && unroll * bytes < bytes_in_flight)
         unroll *= 2;
     return unroll;
 }

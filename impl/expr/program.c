@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* What the launch structs in kernels/ add to their operands and axes, at most. */
-enum { PLAN_WORDS = 12, EXTRA_AXES = 2, NO_VALUE = -1 };
+enum { PLAN_WORDS = 16, EXTRA_AXES = 2, NO_VALUE = -1 };
 
 typedef struct {
     program *code;
@@ -148,7 +148,8 @@ assay_status program_lower(assay_array *array, const array_shape *shape, program
     index_map map = index_map_broadcast(&array->shape, shape->rank);
     assay_status status = ASSAY_OK;
     while (status == ASSAY_OK) {
-        result->instruction_count = result->finishing = result->input_count = result->scalar_count = 0;
+        result->instruction_count = result->finishing = result->input_count = result->scalar_count =
+            0;
         state->code = result;
         state->barrier = NULL;
         state->status = ASSAY_OK;

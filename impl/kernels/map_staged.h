@@ -9,7 +9,7 @@ typedef struct {
     i64 sector;        /* in elements; 1 if there is no overlap */
     i64 slots;         /* room for packs, in all runs */
     axis_t run;        /* its extent is the slots of one run */
-    i64 run_end; /* the axis of the grid on which runs end */
+    i64 run_end;       /* the axis of the grid on which runs end */
     grid_axis_t grid[RANK];
     i64 reciprocals[RUN_RANK]; /* of the next extents: numbers this small need no shift */
     axis_t along[RUN_RANK];
@@ -46,7 +46,8 @@ INLINE pack_result_t gather(INPUT_PARAMETERS TILE_PARAMETERS const launch_t *lau
         place = advance(run, &launch->along[0], within);
 #pragma unroll
         for (int d = 1; d < RUN_RANK; d++)
-            place = advance(place, &launch->along[d], HIGH_PRODUCT(within, (u32)launch->reciprocals[d]));
+            place = advance(place, &launch->along[d],
+                            HIGH_PRODUCT(within, (u32)launch->reciprocals[d]));
         EACH_UNMARKED(READ_UNSTAGED)
         EACH_MARKED(READ_STAGED)
         result.lane[i] = evaluate(x, operands->scalars);
@@ -78,9 +79,8 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const la
         const place_t run = spread(corner, launch.across, RUNS, row);
         const int phase = (int)(run.at[OUTPUT] & 0xff);
         const int begin = is_first ? 0 : -phase & (sector - 1);
-        const int end = is_last
-                            ? (int)launch.length
-                            : (int)launch.owned + (-(phase + (int)launch.owned) & (sector - 1));
+        const int end = is_last ? (int)launch.length
+                                : (int)launch.owned + (-(phase + (int)launch.owned) & (sector - 1));
         const int first =
             begin - ((phase + begin) & (LANES - 1)) + (slot - row * (int)launch.run.extent) * LANES;
         if (first >= end)

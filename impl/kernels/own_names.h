@@ -53,6 +53,7 @@
 #define pack_output_t NUMBERED(pack_output_t)
 #define digit_of NUMBERED(digit_of)
 #define carry_into NUMBERED(carry_into)
+#define locate_point NUMBERED(locate_point)
 #define chunk_end NUMBERED(chunk_end)
 #define lesser NUMBERED(lesser)
 #define merge_span NUMBERED(merge_span)

@@ -71,9 +71,7 @@ INLINE void fetch_loosely(GLOBAL const u32 *input, index_t at, int size, u32 *wo
 #define UNPACK_INPUT(n, type, access) x.x##n = LANE_##access(n, type, i);
 
 INLINE void load_pack(INPUT_PARAMETERS const operands_t *operands, place_t place,
-                      loaded_t *loaded) {
-    EACH_INPUT(FETCH_INPUT)
-}
+                      loaded_t *loaded){EACH_INPUT(FETCH_INPUT)}
 
 INLINE result_t evaluate_lane(const loaded_t *loaded, int i, const operands_t *operands) {
     inputs_t x;

@@ -4,7 +4,7 @@
 typedef struct {
     operands_t operands;
     i64 length;
-    i64 shift;    /* of the digit in the key */
+    i64 shift; /* of the digit in the key */
     i64 columns_start;
     axis_t tiles; /* of a row; only its extent is used */
 } launch_t;

@@ -43,7 +43,8 @@ INLINE result_t add_terms(INPUT_PARAMETERS TILE_PARAMETERS const launch_t *launc
 #pragma unroll 1
     for (int line = first_line + skip * (int)launch->rest_skip; line < (int)launch->lines;
          line += (int)launch->among_lines.count.extent) {
-        place_t place = REDUCED_RANK > 1 ? spread(base, launch->rest, REDUCED_RANK - 1, line) : base;
+        place_t place =
+            REDUCED_RANK > 1 ? spread(base, launch->rest, REDUCED_RANK - 1, line) : base;
         place = advance(place, &launch->line, begin);
         int term = begin;
 #pragma unroll 1
@@ -86,8 +87,8 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, const la
         result_t total[4];
 #pragma unroll
         for (int u = 0; u < 4; u++) {
-            base[u] = spread(corner, launch.kept, RANK,
-                             min(output + u * GROUP, (int)launch.outputs - 1));
+            base[u] =
+                spread(corner, launch.kept, RANK, min(output + u * GROUP, (int)launch.outputs - 1));
             total[u] = identity;
         }
 #pragma unroll 1
@@ -96,9 +97,9 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, const la
             for (int term = 0; term < (int)launch.line.extent; term++) {
 #pragma unroll
                 for (int u = 0; u < 4; u++) {
-                    const place_t place =
-                        REDUCED_RANK > 1 ? spread(base[u], launch.rest, REDUCED_RANK - 1, line)
-                                         : base[u];
+                    const place_t place = REDUCED_RANK > 1
+                                              ? spread(base[u], launch.rest, REDUCED_RANK - 1, line)
+                                              : base[u];
                     total[u] =
                         combine(total[u], term_at(INPUT_ARGUMENTS TILE_ARGUMENTS & launch.operands,
                                                   advance(place, &launch.line, term)));
@@ -150,6 +151,7 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, const la
             totals[own] = combine(totals[own], totals[own + gap * width]);
     }
     if (active && member == 0)
-        out[spread(first_corner, launch.kept, RANK, column).at[OUTPUT]] = finish(totals[own], launch.operands.scalars);
+        out[spread(first_corner, launch.kept, RANK, column).at[OUTPUT]] =
+            finish(totals[own], launch.operands.scalars);
 #endif
 }

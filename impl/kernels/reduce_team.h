@@ -50,7 +50,8 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, const launch_t
             if (term + u * team < end) {
 #pragma unroll
                 for (int i = 0; i < LANES; i++)
-                    total.lane[i % TOTALS] = combine(total.lane[i % TOTALS], evaluate_lane(&x[u], i, operands));
+                    total.lane[i % TOTALS] =
+                        combine(total.lane[i % TOTALS], evaluate_lane(&x[u], i, operands));
             }
         }
     }
@@ -81,6 +82,7 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, const launch_t
     if (active && member == 0) {
 #pragma unroll
         for (int i = 0; i < RESULTS; i++)
-            out[base.at[OUTPUT] + split * (index_t)launch.split_stride + i] = finish(totals[i][item], operands->scalars);
+            out[base.at[OUTPUT] + split * (index_t)launch.split_stride + i] =
+                finish(totals[i][item], operands->scalars);
     }
 }

@@ -6,7 +6,9 @@ typedef struct {
     i64 seed[2], seeded; /* a term before the first */
     i64 every;
     i64 lines, terms;
-    i64 span; /* terms a chunk */
+    i64 span;                      /* terms a chunk */
+    i64 width, inner, team, share; /* these and the dividers are for scan_team.h */
+    i64 inner_divider, depth_divider;
     axis_t kept[RANK];
     axis_t reduced[REDUCED_RANK];
 } launch_t;

@@ -45,7 +45,7 @@ INLINE result_t await_total(volatile GLOBAL u64 *board, index_t place) {
 #define PADDED(pack) ((pack) + (pack) / UNROLL)
 
 DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, volatile GLOBAL u64 *board,
-                  const launch_t launch) {
+                        const launch_t launch) {
     LOCAL result_t totals[GROUP * (UNROLL + 1)]; /* of packs */
     LOCAL result_t sums[2][GROUP];
     LOCAL result_t earlier[2][WARP];
@@ -53,7 +53,7 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, volatile
     const operands_t *operands = &launch.operands;
     const u32 item = ITEM_INDEX;
     if (item == 0)
-        ticket = NOTICKET ? GROUP_INDEX : INCREMENT((GLOBAL u32 *)board);
+        ticket = INCREMENT((GLOBAL u32 *)board);
     BARRIER();
     const index_t line = divide_by_extent((index_t)ticket, &launch.tiles);
     const index_t tile = (index_t)ticket - line * (index_t)launch.tiles.extent;
@@ -142,8 +142,8 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, volatile
     }
     if (tile == (index_t)launch.tiles.extent - 1 && (packs - 1) % GROUP == item) {
         for (index_t i = packs * LANES; i < (index_t)launch.terms; i++) {
-            total = combine(total,
-                            evaluate(load_one(INPUT_ARGUMENTS operands, base, i), operands->scalars));
+            total = combine(
+                total, evaluate(load_one(INPUT_ARGUMENTS operands, base, i), operands->scalars));
             out[base.at[OUTPUT] + i] = total;
         }
     }

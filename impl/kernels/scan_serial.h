@@ -17,7 +17,8 @@ KERNEL void entry(SCAN_PARAMETERS) {
         index_t out_at[UNROLL];
 #pragma unroll
         for (int u = 0; u < UNROLL; u++) {
-            const place_t place = locate(base, launch.reduced, REDUCED_RANK, min(first + u, end - 1));
+            const place_t place =
+                locate(base, launch.reduced, REDUCED_RANK, min(first + u, end - 1));
             next[u] = evaluate(load_one(INPUT_ARGUMENTS operands, place, 0), operands->scalars);
             out_at[u] = place.at[OUTPUT];
         }

@@ -1,53 +1,87 @@
-/* A group takes a chunk, a tile at a time. Loads and stores go through local memory, so that they
- * coalesce while each item scans UNROLL neighbours. An odd UNROLL keeps items in different banks.
- */
+/* A group takes a chunk of `width` lines, a tile at a time, and `team` items share each line. Loads
+ * and stores go through local memory in the order of the array: `inner` neighbouring lines, then
+ * their terms, then further lines. */
+
+/* One more place in every 32 keeps items an even stride apart in different banks. */
+#define SLOT(point) ((point) + (point) / 32)
+
+/* Points past the lines or the terms that are left repeat the last. */
+INLINE place_t locate_point(const launch_t *launch, int point, index_t first_line, index_t first,
+                            int count, int *is_real) {
+    const int row = divide_small(point, launch->inner_divider);
+    const int outer = divide_small(row, launch->depth_divider);
+    const int term = row - outer * (int)(launch->team * launch->share);
+    const int line = point - (row - outer) * (int)launch->inner;
+    const int lines = (int)min((index_t)launch->width, (index_t)launch->lines - first_line);
+    *is_real = line < lines && term < count;
+    return locate(locate(first_place(&launch->operands), launch->kept, RANK,
+                         first_line + min(line, lines - 1)),
+                  launch->reduced, REDUCED_RANK, first + min(term, count - 1));
+}
+
 KERNEL void entry(SCAN_PARAMETERS) {
-    LOCAL result_t tile[GROUP * UNROLL];
+    LOCAL result_t tile[SLOT(GROUP * UNROLL)];
     LOCAL result_t totals[2][GROUP];
     const operands_t *operands = &launch.operands;
     const int item = ITEM_INDEX;
-    const index_t chunk = (index_t)GROUP_INDEX / (index_t)launch.lines;
-    const index_t line = (index_t)GROUP_INDEX - chunk * (index_t)launch.lines;
+    const int inner = (int)launch.inner, team = (int)launch.team, share = (int)launch.share;
+    const index_t blocks = ((index_t)launch.lines - 1) / (index_t)launch.width + 1;
+    const index_t chunk = (index_t)GROUP_INDEX / blocks;
+    const index_t first_line = ((index_t)GROUP_INDEX - chunk * blocks) * (index_t)launch.width;
     const index_t begin = chunk * (index_t)launch.span;
     const index_t end = chunk_end(&launch, begin);
-    const place_t base = locate(first_place(operands), launch.kept, RANK, line);
+    const int member = item / inner % team;
+    const int column = item / inner / team * inner + item % inner;
+    const int own = item / inner * share * inner + item % inner;
+    const int active = column < (int)launch.width && first_line + column < (index_t)launch.lines;
+    const index_t line = active ? first_line + column : first_line;
 
     result_t carry;
-    int started = carry_into(&launch, carries, line, chunk, &carry);
-    for (index_t first = begin; first < end; first += GROUP * UNROLL, started = 1) {
-        const int count = end - first < GROUP * UNROLL ? (int)(end - first) : GROUP * UNROLL;
-        for (int i = item; i < count; i += GROUP) {
-            const place_t place = locate(base, launch.reduced, REDUCED_RANK, first + i);
-            const result_t next =
-                evaluate(load_one(INPUT_ARGUMENTS operands, place, 0), operands->scalars);
-            tile[i] = i == 0 && started ? combine(carry, next) : next;
+    int started = carry_into(&launch, carries, line, chunk, &carry), is_real;
+    for (index_t first = begin; first < end; first += team * share, started = 1) {
+        const int count = (int)min(end - first, (index_t)(team * share));
+        const int own_count = active ? min(count - member * share, share) : 0;
+        result_t next[UNROLL];
+#pragma unroll
+        for (int u = 0; u < UNROLL; u++) {
+            const place_t place =
+                locate_point(&launch, item + u * GROUP, first_line, first, count, &is_real);
+            next[u] = evaluate(load_one(INPUT_ARGUMENTS operands, place, 0), operands->scalars);
         }
+#pragma unroll
+        for (int u = 0; u < UNROLL; u++)
+            tile[SLOT(item + u * GROUP)] = next[u];
         BARRIER();
 
-        const int own = item * UNROLL;
-        const int own_end = own + UNROLL < count ? own + UNROLL : count;
-        for (int i = own + 1; i < own_end; i++)
-            tile[i] = combine(tile[i - 1], tile[i]);
-        if (own < count)
-            totals[0][item] = tile[own_end - 1];
+        result_t total = carry;
+        for (int i = 0; i < own_count; i++) {
+            const result_t term = tile[SLOT(own + i * inner)];
+            total = i > 0 || (member == 0 && started) ? combine(total, term) : term;
+            tile[SLOT(own + i * inner)] = total;
+        }
         int side = 0;
-        for (int gap = 1; gap < GROUP; gap *= 2, side ^= 1) {
+        totals[side][item] = total;
+        for (int gap = 1; gap < team; gap *= 2, side ^= 1) {
             BARRIER();
-            if (own < count)
-                totals[side ^ 1][item] =
-                    item < gap ? totals[side][item]
-                               : combine(totals[side][item - gap], totals[side][item]);
+            if (own_count > 0 && member >= gap)
+                total = combine(totals[side][item - gap * inner], total);
+            totals[side ^ 1][item] = total;
         }
         BARRIER();
 
-        carry = totals[side][(count - 1) / UNROLL];
-        for (int i = item; launch.every && i < count; i += GROUP) {
-            const place_t place = locate(base, launch.reduced, REDUCED_RANK, first + i);
-            out[place.at[OUTPUT]] =
-                i < UNROLL ? tile[i] : combine(totals[side][i / UNROLL - 1], tile[i]);
-        }
+        carry = totals[side][active ? item + ((count - 1) / share - member) * inner : item];
+        for (int i = 0; launch.every && member > 0 && i < own_count; i++)
+            tile[SLOT(own + i * inner)] =
+                combine(totals[side][item - inner], tile[SLOT(own + i * inner)]);
         BARRIER();
+        for (int u = 0; launch.every && u < share; u++) {
+            const place_t place =
+                locate_point(&launch, item + u * GROUP, first_line, first, count, &is_real);
+            if (is_real)
+                out[place.at[OUTPUT]] = tile[SLOT(item + u * GROUP)];
+        }
     }
-    if (!launch.every && item == 0)
-        out[base.at[OUTPUT] + chunk * (index_t)launch.lines] = carry;
+    if (!launch.every && active && member == 0)
+        out[locate(first_place(operands), launch.kept, RANK, line).at[OUTPUT] +
+            chunk * (index_t)launch.lines] = carry;
 }

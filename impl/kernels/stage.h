@@ -39,11 +39,14 @@ typedef struct {
 template <typename pack_t> INLINE void start_copy(pack_t *to, const pack_t *from) {
     const u32 address = (u32)__cvta_generic_to_shared(to);
     if (sizeof(pack_t) == 16)
-        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
+        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(address), "l"(from)
+                     : "memory");
     else if (sizeof(pack_t) == 8)
-        asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(address), "l"(from) : "memory");
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(address), "l"(from)
+                     : "memory");
     else if (sizeof(pack_t) == 4)
-        asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(address), "l"(from) : "memory");
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(address), "l"(from)
+                     : "memory");
     else
         *to = *from;
 }

@@ -23,10 +23,11 @@ static assay_array *place_of_highest(recipe *r, assay_array *keys, int key_bits,
         if (key_bits >= bits || terms > INT64_C(1) << place_bits)
             continue;
         assay_array *room = integer(r, INT64_C(1) << place_bits);
-        assay_array *both =
-            place_bits == 32
-                ? apply_raw(r, "_above", word, 2, (assay_array *[]){keys, cast(r, places, ASSAY_U32)})
-                : apply2(r, "add", apply2(r, "multiply", cast(r, keys, word), room), cast(r, places, word));
+        assay_array *both = place_bits == 32
+                                ? apply_raw(r, "_above", word, 2,
+                                            (assay_array *[]){keys, cast(r, places, ASSAY_U32)})
+                                : apply2(r, "add", apply2(r, "multiply", cast(r, keys, word), room),
+                                         cast(r, places, word));
         return apply2(r, "bitwise_and", reduced(r, "max", both, axes, ASSAY_DTYPE_DEFAULT),
                       integer(r, (INT64_C(1) << place_bits) - 1));
     }
@@ -36,7 +37,8 @@ static assay_array *place_of_highest(recipe *r, assay_array *keys, int key_bits,
         assay_array *best = reduced_from_zero(r, "_higher", both, axes);
         return apply_raw(r, "_place", ASSAY_U64, 1, &best);
     }
-    assay_array *is_best = apply2(r, "equal", keys, reduced(r, "max", keys, axes, ASSAY_DTYPE_DEFAULT));
+    assay_array *is_best =
+        apply2(r, "equal", keys, reduced(r, "max", keys, axes, ASSAY_DTYPE_DEFAULT));
     return reduced(r, "max", choose(r, is_best, places, integer(r, 0)), axes, ASSAY_DTYPE_DEFAULT);
 }
 

@@ -156,14 +156,18 @@ static assay_array *promote_and_apply(recipe *r, const scalar_function *row,
         assay_dtype dtype = i == 0 && row->typing == TYPING_SELECT  ? ASSAY_BOOL
                             : i == 1 && row->typing == TYPING_SCALE ? dtype_arithmetic(computing)
                                                                     : computing;
-        bool is_ready = !arguments[i]->weak && arguments[i]->dtype == dtype && dtype_arithmetic(dtype) == dtype;
-        prepared[i] = is_ready ? arguments[i] : MAKE(r, cast_through, arguments[i], dtype, dtype_arithmetic(dtype));
+        bool is_ready =
+            !arguments[i]->weak && arguments[i]->dtype == dtype && dtype_arithmetic(dtype) == dtype;
+        prepared[i] = is_ready
+                          ? arguments[i]
+                          : MAKE(r, cast_through, arguments[i], dtype, dtype_arithmetic(dtype));
     }
     assay_dtype dtype = result_dtype(row, computing);
     /* The one function whose f32 form does not round to its 16-bit form. */
     if (dtype != dtype_arithmetic(dtype) && strcmp(row->name, "nextafter") == 0)
         row = scalar_function_find(dtype == ASSAY_F16 ? "_nextafter_f16" : "_nextafter_bf16");
-    assay_array *node = MAKE(r, map_node_create, row, dtype_arithmetic(dtype), row->arity, prepared);
+    assay_array *node =
+        MAKE(r, map_node_create, row, dtype_arithmetic(dtype), row->arity, prepared);
     return dtype == dtype_arithmetic(dtype) ? node : cast(r, node, dtype);
 }
 

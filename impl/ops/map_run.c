@@ -7,7 +7,7 @@ enum { BYTES_IN_FLIGHT = 32 };
 static assay_status run_packed(job *work) {
     packing packs = job_pack(work, &work->kept, PACK_OUTPUT | PACK_WITH_TAIL);
     launch plan;
-    launch_begin_packed(&plan, work, KERNEL_MAP, &packs, tune("MFLIGHT", BYTES_IN_FLIGHT));
+    launch_begin_packed(&plan, work, KERNEL_MAP, &packs, BYTES_IN_FLIGHT);
     int64_t count = axes_size(&work->kept);
     LAUNCH_ADD(&plan, count, packs.tail);
     plan.variant.rank = launch_add_axes(&plan, &work->kept);
@@ -32,7 +32,9 @@ static access_kind flat_access(const job *work, int n, int lanes, int64_t head, 
     if (aligned || step == 0)
         return usual;
     bool in_words = work->sizes[n] < WORD_BYTES && work->sizes[n] * lanes >= WORD_BYTES;
-    return in_words && step == 1 ? ACCESS_LOOSE : in_words && step == -1 ? ACCESS_BACKWARD : ACCESS_STRIDED;
+    return in_words && step == 1    ? ACCESS_LOOSE
+           : in_words && step == -1 ? ACCESS_BACKWARD
+                                    : ACCESS_STRIDED;
 }
 
 static assay_status run_flat(job *work, int lanes) {
@@ -66,7 +68,7 @@ assay_status map_run(job *work) {
     if (map_staged(work, &status))
         return status;
     int lanes = widest_lanes(work, ~0U);
-    bool is_flat = tune("FLAT", 1) && job_is_large(work, work->output) && !work->device->forced_width &&
+    bool is_flat = job_is_large(work, work->output) && !work->device->forced_width &&
                    packing_lanes(work, &work->kept, PACK_OUTPUT | PACK_WITH_TAIL) < lanes &&
                    axes_last(&work->kept)->stride[work->output] == 1 &&
                    moves_evenly(work, work->output);

@@ -5,7 +5,7 @@
 
 enum {
     TILE_BYTES = 26 << 10,
-    MIN_BYTES_A_UNIT = 8 << 10,
+    SHARE_OF_LARGE = 4,    /* tiles pay sooner than the other ways with large arrays */
     LONG_RUN_BYTES = 2048, /* memory serves these at full speed, in any order */
     SECTOR_BYTES = 32,
     MIN_RUN_SECTORS = 4,
@@ -26,10 +26,11 @@ typedef struct {
 /* Whether the output's order leaves a short stretch of the input, and comes back to it later. */
 static bool is_out_of_order(const job *work, int n) {
     int64_t span = 1;
-    for (int d = work->kept.count - 1; d > 0 && span * work->sizes[n] < tune("LONGRUN", LONG_RUN_BYTES); d--) {
+    for (int d = work->kept.count - 1; d > 0 && span * work->sizes[n] < LONG_RUN_BYTES; d--) {
         int64_t distance = llabs(work->kept.at[d].stride[n]);
         for (int slower = 0; slower < d; slower++)
-            if (work->kept.at[slower].stride[n] && llabs(work->kept.at[slower].stride[n]) < distance)
+            if (work->kept.at[slower].stride[n] &&
+                llabs(work->kept.at[slower].stride[n]) < distance)
                 return true;
         span += (work->kept.at[d].extent - 1) * distance;
     }
@@ -39,7 +40,7 @@ static bool is_out_of_order(const job *work, int n) {
 /* The largest such input that is too large to stay in the cache, or -1. */
 static int choose_leader(const job *work) {
     int leader = -1;
-    int64_t most = (int64_t)work->device->info.compute_units * MIN_BYTES_A_UNIT - 1;
+    int64_t most = large_array_bytes(work->device) / SHARE_OF_LARGE - 1;
     for (int n = 0; n < work->output; n++) {
         int64_t bytes = work->sizes[n];
         for (int d = 0; d < work->kept.count; d++)
@@ -90,15 +91,17 @@ static bool shape_tile(transposition *t, int64_t input_run, int64_t output_run) 
 
     int64_t inner = 1;
     tile_axis *last = t->by_output[0];
-    for (t->run_rank = 1; t->run_rank < rank && last->size == last->axis->extent &&
-                          output_stride(t, t->run_rank) == inner * last->size &&
-                          t->by_output[t->run_rank]->size > 1;
+    for (t->run_rank = 1;
+         t->run_rank < rank && last->size == last->axis->extent &&
+         output_stride(t, t->run_rank) == inner * last->size && t->by_output[t->run_rank]->size > 1;
          last = t->by_output[t->run_rank++])
         inner *= last->size;
     int64_t overlap = divide_up(t->sector - 1, inner);
-    t->overlaps = overlap * (inner * last->step < LONG_RUN_SECTORS * t->sector ? 1 : STEPS_AN_OVERLAP) <= last->step &&
-                  last->step + overlap < last->axis->extent &&
-                  !runs_start_on(t, t->tiles.work->output, t->sector);
+    t->overlaps =
+        overlap * (inner * last->step < LONG_RUN_SECTORS * t->sector ? 1 : STEPS_AN_OVERLAP) <=
+            last->step &&
+        last->step + overlap < last->axis->extent &&
+        !runs_start_on(t, t->tiles.work->output, t->sector);
     last->size += t->overlaps ? overlap : 0;
 
     double points = 1;
@@ -109,7 +112,8 @@ static bool shape_tile(transposition *t, int64_t input_run, int64_t output_run) 
 
 /* Lengthens both kinds of run alike, and then each alone, as far as the tile fits. */
 static void choose_tile(transposition *t) {
-    int64_t runs[2] = {1, shape_tile(t, 1, MIN_RUN_SECTORS * t->sector) ? MIN_RUN_SECTORS * t->sector : 1};
+    int64_t runs[2] = {
+        1, shape_tile(t, 1, MIN_RUN_SECTORS * t->sector) ? MIN_RUN_SECTORS * t->sector : 1};
     static const bool grows[][2] = {{true, true}, {false, true}, {true, false}};
     for (int turn = 0; turn < 3; turn++) {
         for (int64_t gain = INT64_C(1) << 14; gain > 0; gain /= 2) {
@@ -133,18 +137,19 @@ static bool packs_like_output(const transposition *t, int n) {
 /* Neighbouring items read `packs` apart. Of those bits, the ones that pick a bank must differ. */
 static void add_swizzle(launch *plan, const transposition *t) {
     int64_t packs = t->by_output[0]->near;
-    int zeros = packs && tune("SWZ", 1) ? __builtin_ctzll((uint64_t)packs) : 0;
+    int zeros = packs ? __builtin_ctzll((uint64_t)packs) : 0;
     LAUNCH_ADD(plan, zeros > BANK_PACKS_LOG2 ? zeros : BANK_PACKS_LOG2,
                ((INT64_C(1) << clamp(zeros, 0, BANK_PACKS_LOG2)) - 1) * t->tiles.lanes);
 }
 
-/* Neighbouring tiles share sectors, at the ends of both kinds of run. The axis with fewer tiles goes
- * first, so that neighbours on the other also meet in the cache. Returns the number of groups. */
+/* Neighbouring tiles share sectors, at the ends of both kinds of run. The axis with fewer tiles
+ * goes first, so that neighbours on the other also meet in the cache. Returns the number of groups.
+ */
 static int64_t add_grid(launch *plan, const transposition *t) {
     const tile_axis *output_end = t->by_output[t->run_rank - 1], *input_end = t->tiles.axes;
     while (input_end < t->tiles.axes + t->tiles.rank - 1 && tile_count(input_end) == 1)
         input_end++;
-    bool input_first = tune("ORDER", 1) && tile_count(input_end) < tile_count(output_end);
+    bool input_first = tile_count(input_end) < tile_count(output_end);
     launch_add_word(plan, input_first);
     if (input_first)
         launch_add_grid_axis(plan, input_end);
@@ -191,7 +196,6 @@ static assay_status run(const transposition *t) {
         launch_add_word(&plan, (INT64_C(1) << 32) / points + 1);
     launch_add_spread(&plan, along, t->run_rank, t->run_rank);
     launch_add_spread(&plan, across, across_count, plan.variant.runs);
-    if (tune("SHOW", 0)) { fprintf(stderr, "   staged map:"); for (int d = 0; d < tiles->rank; d++) fprintf(stderr, " %ld/%ld", tiles->axes[d].size, tiles->axes[d].axis->extent); fprintf(stderr, " in %ld out %ld halo %d\n", tiles->run_length, length, t->overlaps); }
     return launch_run(&plan, groups);
 }
 
@@ -199,13 +203,14 @@ bool map_staged(const job *work, assay_status *status) {
     int leader = choose_leader(work), rank = work->kept.count;
     transposition t;
     if (leader < 0 || work->kept.at[rank - 1].stride[work->output] != 1 ||
-        !tiling_begin(&t.tiles, work, leader, true, tune("MTILE", TILE_BYTES)))
+        !tiling_begin(&t.tiles, work, leader, true, TILE_BYTES))
         return false;
     for (int d = 0; d < rank; d++)
         t.by_output[&work->kept.at[rank - 1] - t.tiles.axes[d].axis] = &t.tiles.axes[d];
-    t.sector = clamp(tune("SECTOR", SECTOR_BYTES) / work->sizes[work->output], t.tiles.lanes, INT64_MAX);
-    t.max_points = clamp(axes_size(&work->kept) / work->device->info.compute_units / MIN_TILES_A_UNIT,
-                         t.tiles.capacity / 4, t.tiles.capacity);
+    t.sector = clamp(SECTOR_BYTES / work->sizes[work->output], t.tiles.lanes, INT64_MAX);
+    t.max_points =
+        clamp(axes_size(&work->kept) / work->device->info.compute_units / MIN_TILES_A_UNIT,
+              t.tiles.capacity / 4, t.tiles.capacity);
     choose_tile(&t);
     *status = run(&t);
     return true;

@@ -36,8 +36,10 @@ static inline bool is_barrier(const assay_array *array) {
 
 /* These take a node of their kind, and a target of its shape that it does not read. */
 assay_status reduce_into(assay_array *target, assay_array *node); /* scans too */
-/* Writes `root`, a function of the reduction `node` and of scalars, unless it is too long to fuse. */
-assay_status reduce_and_finish(assay_array *target, assay_array *node, const assay_array *root, bool *done);
+/* Writes `root`, a function of the reduction `node` and of scalars, unless it is too long to fuse.
+ */
+assay_status reduce_and_finish(assay_array *target, assay_array *node, const assay_array *root,
+                               bool *done);
 assay_status matmul_into(assay_array *target, assay_array *node);
 assay_status sort_into(assay_array *target, assay_array *node);
 

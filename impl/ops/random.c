@@ -22,16 +22,17 @@ static assay_status drawing_end(drawing *d, assay_array *value, assay_array **re
     return recipe_end(&d->r, value, result);
 }
 
-/* For each element, draw number `which` of the `share` that it takes. */
+/* For each element, draw number `which` of the `share` that it takes: 1 or 2. */
 static assay_array *draw(drawing *d, const char *function, assay_dtype dtype, int share, int which,
                          uint64_t highest) {
     recipe *r = &d->r;
-    array_layout layout = {.offset = which};
+    array_layout layout = {0};
     shape_dense_strides(&d->shape, layout.stride);
-    for (int i = 0; i < d->shape.rank; i++)
-        layout.stride[i] *= share;
-    assay_array *arguments[] = {positions(r, &d->shape, layout),
-                                typed(r, ASSAY_U64, assay_scalar_uint(d->generator->seed)),
+    assay_array *number = positions(r, &d->shape, layout);
+    /* As functions and not as strides, so that a compiler sees which draws share a block. */
+    if (share == 2)
+        number = apply_raw(r, which ? "_odd" : "_even", ASSAY_U64, 1, &number);
+    assay_array *arguments[] = {number, typed(r, ASSAY_U64, assay_scalar_uint(d->generator->seed)),
                                 typed(r, ASSAY_U64, assay_scalar_uint(d->generator->stream)),
                                 typed(r, ASSAY_U64, assay_scalar_uint(highest))};
     return apply_raw(r, function, dtype, scalar_function_find(function)->arity, arguments);

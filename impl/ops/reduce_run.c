@@ -40,7 +40,7 @@ static assay_status run_team(job *work, const combiner *how) {
     int64_t group = launch_group_size(work->device);
     int64_t outputs = axes_size(&work->kept);
     int64_t terms = axes_size(&work->reduced);
-    int64_t wanted_groups = (int64_t)work->device->info.compute_units * tune("TGROUPS", GROUPS_PER_UNIT);
+    int64_t wanted_groups = (int64_t)work->device->info.compute_units * GROUPS_PER_UNIT;
     int64_t item_terms = (int64_t)MIN_ROUNDS * packing_unroll(work, &packs, TEAM_BYTES_IN_FLIGHT);
 
     int64_t team = group;
@@ -52,7 +52,7 @@ static assay_status run_team(job *work, const combiner *how) {
                            : divide_up(outputs, divide_up(outputs, clamp(group, 1, ACROSS_WIDTH)));
         /* A small job waits on latency, so it is spread over narrow groups of many members. */
         while (!large && width > 1 && group / width * item_terms / MIN_ROUNDS < terms &&
-               divide_up(outputs, width) * 100 < work->device->info.compute_units * tune("NARROW", 50))
+               divide_up(outputs, width) * 2 < work->device->info.compute_units)
             width = divide_up(width, 2);
         team = clamp(group / width, 1, terms);
     } else {
@@ -87,13 +87,11 @@ static assay_status run_team(job *work, const combiner *how) {
 static bool needs_staging(job *work) {
     if (!job_is_large(work, work->leader) || work->device->forced_width)
         return false;
-    int lanes = runs_across(work) ? packing_lanes(work, &work->kept, PACK_OUTPUT)
-                                  : packing_lanes(work, &work->reduced, PACK_WITH_TAIL);
-    const job_axis *inner = axes_last(runs_across(work) ? &work->kept : &work->reduced);
-    if (inner->extent * work->sizes[work->leader] < tune("SHORTROW", SHORT_ROW_BYTES))
-        return true;
-    int mode = tune("RSTAGE", 1);
-    return mode == 2 || (mode && lanes < widest_lanes(work, 1U << work->leader));
+    bool across = runs_across(work);
+    axis_list *inner = across ? &work->kept : &work->reduced;
+    return axes_last(inner)->extent * work->sizes[work->leader] < SHORT_ROW_BYTES ||
+           packing_lanes(work, inner, across ? PACK_OUTPUT : PACK_WITH_TAIL) <
+               widest_lanes(work, 1U << work->leader);
 }
 
 assay_status reduce_run(job *work, const combiner *how) {

@@ -25,7 +25,7 @@ static int64_t even_part(int64_t extent, int64_t most, int64_t lanes) {
 static void shape_tile(reduction_tiles *t, int64_t points) {
     const job *work = t->tiles.work;
     int64_t terms = axes_size(&work->reduced), group = launch_group_size(work->device);
-    t->whole = points / terms >= tune("WHOLE", WHOLE_TILE_OUTPUTS) * group;
+    t->whole = points / terms >= WHOLE_TILE_OUTPUTS * group;
     t->cut = NULL;
     t->outputs = 1;
     int64_t most_outputs = t->whole ? points / terms : group, taken = 1;
@@ -81,7 +81,8 @@ static assay_status run(const reduction_tiles *t, splitting *splits, const combi
         terms *= each->reduced ? each->size : 1;
     }
     job_axis kept[ASSAY_MAX_RANK], rest[ASSAY_MAX_RANK] = {{0}}, along = tile_walk(tiles, line);
-    int rank = list_walks(tiles, false, NULL, kept), rest_rank = list_walks(tiles, true, line, rest);
+    int rank = list_walks(tiles, false, NULL, kept),
+        rest_rank = list_walks(tiles, true, line, rest);
     int64_t lines = terms / line->size;
     int64_t team = clamp(launch_group_size(work->device) / t->outputs, 1, terms);
     int64_t among = clamp(lines, 1, team), within = clamp(team / among, 1, line->size);
@@ -105,20 +106,19 @@ static assay_status run(const reduction_tiles *t, splitting *splits, const combi
     launch_add_spread(&plan, kept, rank, rank);
     launch_add_axis(&plan, &along);
     launch_add_spread(&plan, rest, rest_rank, rest_rank + 1);
-    if (tune("SHOW", 0)) { fprintf(stderr, "   staged reduce:"); for (int d = 0; d < tiles->rank; d++) fprintf(stderr, " %c%ld/%ld", "KR"[tiles->axes[d].reduced], tiles->axes[d].size, tiles->axes[d].axis->extent); fprintf(stderr, " run %ld whole %d splits %ld\n", tiles->run_length, t->whole, splits->count); }
     return run_both_passes(&plan, count_tiles(tiles, false), splits, how);
 }
 
 bool reduce_staged(job *work, const combiner *how, assay_status *status) {
     reduction_tiles t;
-    if (!tiling_begin(&t.tiles, work, work->leader, false, tune("RTILE", TILE_BYTES)))
+    if (!tiling_begin(&t.tiles, work, work->leader, false, TILE_BYTES))
         return false;
     int64_t points = t.tiles.capacity;
     for (shape_tile(&t, points); !tiling_fits(&t.tiles); shape_tile(&t, points))
         points -= divide_up(points, 32);
 
     splitting splits;
-    int64_t wanted = (int64_t)work->device->info.compute_units * tune("RGROUPS", GROUPS_PER_UNIT);
+    int64_t wanted = (int64_t)work->device->info.compute_units * GROUPS_PER_UNIT;
     cut_terms(&splits, count_tiles(&t.tiles, true),
               clamp(wanted / count_tiles(&t.tiles, false), 1, most_splits(work)), 1);
     *status = redirect_to_partials(work, 1, &splits);

@@ -7,8 +7,9 @@
 typedef struct {
     kernel_form form;
     int unroll;
-    int64_t width; /* lines a group, on the CPU */
+    int64_t width; /* lines a group */
     int64_t wanted_chunks, grain;
+    int64_t inner, team, share; /* as in kernels/scan_team.h */
 } scan_strategy;
 
 typedef struct {

@@ -4,6 +4,8 @@
 
 enum {
     SPAN_TILES = 32, /* WARP in kernels/scan_chained.h */
+    RESIDENT_GROUPS = 5,
+    MIN_TERMS_AN_ITEM = 8,
     BYTES_AN_ITEM = 128,
     MAX_PACKS_AN_ITEM = 16,
     MAX_LOCAL_BYTES = 24 << 10,
@@ -16,7 +18,7 @@ static int choose_unroll(const job *work, int lanes) {
     int64_t size = work->sizes[work->output], group = launch_group_size(work->device);
     int unroll = info->is_gpu ? MAX_PACKS_AN_ITEM : 2;
     while (unroll > 1 &&
-           ((int64_t)unroll * lanes * (size < 4 ? 4 : size) > tune("SBYTES", BYTES_AN_ITEM) ||
+           ((int64_t)unroll * lanes * (size < 4 ? 4 : size) > BYTES_AN_ITEM ||
             (unroll + 4) * group * size > clamp(info->local_memory_bytes, 0, MAX_LOCAL_BYTES)))
         unroll /= 2;
     return unroll > 1 ? unroll : 0;
@@ -39,8 +41,7 @@ static assay_status run(job *work, const combiner *how, int unroll) {
         launch plan;
         launch_begin_packed(&plan, work, KERNEL_SCAN_CHAINED, &packs, 0);
         plan.variant.unroll = unroll;
-        plan.variant.resident = tune("SRES", 5);
-        plan.variant.t1 = tune("NOTICKET", 0);
+        plan.variant.resident = RESIDENT_GROUPS;
         plan.variant.combine = scalar_function_number(how->function);
         plan.extra_buffers[plan.extra_count++] = board->memory;
         launch_add_scalar(&plan, how->start.dtype ? how->start : assay_scalar_int(0));
@@ -63,7 +64,7 @@ bool scan_chained(job *work, const combiner *how, assay_status *status) {
     int unroll = choose_unroll(work, lanes);
     while (unroll > 2 && axes_size(&work->reduced) <= (int64_t)group * lanes * unroll / 2)
         unroll /= 2;
-    if (unroll == 0 || axes_size(&work->reduced) < group)
+    if (unroll == 0 || axes_size(&work->reduced) < MIN_TERMS_AN_ITEM * group)
         return false;
     *status = run(work, how, unroll);
     return true;

@@ -3,30 +3,51 @@
 #include "ops/host.h"
 
 enum {
-    MIN_TEAM_TERMS = 64,
-    TEAM_TERMS_AN_ITEM = 7,
+    MIN_SERIAL_NEIGHBOURS = 64,
+    SERIAL_LOADS = 4,
+    MAX_SHARE = 15, /* terms of a tile an item */
     MAX_TILE_BYTES = 24 << 10,
     GROUPS_PER_UNIT = 16,
-    SERIAL_LOADS = 8,
-    MIN_SERIAL_SPAN = 128,
+    MIN_CHUNK = 2 * MIN_SPAN, /* as there are totals and carries */
 };
+
+static scan_strategy team_strategy(const job *work, int64_t inner) {
+    const assay_device_info *info = &work->device->info;
+    int64_t group = launch_group_size(work->device);
+    int64_t terms = axes_size(&work->reduced), lines = axes_size(&work->kept);
+    int unroll = info->is_gpu ? MAX_SHARE : MAX_SHARE / 2;
+    while (unroll > 1 && (unroll + 3) * group * work->sizes[work->output] >
+                             clamp(info->local_memory_bytes, 0, MAX_TILE_BYTES))
+        unroll /= 2;
+    /* Few lines take large teams, to fill the group. */
+    int64_t team = clamp(divide_up(terms, unroll), clamp(group / lines, 1, terms), group);
+    team = clamp(team, 1, group / inner);
+    int64_t share = clamp(divide_up(terms, team), 1, unroll);
+    while (info->is_gpu && job_is_large(work, work->output) && unroll / 2 >= share)
+        unroll /= 2;
+    int64_t width = group / inner / team * inner, depth = team * share;
+    return (scan_strategy){KERNEL_SCAN_TEAM,
+                           unroll,
+                           width,
+                           (int64_t)info->compute_units * GROUPS_PER_UNIT / divide_up(lines, width),
+                           divide_up(MIN_CHUNK, depth) * depth,
+                           inner,
+                           team,
+                           share};
+}
 
 static scan_strategy choose_strategy(job *work) {
     const assay_device_info *info = &work->device->info;
-    int64_t lines = axes_size(&work->kept);
-    int64_t terms = axes_size(&work->reduced);
     if (work->device->backend->serial_groups)
         return host_scan_strategy(work);
     int64_t group = launch_group_size(work->device);
-    int64_t groups = (int64_t)info->compute_units * GROUPS_PER_UNIT;
-    if (runs_across(work) || terms < MIN_TEAM_TERMS)
-        return (scan_strategy){KERNEL_SCAN_SERIAL, info->is_gpu ? tune("SERIAL", SERIAL_LOADS) : 1, 1, groups * group / lines, MIN_SERIAL_SPAN};
-    int unroll = TEAM_TERMS_AN_ITEM;
-    while (unroll > 1 && (unroll + 2) * group * work->sizes[work->output] >
-                             clamp(info->local_memory_bytes, 0, MAX_TILE_BYTES))
-        unroll -= 2;
-    return (scan_strategy){KERNEL_SCAN_TEAM, unroll, 1, groups / lines,
-                           group * unroll < MIN_SERIAL_SPAN ? MIN_SERIAL_SPAN : group * unroll};
+    int64_t inner = runs_across(work) ? axes_last(&work->kept)->extent : 1;
+    if (inner < MIN_SERIAL_NEIGHBOURS && inner <= group)
+        return team_strategy(work, inner);
+    return (scan_strategy){
+        KERNEL_SCAN_SERIAL, .unroll = info->is_gpu ? SERIAL_LOADS : 1, .width = group,
+        .wanted_chunks = info->compute_units * group * GROUPS_PER_UNIT / axes_size(&work->kept),
+        .grain = MIN_CHUNK};
 }
 
 void scan_launch_begin(launch *plan, const job *work, const scan_pass *pass, int64_t lines,
@@ -54,10 +75,13 @@ static assay_status run_chunks(job work, const scan_strategy *way, const splitti
     int64_t lines = axes_size(&work.kept);
     launch plan;
     scan_launch_begin(&plan, &work, &pass, lines, NULL);
+    LAUNCH_ADD(&plan, way->width, way->inner, way->team, way->share, divider_for(way->inner),
+               divider_for(way->team * way->share));
     plan.variant.rank = launch_add_axes(&plan, &work.kept);
     plan.variant.reduced_rank = launch_add_axes(&plan, &work.reduced);
-    return launch_run(&plan, divide_up(lines * splits->count,
-                                       way->form == KERNEL_SCAN_TEAM ? 1 : plan.variant.group));
+    return launch_run(&plan, way->form == KERNEL_SCAN_TEAM
+                                 ? divide_up(lines, way->width) * splits->count
+                                 : divide_up(lines * splits->count, way->width));
 }
 
 /* Makes the job that would finish a reduction write running totals, laid out like its input. */
@@ -76,7 +100,7 @@ static assay_status redirect_to_carries(splitting *splits, storage **carries) {
 
 assay_status scan_run(job *work, const combiner *how, bool every) {
     assay_status status;
-    if (every && tune("CHAIN", 1) && scan_chained(work, how, &status))
+    if (every && scan_chained(work, how, &status))
         return status;
     scan_strategy way = choose_strategy(work);
     splitting splits;

@@ -1,6 +1,6 @@
 /* Sorting, and what is built on it: searches and sets. */
-#include "ops/lookup.h"
 #include "ops/sort.h"
+#include "ops/lookup.h"
 
 /* One kernel serves both directions. */
 static assay_array *directed_keys(recipe *r, assay_array *x, bool descending) {
@@ -52,8 +52,9 @@ static assay_status run_sort(const char *name, assay_array *array, sort_order ho
 }
 
 assay_status assay_argsort(assay_array *array, int axis, bool descending, assay_array **result) {
-    return array && result ? run_sort("argsort", array, (sort_order){axis, descending, true}, result)
-                           : fail_null(__func__);
+    return array && result
+               ? run_sort("argsort", array, (sort_order){axis, descending, true}, result)
+               : fail_null(__func__);
 }
 
 assay_status assay_sort(assay_array *array, int axis, bool descending, assay_array **result) {
@@ -132,9 +133,8 @@ static assay_array *lexical_order(recipe *r, assay_array *const *parts, int coun
     assay_array *order = order_of(r, parts[count - 1]);
     return count == 1
                ? order
-               : evaluated(r,
-                           lookup(r, order, 0,
-                                  order_of(r, evaluated(r, lookup(r, parts[0], 0, order)))));
+               : evaluated(r, lookup(r, order, 0,
+                                     order_of(r, evaluated(r, lookup(r, parts[0], 0, order)))));
 }
 
 /* Marks the first of each run of equal values. Every NaN is a run of its own. */

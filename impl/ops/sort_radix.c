@@ -5,7 +5,10 @@
 enum {
     DIGITS = 256,
     WARPS = DIGITS / 32,
-    MIN_LENGTH = 1 << 13,
+    LONG_ROW = 1 << 13,
+    MIN_LENGTH = (1 << 11) + 1, /* where there are enough rows to fill the device */
+    RESIDENT_GROUPS = 3,
+    UNROLL_STEP = 8,
     MAX_VALUES_AN_ITEM = 32,
     MAX_BYTES_AN_ITEM = 128,
     OTHER_LOCAL_BYTES = 14 << 10, /* beside the tile, in kernels/radix_move.h */
@@ -21,15 +24,20 @@ typedef struct {
 static int values_an_item(const assay_array *values, bool with_columns) {
     const assay_device_info *info = &values->device->info;
     int64_t bytes = (int64_t)(assay_dtype_size(values->dtype) + with_columns * sizeof(uint32_t));
-    int64_t room = clamp((info->local_memory_bytes - OTHER_LOCAL_BYTES) / DIGITS, 0, tune("XBYTES", MAX_BYTES_AN_ITEM));
-    return (int)clamp(room / bytes, 0, info->is_gpu ? tune("XKEYS", MAX_VALUES_AN_ITEM) : 4);
+    int64_t room =
+        clamp((info->local_memory_bytes - OTHER_LOCAL_BYTES) / DIGITS, 0, MAX_BYTES_AN_ITEM);
+    int64_t needed =
+        divide_up(values->shape.extent[values->shape.rank - 1], DIGITS * UNROLL_STEP) * UNROLL_STEP;
+    return (int)clamp(clamp(room / bytes, 0, needed), 0, info->is_gpu ? MAX_VALUES_AN_ITEM : 4);
 }
 
 bool radix_suits(const assay_array *values) {
     int64_t length = values->shape.extent[values->shape.rank - 1];
+    bool fills_device = shape_size(&values->shape) * (int64_t)assay_dtype_size(values->dtype) >=
+                        large_array_bytes(values->device);
     return !values->device->backend->serial_groups && launch_group_size(values->device) == DIGITS &&
-           length >= MIN_LENGTH && length <= INT32_MAX && shape_size(&values->shape) > 0 &&
-           values_an_item(values, true) > 1;
+           length >= (fills_device ? MIN_LENGTH : LONG_ROW) && length <= INT32_MAX &&
+           shape_size(&values->shape) > 0 && values_an_item(values, true) > 1;
 }
 
 static assay_status run_pass(radix_sort *sort, int shift, const sorted_runs *from,
@@ -45,10 +53,11 @@ static assay_status run_pass(radix_sort *sort, int shift, const sorted_runs *fro
     plan.variant.unroll = sort->unroll;
     plan.extra_buffers[plan.extra_count++] = sort->starts->storage->memory;
     if (to) {
-        plan.variant.resident = tune("XRES", 4);
+        plan.variant.resident = RESIDENT_GROUPS;
         plan.variant.columns = to->columns != NULL;
         plan.extra_buffers[plan.extra_count++] = table->storage->memory;
-        plan.extra_buffers[plan.extra_count++] = from->columns ? from->columns->storage->memory : NULL;
+        plan.extra_buffers[plan.extra_count++] =
+            from->columns ? from->columns->storage->memory : NULL;
         plan.extra_buffers[plan.extra_count++] = to->columns ? to->columns->storage->memory : NULL;
     }
     LAUNCH_ADD(&plan, sort->length, shift, to && to->columns ? to->columns->layout.offset : 0);
@@ -56,7 +65,8 @@ static assay_status run_pass(radix_sort *sort, int shift, const sorted_runs *fro
     return launch_run(&plan, sort->rows * sort->tiles);
 }
 
-assay_array *radix_sorted(recipe *r, assay_array *values, assay_array *keys, bool with_columns, assay_array *target) {
+assay_array *radix_sorted(recipe *r, assay_array *values, assay_array *keys, bool with_columns,
+                          assay_array *target) {
     const array_shape *shape = &values->shape;
     radix_sort sort = {.unroll = values_an_item(values, with_columns),
                        .length = shape->extent[shape->rank - 1]};
@@ -67,7 +77,8 @@ assay_array *radix_sorted(recipe *r, assay_array *values, assay_array *keys, boo
     for (int i = 0; i < 2 && i < passes; i++)
         spare[i] = (sorted_runs){allocated(r, values->dtype, shape),
                                  with_columns ? allocated(r, ASSAY_I64, shape) : NULL};
-    sort.starts = allocated(r, ASSAY_U16, &(array_shape){3, {sort.rows * sort.tiles, WARPS, DIGITS}});
+    sort.starts =
+        allocated(r, ASSAY_U16, &(array_shape){3, {sort.rows * sort.tiles, WARPS, DIGITS}});
     assay_array *counts =
         allocated(r, ASSAY_U32, &(array_shape){2, {sort.rows, DIGITS * sort.tiles}});
     assay_array *ends = counts ? allocated(r, ASSAY_U32, &counts->shape) : NULL;

@@ -7,6 +7,7 @@ enum {
     OTHER_LOCAL_BYTES = 4096,
     MIN_CAPACITY = 512,
     SWIZZLED_PACKS = 8,
+    RESIDENT_GROUPS = 8,
     LOADS_IN_FLIGHT = 4,
 };
 
@@ -74,7 +75,8 @@ static int64_t backward_reach(const tiling *tiles, bool near) {
 static bool runs_are_aligned(const tiling *tiles) {
     int64_t misfits = 0;
     for (int n = 0; n < tiles->work->output; n++)
-        misfits |= tiles->staged >> n & 1 ? tiles->work->start[n] - backward_reach(tiles, false) : 0;
+        misfits |=
+            tiles->staged >> n & 1 ? tiles->work->start[n] - backward_reach(tiles, false) : 0;
     for (const tile_axis *each = tiles->axes; each < tiles->axes + tiles->rank; each++) {
         int64_t last = each->axis->extent - each->size;
         misfits |= last > 0 ? each->step * distance(tiles, each) | last * distance(tiles, each) : 0;
@@ -128,11 +130,11 @@ void launch_begin_staged(launch *plan, const tiling *tiles, kernel_form form, in
     for (int n = 0; n < tiles->work->output; n++)
         if (plan->variant.access[n] == ACCESS_STRIDED)
             plan->variant.access[n] = ACCESS_SAME;
-    plan->variant.resident = tune("RES", 8);
+    plan->variant.resident = RESIDENT_GROUPS;
     plan->variant.marked = (int)tiles->staged;
     plan->variant.lanes = tiles->lanes;
     plan->variant.tile = (int)tiles->capacity;
-    plan->variant.unroll = tiles->work->device->info.is_gpu ? tune("LOADS", LOADS_IN_FLIGHT) : 1;
+    plan->variant.unroll = tiles->work->device->info.is_gpu ? LOADS_IN_FLIGHT : 1;
     plan->variant.runs = runs = runs > 0 ? runs : 1;
 
     int64_t run_slots = divide_up(tiles->run_length + tiles->slack, tiles->lanes);

@@ -132,7 +132,8 @@ bool opencl_groups_cooperate(cl_device_id handle, const assay_device_info *info)
     query_blob(handle, CL_DEVICE_EXTENSIONS, &extensions);
     bool runs_cuda = has_extension(&extensions, "cl_nv_device_attribute_query");
     blob_free(&extensions);
-    return runs_cuda || (!info->is_gpu && strcmp(info->platform, "Portable Computing Language") == 0);
+    return runs_cuda ||
+           (!info->is_gpu && strcmp(info->platform, "Portable Computing Language") == 0);
 }
 
 /* `survey` may be NULL. */
