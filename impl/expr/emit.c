@@ -18,6 +18,8 @@ static const struct {
     [KERNEL_REDUCE_STAGED] = {{"team.h", "packs.h", "stage.h", "reduce_staged.h"}, true},
     [KERNEL_HOST_MAP] = {{"host.h", "host_map.h"}, false, true},
     [KERNEL_HOST_REDUCE] = {{"host.h", "host_reduce.h"}, true, true},
+    [KERNEL_HOST_MAP_TILED] = {{"host.h", "host_movers.h", "host_tile.h", "host_map_tiled.h"}, false, true},
+    [KERNEL_HOST_REDUCE_TILED] = {{"host.h", "host_movers.h", "host_tile.h", "host_reduce_tiled.h"}, true, true},
     [KERNEL_SCAN_SERIAL] = {{"scan.h", "scan_serial.h"}, true},
     [KERNEL_SCAN_TEAM] = {{"scan.h", "scan_team.h"}, true},
     [KERNEL_SCAN_CHAINED] = {{"team.h", "packs.h", "scan_chained.h"}, true},

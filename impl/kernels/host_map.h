@@ -7,6 +7,15 @@ typedef struct {
     axis_t batch[];
 } launch_t;
 
+/* With UNROLL, that many neighbours draw from one block of the generator. Spelled so, their
+ * positions let the compiler see that, and compute the block once. */
+#define SPELL_OUT(n, type, access) SPELL_##access(n)
+#define SPELL_POSITION(n) x.x##n = (i64)(((u64)place.at[n] / UNROLL + block) * UNROLL | lane);
+#define SPELL_DENSE(n)
+#define SPELL_SAME(n)
+#define SPELL_STRIDED(n)
+#define SPELL_WHOLE(n)
+
 void entry(void *const *buffers, const launch_t *launch, i64 group) {
     TAKE_BUFFERS
     /* A copy, which the compiler can see that no store changes. */
@@ -23,10 +32,23 @@ void entry(void *const *buffers, const launch_t *launch, i64 group) {
         locate(first_place(operands), launch->batch, (int)launch->rank, group / across / down);
     place = advance(advance(place, &launch->rows, top), &launch->columns, left);
     for (i64 row = 0; row < height; row++) {
+        i64 done = 0;
+#if UNROLL
+        done = width / UNROLL * UNROLL;
 #pragma GCC ivdep
-        for (i64 i = 0; i < width; i++)
-            out[place.at[OUTPUT] + i * OUTPUT_STEP] =
-                evaluate(load_one(INPUT_ARGUMENTS operands, place, i), operands->scalars);
+        for (i64 block = 0; block < width / UNROLL; block++) {
+#pragma GCC unroll 4
+            for (int lane = 0; lane < UNROLL; lane++) {
+                inputs_t x = load_one(INPUT_ARGUMENTS operands, place, block * UNROLL + lane);
+                EACH_INPUT(SPELL_OUT)
+                out[place.at[OUTPUT] + (block * UNROLL + lane) * OUTPUT_STEP] =
+                    evaluate(x, operands->scalars);
+            }
+        }
+#endif
+#pragma GCC ivdep
+        for (i64 i = done; i < width; i++)
+            out[place.at[OUTPUT] + i * OUTPUT_STEP] = VALUE_AT(place, i);
         place = advance(place, &launch->rows, 1);
     }
 }

@@ -5,9 +5,9 @@ typedef struct {
     operands_t operands;
     i64 identity[2];
     i64 terms;
-    i64 width;
-    i64 blocks; /* groups a split */
-    i64 span;   /* terms a split */
+    i64 width, strip; /* outputs a group, and ACROSS, at once */
+    i64 blocks;       /* groups a split */
+    i64 span;         /* terms a split */
     i64 split_stride;
     i64 rank, reduced_rank;
     axis_t columns;
@@ -32,19 +32,39 @@ void entry(void *const *buffers, const launch_t *launch, i64 group) {
     base = advance(base, &launch->columns, left);
     out += base.at[OUTPUT] + split * launch->split_stride;
     const i64 out_step = launch->columns.stride[OUTPUT];
-    result_t total[LANES];
+    _Alignas(LINE_BYTES) result_t total[LANES];
 
 #if ACROSS
-    for (i64 i = 0; i < width; i++)
-        total[i] = identity;
-    for (i64 term = begin; term < end; term++) {
-        const place_t place = locate(base, reduced, (int)launch->reduced_rank, term);
-        for (i64 i = 0; i < width; i++)
-            total[i] = combine(total[i], evaluate(load_one(INPUT_ARGUMENTS operands, place, i),
-                                                  operands->scalars));
+    for (i64 left_over = width; left_over > 0; left_over -= launch->strip) {
+        const i64 strip = smaller(left_over, launch->strip);
+        for (i64 i = 0; i < strip; i++)
+            total[i] = identity;
+        i64 term = begin;
+#if UNROLL
+        /* Several rows at once touch the totals less often. Far apart, each is a steady stream. */
+        const i64 apart = (end - begin) / UNROLL;
+        for (; term < begin + apart; term++) {
+            place_t places[UNROLL];
+            KEEP_ROLLED
+            for (int row = 0; row < UNROLL; row++)
+                places[row] = locate(base, reduced, (int)launch->reduced_rank, term + row * apart);
+            for (i64 i = 0; i < strip; i++) {
+#pragma GCC unroll 4
+                for (int row = 0; row < UNROLL; row++)
+                    total[i] = combine(total[i], VALUE_AT(places[row], i));
+            }
+        }
+        term = begin + UNROLL * apart;
+#endif
+        for (; term < end; term++) {
+            const place_t place = locate(base, reduced, (int)launch->reduced_rank, term);
+            for (i64 i = 0; i < strip; i++)
+                total[i] = combine(total[i], VALUE_AT(place, i));
+        }
+        for (i64 i = 0; i < strip; i++, out += out_step)
+            *out = total[i];
+        base = advance(base, &launch->columns, strip);
     }
-    for (i64 i = 0; i < width; i++)
-        out[i * out_step] = total[i];
 #else
     for (i64 column = 0; column < width; column++) {
         for (int i = 0; i < LANES; i++)
@@ -55,14 +75,10 @@ void entry(void *const *buffers, const launch_t *launch, i64 group) {
             i64 done = 0;
             for (; done + LANES <= run; done += LANES) {
                 for (int i = 0; i < LANES; i++)
-                    total[i] = combine(total[i],
-                                       evaluate(load_one(INPUT_ARGUMENTS operands, place, done + i),
-                                                operands->scalars));
+                    total[i] = combine(total[i], VALUE_AT(place, done + i));
             }
             for (i64 i = 0; i < run - done; i++)
-                total[i] =
-                    combine(total[i], evaluate(load_one(INPUT_ARGUMENTS operands, place, done + i),
-                                               operands->scalars));
+                total[i] = combine(total[i], VALUE_AT(place, done + i));
             term += run;
         }
         for (int half = LANES / 2; half > 0; half /= 2)

@@ -1,4 +1,5 @@
-/* scan.h for the CPU. A group takes one chunk of up to LANES neighbouring lines. */
+/* scan.h for the CPU. A group takes one chunk of up to LANES neighbouring lines. The inner loop
+ * runs ACROSS them, or else along a strip of each in turn. */
 typedef struct {
     operands_t operands;
     i64 seed[2], seeded;
@@ -10,6 +11,36 @@ typedef struct {
     axis_t columns;
     axis_t axes[]; /* the other kept ones, then the reduced ones */
 } launch_t;
+
+enum { STRIP = 256 };
+
+/* Writes the running totals, if there is a place for them. Four terms are joined among themselves
+ * first, in their order, so that only one step in four waits for the total so far. */
+INLINE result_t join_strip(const result_t *terms, i64 count, result_t *out, i64 step) {
+    result_t total = terms[0];
+    i64 i = 1;
+    if (out)
+        *out = total;
+    for (; i + 4 <= count; i += 4) {
+        const result_t two = combine(terms[i], terms[i + 1]);
+        const result_t three = combine(two, terms[i + 2]);
+        const result_t before = total;
+        total = combine(before, combine(three, terms[i + 3]));
+        if (out) {
+            out[i * step] = combine(before, terms[i]);
+            out[(i + 1) * step] = combine(before, two);
+            out[(i + 2) * step] = combine(before, three);
+            out[(i + 3) * step] = total;
+        }
+        KEEP_SCALAR;
+    }
+    for (; i < count; i++) {
+        total = combine(total, terms[i]);
+        if (out)
+            out[i * step] = total;
+    }
+    return total;
+}
 
 void entry(void *const *buffers, const launch_t *launch, i64 group) {
     TAKE_BUFFERS
@@ -23,7 +54,7 @@ void entry(void *const *buffers, const launch_t *launch, i64 group) {
     const i64 chunk = group / across / rows;
     const i64 width = smaller(launch->width, launch->columns.extent - left);
     const i64 end = smaller((chunk + 1) * launch->span, launch->terms);
-    const i64 out_step = operands->step[OUTPUT];
+    const i64 out_step = launch->columns.stride[OUTPUT];
     const int every = launch->every != 0;
     const place_t base =
         advance(locate(first_place(operands), launch->axes, (int)launch->rank, row),
@@ -36,17 +67,34 @@ void entry(void *const *buffers, const launch_t *launch, i64 group) {
             chunk > 0 && every
                 ? carries[(chunk - 1) * launch->lines + row * launch->columns.extent + left + i]
                 : result_from_words(launch->seed);
+#if ACROSS
     for (i64 term = chunk * launch->span; term < end; term++, started = 1) {
         const place_t place =
             locate(base, launch->axes + launch->rank, (int)launch->reduced_rank, term);
         for (i64 i = 0; i < width; i++) {
-            const result_t next =
-                evaluate(load_one(INPUT_ARGUMENTS operands, place, i), operands->scalars);
+            const result_t next = VALUE_AT(place, i);
             total[i] = started ? combine(total[i], next) : next;
             if (every)
                 out[place.at[OUTPUT] + i * out_step] = total[i];
         }
     }
+#else
+    const axis_t *reduced = launch->axes + launch->rank;
+    const axis_t *last = reduced + launch->reduced_rank - 1;
+    for (i64 term = chunk * launch->span, run; term < end; term += run, started = 1) {
+        run = smaller(smaller(end - term, STRIP), last->extent - term % last->extent);
+        place_t place = locate(base, reduced, (int)launch->reduced_rank, term);
+        for (i64 line = 0; line < width; line++, place = advance(place, &launch->columns, 1)) {
+            result_t terms[STRIP];
+            for (i64 i = 0; i < run; i++)
+                terms[i] = VALUE_AT(place, i);
+            if (started)
+                terms[0] = combine(total[line], terms[0]);
+            total[line] =
+                join_strip(terms, run, every ? out + place.at[OUTPUT] : 0, operands->step[OUTPUT]);
+        }
+    }
+#endif
     for (i64 i = 0; i < width && !every; i++)
         out[base.at[OUTPUT] + chunk * launch->lines + i * out_step] = total[i];
 }

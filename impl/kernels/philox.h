@@ -3,6 +3,22 @@ typedef struct {
     u32 a, b, c, d;
 } philox_block;
 
+#if defined(__AVX512DQ__) && !defined(__OPENCL_VERSION__)
+/* The same in 64-bit lanes, where GCC would otherwise widen and narrow around each product. */
+INLINE philox_block philox(u64 number, u64 seed, u64 stream) {
+    const u64 low = 0xffffffff;
+    u64 a = number & low, b = number >> 32, c = stream & low, d = stream >> 32;
+#pragma GCC unroll 10
+    for (u64 step = 0; step < 10; step++) {
+        const u64 first = 0xD2511F53u * a, second = 0xCD9E8D57u * c;
+        a = (second >> 32 ^ b ^ (seed + step * 0x9E3779B9u)) & low;
+        c = (first >> 32 ^ d ^ ((seed >> 32) + step * 0xBB67AE85u)) & low;
+        b = second;
+        d = first;
+    }
+    return (philox_block){(u32)a, (u32)b, (u32)c, (u32)d};
+}
+#else
 INLINE philox_block philox(u64 number, u64 seed, u64 stream) {
     philox_block x = {(u32)number, (u32)(number >> 32), (u32)stream, (u32)(stream >> 32)};
 #pragma unroll
@@ -15,6 +31,7 @@ INLINE philox_block philox(u64 number, u64 seed, u64 stream) {
     }
     return x;
 }
+#endif
 
 INLINE u32 philox_draw32(u64 index, u64 seed, u64 stream) {
     const philox_block x = philox(index / 4, seed, stream);

@@ -4,6 +4,9 @@
 
 #include "ops/scan.h"
 
+/* From this size, a job repays a kernel that takes longer to compile. */
+enum { HOST_LARGE_POINTS = 1 << 17 };
+
 assay_status host_map_run(job *work);
 assay_status host_reduce_run(job *work, const combiner *how);
 scan_strategy host_scan_strategy(job *work);

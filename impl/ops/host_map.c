@@ -1,14 +1,42 @@
 /* Elementwise work on the CPU. */
 #include "ops/host.h"
 
+#include "ops/host_tiling.h"
+
+#include <string.h>
+
 enum {
     HOST_GROUP_ELEMENTS = 1 << 15,
     HOST_TILE = 64,
     HOST_SHORT_LOOP = 8,
     HOST_STRIP = 1024,
+    DRAWS_A_BLOCK = 4,
 };
 
-assay_status host_map_run(job *work) {
+static bool draws(const program *code) {
+    bool found = false;
+    for (int i = 0; i < code->instruction_count; i++)
+        found |= code->instructions[i].kind == APPLY_FUNCTION &&
+                 strncmp(scalar_function_at(code->instructions[i].which)->name, "_draw", 5) == 0;
+    return found;
+}
+
+/* Whether each row starts a block of the generator, and goes through its draws in order. */
+static bool draws_in_blocks(const job *work) {
+    const axis_list *axes = &work->kept;
+    bool fits = axes_size(axes) >= HOST_LARGE_POINTS && draws(work->code);
+    for (int n = 0; n < work->output; n++) {
+        if (work->sizes[n] || work->code->inputs[n].whole)
+            continue;
+        fits &= work->start[n] % DRAWS_A_BLOCK == 0 && axes->at[axes->count - 1].stride[n] == 1;
+        for (int d = 0; d < axes->count - 1; d++)
+            fits &= axes->at[d].stride[n] % DRAWS_A_BLOCK == 0;
+    }
+    return fits;
+}
+
+static assay_status run_rows(job *work) {
+    bool in_blocks = draws_in_blocks(work);
     int crossed = job_crossed_axis(work);
     bool has_rows = work->kept.count > 1;
     job_axis columns = axes_take(&work->kept, work->kept.count - 1);
@@ -22,12 +50,14 @@ assay_status host_map_run(job *work) {
         rows = columns;
         columns = longer;
         width = HOST_STRIP;
+        in_blocks = false;
     }
     width = clamp(columns.extent, 1, width);
     int64_t height = HOST_GROUP_ELEMENTS / width;
     launch plan;
     launch_begin(&plan, work, KERNEL_HOST_MAP, &columns);
     plan.variant.output_dense = columns.stride[work->output] == 1;
+    plan.variant.unroll = in_blocks ? DRAWS_A_BLOCK : 0;
     launch_add_word(&plan, height);
     launch_add_word(&plan, width);
     launch_add_word(&plan, work->kept.count);
@@ -36,4 +66,15 @@ assay_status host_map_run(job *work) {
     launch_add_axes(&plan, &work->kept);
     return launch_run(&plan, divide_up(rows.extent, height) * divide_up(columns.extent, width) *
                                  axes_size(&work->kept));
+}
+
+assay_status host_map_run(job *work) {
+    tiling tiles;
+    if (!tiling_make(work, &tiles) || tiling_output_rank(&tiles) < tiles.run_rank ||
+        (!tiles.staged && tiles.run_rank == 1 && job_crossed_axis(work) < 0))
+        return run_rows(work);
+    launch plan;
+    launch_begin_tiled(&plan, &tiles, KERNEL_HOST_MAP_TILED);
+    launch_add_tiling(&plan, &tiles);
+    return launch_run(&plan, tiling_count(&tiles, 0, tiles.rank));
 }

@@ -1,28 +1,51 @@
 /* Reductions on the CPU. */
 #include "ops/host.h"
 
+#include "ops/host_tiling.h"
+
+#include <stdlib.h>
+
 enum {
     HOST_GROUP_TERMS = 1 << 15,
     HOST_MAX_SPLITS = 256,
     HOST_ALONG_BYTES = 128,
-    HOST_ACROSS_LANES = 1024,
+    HOST_MIN_LANES = 32, /* GCC unrolls fewer, and then vectorises the wrong loop */
+    HOST_ACROSS_BYTES = 32 << 10,
+    HOST_ROWS_AT_ONCE = 4,
+    HOST_STREAMS = 16, /* that a processor's prefetcher follows at once */
+    HOST_STRIP_BYTES = 1024,
     HOST_SHORT_LOOP = 16,
+    HOST_VECTOR_BYTES = 64,
+    HOST_LONG_RUN_BYTES = 512,
 };
 
-assay_status host_reduce_run(job *work, const combiner *how) {
+/* The fewest terms a split that keep the partial results under 1% of the input. */
+static int64_t least_span(job *work) {
+    return MIN_SPAN * divide_up(work->sizes[work->output], narrowest_size(work));
+}
+
+/* Enough for two vectors of totals, and for one of the narrowest input. */
+static int lanes_along(const job *work) {
+    int of_totals = HOST_ALONG_BYTES / work->sizes[work->output];
+    int of_inputs = HOST_VECTOR_BYTES / narrowest_size(work);
+    return (int)clamp(of_totals > of_inputs ? of_totals : of_inputs, HOST_MIN_LANES, INT32_MAX);
+}
+
+static assay_status run_rows(job *work, const combiner *how) {
     int64_t columns_extent = axes_last(&work->kept)->extent;
     int64_t run = axes_last(&work->reduced)->extent;
     /* A very short inner loop costs more than a stride does. */
     bool across = runs_across(work) ? columns_extent >= HOST_SHORT_LOOP || run < columns_extent
                                     : run < HOST_SHORT_LOOP && columns_extent > run;
+    int lanes = across ? HOST_ACROSS_BYTES / work->sizes[work->output] : lanes_along(work);
     int64_t outputs = axes_size(&work->kept);
     int64_t terms = axes_size(&work->reduced);
-    int64_t width = across              ? HOST_ACROSS_LANES
+    int64_t width = across              ? lanes
                     : runs_across(work) ? HOST_SHORT_LOOP
                                         : divide_up(HOST_GROUP_TERMS, terms);
     width = clamp(columns_extent, 1, width);
     int64_t blocks = outputs / columns_extent * divide_up(columns_extent, width);
-    int64_t min_span = clamp(HOST_GROUP_TERMS / width, MIN_SPAN, HOST_GROUP_TERMS);
+    int64_t min_span = clamp(HOST_GROUP_TERMS / width, least_span(work), HOST_GROUP_TERMS);
     splitting splits;
     cut_terms(&splits, terms, clamp(HOST_MAX_SPLITS / blocks, 1, terms / min_span), MIN_SPAN);
     assay_status status = redirect_to_partials(work, 1, &splits);
@@ -33,14 +56,62 @@ assay_status host_reduce_run(job *work, const combiner *how) {
     launch plan;
     launch_begin(&plan, work, KERNEL_HOST_REDUCE, across ? &columns : axes_last(&work->reduced));
     plan.variant.across = across;
-    plan.variant.lanes = across ? HOST_ACROSS_LANES : HOST_ALONG_BYTES / work->sizes[work->output];
+    plan.variant.lanes = lanes;
+    if (across && outputs * terms >= HOST_LARGE_POINTS)
+        plan.variant.unroll = (int)clamp(terms, 1, HOST_ROWS_AT_ONCE);
+    int64_t strip = terms > HOST_STREAMS ? width : HOST_STRIP_BYTES / narrowest_size(work);
     add_reduction(&plan, how);
-    const int64_t fields[] = {
-        terms, width, blocks, splits.span, outputs, work->kept.count, work->reduced.count};
+    const int64_t fields[] = {terms,       width,   clamp(strip, 1, width), blocks,
+                              splits.span, outputs, work->kept.count,       work->reduced.count};
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         launch_add_word(&plan, fields[i]);
     launch_add_axis(&plan, &columns);
     launch_add_axes(&plan, &work->kept);
     launch_add_axes(&plan, &work->reduced);
     return run_both_passes(&plan, blocks, &splits, how);
+}
+
+static assay_status run_tiled(const tiling *tiles, const combiner *how) {
+    job *work = tiles->work;
+    int64_t blocks = tiling_count(tiles, tiles->reduced_rank, tiles->rank);
+    int64_t steps = tiling_count(tiles, 0, tiles->reduced_rank);
+    int64_t width = tiling_points(tiles, tiles->reduced_rank, tiles->rank);
+    int64_t min_span = clamp(HOST_GROUP_TERMS / width, least_span(work), HOST_GROUP_TERMS);
+    splitting splits;
+    cut_terms(&splits, steps,
+              clamp(HOST_MAX_SPLITS / blocks, 1, axes_size(&work->reduced) / min_span), 1);
+    assay_status status = redirect_to_partials(work, 1, &splits);
+    if (status != ASSAY_OK)
+        return status;
+
+    launch plan;
+    launch_begin_tiled(&plan, tiles, KERNEL_HOST_REDUCE_TILED);
+    add_reduction(&plan, how);
+    const int64_t fields[] = {blocks,
+                              steps,
+                              splits.span,
+                              axes_size(&work->kept),
+                              tiles->reduced_rank,
+                              tiling_totals(tiles),
+                              tiling_output_rank(tiles)};
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        launch_add_word(&plan, fields[i]);
+    launch_add_tiling(&plan, tiles);
+    return run_both_passes(&plan, blocks, &splits, how);
+}
+
+/* Whether the leader's fastest axis is long, and no other input lies across it. */
+static bool has_long_rows(job *work) {
+    const job_axis *inner = axes_last(runs_across(work) ? &work->kept : &work->reduced);
+    bool is_long = inner->extent * narrowest_size(work) >= HOST_LONG_RUN_BYTES;
+    for (int n = 0; n < work->output; n++)
+        is_long &= !work->sizes[n] ||
+                   llabs(inner->stride[n]) <= clamp(inner->stride[work->leader], 1, INT64_MAX);
+    return is_long;
+}
+
+assay_status host_reduce_run(job *work, const combiner *how) {
+    tiling tiles;
+    return !has_long_rows(work) && tiling_make(work, &tiles) ? run_tiled(&tiles, how)
+                                                             : run_rows(work, how);
 }

@@ -3,23 +3,35 @@
 
 enum {
     HOST_GROUP_TERMS = 1 << 15,
-    HOST_LINES = 256,
+    HOST_LINES = 1024,
+    HOST_STRIDED_LINES = 256,
+    HOST_STRIP = 256, /* as in the kernel */
+    HOST_SHORT_LOOP = 8,
     HOST_GROUPS = 64,
 };
 
 scan_strategy host_scan_strategy(job *work) {
-    bool many_lines = runs_across(work) || axes_size(&work->reduced) < HOST_LINES;
-    int64_t width = clamp(many_lines ? HOST_LINES : 1, 1, axes_last(&work->kept)->extent);
+    int64_t terms = axes_size(&work->reduced);
+    int64_t width = runs_across(work)         ? HOST_LINES
+                    : terms < HOST_SHORT_LOOP ? HOST_STRIDED_LINES
+                    : terms <= HOST_STRIP     ? HOST_GROUP_TERMS / HOST_STRIP
+                                              : 1;
+    width = clamp(width, 1, axes_last(&work->kept)->extent);
     return (scan_strategy){KERNEL_HOST_SCAN, 0, width,
                            HOST_GROUPS / divide_up(axes_size(&work->kept), width),
-                           HOST_GROUP_TERMS / width};
+                           clamp(HOST_GROUP_TERMS / width, MIN_SPAN, HOST_GROUP_TERMS)};
 }
 
 assay_status host_scan_chunks(job *work, const scan_pass *pass) {
     int64_t lines = axes_size(&work->kept);
+    int64_t run = axes_last(&work->reduced)->extent;
+    /* A very short inner loop costs more than a stride does. */
+    bool across = runs_across(work) ? pass->way->width >= HOST_SHORT_LOOP || run < pass->way->width
+                                    : run < HOST_SHORT_LOOP && pass->way->width > run;
     job_axis columns = axes_take(&work->kept, work->kept.count - 1);
     launch plan;
-    scan_launch_begin(&plan, work, pass, lines, &columns);
+    scan_launch_begin(&plan, work, pass, lines, across ? &columns : axes_last(&work->reduced));
+    plan.variant.across = across;
     plan.variant.lanes = HOST_LINES;
     launch_add_word(&plan, pass->way->width);
     launch_add_word(&plan, work->kept.count);

@@ -1,0 +1,177 @@
+/* A tile is a box of points, cut from all axes. Its last axes form a run, which is the inner loop.
+ * Inputs that do not lie along the run are staged: copied to a buffer in which they do. */
+enum { MAX_TILE_RANK = 8, ROOM_BYTES = STAGE_BYTES + VECTOR_BYTES };
+
+typedef struct {
+    i64 size;  /* of an element */
+    i64 room;  /* where its buffer starts, or -1 if it is not staged */
+    i64 order; /* in which to walk the axes: four bits each, innermost first */
+    /* If they are not 0, so many axes are unbroken in memory, and then in the buffer. */
+    i64 memory_rank, buffer_rank;
+    i64 may_spill; /* the walk is in the buffer's order, so what is written past a row gets replaced
+                    */
+    i64 end;       /* of the input's memory, in bytes */
+} staging_t;
+
+typedef struct {
+    i64 size;
+    i64 count, period; /* of tiles along the axis, and of tiles from one of those to the next */
+} cut_t;
+
+typedef struct {
+    i64 rank, run_rank;
+    staging_t inputs[OUTPUT];
+    cut_t cuts[MAX_TILE_RANK];
+    axis_t axes[];
+} tiling_t;
+
+/* As the inner loop sees it: a staged input has its buffer's address and strides. */
+typedef struct {
+    void *buffers[OPERANDS];
+    place_t place;
+    place_t ahead; /* from here to the next tile, in memory */
+    axis_t axes[MAX_TILE_RANK];
+} tile_t;
+
+OUTLINE i64 points(const axis_t *axes, i64 first, i64 end) {
+    i64 count = 1;
+    KEEP_ROLLED
+    for (i64 d = first; d < end; d++) {
+        count *= axes[d].extent;
+        KEEP_SCALAR;
+    }
+    return count;
+}
+
+/* Goes to the next point of the first `rank` axes, and says whether there was one. */
+INLINE int step_on(place_t *place, i64 *indices, const axis_t *axes, i64 rank) {
+    KEEP_ROLLED
+    for (i64 d = rank - 1; d >= 0; d--) {
+        if (++indices[d] < axes[d].extent) {
+            *place = advance(*place, &axes[d], 1);
+            return 1;
+        }
+        *place = advance(*place, &axes[d], 1 - indices[d]);
+        indices[d] = 0;
+    }
+    return 0;
+}
+
+/* One for each point of some legs, in memory or else in the buffer. */
+OUTLINE void list_rows(rows_t *rows, const leg_t *legs, i64 rank, int in_memory) {
+    i64 count = 1;
+    __builtin_memset(rows->at, 0, VECTOR_BYTES * sizeof *rows->at);
+    for (const leg_t *leg = legs; leg < legs + rank; count *= leg++->count) {
+        const i64 stride = in_memory ? leg->from : leg->to;
+        for (i64 i = 1, *next = rows->at + count; i < leg->count; i++)
+            for (i64 j = 0; j < count; j++) {
+                *next++ = rows->at[j] + i * stride;
+                KEEP_SCALAR;
+            }
+    }
+    rows->count = count;
+}
+
+OUTLINE i64 last_element(i64 first, const leg_t *legs, i64 rank) {
+    for (const leg_t *leg = legs; leg < legs + rank; leg++) {
+        first += leg->from > 0 ? (leg->count - 1) * leg->from : 0;
+        KEEP_SCALAR;
+    }
+    return first;
+}
+
+/* A position has no memory. Its value is the offset at which it would lie. */
+OUTLINE void write_positions(char *to, i64 from, leg_t a, leg_t b) {
+    for (i64 j = 0; j < b.count; j++)
+        for (i64 i = 0; i < a.count; i++) {
+            const i64 position = (from + j * b.from + i * a.from) >> 3;
+            COPY(to + j * b.to + i * a.to, &position, sizeof position);
+            KEEP_SCALAR;
+        }
+}
+
+INLINE void stage_sized(char *to, const char *memory, i64 from, const leg_t *legs, i64 rank,
+                        const staging_t *how, i64 ahead, const int size) {
+    i64 indices[MAX_TILE_RANK] = {0};
+    rows_t targets, sources;
+    list_rows(&targets, legs, how->memory_rank, 0);
+    list_rows(&sources, legs + how->memory_rank, how->buffer_rank, 1);
+    const int transposes = size < VECTOR_BYTES && how->memory_rank > 0 &&
+                           (sources.count * size >= VECTOR_BYTES || how->may_spill) &&
+                           last_element(from, legs, rank) + VECTOR_BYTES <= how->end;
+    for (i64 d = 0; d < rank;) {
+        if (size == sizeof(i64) && !memory) {
+            write_positions(to, from, legs[0], legs[1]);
+        } else if (transposes) {
+            move_transposed(to, &targets, memory + from, &sources, ahead, size);
+        } else if (how->may_spill && how->memory_rank == 0) {
+            move_repeated(to, memory + from, legs[0], legs[1], size);
+        } else {
+            prefetch_plane(memory + from, legs[0], legs[1], ahead);
+            move_plane(to, memory + from, legs[0], legs[1], size);
+        }
+        KEEP_ROLLED
+        for (d = transposes ? how->memory_rank + how->buffer_rank : 2; d < rank; d++) {
+            const i64 steps = ++indices[d] < legs[d].count ? 1 : 1 - indices[d];
+            to += steps * legs[d].to;
+            from += steps * legs[d].from;
+            if (steps == 1)
+                break;
+            indices[d] = 0;
+        }
+    }
+}
+
+#define ADD_SIZE(n, type, access) | sizeof(type)
+
+/* Only the sizes that the kernel has are compiled. */
+OUTLINE void stage(char *to, const char *memory, i64 from, const leg_t *legs, i64 rank,
+                   const staging_t *how, i64 ahead) {
+    const int size = (int)how->size & (0 EACH_INPUT(ADD_SIZE));
+    if (size & 1)
+        stage_sized(to, memory, from, legs, rank, how, ahead, 1);
+    else if (size & 2)
+        stage_sized(to, memory, from, legs, rank, how, ahead, 2);
+    else if (size & 4)
+        stage_sized(to, memory, from, legs, rank, how, ahead, 4);
+    else if (size & 8)
+        stage_sized(to, memory, from, legs, rank, how, ahead, 8);
+    else if (size & 16)
+        stage_sized(to, memory, from, legs, rank, how, ahead, 16);
+}
+
+/* `room` has ROOM_BYTES. */
+OUTLINE void enter_tile(tile_t *tile, void *const *buffers, const operands_t *operands,
+                        const tiling_t *tiling, i64 number, char *room) {
+    tile->place = first_place(operands);
+    tile->ahead = (place_t){{0}};
+    KEEP_ROLLED
+    for (i64 d = 0; d < tiling->rank; d++) {
+        const cut_t *cut = &tiling->cuts[d];
+        const i64 first = number / cut->period % cut->count * cut->size;
+        tile->axes[d] = tiling->axes[d];
+        tile->axes[d].extent = smaller(cut->size, tiling->axes[d].extent - first);
+        tile->place = advance(tile->place, &tiling->axes[d], first);
+        tile->ahead = advance(tile->ahead, &tiling->axes[d],
+                              (number + 1) / cut->period % cut->count * cut->size - first);
+    }
+    COPY(tile->buffers, buffers, sizeof tile->buffers);
+    KEEP_ROLLED
+    for (int n = 0; n < OUTPUT; n++) {
+        const staging_t *how = &tiling->inputs[n];
+        if (how->room < 0)
+            continue;
+        leg_t legs[MAX_TILE_RANK] = {{1, 0, 0}, {1, 0, 0}};
+        KEEP_ROLLED
+        for (i64 i = 0; i < tiling->rank; i++) {
+            const i64 d = how->order >> 4 * i & 15;
+            tile->axes[d].stride[n] = points(tile->axes, d + 1, tiling->rank);
+            legs[i] = (leg_t){tile->axes[d].extent, tiling->axes[d].stride[n] * how->size,
+                              tile->axes[d].stride[n] * how->size};
+        }
+        stage(room + how->room, buffers[n], tile->place.at[n] * how->size, legs, tiling->rank, how,
+              tile->ahead.at[n] * how->size);
+        tile->buffers[n] = room + how->room;
+        tile->place.at[n] = 0;
+    }
+}
