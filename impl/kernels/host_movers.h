@@ -34,7 +34,11 @@ INLINE void move_pieces_by(char *to, const char *from, leg_t a, i64 bytes, const
 }
 
 OUTLINE void move_pieces(char *to, const char *from, leg_t a, i64 bytes) {
-    if (bytes > 64)
+    if (a.from == 0 && a.to == bytes) {
+        COPY(to, from, bytes);
+        for (i64 done = bytes; done < a.count * bytes; done *= 2)
+            COPY(to + done, to, smaller(done, a.count * bytes - done));
+    } else if (bytes > 64)
         for (i64 i = 0; i < a.count; i++)
             COPY(to + i * a.to, from + i * a.from, bytes);
     else if (bytes >= 32)

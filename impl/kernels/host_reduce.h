@@ -71,14 +71,14 @@ void entry(void *const *buffers, const launch_t *launch, i64 group) {
             total[i] = identity;
         for (i64 term = begin; term < end;) {
             const i64 run = smaller(end - term, last->extent - term % last->extent);
-            const place_t place = locate(base, reduced, (int)launch->reduced_rank, term);
-            i64 done = 0;
-            for (; done + LANES <= run; done += LANES) {
+            place_t place = locate(base, reduced, (int)launch->reduced_rank, term);
+            for (i64 round = 0; round < run / LANES; round++) {
                 for (int i = 0; i < LANES; i++)
-                    total[i] = combine(total[i], VALUE_AT(place, done + i));
+                    total[i] = combine(total[i], VALUE_AT(place, i));
+                place = advance(place, last, LANES);
             }
-            for (i64 i = 0; i < run - done; i++)
-                total[i] = combine(total[i], VALUE_AT(place, done + i));
+            for (i64 i = 0; i < run % LANES; i++)
+                total[i] = combine(total[i], VALUE_AT(place, i));
             term += run;
         }
         for (int half = LANES / 2; half > 0; half /= 2)

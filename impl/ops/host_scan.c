@@ -12,7 +12,8 @@ enum {
 
 scan_strategy host_scan_strategy(job *work) {
     int64_t terms = axes_size(&work->reduced);
-    int64_t width = runs_across(work)         ? HOST_LINES
+    bool scatters = llabs(axes_last(&work->kept)->stride[work->output]) > 1;
+    int64_t width = runs_across(work)         ? (scatters ? HOST_STRIDED_LINES : HOST_LINES)
                     : terms < HOST_SHORT_LOOP ? HOST_STRIDED_LINES
                     : terms <= HOST_STRIP     ? HOST_GROUP_TERMS / HOST_STRIP
                                               : 1;

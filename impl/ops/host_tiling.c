@@ -19,6 +19,7 @@ enum {
     MIN_TILE_BYTES = 4096,     /* to repay finding it */
     SMALL_SHARE = 16,          /* an input broadcast this often is mostly in the cache */
     LONG_LOOP = 16,
+    MIN_PLANE_POINTS = 32,
     WIDE_BYTES = 4,
     MAX_SHUFFLED_STEP = 4, /* the kernels have loops of their own for these */
 };
@@ -262,10 +263,12 @@ static int loop_axis(const tiling *tiles, const int *order, const route *way) {
     return best;
 }
 
-/* Whether it stands still along the last axis, and the last two make a long loop. */
+/* Whether it stands still along the last axis, the last two make a long loop, and no shuffle would do better. */
 static bool is_repeated(const tiling *tiles, int n) {
-    return tiles->work->sizes[n] && tiles->rank > 1 && stride_of(tiles, tiles->rank - 1, n) == 0 &&
-           tiling_points(tiles, tiles->rank - 2, tiles->rank) >= 2 * LONG_LOOP;
+    int last = tiles->rank - 1;
+    return tiles->work->sizes[n] && last > 0 && stride_of(tiles, last, n) == 0 &&
+           tiling_points(tiles, last - 1, tiles->rank) >= MIN_PLANE_POINTS &&
+           (tiles->sizes[last] > MAX_SHUFFLED_STEP || stride_of(tiles, last - 1, n) != 1);
 }
 
 static route choose_route(const tiling *tiles, int n) {
