@@ -70,6 +70,12 @@ assay_array *reduced(recipe *r, const char *name, assay_array *x, unsigned axes,
                                reduction_identity(kind, dtype_arithmetic(dtype)), false});
 }
 
+assay_array *reduced_from_zero(recipe *r, const char *function, assay_array *x, unsigned axes) {
+    return x ? combined(r, ARRAY_REDUCE, x, axes, x->dtype,
+                        (combiner){scalar_function_find(function), {.dtype = x->dtype}, false})
+             : NULL;
+}
+
 static assay_array *reduced_by_name(recipe *r, const char *name, assay_array *x, unsigned axes,
                                     assay_dtype dtype) {
     if (dtype && !reduction_find(name))
@@ -205,4 +211,17 @@ assay_status reduce_into(assay_array *target, assay_array *node) {
     job work;
     job_make(&code, &terms->shape, node->reduced_axes, how->ordered, target, &work);
     return how->ordered ? scan_run(&work, how, node->kind == ARRAY_SCAN) : reduce_run(&work, how);
+}
+
+assay_status reduce_and_finish(assay_array *target, assay_array *node, const assay_array *root,
+                               bool *done) {
+    assay_array *terms = node->arguments[0];
+    program code;
+    assay_status status = program_lower(terms, &terms->shape, &code);
+    *done = status == ASSAY_OK && program_finish(&code, root, node, terms->shape.rank);
+    if (!*done)
+        return status;
+    job work;
+    job_make(&code, &terms->shape, node->reduced_axes, false, target, &work);
+    return reduce_run(&work, &node->reduction);
 }

@@ -11,7 +11,7 @@ enum {
     GROUPS_PER_UNIT = 32, /* enough for the last wave of groups to matter little */
     MIN_ROUNDS = 4,       /* of unrolled loads, for an item to be worth its share of the tree */
     ACROSS_WIDTH = 64,
-    NARROW_BYTES = 16,
+    SHORT_ROW_BYTES = 256,
 };
 
 static void add_both_axes(launch *plan) {
@@ -51,9 +51,8 @@ static assay_status run_team(job *work, const combiner *how) {
         width = whole_rows ? outputs
                            : divide_up(outputs, divide_up(outputs, clamp(group, 1, ACROSS_WIDTH)));
         /* A small job waits on latency, so it is spread over narrow groups of many members. */
-        int64_t narrowest = divide_up(NARROW_BYTES, (int64_t)packs.lanes * clamp(work->sizes[work->leader], 1, NARROW_BYTES));
-        while (!large && width > narrowest && group / width * item_terms / 2 < terms &&
-               divide_up(outputs, width) < work->device->info.compute_units * 2)
+        while (!large && width > 1 && group / width * item_terms / MIN_ROUNDS < terms &&
+               divide_up(outputs, width) * 100 < work->device->info.compute_units * tune("NARROW", 50))
             width = divide_up(width, 2);
         team = clamp(group / width, 1, terms);
     } else {
@@ -90,6 +89,9 @@ static bool needs_staging(job *work) {
         return false;
     int lanes = runs_across(work) ? packing_lanes(work, &work->kept, PACK_OUTPUT)
                                   : packing_lanes(work, &work->reduced, PACK_WITH_TAIL);
+    const job_axis *inner = axes_last(runs_across(work) ? &work->kept : &work->reduced);
+    if (inner->extent * work->sizes[work->leader] < tune("SHORTROW", SHORT_ROW_BYTES))
+        return true;
     int mode = tune("RSTAGE", 1);
     return mode == 2 || (mode && lanes < widest_lanes(work, 1U << work->leader));
 }
