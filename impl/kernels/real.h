@@ -94,7 +94,7 @@ INLINE R_BITS RF(bits)(R x) {
 /* An unsigned number in the same order, with the zeros equal and NaN last. */
 INLINE R_BITS RF(key)(R x) {
     const R_BITS bits = RF(bits)(x), sign = (R_BITS)1 << (8 * sizeof(R) - 1);
-    return x != x ? ~(R_BITS)0 : bits > sign ? ~bits : bits | sign;
+    return ((bits | sign) ^ -(R_BITS)(bits > sign)) | -(R_BITS)(x != x);
 }
 
 /* The power of two that brings `size` nearest to 1, and whose reciprocal is a normal number too. */
