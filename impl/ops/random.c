@@ -7,13 +7,16 @@ typedef struct {
     recipe r;
     assay_generator *generator;
     array_shape shape;
+    assay_array *seed, *stream; /* made once, so that all draws have the same scalars */
 } drawing;
 
 static drawing drawing_begin(assay_device *device, assay_generator *generator, assay_dtype dtype,
                              int rank, const int64_t *shape) {
-    drawing d = {recipe_begin(device), generator, {0}};
+    drawing d = {recipe_begin(device), .generator = generator};
     if (recipe_check(&d.r, shape_make(rank, shape, &d.shape)))
         recipe_check(&d.r, device_check_dtype(device, dtype));
+    d.seed = typed(&d.r, ASSAY_U64, assay_scalar_uint(generator->seed));
+    d.stream = typed(&d.r, ASSAY_U64, assay_scalar_uint(generator->stream));
     return d;
 }
 
@@ -32,8 +35,7 @@ static assay_array *draw(drawing *d, const char *function, assay_dtype dtype, in
     /* As functions and not as strides, so that a compiler sees which draws share a block. */
     if (share == 2)
         number = apply_raw(r, which ? "_odd" : "_even", ASSAY_U64, 1, &number);
-    assay_array *arguments[] = {number, typed(r, ASSAY_U64, assay_scalar_uint(d->generator->seed)),
-                                typed(r, ASSAY_U64, assay_scalar_uint(d->generator->stream)),
+    assay_array *arguments[] = {number, d->seed, d->stream,
                                 typed(r, ASSAY_U64, assay_scalar_uint(highest))};
     return apply_raw(r, function, dtype, scalar_function_find(function)->arity, arguments);
 }
