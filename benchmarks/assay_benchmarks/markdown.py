@@ -60,8 +60,8 @@ def _sources(saved: Saved) -> str:
             f"{device.text('name')} ({device.text('driver')})"
             for device in results.children("devices")
         )
-        timed = results.children("benchmarks")
-        processes = max((len(row.children("processes")) for row in timed), default=0)
+        counts = [len(row.children("processes")) for row in results.children("benchmarks")]
+        processes = min(filter(None, counts), default=0)
         cores = f"{run.child('machine').number('cores'):.0f}"
         rows.append([name, run.text("started"), run.text("host"), cores, str(processes), devices])
     return _table(["Run", "Started", "Host", "Cores", "Processes", "Devices"], rows, range(3, 5))

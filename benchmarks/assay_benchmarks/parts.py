@@ -233,13 +233,13 @@ def cpu(saved: Saved) -> Outcome:
 
 
 def _memory_of(saved: Saved, kind: str, chosen: Cases) -> Outcome:
-    ours, chained = (saved.timings(f"{run}-{kind}", kind) for run in ("rows", "chain"))
+    ours = saved.timings(f"rows-{kind}", kind)
     reductions = cases.reductions(chosen)
     scratch = _each(reductions, lambda case: ours.field(case, "scratch_bytes"))
     shares = _ratios(
         scratch, {label: cases.input_bytes(case) for label, case in reductions.items()}
     )
-    temporary = _each(cases.CHAIN, lambda case: chained.field(case, "scratch_bytes"))
+    temporary = _each(cases.CHAIN, lambda case: ours.field(case, "scratch_bytes"))
     title = TITLES[kind]
     verdicts = [
         Target(f"{title}: scratch of a fused expression", "at most", 0, size).judge(temporary),
@@ -272,5 +272,5 @@ PARTS = {
     "gemm": Part("CUDA, gemm", ["gemm-cuda"], gemm),
     "opencl": Part("OpenCL", ["rows-cuda", "rows-opencl", "gemm-opencl"], opencl),
     "cpu": Part("CPU", ["rows-cpu", "rows-numpy", "fused-numexpr", "gemm-cpu"], cpu),
-    "memory": Part("Memory", ["rows-cuda", "chain-cuda", "rows-cpu", "chain-cpu"], memory),
+    "memory": Part("Memory", ["rows-cuda", "rows-cpu"], memory),
 }

@@ -36,7 +36,7 @@ def all_runs(seed: int, random_count: int) -> dict[str, Run]:
     gemm, chain = [*cases.GEMM.values()], [*cases.CHAIN.values()]
     small = [*cases.SMALL_SUMS.values(), *cases.CALL.values()]
     return {
-        "rows-cuda": Run(["cuda"], gpu_rows),
+        "rows-cuda": Run(["cuda"], gpu_rows + chain),
         "rows-cupy": Run(["cupy"], gpu_rows),
         "rows-torch": Run(["torch"], gpu_rows),
         "rows-jax": Run(["jax"], gpu_rows),
@@ -47,11 +47,9 @@ def all_runs(seed: int, random_count: int) -> dict[str, Run]:
         "gemm-cuda": Run(["cuda", "torch"], gemm),
         "gemm-opencl": Run(["opencl", "clblast"], gemm),
         "gemm-cpu": Run(["cpu", "openblas"], gemm),
-        "rows-cpu": Run(["cpu"], cpu_rows),
+        "rows-cpu": Run(["cpu"], cpu_rows + chain),
         "rows-numpy": Run(["numpy"], cpu_rows),
         "fused-numexpr": Run(["numexpr"], [cases.CPU_ROWS[cases.FUSED]]),
-        "chain-cuda": Run(["cuda"], chain),
-        "chain-cpu": Run(["cpu"], chain),
     }
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from ctypes import byref, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from typing import Any
 
+import numpy as np
 from assay_adapter import cuda
 from assay_adapter.library import Array
 
@@ -17,10 +18,17 @@ PROFILING, COPY_HOST_MEMORY = 2, 1 << 5
 COMMAND_END = 0x1283
 MAX_LISTED, TEXT_BYTES = 64, 256
 # The filler has no negative word, so nothing is written, but the compiler cannot know that.
-SWEEP = b"""kernel void sweep(global const int4 *filler, global int *sink) {
+SWEEP = b"""kernel void run(global const int4 *filler, global int *sink) {
     if (any(filler[get_global_id(0)] < 0)) *sink = 1;
 }"""
 SWEEP_ITEM_BYTES, SWEEP_GROUP = 16, 256
+# OpenCL C has no clock, so a delay counts steps, as in harness/measure/cover.c.
+DELAY = b"""kernel void run(global uint *state, int steps) {
+    uint x = *state;
+    for (int i = 0; i < steps; i++) x = (x ^ x >> 7) * 0x9e3779b1u + 1u;
+    *state = x;
+}"""
+TRIALS, TRIAL_STEPS, LEAST_STEP_SECONDS = 3, 1 << 14, 1e-9
 
 
 class OpenClError(Exception):
@@ -92,16 +100,24 @@ class Queue:
     def finish(self) -> None:
         _call("clFinish", self.handle)
 
-    def sweeper(self, filler: Array) -> Callable[[], None]:
-        source = ctypes.c_char_p(SWEEP)
-        program = _create("clCreateProgramWithSource", self._context, 1, byref(source), None)
+    def launcher(self, source: bytes, items: int, *arguments: Any) -> Callable[[], None]:
+        """Builds the kernel `run`. Each launch passes what the arguments hold at that time."""
+        text = ctypes.c_char_p(source)
+        program = _create("clCreateProgramWithSource", self._context, 1, byref(text), None)
         _call("clBuildProgram", program, 0, None, None, None, None)
-        kernel = _create("clCreateKernel", program, b"sweep")
-        for number, buffer in enumerate((self.upload(filler), self.upload(filler[:1]))):
-            _call("clSetKernelArg", kernel, number, c_size_t(ctypes.sizeof(buffer)), byref(buffer))
-        items = c_size_t(filler.nbytes // SWEEP_ITEM_BYTES // SWEEP_GROUP * SWEEP_GROUP)
-        grid = 1, None, byref(items), None
-        return lambda: _call("clEnqueueNDRangeKernel", self.handle, kernel, *grid, 0, None, None)
+        kernel = _create("clCreateKernel", program, b"run")
+        grid = 1, None, byref(c_size_t(items)), None
+
+        def launch() -> None:
+            for number, each in enumerate(arguments):
+                _call("clSetKernelArg", kernel, number, c_size_t(ctypes.sizeof(each)), byref(each))
+            _call("clEnqueueNDRangeKernel", self.handle, kernel, *grid, 0, None, None)
+
+        return launch
+
+    def sweeper(self, filler: Array) -> Callable[[], None]:
+        items = filler.nbytes // SWEEP_ITEM_BYTES // SWEEP_GROUP * SWEEP_GROUP
+        return self.launcher(SWEEP, items, self.upload(filler), self.upload(filler[:1]))
 
 
 class MarkerTimer(cuda.EventTimer):
@@ -110,6 +126,21 @@ class MarkerTimer(cuda.EventTimer):
     def __init__(self, queue: Queue) -> None:
         self._queue = queue
         self._start, self._stop = c_void_p(), c_void_p()
+        self._steps = c_int(TRIAL_STEPS)
+        self._spin = queue.launcher(DELAY, 1, queue.upload(np.ones(1, np.uint32)), self._steps)
+        least = min(self._time_spin() for _ in range(TRIALS))
+        self._step_seconds = max(least / TRIAL_STEPS, LEAST_STEP_SECONDS)
+
+    def _time_spin(self) -> float:
+        self._spin()
+        self.start()
+        self._spin()
+        self.stop()
+        return self.seconds()
+
+    def delay(self, seconds: float) -> None:
+        self._steps.value = int(seconds / self._step_seconds)
+        self._spin()
 
     def _mark(self, event: c_void_p) -> None:
         if event:
@@ -121,10 +152,6 @@ class MarkerTimer(cuda.EventTimer):
 
     def stop(self) -> None:
         self._mark(self._stop)
-
-    def has_started(self) -> bool:
-        """It does not ask, since that may flush the queue, and libassay's timer does not."""
-        return False
 
     def seconds(self) -> float:
         self._queue.finish()

@@ -119,7 +119,7 @@ GAPPED = max(UNTUNED, key=lambda case: case.gap_bytes)
         ("cpu", 2, "fused-numexpr", "numexpr", FUSED, "median_s", 1.01e-3, 1e-3),
         ("cpu", 3, "gemm-cpu", "openblas", GEMM, "median_s", 0.99e-3, 0.97e-3),
         ("memory", 1, "rows-cuda", "cuda", SUM, "scratch_bytes", 10737418, 10737419),
-        ("memory", 2, "chain-cpu", "cpu", only(cases.CHAIN), "scratch_bytes", 0, 1),
+        ("memory", 2, "rows-cpu", "cpu", only(cases.CHAIN), "scratch_bytes", 0, 1),
     ],
     ids=lambda value: str(value)[:12],
 )

@@ -127,16 +127,16 @@ INLINE void stage_sized(char *to, const char *memory, i64 from, const leg_t *leg
 /* Only the sizes that the kernel has are compiled. */
 OUTLINE void stage(char *to, const char *memory, i64 from, const leg_t *legs, i64 rank,
                    const staging_t *how, i64 ahead) {
-    const int size = (int)how->size & (0 EACH_INPUT(ADD_SIZE));
-    if (size & 1)
+    enum { SIZES = 0 EACH_INPUT(ADD_SIZE) };
+    if (SIZES & 1 && how->size == 1)
         stage_sized(to, memory, from, legs, rank, how, ahead, 1);
-    else if (size & 2)
+    else if (SIZES & 2 && how->size == 2)
         stage_sized(to, memory, from, legs, rank, how, ahead, 2);
-    else if (size & 4)
+    else if (SIZES & 4 && how->size == 4)
         stage_sized(to, memory, from, legs, rank, how, ahead, 4);
-    else if (size & 8)
+    else if (SIZES & 8 && how->size == 8)
         stage_sized(to, memory, from, legs, rank, how, ahead, 8);
-    else if (size & 16)
+    else if (SIZES & 16 && how->size == 16)
         stage_sized(to, memory, from, legs, rank, how, ahead, 16);
 }
 

@@ -1,6 +1,8 @@
 /* Scans on the CPU. */
 #include "ops/host.h"
 
+#include <stdlib.h>
+
 enum {
     HOST_GROUP_TERMS = 1 << 15,
     HOST_LINES = 1024,
@@ -18,9 +20,10 @@ scan_strategy host_scan_strategy(job *work) {
                     : terms <= HOST_STRIP     ? HOST_GROUP_TERMS / HOST_STRIP
                                               : 1;
     width = clamp(width, 1, axes_last(&work->kept)->extent);
-    return (scan_strategy){KERNEL_HOST_SCAN, 0, width,
-                           HOST_GROUPS / divide_up(axes_size(&work->kept), width),
-                           clamp(HOST_GROUP_TERMS / width, MIN_SPAN, HOST_GROUP_TERMS)};
+    return (scan_strategy){.form = KERNEL_HOST_SCAN,
+                           .width = width,
+                           .wanted_chunks = HOST_GROUPS / divide_up(axes_size(&work->kept), width),
+                           .grain = clamp(HOST_GROUP_TERMS / width, MIN_SPAN, HOST_GROUP_TERMS)};
 }
 
 assay_status host_scan_chunks(job *work, const scan_pass *pass) {

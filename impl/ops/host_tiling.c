@@ -263,7 +263,8 @@ static int loop_axis(const tiling *tiles, const int *order, const route *way) {
     return best;
 }
 
-/* Whether it stands still along the last axis, the last two make a long loop, and no shuffle would do better. */
+/* Whether it stands still along the last axis, the last two make a long loop, and no shuffle would
+ * do better. */
 static bool is_repeated(const tiling *tiles, int n) {
     int last = tiles->rank - 1;
     return tiles->work->sizes[n] && last > 0 && stride_of(tiles, last, n) == 0 &&
