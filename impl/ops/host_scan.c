@@ -20,7 +20,8 @@ scan_strategy host_scan_strategy(job *work) {
                     : terms <= HOST_STRIP     ? HOST_GROUP_TERMS / HOST_STRIP
                                               : 1;
     width = clamp(width, 1, axes_last(&work->kept)->extent);
-    return (scan_strategy){KERNEL_HOST_SCAN, .width = width,
+    return (scan_strategy){.form = KERNEL_HOST_SCAN,
+                           .width = width,
                            .wanted_chunks = HOST_GROUPS / divide_up(axes_size(&work->kept), width),
                            .grain = clamp(HOST_GROUP_TERMS / width, MIN_SPAN, HOST_GROUP_TERMS)};
 }
