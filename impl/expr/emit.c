@@ -18,8 +18,12 @@ static const struct {
     [KERNEL_REDUCE_STAGED] = {{"team.h", "packs.h", "stage.h", "reduce_staged.h"}, true},
     [KERNEL_HOST_MAP] = {{"host.h", "host_map.h"}, false, true},
     [KERNEL_HOST_REDUCE] = {{"host.h", "host_reduce.h"}, true, true},
-    [KERNEL_HOST_MAP_TILED] = {{"host.h", "host_movers.h", "host_tile.h", "host_map_tiled.h"}, false, true},
-    [KERNEL_HOST_REDUCE_TILED] = {{"host.h", "host_movers.h", "host_tile.h", "host_reduce_tiled.h"}, true, true},
+    [KERNEL_HOST_MAP_TILED] = {{"host.h", "host_movers.h", "host_tile.h", "host_map_tiled.h"},
+                               false,
+                               true},
+    [KERNEL_HOST_REDUCE_TILED] = {{"host.h", "host_movers.h", "host_tile.h", "host_reduce_tiled.h"},
+                                  true,
+                                  true},
     [KERNEL_SCAN_SERIAL] = {{"scan.h", "scan_serial.h"}, true},
     [KERNEL_SCAN_TEAM] = {{"scan.h", "scan_team.h"}, true},
     [KERNEL_SCAN_CHAINED] = {{"team.h", "packs.h", "scan_chained.h"}, true},
@@ -182,10 +186,9 @@ static void emit_instruction(blob *source, const program *code, const instructio
     }
 }
 
-static bool packs_in_words(const program *code, const kernel_variant *variant, int n) {
-    size_t size = assay_dtype_size(code->inputs[n].dtype);
-    return !forms[variant->form].on_host && size < WORD_BYTES &&
-           size * (size_t)variant->lanes >= WORD_BYTES;
+static bool input_in_words(const program *code, const kernel_variant *variant, int n) {
+    return !forms[variant->form].on_host &&
+           packs_in_words((int)assay_dtype_size(code->inputs[n].dtype), variant->lanes);
 }
 
 static void emit_table(blob *source, const char *name, int inputs, const program *code,
@@ -194,7 +197,7 @@ static void emit_table(blob *source, const char *name, int inputs, const program
     for (int n = 0; n < code->input_count; n++)
         if (inputs >> n & 1)
             blob_printf(source, " X(%d, %s, %s)", n, type_name((int)code->inputs[n].dtype),
-                        variant->access[n] == ACCESS_DENSE && packs_in_words(code, variant, n)
+                        variant->access[n] == ACCESS_DENSE && input_in_words(code, variant, n)
                             ? "WORDS"
                             : access_names[variant->access[n]]);
 }
@@ -211,7 +214,7 @@ static void emit_inputs(blob *source, const program *code, const kernel_variant 
     for (int n = 0; n < code->input_count; n++)
         blob_printf(
             source, "typedef %s unit%d_t;\n",
-            packs_in_words(code, variant, n) ? "u32" : type_name((int)code->inputs[n].dtype), n);
+            input_in_words(code, variant, n) ? "u32" : type_name((int)code->inputs[n].dtype), n);
 }
 
 static void emit_body(blob *source, const program *code, int first, int end) {

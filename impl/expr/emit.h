@@ -27,6 +27,11 @@ typedef enum {
 
 enum { WORD_BYTES = 4 };
 
+/* Whether a pack of such elements is held as 32-bit words. */
+static inline bool packs_in_words(int size, int lanes) {
+    return size < WORD_BYTES && size * lanes >= WORD_BYTES;
+}
+
 /* How an input moves along a pack or an inner loop. */
 typedef enum {
     ACCESS_STRIDED,

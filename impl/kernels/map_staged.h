@@ -16,14 +16,26 @@ typedef struct {
     axis_t across[RUNS];
 } launch_t;
 
-/* Inputs that are aligned with the output come as packs. */
+/* Inputs that run like the output come as packs. Only an aligned one may reach past its run. */
 #define PACK_OF_DENSE FETCH_DENSE
 #define PACK_OF_WORDS FETCH_DENSE
+#define PACK_OF_LOOSE(n, type)                                                                     \
+    if (first >= 0 && first + LANES - 1 <= last) {                                                 \
+        FETCH_LOOSE(n, type)                                                                       \
+    } else {                                                                                       \
+        _Pragma("unroll") for (int i = 0; i < LANES; i++) {                                        \
+            const u32 bits = (u32)in##n[run.at[n] + max(min(first + i, last), 0)] &                \
+                             ((1u << 8 * sizeof(type)) - 1);                                       \
+            u32 *word = &loaded->pack##n.unit[i * sizeof(type) / 4];                               \
+            *word = i * sizeof(type) % 4 ? *word | bits << i * sizeof(type) % 4 * 8 : bits;        \
+        }                                                                                          \
+    }
 #define PACK_OF_SAME(n, type)
 #define PACK_OF_POSITION(n, type)
 #define PACK_OF_WHOLE(n, type)
 #define ELEMENT_OF_DENSE LANE_DENSE
 #define ELEMENT_OF_WORDS LANE_WORDS
+#define ELEMENT_OF_LOOSE LANE_WORDS
 #define ELEMENT_OF_SAME(n, type, i) READ_SAME(n, 0)
 #define ELEMENT_OF_POSITION(n, type, i) READ_POSITION(n, 0)
 #define ELEMENT_OF_WHOLE(n, type, i) READ_WHOLE(n, 0)

@@ -31,7 +31,7 @@ static access_kind flat_access(const job *work, int n, int lanes, int64_t head, 
         return usual == ACCESS_POSITION && aligned ? ACCESS_COUNTING : usual;
     if (aligned || step == 0)
         return usual;
-    bool in_words = work->sizes[n] < WORD_BYTES && work->sizes[n] * lanes >= WORD_BYTES;
+    bool in_words = packs_in_words(work->sizes[n], lanes);
     return in_words && step == 1    ? ACCESS_LOOSE
            : in_words && step == -1 ? ACCESS_BACKWARD
                                     : ACCESS_STRIDED;

@@ -7,12 +7,13 @@ enum {
     TILE_BYTES = 26 << 10,
     SHARE_OF_LARGE = 4,    /* tiles pay sooner than the other ways with large arrays */
     LONG_RUN_BYTES = 2048, /* memory serves these at full speed, in any order */
-    SECTOR_BYTES = 32,
     MIN_RUN_SECTORS = 4,
     LONG_RUN_SECTORS = 16, /* from here, two partial sectors cost less than a large overlap */
     STEPS_AN_OVERLAP = 4,
     MIN_TILES_A_UNIT = 4,
-    BANK_PACKS_LOG2 = 3,
+    BANKS = 32,
+    MIN_SHIFT = 3,  /* past the bits that a swizzle changes */
+    MAX_SHIFT = 13, /* past any tile, so it changes nothing */
 };
 
 typedef struct {
@@ -78,6 +79,28 @@ static bool runs_start_on(const transposition *t, int n, int64_t grain) {
     return misfits % grain == 0;
 }
 
+/* Finds the axis on which the output's runs end, and lets tiles overlap there by a sector, since
+ * memory has to read a sector that is written in part. */
+static void end_runs(transposition *t) {
+    int64_t inner = 1;
+    tile_axis *last = t->by_output[0];
+    for (t->run_rank = 1;
+         t->run_rank < t->tiles.rank && last->size == last->axis->extent &&
+         output_stride(t, t->run_rank) == inner * last->size && t->by_output[t->run_rank]->size > 1;
+         last = t->by_output[t->run_rank++])
+        inner *= last->size;
+    int64_t overlap = divide_up(t->sector - 1, inner), extent = last->axis->extent;
+    bool is_long = inner * last->step >= LONG_RUN_SECTORS * t->sector;
+    t->overlaps = last->step < extent && overlap * (is_long ? STEPS_AN_OVERLAP : 1) <= last->step &&
+                  !runs_start_on(t, t->tiles.work->output, t->sector);
+    last->size += t->overlaps ? overlap : 0;
+    /* Two tiles that share most of an axis cost more than one that has it all. */
+    if (t->overlaps && 3 * last->size >= 2 * extent) {
+        last->size = last->step = extent;
+        end_runs(t);
+    }
+}
+
 /* Shapes a tile for runs of about those lengths, and says whether it fits. */
 static bool shape_tile(transposition *t, int64_t input_run, int64_t output_run) {
     int rank = t->tiles.rank;
@@ -89,21 +112,7 @@ static bool shape_tile(transposition *t, int64_t input_run, int64_t output_run) 
     lengthen(by_input, rank, input_run, t->sector);
     lengthen(t->by_output, rank, output_run, t->sector);
 
-    int64_t inner = 1;
-    tile_axis *last = t->by_output[0];
-    for (t->run_rank = 1;
-         t->run_rank < rank && last->size == last->axis->extent &&
-         output_stride(t, t->run_rank) == inner * last->size && t->by_output[t->run_rank]->size > 1;
-         last = t->by_output[t->run_rank++])
-        inner *= last->size;
-    int64_t overlap = divide_up(t->sector - 1, inner);
-    t->overlaps =
-        overlap * (inner * last->step < LONG_RUN_SECTORS * t->sector ? 1 : STEPS_AN_OVERLAP) <=
-            last->step &&
-        last->step + overlap < last->axis->extent &&
-        !runs_start_on(t, t->tiles.work->output, t->sector);
-    last->size += t->overlaps ? overlap : 0;
-
+    end_runs(t);
     double points = 1;
     for (int d = 0; d < rank; d++)
         points *= (double)by_input[d]->size;
@@ -126,20 +135,44 @@ static void choose_tile(transposition *t) {
     shape_tile(t, runs[0], runs[1]);
 }
 
-static bool packs_like_output(const transposition *t, int n) {
+static access_kind unstaged_access(const transposition *t, int n, access_kind usual) {
     const job *work = t->tiles.work;
-    for (int d = 0; d < t->tiles.rank; d++)
-        if (t->by_output[d]->axis->stride[n] != output_stride(t, d))
-            return false;
-    return work->sizes[n] > 0 && (work->start[n] - work->start[work->output]) % t->tiles.lanes == 0;
+    int alike = 0;
+    while (alike < t->tiles.rank && t->by_output[alike]->axis->stride[n] == output_stride(t, alike))
+        alike++;
+    if (work->sizes[n] == 0 || alike < t->run_rank)
+        return usual;
+    if (alike == t->tiles.rank &&
+        (work->start[n] - work->start[work->output]) % t->tiles.lanes == 0)
+        return ACCESS_DENSE;
+    return packs_in_words(work->sizes[n], t->tiles.lanes) ? ACCESS_LOOSE : usual;
 }
 
-/* Neighbouring items read `packs` apart. Of those bits, the ones that pick a bank must differ. */
-static void add_swizzle(launch *plan, const transposition *t) {
-    int64_t packs = t->by_output[0]->near;
-    int zeros = packs ? __builtin_ctzll((uint64_t)packs) : 0;
-    LAUNCH_ADD(plan, zeros > BANK_PACKS_LOG2 ? zeros : BANK_PACKS_LOG2,
-               ((INT64_C(1) << clamp(zeros, 0, BANK_PACKS_LOG2)) - 1) * t->tiles.lanes);
+/* Where in local memory the `point`th element of a tile is, in the output's order. */
+static int64_t local_place(const transposition *t, int64_t point) {
+    int64_t place = 0;
+    for (int d = 0; d < t->tiles.rank; point /= t->by_output[d++]->size)
+        place += point % t->by_output[d]->size * t->by_output[d]->near;
+    return place;
+}
+
+/* Tries each swizzle on what the first items read at once, and adds the one that spreads it best
+ * over the banks. */
+static void add_swizzle(launch *plan, const transposition *t, int64_t length, int64_t run_slots) {
+    int64_t lanes = t->tiles.lanes, size = t->tiles.work->sizes[t->tiles.leader];
+    int64_t places[BANKS], mask = (SWIZZLED_PACKS - 1) * lanes;
+    for (int item = 0; item < BANKS; item++)
+        places[item] = local_place(t, item / run_slots * length + item % run_slots * lanes);
+    int best = 0, fewest = INT32_MAX;
+    for (int shift = MAX_SHIFT; shift >= MIN_SHIFT; shift--) {
+        int in_bank[BANKS] = {0}, clashes = 0;
+        for (int item = 0; item < BANKS; item++)
+            clashes += in_bank[(places[item] ^ (places[item] >> shift & mask)) * size / WORD_BYTES %
+                               BANKS]++;
+        best = clashes < fewest ? shift : best;
+        fewest = clashes < fewest ? clashes : fewest;
+    }
+    LAUNCH_ADD(plan, best, mask);
 }
 
 /* Neighbouring tiles share sectors, at the ends of both kinds of run. The axis with fewer tiles
@@ -186,8 +219,8 @@ static assay_status run(const transposition *t) {
     plan.variant.rank = tiles->rank;
     plan.variant.run_rank = t->run_rank;
     for (int n = 0; n < tiles->work->output; n++)
-        plan.variant.access[n] = packs_like_output(t, n) ? ACCESS_DENSE : plan.variant.access[n];
-    add_swizzle(&plan, t);
+        plan.variant.access[n] = (int)unstaged_access(t, n, (access_kind)plan.variant.access[n]);
+    add_swizzle(&plan, t, length, run_slots);
     LAUNCH_ADD(&plan, length, length / last->size * last->step, t->overlaps ? t->sector : 1,
                run_slots * runs);
     launch_add_axis(&plan, &(job_axis){.extent = run_slots});

@@ -12,6 +12,7 @@ enum {
     MIN_ROUNDS = 4,       /* of unrolled loads, for an item to be worth its share of the tree */
     ACROSS_WIDTH = 64,
     SHORT_ROW_BYTES = 256,
+    CLASHING_ROW = 16,
 };
 
 static void add_both_axes(launch *plan) {
@@ -89,9 +90,14 @@ static bool needs_staging(job *work) {
         return false;
     bool across = runs_across(work);
     axis_list *inner = across ? &work->kept : &work->reduced;
-    return axes_last(inner)->extent * work->sizes[work->leader] < SHORT_ROW_BYTES ||
-           packing_lanes(work, inner, across ? PACK_OUTPUT : PACK_WITH_TAIL) <
-               widest_lanes(work, 1U << work->leader);
+    int64_t row = axes_last(inner)->extent, size = work->sizes[work->leader];
+    bool packs = packing_lanes(work, inner, across ? PACK_OUTPUT : PACK_WITH_TAIL) >=
+                 widest_lanes(work, 1U << work->leader);
+    if (row * size >= SHORT_ROW_BYTES)
+        return !packs;
+    /* Staged, such rows would start in the same few banks. */
+    bool clashes = !across && row % CLASHING_ROW == 0 && row * size >= SECTOR_BYTES;
+    return !clashes || (!packs && size < WORD_BYTES);
 }
 
 assay_status reduce_run(job *work, const combiner *how) {

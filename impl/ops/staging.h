@@ -5,6 +5,8 @@
 #include "expr/packing.h"
 #include "ops/ops.h"
 
+enum { SWIZZLED_PACKS = 8, SECTOR_BYTES = 32 };
+
 typedef struct {
     const job_axis *axis;
     bool reduced;
