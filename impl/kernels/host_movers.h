@@ -122,11 +122,11 @@ INLINE void move_transposed(char *to, const rows_t *targets, const char *from,
     const int side = VECTOR_BYTES / size;
     const i64 height = sources->count, width = targets->count;
     const i64 block_height = smaller(side, height), block_width = smaller(side, width);
-    const int is_scattered = height > 1 && sources->at[1] != width * size;
+    const i64 fetched = sources->at[1] == width * size ? 0 : block_height;
     for (i64 row = 0; row < height; row += side) {
         const i64 top = smaller(row, height - block_height);
         KEEP_ROLLED
-        for (i64 i = top; is_scattered && i < top + block_height; i++)
+        for (i64 i = top; i < top + fetched; i++)
             prefetch(from, sources->at[i] + ahead, width * size);
         for (i64 column = 0; column < width; column += side) {
             const i64 left = smaller(column, width - block_width);
