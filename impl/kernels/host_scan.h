@@ -14,28 +14,30 @@ typedef struct {
 
 enum { STRIP = 256 };
 
-/* Writes the running totals, if there is a place for them. Four terms are joined among themselves
- * first, in their order, so that only one step in four waits for the total so far. */
-INLINE result_t join_strip(const result_t *terms, i64 count, result_t *out, i64 step) {
-    result_t total = terms[0];
+/* Goes on from `total`, which includes the first term, and writes the running totals if there is a
+ * place for them. Four terms are joined among themselves first, in their order, so that only one
+ * step in four waits for the total so far. */
+INLINE result_t join_strip(result_t total, const result_t *terms, i64 count, i64 apart,
+                           result_t *out, i64 step) {
     i64 i = 1;
     if (out)
         *out = total;
     for (; i + 4 <= count; i += 4) {
-        const result_t two = combine(terms[i], terms[i + 1]);
-        const result_t three = combine(two, terms[i + 2]);
-        const result_t before = total;
-        total = combine(before, combine(three, terms[i + 3]));
+        const result_t before = total, one = terms[i * apart];
+        const result_t two = combine(one, terms[(i + 1) * apart]);
+        const result_t three = combine(two, terms[(i + 2) * apart]);
+        total = combine(before, combine(three, terms[(i + 3) * apart]));
         if (out) {
-            out[i * step] = combine(before, terms[i]);
+            out[i * step] = combine(before, one);
             out[(i + 1) * step] = combine(before, two);
             out[(i + 2) * step] = combine(before, three);
             out[(i + 3) * step] = total;
         }
         KEEP_SCALAR;
     }
+    KEEP_ROLLED
     for (; i < count; i++) {
-        total = combine(total, terms[i]);
+        total = combine(total, terms[i * apart]);
         if (out)
             out[i * step] = total;
     }
@@ -85,13 +87,18 @@ void entry(void *const *buffers, const launch_t *launch, i64 group) {
         run = smaller(smaller(end - term, STRIP), last->extent - term % last->extent);
         place_t place = locate(base, reduced, (int)launch->reduced_rank, term);
         for (i64 line = 0; line < width; line++, place = advance(place, &launch->columns, 1)) {
-            result_t terms[STRIP];
+#if TILE /* the terms have to be computed, which vectorises in a loop of its own */
+            _Alignas(LINE_BYTES) result_t terms[STRIP];
+            const i64 apart = 1;
             for (i64 i = 0; i < run; i++)
                 terms[i] = VALUE_AT(place, i);
-            if (started)
-                terms[0] = combine(total[line], terms[0]);
+#else
+            const result_t *terms = in0 + place.at[0];
+            const i64 apart = operands->step[0];
+#endif
             total[line] =
-                join_strip(terms, run, every ? out + place.at[OUTPUT] : 0, operands->step[OUTPUT]);
+                join_strip(started ? combine(total[line], *terms) : *terms, terms, run, apart,
+                           every ? out + place.at[OUTPUT] : 0, operands->step[OUTPUT]);
         }
     }
 #endif

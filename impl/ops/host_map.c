@@ -68,10 +68,19 @@ static assay_status run_rows(job *work) {
                                  axes_size(&work->kept));
 }
 
+static bool tiles_pay(const tiling *tiles) {
+    job *work = tiles->work;
+    /* A look-up loads its elements one by one anyway, so a short loop is best turned round. */
+    for (int n = 0; n < work->output; n++)
+        if (work->code->inputs[n].whole && axes_last(&work->kept)->extent < HOST_SHORT_LOOP)
+            return false;
+    return tiling_output_rank(tiles) >= tiles->run_rank &&
+           (tiles->staged || tiles->run_rank > 1 || job_crossed_axis(work) >= 0);
+}
+
 assay_status host_map_run(job *work) {
     tiling tiles;
-    if (!tiling_make(work, &tiles) || tiling_output_rank(&tiles) < tiles.run_rank ||
-        (!tiles.staged && tiles.run_rank == 1 && job_crossed_axis(work) < 0))
+    if (!tiling_make(work, &tiles) || !tiles_pay(&tiles))
         return run_rows(work);
     launch plan;
     launch_begin_tiled(&plan, &tiles, KERNEL_HOST_MAP_TILED);

@@ -8,6 +8,7 @@
 enum {
     HOST_GROUP_TERMS = 1 << 15,
     HOST_MAX_SPLITS = 256,
+    HOST_MIN_GROUPS = 64,
     HOST_ALONG_BYTES = 128,
     HOST_MIN_LANES = 32, /* GCC unrolls fewer, and then vectorises the wrong loop */
     HOST_ACROSS_BYTES = 32 << 10,
@@ -19,9 +20,21 @@ enum {
     HOST_LONG_RUN_BYTES = 512,
 };
 
-/* The fewest terms a split that keep the partial results under 1% of the input. */
-static int64_t least_span(job *work) {
-    return MIN_SPAN * divide_up(work->sizes[work->output], narrowest_size(work));
+/* For `blocks` of `width` outputs. It does not depend on the threads, so neither do the bits. */
+static int64_t wanted_splits(job *work, int64_t blocks, int64_t width) {
+    int64_t worthwhile = axes_size(&work->reduced) * width / HOST_GROUP_TERMS;
+    return clamp(HOST_MAX_SPLITS / blocks, 1, clamp(worthwhile, 1, most_splits(work)));
+}
+
+/* Wide blocks read long stretches of each row. They are narrower if too few groups would be left.
+ */
+static int64_t width_across(job *work, int lanes) {
+    int64_t columns = axes_last(&work->kept)->extent;
+    int64_t blocks = divide_up(HOST_MIN_GROUPS, clamp(most_splits(work), 1, INT64_MAX));
+    int64_t least = HOST_STRIP_BYTES / narrowest_size(work);
+    int64_t width = clamp(divide_up(axes_size(&work->kept), blocks), least, lanes);
+    width = divide_up(columns, divide_up(columns, width));
+    return clamp(divide_up(width, HOST_VECTOR_BYTES) * HOST_VECTOR_BYTES, 1, lanes);
 }
 
 /* Enough for two vectors of totals, and for one of the narrowest input. */
@@ -40,14 +53,14 @@ static assay_status run_rows(job *work, const combiner *how) {
     int lanes = across ? HOST_ACROSS_BYTES / work->sizes[work->output] : lanes_along(work);
     int64_t outputs = axes_size(&work->kept);
     int64_t terms = axes_size(&work->reduced);
-    int64_t width = across              ? lanes
+    int64_t width = across              ? width_across(work, lanes)
                     : runs_across(work) ? HOST_SHORT_LOOP
                                         : divide_up(HOST_GROUP_TERMS, terms);
     width = clamp(columns_extent, 1, width);
     int64_t blocks = outputs / columns_extent * divide_up(columns_extent, width);
-    int64_t min_span = clamp(HOST_GROUP_TERMS / width, least_span(work), HOST_GROUP_TERMS);
     splitting splits;
-    cut_terms(&splits, terms, clamp(HOST_MAX_SPLITS / blocks, 1, terms / min_span), MIN_SPAN);
+    cut_terms(&splits, terms, wanted_splits(work, blocks, width),
+              across ? HOST_ROWS_AT_ONCE : MIN_SPAN);
     assay_status status = redirect_to_partials(work, 1, &splits);
     if (status != ASSAY_OK)
         return status;
@@ -61,10 +74,8 @@ static assay_status run_rows(job *work, const combiner *how) {
         plan.variant.unroll = (int)clamp(terms, 1, HOST_ROWS_AT_ONCE);
     int64_t strip = terms > HOST_STREAMS ? width : HOST_STRIP_BYTES / narrowest_size(work);
     add_reduction(&plan, how);
-    const int64_t fields[] = {terms,       width,   clamp(strip, 1, width), blocks,
-                              splits.span, outputs, work->kept.count,       work->reduced.count};
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
-        launch_add_word(&plan, fields[i]);
+    LAUNCH_ADD(&plan, terms, width, clamp(strip, 1, width), blocks, splits.span, outputs,
+               work->kept.count, work->reduced.count);
     launch_add_axis(&plan, &columns);
     launch_add_axes(&plan, &work->kept);
     launch_add_axes(&plan, &work->reduced);
@@ -76,10 +87,8 @@ static assay_status run_tiled(const tiling *tiles, const combiner *how) {
     int64_t blocks = tiling_count(tiles, tiles->reduced_rank, tiles->rank);
     int64_t steps = tiling_count(tiles, 0, tiles->reduced_rank);
     int64_t width = tiling_points(tiles, tiles->reduced_rank, tiles->rank);
-    int64_t min_span = clamp(HOST_GROUP_TERMS / width, least_span(work), HOST_GROUP_TERMS);
     splitting splits;
-    cut_terms(&splits, steps,
-              clamp(HOST_MAX_SPLITS / blocks, 1, axes_size(&work->reduced) / min_span), 1);
+    cut_terms(&splits, steps, wanted_splits(work, blocks, width), 1);
     assay_status status = redirect_to_partials(work, 1, &splits);
     if (status != ASSAY_OK)
         return status;
@@ -87,15 +96,8 @@ static assay_status run_tiled(const tiling *tiles, const combiner *how) {
     launch plan;
     launch_begin_tiled(&plan, tiles, KERNEL_HOST_REDUCE_TILED);
     add_reduction(&plan, how);
-    const int64_t fields[] = {blocks,
-                              steps,
-                              splits.span,
-                              axes_size(&work->kept),
-                              tiles->reduced_rank,
-                              tiling_totals(tiles),
-                              tiling_output_rank(tiles)};
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
-        launch_add_word(&plan, fields[i]);
+    LAUNCH_ADD(&plan, blocks, steps, splits.span, axes_size(&work->kept), tiles->reduced_rank,
+               tiling_totals(tiles), tiling_output_rank(tiles));
     launch_add_tiling(&plan, tiles);
     return run_both_passes(&plan, blocks, &splits, how);
 }

@@ -9,6 +9,7 @@ enum {
     HOST_STRIDED_LINES = 256,
     HOST_STRIP = 256, /* as in the kernel */
     HOST_SHORT_LOOP = 8,
+    HOST_WIDE_BYTES = 128,
     HOST_GROUPS = 64,
 };
 
@@ -29,13 +30,16 @@ scan_strategy host_scan_strategy(job *work) {
 assay_status host_scan_chunks(job *work, const scan_pass *pass) {
     int64_t lines = axes_size(&work->kept);
     int64_t run = axes_last(&work->reduced)->extent;
+    bool is_wide = pass->way->width * work->sizes[work->output] >= HOST_WIDE_BYTES;
     /* A very short inner loop costs more than a stride does. */
-    bool across = runs_across(work) ? pass->way->width >= HOST_SHORT_LOOP || run < pass->way->width
+    bool across = runs_across(work) ? is_wide || run < pass->way->width
                                     : run < HOST_SHORT_LOOP && pass->way->width > run;
     job_axis columns = axes_take(&work->kept, work->kept.count - 1);
     launch plan;
     scan_launch_begin(&plan, work, pass, lines, across ? &columns : axes_last(&work->reduced));
     plan.variant.across = across;
+    bool are_stored = work->code->instruction_count == 1 && work->output == 1 && work->sizes[0];
+    plan.variant.tile = !across && !are_stored;
     plan.variant.lanes = HOST_LINES;
     launch_add_word(&plan, pass->way->width);
     launch_add_word(&plan, work->kept.count);
