@@ -13,6 +13,8 @@ typedef enum {
     KERNEL_REDUCE_STAGED,
     KERNEL_HOST_MAP,
     KERNEL_HOST_REDUCE,
+    KERNEL_HOST_MAP_TILED,
+    KERNEL_HOST_REDUCE_TILED,
     KERNEL_SCAN_SERIAL,
     KERNEL_SCAN_TEAM,
     KERNEL_SCAN_CHAINED,
@@ -24,6 +26,11 @@ typedef enum {
 } kernel_form;
 
 enum { WORD_BYTES = 4 };
+
+/* Whether a pack of such elements is held as 32-bit words. */
+static inline bool packs_in_words(int size, int lanes) {
+    return size < WORD_BYTES && size * lanes >= WORD_BYTES;
+}
 
 /* How an input moves along a pack or an inner loop. */
 typedef enum {
@@ -44,10 +51,10 @@ typedef struct {
     int group, resident, lanes, unroll, tile;
     int rank, reduced_rank, run_rank, runs;
     int index_bits;
-    int across, output_dense, short_rows, whole_tile, columns, t1, t2;
-    int marked; /* a bit for each input in EACH_MARKED */
+    int across, output_dense, short_rows, whole_tile, columns;
+    int marked;    /* a bit for each input in EACH_MARKED */
     int finishing; /* as in the program */
-    int combine; /* a reduction's scalar function */
+    int combine;   /* a reduction's scalar function */
     int access[MAX_INPUTS];
 } kernel_variant;
 

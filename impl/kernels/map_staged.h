@@ -9,21 +9,33 @@ typedef struct {
     i64 sector;        /* in elements; 1 if there is no overlap */
     i64 slots;         /* room for packs, in all runs */
     axis_t run;        /* its extent is the slots of one run */
-    i64 run_end; /* the axis of the grid on which runs end */
+    i64 run_end;       /* the axis of the grid on which runs end */
     grid_axis_t grid[RANK];
     i64 reciprocals[RUN_RANK]; /* of the next extents: numbers this small need no shift */
     axis_t along[RUN_RANK];
     axis_t across[RUNS];
 } launch_t;
 
-/* Inputs that are aligned with the output come as packs. */
+/* Inputs that run like the output come as packs. Only an aligned one may reach past its run. */
 #define PACK_OF_DENSE FETCH_DENSE
 #define PACK_OF_WORDS FETCH_DENSE
+#define PACK_OF_LOOSE(n, type)                                                                     \
+    if (first >= 0 && first + LANES - 1 <= last) {                                                 \
+        FETCH_LOOSE(n, type)                                                                       \
+    } else {                                                                                       \
+        _Pragma("unroll") for (int i = 0; i < LANES; i++) {                                        \
+            const u32 bits = (u32)in##n[run.at[n] + max(min(first + i, last), 0)] &                \
+                             ((1u << 8 * sizeof(type)) - 1);                                       \
+            u32 *word = &loaded->pack##n.unit[i * sizeof(type) / 4];                               \
+            *word = i * sizeof(type) % 4 ? *word | bits << i * sizeof(type) % 4 * 8 : bits;        \
+        }                                                                                          \
+    }
 #define PACK_OF_SAME(n, type)
 #define PACK_OF_POSITION(n, type)
 #define PACK_OF_WHOLE(n, type)
 #define ELEMENT_OF_DENSE LANE_DENSE
 #define ELEMENT_OF_WORDS LANE_WORDS
+#define ELEMENT_OF_LOOSE LANE_WORDS
 #define ELEMENT_OF_SAME(n, type, i) READ_SAME(n, 0)
 #define ELEMENT_OF_POSITION(n, type, i) READ_POSITION(n, 0)
 #define ELEMENT_OF_WHOLE(n, type, i) READ_WHOLE(n, 0)
@@ -46,7 +58,8 @@ INLINE pack_result_t gather(INPUT_PARAMETERS TILE_PARAMETERS const launch_t *lau
         place = advance(run, &launch->along[0], within);
 #pragma unroll
         for (int d = 1; d < RUN_RANK; d++)
-            place = advance(place, &launch->along[d], HIGH_PRODUCT(within, (u32)launch->reciprocals[d]));
+            place = advance(place, &launch->along[d],
+                            HIGH_PRODUCT(within, (u32)launch->reciprocals[d]));
         EACH_UNMARKED(READ_UNSTAGED)
         EACH_MARKED(READ_STAGED)
         result.lane[i] = evaluate(x, operands->scalars);
@@ -78,9 +91,8 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const la
         const place_t run = spread(corner, launch.across, RUNS, row);
         const int phase = (int)(run.at[OUTPUT] & 0xff);
         const int begin = is_first ? 0 : -phase & (sector - 1);
-        const int end = is_last
-                            ? (int)launch.length
-                            : (int)launch.owned + (-(phase + (int)launch.owned) & (sector - 1));
+        const int end = is_last ? (int)launch.length
+                                : (int)launch.owned + (-(phase + (int)launch.owned) & (sector - 1));
         const int first =
             begin - ((phase + begin) & (LANES - 1)) + (slot - row * (int)launch.run.extent) * LANES;
         if (first >= end)

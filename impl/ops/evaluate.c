@@ -55,7 +55,9 @@ static assay_status run_barrier(assay_array *target, assay_array *node) {
     if (status == ASSAY_OK)
         status = assay_reshape(target, node->shape.rank, node->shape.extent, &reshaped);
     if (status == ASSAY_OK)
-        status = (node->kind == ARRAY_MATMUL ? matmul_into : node->kind == ARRAY_SORT ? sort_into : reduce_into)(reshaped, node);
+        status = (node->kind == ARRAY_MATMUL ? matmul_into
+                  : node->kind == ARRAY_SORT ? sort_into
+                                             : reduce_into)(reshaped, node);
     assay_array_free(reshaped);
     return status;
 }
@@ -211,9 +213,10 @@ assay_status assay_assign(assay_array *target, assay_array *source) {
     if (status != ASSAY_OK)
         return status;
     assay_array *converted = NULL;
-    status = assay_astype(source, target->dtype, &converted);
+    if (source->weak || source->dtype != target->dtype)
+        status = assay_astype(source, target->dtype, &converted);
     if (status == ASSAY_OK)
-        status = compute_into(target, converted);
+        status = compute_into(target, converted ? converted : source);
     if (status == ASSAY_OK)
         target->storage->written_at = ++target->device->writes;
     assay_array_free(converted);
