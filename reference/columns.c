@@ -182,6 +182,8 @@ static bool evaluate_map(const ref_node *node, const int64_t *indices, int count
     for (int n = 0; n < node->argument_count; n++)
         if (!column_evaluate(node->arguments[n], indices, count, &x[n]))
             return false;
+    if (node->argument_count < 1 || node->argument_count != node->how.row->arity)
+        return false;
     if (!is_whole_type(node->how.dtype))
         return map_reals(node, x, count, values);
     map_integers(node, x, count, values);

@@ -204,8 +204,7 @@ static void audit_reduction(audit *a) {
             audit_long_tile(a, first, (int)smaller(size - first, TILE));
         return;
     }
-    int64_t at_once = (int64_t)4 * CHUNK / (tile * terms) + 1;
-#pragma omp parallel for schedule(dynamic, at_once) if (size * terms >= (int64_t)4 * CHUNK)
+#pragma omp parallel for schedule(dynamic, CHUNK / (tile * terms) + 1) if (size * terms > CHUNK)
     for (int64_t first = 0; first < size; first += tile) {
         subtotal totals[COLUMN];
         int count = (int)smaller(size - first, tile);
