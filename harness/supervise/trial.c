@@ -149,6 +149,8 @@ static void add_timing(const lane *l, const test_case *c, const cJSON *earlier, 
     cJSON *process = NULL;
     json_set_text(row, "cache", "%s", c->hot_cache ? "hot" : "cold");
     costs_add(row, c, json_get(outcome->reply, "samples_s") ? &outcome->result_bytes : NULL);
+    if (json_is(row, "status", "pass") && json_is(outcome->reply, "status", "raised"))
+        row_conclude(row, "unsupported", "its right answer is an error, so it cannot be timed");
     if (json_is(row, "status", "pass") &&
         !(process = timing_read_process(outcome->reply, l->device, outcome->elapsed, &trouble)))
         row_conclude(row, "error", "%s", trouble.message);

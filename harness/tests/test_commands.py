@@ -150,10 +150,10 @@ def test_another_kind_of_file_is_never_displaced(assay):
 
 
 def test_bench_counts_only_what_it_reads_and_verifies(assay):
-    cases = ["a[:2] + a[0]; a=f32[1000]", "sum(empty((9,)))"]
-    sliced, empty = assay.rows("bench", "cpu", cases, "--level", "smoke")
+    cases = ["a[:2] + a[0]; a=f32[1000]", "sum(empty((9,)))", "a[i]; a=f32[4]; i=i32[9]"]
+    sliced, empty, raising = assay.rows("bench", "cpu", cases, "--level", "smoke")
     assert sliced["bytes"] == 16
-    assert empty["status"] == "unsupported"
+    assert empty["status"] == raising["status"] == "unsupported"
 
 
 def test_a_signal_stops_the_oracle_too(assay):
