@@ -11,9 +11,15 @@ import pytest
 ICD = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 SUITES = ["construction", "manipulation", "indexing", "sorting", "statistics", "mapreduce"]
 SUITES += ["random", "kernels"]
-# Sizes at which a kernel takes its other paths: tiles, splits, carries and merge passes.
+# Sizes at which a kernel takes its other paths: tiles, splits, carries and passes. Oclgrind
+# has one unit and no cache, so an array of 32 KiB is large.
 THRESHOLDS = [
     "a.T + b; a=f32[65,33]; b=f32[33,65]",
+    "a.T + b; a=u8[401,29]:reversed; b=u8[29,401]:offset",
+    "a + b; a=i16[1831,9]:padded; b=i16[9]:reversed",
+    "sum(a, axis=0); a=i32[2801,3]",
+    "sum(a, axis=1); a=i32[2801,3]",
+    "sort(a); a=u8[8193]",
     "a + b; a=u8[4099]; b=u8[4099]",
     "sum(a); a=i32[9001]",
     "sum(a, axis=0); a=i32[1100,5]",

@@ -98,6 +98,7 @@ const assay_device_info *info_from_json(const cJSON *device, assay_device_info *
         .memory_bytes = json_integer(json_get(can, "memory_bytes")),
         .max_allocation_bytes = json_integer(json_get(can, "max_allocation_bytes"))};
     snprintf(info->id, sizeof info->id, "%s", json_text(device, "id"));
+    snprintf(info->platform, sizeof info->platform, "%s", json_text(device, "platform"));
     snprintf(info->backend, sizeof info->backend, "%s", json_text(device, "backend"));
     return info;
 }

@@ -43,6 +43,8 @@ typedef struct {
     const char *name;
     const char *dialect; /* the file in kernels/ that starts every source */
     bool serial_groups;  /* a group is one thread's loop, not a team of work items */
+    /* Whether a group that has started gets on, and others see its volatile stores. May be NULL. */
+    bool (*groups_cooperate)(const assay_device_info *info);
 
     /* Reports through survey_add_device and survey_add_absence. */
     void (*survey)(assay_survey *survey);

@@ -17,8 +17,6 @@ struct assay_device {
     int holds;               /* how deep that lock is */
     uint64_t writes;         /* a clock that each assignment advances */
     int max_parameter_bytes; /* of one kernel, buffers included */
-    bool
-        groups_cooperate; /* a group that has started gets on, and others see its volatile stores */
     int forced_index_bits, forced_width;
     int dlpack_type, dlpack_number; /* a type of 0 if its memory has no address */
     assay_compile_hook *compile_hook;

@@ -57,8 +57,9 @@ static assay_status run(job *work, const combiner *how, int unroll) {
 
 bool scan_chained(job *work, const combiner *how, assay_status *status) {
     int group = launch_group_size(work->device);
-    if (!work->device->groups_cooperate || group < SPAN_TILES || runs_across(work) ||
-        !job_is_large(work, work->output))
+    const backend *kind = work->device->backend;
+    if (!kind->groups_cooperate || !kind->groups_cooperate(&work->device->info) ||
+        group < SPAN_TILES || runs_across(work) || !job_is_large(work, work->output))
         return false;
     int lanes = packing_lanes(work, &work->reduced, PACK_FLAGS);
     int unroll = choose_unroll(work, lanes);

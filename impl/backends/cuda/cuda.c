@@ -31,7 +31,6 @@ static assay_status open_cuda(assay_device *device, int index) {
         return fail_host_memory();
     device->state = state;
     device->max_parameter_bytes = MAX_PARAMETER_BYTES;
-    device->groups_cooperate = true;
 
     assay_status status = cuda_find_device(index, &state->handle);
     device->dlpack_type = kDLCUDA;
@@ -250,9 +249,14 @@ static assay_status timer_stop(assay_device *device, double *seconds) {
     return status;
 }
 
+static bool groups_cooperate(const assay_device_info *info) {
+    return true;
+}
+
 const backend cuda_backend = {
     .name = "cuda",
     .dialect = "dialect_cuda.h",
+    .groups_cooperate = groups_cooperate,
     .survey = cuda_survey,
     .open = open_cuda,
     .close = close_cuda,

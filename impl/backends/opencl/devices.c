@@ -125,17 +125,6 @@ static void describe(cl_device_id device, assay_device_info *info) {
     info->max_allocation_bytes = (int64_t)query_ulong(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
 }
 
-/* OpenCL does not promise it. It holds on devices that also run CUDA, and where groups are PoCL's
- * threads. */
-bool opencl_groups_cooperate(cl_device_id handle, const assay_device_info *info) {
-    blob extensions = {0};
-    query_blob(handle, CL_DEVICE_EXTENSIONS, &extensions);
-    bool runs_cuda = has_extension(&extensions, "cl_nv_device_attribute_query");
-    blob_free(&extensions);
-    return runs_cuda ||
-           (!info->is_gpu && strcmp(info->platform, "Portable Computing Language") == 0);
-}
-
 /* `survey` may be NULL. */
 static void add_platform(cl_platform_id platform, blob *found, blob *names, assay_survey *survey) {
     char name[256] = "";

@@ -9,6 +9,15 @@ static opencl_state *state_of(const assay_device *device) {
     return device->state;
 }
 
+static bool is_pocl(const assay_device_info *info) {
+    return strcmp(info->platform, "Portable Computing Language") == 0;
+}
+
+/* OpenCL does not promise it. It holds where the driver runs on CUDA, or on PoCL's threads. */
+static bool groups_cooperate(const assay_device_info *info) {
+    return info->is_gpu ? strcmp(info->platform, "NVIDIA CUDA") == 0 : is_pocl(info);
+}
+
 static const char *build_options(const assay_device *device) {
     return device->info.f32_rounded_divide_sqrt
                ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
@@ -32,7 +41,6 @@ static assay_status open_opencl(assay_device *device, int index) {
     clGetDeviceInfo(state->handle, CL_DEVICE_MAX_PARAMETER_SIZE, sizeof parameter_bytes,
                     &parameter_bytes, NULL);
     device->max_parameter_bytes = parameter_bytes < INT32_MAX ? (int)parameter_bytes : INT32_MAX;
-    device->groups_cooperate = opencl_groups_cooperate(state->handle, &device->info);
     cl_int code;
     state->context = clCreateContext(NULL, 1, &state->handle, NULL, NULL, &code);
     if (code != CL_SUCCESS)
@@ -160,7 +168,7 @@ static assay_status compile(assay_device *device, const char *source, const char
         error_set("%s", message.bytes);
     blob_free(&message);
     /* PoCL has a cache of its own, and would compile once more to hand out a binary. */
-    if (status == ASSAY_OK && strcmp(device->info.platform, "Portable Computing Language") != 0)
+    if (status == ASSAY_OK && !is_pocl(&device->info))
         fetch_binary(program, binary);
     clReleaseProgram(program);
     return status;
@@ -239,6 +247,7 @@ static assay_status timer_stop(assay_device *device, double *seconds) {
 const backend opencl_backend = {
     .name = "opencl",
     .dialect = "dialect_opencl.h",
+    .groups_cooperate = groups_cooperate,
     .survey = opencl_survey,
     .open = open_opencl,
     .close = close_opencl,

@@ -35,7 +35,6 @@ void opencl_restore_places(const char *message, const char *source, blob *restor
 
 /* Devices are numbered by platform name, and then in PCI order. */
 assay_status opencl_find_device(int index, cl_device_id *handle, assay_device_info *info);
-bool opencl_groups_cooperate(cl_device_id handle, const assay_device_info *info);
 void opencl_survey(assay_survey *survey);
 /* Reports drivers that are installed but that the loader does not offer. */
 void opencl_explain_missing_drivers(assay_survey *survey, const char *platform_names);
