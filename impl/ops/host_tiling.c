@@ -5,12 +5,6 @@
 #include <stdlib.h>
 
 enum {
-    /* These four are also in the kernels. */
-    STAGE_BYTES = 32 << 10,
-    MAX_BLOCK_ROWS = 1024,
-    TOTALS_BYTES = 16 << 10,
-    VECTOR_BYTES = 16,
-
     LINE_BYTES = 64,
     CACHED_BYTES = 16 << 10,   /* of buffers, which then stay in a first-level cache */
     SHORT_STRETCH_BYTES = 128, /* of memory, which costs more than buffers that do not stay there */
@@ -18,10 +12,7 @@ enum {
     STREAM_BYTES = 1024,       /* of unbroken memory, past which a longer stretch is no faster */
     MIN_TILE_BYTES = 4096,     /* to repay finding it */
     SMALL_SHARE = 16,          /* an input broadcast this often is mostly in the cache */
-    LONG_LOOP = 16,
-    MIN_PLANE_POINTS = 32,
     WIDE_BYTES = 4,
-    MAX_SHUFFLED_STEP = 4, /* the kernels have loops of their own for these */
 };
 
 int narrowest_size(const job *work) {
@@ -53,32 +44,28 @@ static bool is_whole(const tiling *tiles, int d) {
     return tiles->sizes[d] == tiles->axes[d]->extent;
 }
 
-static int64_t stride_of(const tiling *tiles, int d, int n) {
-    return tiles->axes[d]->stride[n];
-}
-
 /* How many of the last axes, down to `first`, operand `n` crosses in even steps. */
 static int even_rank(const tiling *tiles, int n, int first) {
     int d = tiles->rank - 1;
     while (d > first && is_whole(tiles, d) &&
-           stride_of(tiles, d - 1, n) == stride_of(tiles, d, n) * tiles->sizes[d])
+           tiling_stride(tiles, d - 1, n) == tiling_stride(tiles, d, n) * tiles->sizes[d])
         d--;
     return tiles->rank - d;
 }
 
 int tiling_output_rank(const tiling *tiles) {
     int out = tiles->work->output;
-    return tiles->rank > tiles->reduced_rank && stride_of(tiles, tiles->rank - 1, out) == 1
+    return tiles->rank > tiles->reduced_rank && tiling_stride(tiles, tiles->rank - 1, out) == 1
                ? even_rank(tiles, out, tiles->reduced_rank)
                : 0;
 }
 
-/* The axes, fastest in operand `n` first. Those along which it stands still come last. */
-static void memory_order(const tiling *tiles, int n, int *order) {
+void tiling_memory_order(const tiling *tiles, int n, int *order) {
     for (int count = 0, d = tiles->rank - 1; d >= 0; d--, count++) {
-        uint64_t slowness = (uint64_t)llabs(stride_of(tiles, d, n)) - 1;
+        uint64_t slowness = (uint64_t)llabs(tiling_stride(tiles, d, n)) - 1;
         int at = count;
-        for (; at > 0 && (uint64_t)llabs(stride_of(tiles, order[at - 1], n)) - 1 > slowness; at--)
+        for (; at > 0 && (uint64_t)llabs(tiling_stride(tiles, order[at - 1], n)) - 1 > slowness;
+             at--)
             order[at] = order[at - 1];
         order[at] = d;
     }
@@ -86,11 +73,12 @@ static void memory_order(const tiling *tiles, int n, int *order) {
 
 /* The bytes that operand `n` has side by side in a tile, and the axis that would add to them. */
 static int64_t stretch(const tiling *tiles, int n, int *next) {
-    int order[ASSAY_MAX_RANK];
-    memory_order(tiles, n, order);
+    int order[ASSAY_MAX_RANK] = {0};
+    tiling_memory_order(tiles, n, order);
     int64_t bytes = tiles->work->sizes[n];
-    for (int i = 0; i < tiles->rank && stride_of(tiles, order[i], n); i++) {
-        bytes *= tiles->sizes[ *next = order[i]];
+    for (int i = 0; i < tiles->rank && tiling_stride(tiles, order[i], n); i++) {
+        *next = order[i];
+        bytes *= tiles->sizes[order[i]];
         if (!is_whole(tiles, order[i]))
             return bytes;
     }
@@ -100,16 +88,15 @@ static int64_t stretch(const tiling *tiles, int n, int *next) {
 static bool is_large(const tiling *tiles, int n) {
     int64_t repeats = 1;
     for (int d = 0; d < tiles->rank; d++)
-        repeats *= stride_of(tiles, d, n) ? 1 : tiles->axes[d]->extent;
+        repeats *= tiling_stride(tiles, d, n) ? 1 : tiles->axes[d]->extent;
     return tiles->work->sizes[n] && repeats < SMALL_SHARE;
 }
 
-static int staged_size(const job *work, int n) {
+int staged_size(const job *work, int n) {
     return work->sizes[n] ? work->sizes[n] : (int)sizeof(int64_t);
 }
 
-/* Where the buffer of input `n` starts; for the output's slot, where the last one ends. */
-static int64_t room_of(const tiling *tiles, int n) {
+int64_t tiling_room(const tiling *tiles, int n) {
     int64_t points = tiling_points(tiles, 0, tiles->rank), bytes = 0;
     for (int before = 0; before < n; before++)
         if (tiles->staged >> before & 1)
@@ -119,7 +106,8 @@ static int64_t room_of(const tiling *tiles, int n) {
 
 static bool fits(const tiling *tiles, int64_t bytes) {
     const job *work = tiles->work;
-    return room_of(tiles, work->output) <= bytes && tiling_points(tiles, 0, tiles->rank) <= bytes &&
+    return tiling_room(tiles, work->output) <= bytes &&
+           tiling_points(tiles, 0, tiles->rank) <= bytes &&
            (!tiles->reduced_rank ||
             tiling_totals(tiles) * work->sizes[work->output] <= TOTALS_BYTES);
 }
@@ -175,7 +163,7 @@ static void choose_run(tiling *tiles) {
 /* Wide elements a few steps apart are loaded faster one by one than through a buffer. */
 static bool lies_along_run(const tiling *tiles, int n) {
     int size = tiles->work->sizes[n];
-    int64_t step = stride_of(tiles, tiles->rank - 1, n);
+    int64_t step = tiling_stride(tiles, tiles->rank - 1, n);
     return even_rank(tiles, n, 0) >= tiles->run_rank &&
            (size == 0 || step == 0 || step == 1 ||
             (size >= WIDE_BYTES && llabs(step) * size <= LINE_BYTES));
@@ -205,116 +193,11 @@ void launch_begin_tiled(launch *plan, const tiling *tiles, kernel_form form) {
             plan->variant.access[n] = ACCESS_DENSE;
 }
 
-/* The order in which one input is staged. */
-typedef struct {
-    int count;
-    int axes[ASSAY_MAX_RANK];
-    unsigned taken;
-    int memory_rank, buffer_rank;
-    bool may_spill;
-} route;
-
-static void route_add(route *way, int d) {
-    if (!(way->taken >> d & 1))
-        way->axes[way->count++] = d;
-    way->taken |= 1U << d;
-}
-
-/* Transposing blocks takes some axes that are unbroken in memory, and others that are in the
- * buffer, which are those from `first` on. */
-static bool route_by_blocks(const tiling *tiles, int n, const int *order, route *way) {
-    int size = tiles->work->sizes[n];
-    if (size == 0 || size >= VECTOR_BYTES)
-        return false;
-    int side = VECTOR_BYTES / size, first = tiles->rank - 1;
-    while (first > 0 && first - 1 != order[0] && tiling_points(tiles, first, tiles->rank) < side)
-        first--;
-    route blocks = {.may_spill = tiling_points(tiles, first, tiles->rank) < side};
-    int64_t width = 1;
-    for (const int *d = order;
-         *d < first && stride_of(tiles, *d, n) == width &&
-         width * tiles->sizes[*d] <= MAX_BLOCK_ROWS && !(blocks.may_spill && d > order);
-         d++) {
-        width *= tiles->sizes[*d];
-        route_add(&blocks, *d);
-    }
-    while (first > 0 && !(blocks.taken >> (first - 1) & 1) &&
-           tiling_points(tiles, first - 1, tiles->rank) <= MAX_BLOCK_ROWS)
-        first--;
-    int64_t height = tiling_points(tiles, first, tiles->rank);
-    int64_t least = side <= MAX_SHUFFLED_STEP ? side : MAX_SHUFFLED_STEP + 1;
-    if (width < least || height < least || height > MAX_BLOCK_ROWS)
-        return false;
-    blocks.memory_rank = blocks.count;
-    blocks.buffer_rank = tiles->rank - first;
-    for (int d = tiles->rank - 1; d >= (blocks.may_spill ? 0 : first); d--)
-        route_add(&blocks, d);
-    *way = blocks;
-    return true;
-}
-
-/* The fastest that makes a long loop, or else the longest. */
-static int loop_axis(const tiling *tiles, const int *order, const route *way) {
-    int best = -1;
-    for (const int *d = order; d < order + tiles->rank; d++)
-        if (!(way->taken >> *d & 1) &&
-            (best < 0 || (tiles->sizes[best] < LONG_LOOP && tiles->sizes[*d] > tiles->sizes[best])))
-            best = *d;
-    return best;
-}
-
-/* Whether it stands still along the last axis, the last two make a long loop, and no shuffle would
- * do better. */
-static bool is_repeated(const tiling *tiles, int n) {
-    int last = tiles->rank - 1;
-    return tiles->work->sizes[n] && last > 0 && stride_of(tiles, last, n) == 0 &&
-           tiling_points(tiles, last - 1, tiles->rank) >= MIN_PLANE_POINTS &&
-           (tiles->sizes[last] > MAX_SHUFFLED_STEP || stride_of(tiles, last - 1, n) != 1);
-}
-
-static route choose_route(const tiling *tiles, int n) {
-    int order[ASSAY_MAX_RANK], last = tiles->rank - 1;
-    memory_order(tiles, n, order);
-    route way = {0};
-    if (is_repeated(tiles, n)) {
-        way.may_spill = true;
-        for (int d = last; d >= 0; d--)
-            route_add(&way, d);
-    } else if (!route_by_blocks(tiles, n, order, &way)) {
-        bool has_pieces = tiles->work->sizes[n] && stride_of(tiles, last, n) == 1;
-        route_add(&way, has_pieces ? last : loop_axis(tiles, order, &way));
-        if (tiles->rank > 1)
-            route_add(&way, has_pieces || way.taken >> last & 1 || tiles->sizes[last] >= LONG_LOOP
-                                ? loop_axis(tiles, order, &way)
-                                : last);
-    }
-    for (int i = 0; i < tiles->rank; i++)
-        route_add(&way, order[i]);
-    return way;
-}
-
-static void add_staging(launch *plan, const tiling *tiles, int n) {
-    route way = choose_route(tiles, n);
-    int64_t order = 0;
-    for (int i = 0; i < way.count; i++)
-        order |= (int64_t)way.axes[i] << 4 * i;
-    launch_add_word(plan, staged_size(tiles->work, n));
-    launch_add_word(plan, tiles->staged >> n & 1 ? room_of(tiles, n) : -1);
-    launch_add_word(plan, order);
-    launch_add_word(plan, way.memory_rank);
-    launch_add_word(plan, way.buffer_rank);
-    launch_add_word(plan, way.may_spill);
-    int64_t end = tiles->work->start[n] + 1;
-    for (int d = 0; d < tiles->rank; d++)
-        end += clamp(stride_of(tiles, d, n), 0, INT64_MAX) * (tiles->axes[d]->extent - 1);
-    launch_add_word(plan, end * tiles->work->sizes[n]);
-}
-
 void launch_add_tiling(launch *plan, const tiling *tiles) {
     launch_add_word(plan, tiles->rank);
     launch_add_word(plan, tiles->run_rank);
     for (int n = 0; n < tiles->work->output; n++)
-        add_staging(plan, tiles, n);
+        launch_add_staging(plan, tiles, n);
     /* Tiles with the same outputs follow one another. */
     int64_t steps = tiling_count(tiles, 0, tiles->reduced_rank);
     for (int d = 0; d < ASSAY_MAX_RANK; d++) {

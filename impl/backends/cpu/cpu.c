@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { ALIGNMENT = 128, HUGE_PAGE = 2 << 20, COPY_PIECE = 256 << 10 };
+enum { ALIGNMENT = 128, HUGE_PAGE = 2 << 20, COPY_PIECE = 256 << 10, SHARES_A_THREAD = 8 };
 
 typedef struct {
     struct timespec started;
@@ -130,6 +130,15 @@ static assay_status fill(assay_device *device, void *memory, unsigned char byte,
 
 static assay_status launch(assay_device *device, void *kernel, const kernel_launch *call) {
     cpu_entry *entry = ((cpu_kernel *)kernel)->entry;
+    int64_t share = call->groups / ((int64_t)omp_get_max_threads() * SHARES_A_THREAD);
+    /* With many groups, a thread on a slow or busy core takes fewer of them. With few, each keeps
+     * the same ones from call to call, and finds them in its cache. */
+    if (share > 1) {
+#pragma omp parallel for schedule(dynamic, share)
+        for (int64_t group = 0; group < call->groups; group++)
+            entry(call->buffers, call->words, group);
+        return ASSAY_OK;
+    }
 #pragma omp parallel for schedule(static) if (call->groups > 1)
     for (int64_t group = 0; group < call->groups; group++)
         entry(call->buffers, call->words, group);
