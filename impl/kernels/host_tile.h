@@ -8,8 +8,7 @@ typedef struct {
     i64 order; /* in which to walk the axes: four bits each, innermost first */
     /* If they are not 0, so many axes are unbroken in memory, and then in the buffer. */
     i64 memory_rank, buffer_rank;
-    i64 may_spill; /* the walk is in the buffer's order, so what is written past a row gets replaced
-                    */
+    i64 may_spill; /* past a row, since the walk is in the order of the buffer */
     i64 end;       /* of the input's memory, in bytes */
 } staging_t;
 
