@@ -121,8 +121,8 @@ static bool shape_tile(transposition *t, int64_t input_run, int64_t output_run) 
 
 /* Lengthens both kinds of run alike, and then each alone, as far as the tile fits. */
 static void choose_tile(transposition *t) {
-    int64_t runs[2] = {
-        1, shape_tile(t, 1, MIN_RUN_SECTORS * t->sector) ? MIN_RUN_SECTORS * t->sector : 1};
+    int64_t shortest = MIN_RUN_SECTORS * t->sector;
+    int64_t runs[2] = {1, shape_tile(t, 1, shortest) ? shortest : 1}; /* input, output */
     static const bool grows[][2] = {{true, true}, {false, true}, {true, false}};
     for (int turn = 0; turn < 3; turn++) {
         for (int64_t gain = INT64_C(1) << 14; gain > 0; gain /= 2) {
@@ -198,7 +198,7 @@ static int64_t add_grid(launch *plan, const transposition *t) {
 
 static assay_status run(const transposition *t) {
     const tiling *tiles = &t->tiles;
-    job_axis along[ASSAY_MAX_RANK], across[ASSAY_MAX_RANK];
+    job_axis along[ASSAY_MAX_RANK] = {{0}}, across[ASSAY_MAX_RANK];
     int across_count = 0;
     int64_t length = 1, runs = 1;
     for (int d = 0; d < tiles->rank; d++) {
@@ -242,7 +242,8 @@ bool map_staged(const job *work, assay_status *status) {
         t.by_output[&work->kept.at[rank - 1] - t.tiles.axes[d].axis] = &t.tiles.axes[d];
     t.sector = clamp(SECTOR_BYTES / work->sizes[work->output], t.tiles.lanes, INT64_MAX);
     t.max_points =
-        clamp(axes_size(&work->kept) / work->device->info.compute_units / MIN_TILES_A_UNIT,
+        clamp(axes_size(&work->kept) / clamp(work->device->info.compute_units, 1, INT32_MAX) /
+                  MIN_TILES_A_UNIT,
               t.tiles.capacity / 4, t.tiles.capacity);
     choose_tile(&t);
     *status = run(&t);

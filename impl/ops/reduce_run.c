@@ -77,10 +77,8 @@ static assay_status run_team(job *work, const combiner *how) {
     launch_begin_packed(&plan, work, KERNEL_REDUCE_TEAM, &packs, TEAM_BYTES_IN_FLIGHT);
     plan.variant.across = across;
     add_reduction(&plan, how);
-    const int64_t fields[] = {outputs, terms,  packs.tail,  team,
-                              width,   blocks, splits.span, outputs * lanes};
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
-        launch_add_word(&plan, fields[i]);
+    LAUNCH_ADD(&plan, outputs, terms, packs.tail, team, width, blocks, splits.span,
+               outputs * lanes);
     add_both_axes(&plan);
     return run_both_passes(&plan, blocks, &splits, how);
 }

@@ -74,10 +74,10 @@ static void add_item_axes(launch *plan, const int64_t *counts, const int64_t *st
 static assay_status run(const reduction_tiles *t, splitting *splits, const combiner *how) {
     const tiling *tiles = &t->tiles;
     const job *work = tiles->work;
-    const tile_axis *line = NULL;
+    const tile_axis *line = tiles->axes;
     int64_t terms = 1;
     for (const tile_axis *each = tiles->axes; each < tiles->axes + tiles->rank; each++) {
-        line = each->reduced && (!line || each->size > line->size) ? each : line;
+        line = each->reduced && (!line->reduced || each->size > line->size) ? each : line;
         terms *= each->reduced ? each->size : 1;
     }
     job_axis kept[ASSAY_MAX_RANK], rest[ASSAY_MAX_RANK] = {{0}}, along = tile_walk(tiles, line);

@@ -65,7 +65,7 @@ bool scan_chained(job *work, const combiner *how, assay_status *status) {
     int unroll = choose_unroll(work, lanes);
     while (unroll > 2 && axes_size(&work->reduced) <= (int64_t)group * lanes * unroll / 2)
         unroll /= 2;
-    if (unroll == 0 || axes_size(&work->reduced) < MIN_TERMS_AN_ITEM * group)
+    if (unroll == 0 || axes_size(&work->reduced) < (int64_t)MIN_TERMS_AN_ITEM * group)
         return false;
     *status = run(work, how, unroll);
     return true;

@@ -61,10 +61,8 @@ void scan_launch_begin(launch *plan, const job *work, const scan_pass *pass, int
     plan->variant.unroll = pass->way->unroll;
     plan->extra_buffers[plan->extra_count++] = pass->carries ? pass->carries->memory : NULL;
     launch_add_scalar(plan, how->start.dtype ? how->start : assay_scalar_int(0));
-    const int64_t fields[] = {how->start.dtype != 0, pass->every, lines, axes_size(&work->reduced),
-                              pass->splits->span};
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
-        launch_add_word(plan, fields[i]);
+    LAUNCH_ADD(plan, how->start.dtype != 0, pass->every, lines, axes_size(&work->reduced),
+               pass->splits->span);
 }
 
 static assay_status run_chunks(job work, const scan_strategy *way, const splitting *splits,

@@ -27,8 +27,9 @@ static int values_an_item(const assay_array *values, bool with_columns) {
     int64_t room =
         clamp((info->local_memory_bytes - OTHER_LOCAL_BYTES) / DIGITS, 0, MAX_BYTES_AN_ITEM);
     int64_t needed =
-        divide_up(values->shape.extent[values->shape.rank - 1], DIGITS * UNROLL_STEP) * UNROLL_STEP;
-    return (int)clamp(clamp(room / bytes, 0, needed), 0, info->is_gpu ? MAX_VALUES_AN_ITEM : 4);
+        divide_up(values->shape.extent[values->shape.rank - 1], (int64_t)DIGITS * UNROLL_STEP) *
+        UNROLL_STEP;
+    return (int)clamp(clamp(room / bytes, 1, needed), 1, info->is_gpu ? MAX_VALUES_AN_ITEM : 4);
 }
 
 bool radix_suits(const assay_array *values) {
@@ -86,6 +87,8 @@ assay_array *radix_sorted(recipe *r, assay_array *values, assay_array *keys, boo
     if (!ends || !keys || !recipe_check(r, program_lower(keys, shape, &code)))
         return NULL;
     job_make(&code, shape, 0, false, spare[0].values, &sort.work);
+    /* There can be four entries of `starts` for each value. */
+    sort.work.wide_index |= shape_size(shape) > INT32_MAX / 4;
 
     for (int pass = 0; pass < passes && r->status == ASSAY_OK; pass++) {
         sorted_runs to = spare[pass % 2];
