@@ -57,14 +57,15 @@ static assay_status run(job *work, const combiner *how, int unroll) {
 
 bool scan_chained(job *work, const combiner *how, assay_status *status) {
     int group = launch_group_size(work->device);
-    if (!work->device->groups_cooperate || group < SPAN_TILES || runs_across(work) ||
-        !job_is_large(work, work->output))
+    const backend *kind = work->device->backend;
+    if (!kind->groups_cooperate || !kind->groups_cooperate(&work->device->info) ||
+        group < SPAN_TILES || runs_across(work) || !job_is_large(work, work->output))
         return false;
     int lanes = packing_lanes(work, &work->reduced, PACK_FLAGS);
     int unroll = choose_unroll(work, lanes);
     while (unroll > 2 && axes_size(&work->reduced) <= (int64_t)group * lanes * unroll / 2)
         unroll /= 2;
-    if (unroll == 0 || axes_size(&work->reduced) < MIN_TERMS_AN_ITEM * group)
+    if (unroll == 0 || axes_size(&work->reduced) < (int64_t)MIN_TERMS_AN_ITEM * group)
         return false;
     *status = run(work, how, unroll);
     return true;
