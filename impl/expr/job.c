@@ -159,17 +159,3 @@ int job_bytes_read(const job *work, const job_axis *axis) {
         bytes += axis->stride[n] ? work->sizes[n] : 0;
     return bytes;
 }
-
-bool job_is_crossed(const job *work, int n, int axis) {
-    const job_axis *inner = &work->kept.at[work->kept.count - 1];
-    return work->sizes[n] && llabs(work->kept.at[axis].stride[n]) == 1 &&
-           llabs(inner->stride[n]) > 1;
-}
-
-int job_crossed_axis(const job *work) {
-    for (int n = 0; n < work->output; n++)
-        for (int d = 0; d < work->kept.count - 1; d++)
-            if (job_is_crossed(work, n, d))
-                return d;
-    return -1;
-}

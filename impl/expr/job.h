@@ -53,11 +53,6 @@ int job_total_size(const job *work);
 /* Bytes that one point loads from the inputs that move along `axis`. */
 int job_bytes_read(const job *work, const job_axis *axis);
 
-/* Whether input `n` is dense along that kept axis, and not along the last. */
-bool job_is_crossed(const job *work, int n, int axis);
-/* A kept axis along which some input is crossed, or -1. */
-int job_crossed_axis(const job *work);
-
 static inline int64_t divide_up(int64_t total, int64_t part) {
     return (total + part - 1) / part;
 }

@@ -3,6 +3,7 @@
 
 #include "ops/host_tiling.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -12,6 +13,21 @@ enum {
     HOST_STRIP = 1024,
     DRAWS_A_BLOCK = 4,
 };
+
+static bool is_crossed(const job *work, int n, int axis) {
+    const job_axis *inner = &work->kept.at[work->kept.count - 1];
+    return work->sizes[n] && llabs(work->kept.at[axis].stride[n]) == 1 &&
+           llabs(inner->stride[n]) > 1;
+}
+
+/* An axis along which some input is dense although the output is not, or -1. */
+static int crossed_axis(const job *work) {
+    for (int n = 0; n < work->output; n++)
+        for (int d = 0; d < work->kept.count - 1; d++)
+            if (is_crossed(work, n, d))
+                return d;
+    return -1;
+}
 
 static bool draws(const program *code) {
     bool found = false;
@@ -37,7 +53,7 @@ static bool draws_in_blocks(const job *work) {
 
 static assay_status run_rows(job *work) {
     bool in_blocks = draws_in_blocks(work);
-    int crossed = job_crossed_axis(work);
+    int crossed = crossed_axis(work);
     bool has_rows = work->kept.count > 1;
     job_axis columns = axes_take(&work->kept, work->kept.count - 1);
     job_axis rows = axes_take(&work->kept, crossed >= 0 ? crossed : work->kept.count - 1);
@@ -75,7 +91,7 @@ static bool tiles_pay(const tiling *tiles) {
         if (work->code->inputs[n].whole && axes_last(&work->kept)->extent < HOST_SHORT_LOOP)
             return false;
     return tiling_output_rank(tiles) >= tiles->run_rank &&
-           (tiles->staged || tiles->run_rank > 1 || job_crossed_axis(work) >= 0);
+           (tiles->staged || tiles->run_rank > 1 || crossed_axis(work) >= 0);
 }
 
 assay_status host_map_run(job *work) {

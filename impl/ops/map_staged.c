@@ -225,7 +225,7 @@ static assay_status run(const transposition *t) {
                run_slots * runs);
     launch_add_axis(&plan, &(job_axis){.extent = run_slots});
     int64_t groups = add_grid(&plan, t);
-    for (int64_t d = 0, points = 1; d < t->run_rank; points *= along[d++].extent)
+    for (int64_t d = 0, points = 1; d < t->run_rank; points *= t->by_output[d++]->size)
         launch_add_word(&plan, (INT64_C(1) << 32) / points + 1);
     launch_add_spread(&plan, along, t->run_rank, t->run_rank);
     launch_add_spread(&plan, across, across_count, plan.variant.runs);
