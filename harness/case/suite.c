@@ -128,7 +128,8 @@ static bool add_crossed(planner *p, const cJSON *group, crossing *values, const 
 /* 0 if it is not valid. */
 static unsigned devices_named(const cJSON *names) {
     static const char *const words[] = {"gpu", "not_gpu", "cpu", "cuda", "opencl"};
-    static const unsigned kinds[] = {ON_GPUS, ON_ALL & ~ON_GPUS, ON_CPU, ON_CUDA, ON_OPENCL_CPU | ON_OPENCL_GPU};
+    static const unsigned kinds[] = {ON_GPUS, ON_ALL & ~ON_GPUS, ON_CPU, ON_CUDA,
+                                     ON_OPENCL_CPU | ON_OPENCL_GPU};
     unsigned devices = names ? 0 : ON_ALL;
     for (const cJSON *name = names && cJSON_IsArray(names) ? names->child : names; name;
          name = cJSON_IsArray(names) ? name->next : NULL) {
