@@ -52,9 +52,9 @@ typedef struct {
     int rank, reduced_rank, run_rank, runs;
     int index_bits;
     int across, output_dense, short_rows, whole_tile, columns;
-    int marked;    /* a bit for each input in EACH_MARKED */
-    int finishing; /* as in the program */
-    int combine;   /* a reduction's scalar function */
+    int marked;                  /* a bit for each input in EACH_MARKED */
+    int finishing, scalar_count; /* as in the program, whose instructions do not tell them */
+    int combine;                 /* a reduction's scalar function */
     int access[MAX_INPUTS];
 } kernel_variant;
 

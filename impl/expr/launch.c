@@ -29,6 +29,7 @@ void launch_begin(launch *plan, const job *work, kernel_form form, const job_axi
     plan->variant = (kernel_variant){.form = (int)form,
                                      .group = launch_group_size(work->device),
                                      .finishing = work->code->finishing,
+                                     .scalar_count = work->code->scalar_count,
                                      .index_bits = work->wide_index ? 64 : 32};
     for (int n = 0; n < work->output; n++)
         plan->variant.access[n] = (int)access_along(work, n, inner);

@@ -61,11 +61,11 @@ static assay_array *both(const char *function, assay_array *a, assay_array *b) {
 }
 
 static void holds(assay_array *array, const int32_t *expected) {
-    int32_t got[16];
-    size_t bytes = (size_t)assay_array_size(array) * sizeof *got;
-    assert_true(bytes <= sizeof got);
+    size_t bytes = (size_t)assay_array_size(array) * sizeof *expected;
+    void *got = test_malloc(bytes);
     succeeds(assay_download(array, got, bytes));
     assert_memory_equal(got, expected, bytes);
+    test_free(got);
 }
 
 static void views_share_memory(void **state) {
@@ -100,6 +100,36 @@ static void a_reduction_writes_into_a_strided_target(void **state) {
                                           false, ASSAY_I32, &fresh));
     succeeds(assay_assign(made(assay_slice(a, 0, -1, INT64_MIN, -2, &fresh)), sums));
     holds(a, (int32_t[]){0, 2 * ROWS, 2, ROWS, 4, 0});
+}
+
+static assay_array *total_of(assay_array *terms) {
+    return made(assay_reduce("sum", terms, 0, NULL, false, ASSAY_I32, &fresh));
+}
+
+/* The first pass of the second sum has the first's instructions, and a scalar that it never reads.
+ */
+static void a_fused_total_and_a_plain_one_keep_their_kernels_apart(void **state) {
+    assay_array *terms = counting(60000);
+    holds(total_of(terms), (int32_t[]){1799970000});
+    assay_array *inner = NULL;
+    succeeds(assay_reduce("sum", terms, 0, NULL, false, ASSAY_I32, &inner));
+    assay_array *less =
+        both("subtract", inner, made(assay_constant(device, assay_scalar_int(7), &fresh)));
+    assay_array_free(inner);
+    holds(less, (int32_t[]){1799969993});
+}
+
+static void a_sort_may_overwrite_its_input(void **state) {
+    enum { COUNT = 9001 };
+    static int32_t falling[COUNT], rising[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        rising[i] = falling[COUNT - 1 - i] = i;
+    assay_array *a = counting(COUNT);
+    succeeds(assay_assign(a, made(assay_sort(a, 0, true, &fresh))));
+    holds(a, falling);
+    assay_array *backwards = made(assay_flip(counting(COUNT), 0, NULL, &fresh));
+    succeeds(assay_assign(backwards, made(assay_sort(a, 0, false, &fresh))));
+    holds(backwards, rising);
 }
 
 static void a_lazy_array_never_sees_later_writes(void **state) {
@@ -333,6 +363,8 @@ int main(int count, char **words) {
         TEST(views_share_memory),
         TEST(assignment_may_overlap),
         TEST(a_reduction_writes_into_a_strided_target),
+        TEST(a_fused_total_and_a_plain_one_keep_their_kernels_apart),
+        TEST(a_sort_may_overwrite_its_input),
         TEST(a_lazy_array_never_sees_later_writes),
         TEST(an_expression_is_one_kernel_for_every_size),
         TEST(a_rehearsal_builds_its_kernels_together),
