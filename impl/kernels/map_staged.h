@@ -7,9 +7,10 @@ typedef struct {
     i64 swizzle_shift, swizzle_mask;
     i64 length, owned; /* of an output's run, with and without the overlap */
     i64 sector;        /* in elements; 1 if there is no overlap */
-    i64 slots;         /* room for packs, in all runs */
-    axis_t run;        /* its extent is the slots of one run */
-    i64 run_end;       /* the axis of the grid on which runs end */
+    i64 runs;
+    i64 end_slots, end_divider;     /* room for packs in a run, of a first or last tile */
+    i64 inner_slots, inner_divider; /* and of any other */
+    i64 run_end;                    /* the axis of the grid on which runs end */
     grid_axis_t grid[RANK];
     i64 reciprocals[RUN_RANK]; /* of the next extents: numbers this small need no shift */
     axis_t along[RUN_RANK];
@@ -85,16 +86,18 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const la
     BARRIER();
 
     const int sector = (int)launch.sector;
+    const int run_slots = (int)(is_first | is_last ? launch.end_slots : launch.inner_slots);
+    const i64 divider = is_first | is_last ? launch.end_divider : launch.inner_divider;
 #pragma unroll 1
-    for (int slot = ITEM_INDEX; slot < (int)launch.slots; slot += GROUP) {
-        const int row = divide_small(slot, launch.run.divider);
+    for (int slot = ITEM_INDEX; slot < run_slots * (int)launch.runs; slot += GROUP) {
+        const int row = divide_small(slot, divider);
         const place_t run = spread(corner, launch.across, RUNS, row);
         const int phase = (int)(run.at[OUTPUT] & 0xff);
         const int begin = is_first ? 0 : -phase & (sector - 1);
         const int end = is_last ? (int)launch.length
                                 : (int)launch.owned + (-(phase + (int)launch.owned) & (sector - 1));
         const int first =
-            begin - ((phase + begin) & (LANES - 1)) + (slot - row * (int)launch.run.extent) * LANES;
+            begin - ((phase + begin) & (LANES - 1)) + (slot - row * run_slots) * LANES;
         if (first >= end)
             continue;
         const pack_result_t result =

@@ -10,6 +10,7 @@ enum {
     MIN_RUN_SECTORS = 4,
     LONG_RUN_SECTORS = 16, /* from here, two partial sectors cost less than a large overlap */
     STEPS_AN_OVERLAP = 4,
+    MANY_TILES = 16, /* on an axis, so that the overlap of the last matters little */
     MIN_TILES_A_UNIT = 4,
     BANKS = 32,
     MIN_SHIFT = 3,  /* past the bits that a swizzle changes */
@@ -59,7 +60,8 @@ static void lengthen(tile_axis *const *order, int rank, int64_t length, int64_t 
     for (int d = 0; d < rank && length > 1; d++) {
         int64_t extent = order[d]->axis->extent;
         int64_t step = divide_up(extent, clamp(extent / length, 1, extent));
-        step = step >= 2 * grain && extent % grain == 0 ? divide_up(step, grain) * grain : step;
+        bool rounds = extent % grain == 0 || extent >= MANY_TILES * step;
+        step = step >= 2 * grain && rounds ? divide_up(step, grain) * grain : step;
         order[d]->step = order[d]->size = clamp(step, order[d]->step, extent);
         length = divide_up(length, order[d]->size);
     }
@@ -220,10 +222,12 @@ static assay_status run(const transposition *t) {
     plan.variant.run_rank = t->run_rank;
     for (int n = 0; n < tiles->work->output; n++)
         plan.variant.access[n] = (int)unstaged_access(t, n, (access_kind)plan.variant.access[n]);
-    add_swizzle(&plan, t, length, run_slots);
-    LAUNCH_ADD(&plan, length, length / last->size * last->step, t->overlaps ? t->sector : 1,
-               run_slots * runs);
-    launch_add_axis(&plan, &(job_axis){.extent = run_slots});
+    int64_t owned = length / last->size * last->step;
+    int64_t inner_slots =
+        t->overlaps ? divide_up(owned, t->sector) * t->sector / tiles->lanes : run_slots;
+    add_swizzle(&plan, t, length, inner_slots);
+    LAUNCH_ADD(&plan, length, owned, t->overlaps ? t->sector : 1, runs, run_slots,
+               divider_for(run_slots), inner_slots, divider_for(inner_slots));
     int64_t groups = add_grid(&plan, t);
     for (int64_t d = 0, points = 1; d < t->run_rank; points *= t->by_output[d++]->size)
         launch_add_word(&plan, (INT64_C(1) << 32) / points + 1);
