@@ -34,6 +34,7 @@ class ClBlast(Gemm):
         self.gpu = 0  # so that the device's own timer is used
         self.queue = opencl.Queue(opencl.find_device(_described()["name"], _described()["uuid"]))
         self.buffers: list[c_void_p] = []
+        self.block: Array = None
         self.product: Array = None
 
     @staticmethod
@@ -49,13 +50,16 @@ class ClBlast(Gemm):
 
     def multiplier(self, a: Array, b: Array) -> Callable[[], Array]:
         (m, k), n = a.shape, b.shape[1]
-        self.product = np.full((m, n), np.nan, np.float32)
+        # CLBlast copies a matrix that does not start its buffer, so these lie as libassay's do.
+        first_a, first_b = ((x.ctypes.data - x.base.ctypes.data) // x.itemsize for x in (a, b))
+        self.block = np.full(first_a + m * n, np.nan, np.float32)
+        self.product = self.block[first_a:].reshape(m, n)
         for buffer in self.buffers:
             self.queue.release(buffer)
-        self.buffers = [self.queue.upload(matrix) for matrix in (a, b, self.product)]
+        self.buffers = [self.queue.upload(block) for block in (a.base, b.base, self.block)]
         x, y, z = (
-            (buffer, c_size_t(0), c_size_t(leading))
-            for buffer, leading in zip(self.buffers, (k, n, n))
+            (buffer, c_size_t(first), c_size_t(leading))
+            for buffer, first, leading in zip(self.buffers, (first_a, first_b, first_a), (k, n, n))
         )
         form = ROW_MAJOR, NO_TRANSPOSE, NO_TRANSPOSE, *map(c_size_t, (m, n, k))
         one, zero = ctypes.c_float(1), ctypes.c_float(0)
@@ -73,7 +77,7 @@ class ClBlast(Gemm):
 
     def download(self, array: Array) -> Any:
         if array is self.product:
-            self.queue.download(self.buffers[2], array)
+            self.queue.download(self.buffers[2], self.block)
         return array
 
     def sweeper(self, size: int) -> Callable[[], Array]:

@@ -14,10 +14,19 @@ static bool is_aligned(const job *work, const job_axis *inner, int n, int lanes)
            strides_aligned(&work->reduced, inner, n, lanes);
 }
 
-static bool operand_packs(const job *work, const job_axis *inner, int n, int lanes) {
+static bool is_aligned_with_leader(const job *work, int n, int lanes) {
+    int64_t misfits = work->start[n] - work->start[work->leader];
+    for (int d = 0; d < work->kept.count; d++)
+        misfits |= work->kept.at[d].stride[n] - work->kept.at[d].stride[work->leader];
+    return misfits % lanes == 0;
+}
+
+static bool operand_packs(const job *work, const job_axis *inner, int n, int lanes,
+                          unsigned flags) {
     if (n != work->output && (work->sizes[n] == 0 || inner->stride[n] == 0))
         return true;
-    return inner->stride[n] == 1 && is_aligned(work, inner, n, lanes);
+    return inner->stride[n] == 1 && (flags & PACK_WITH_HEAD ? is_aligned_with_leader(work, n, lanes)
+                                                            : is_aligned(work, inner, n, lanes));
 }
 
 int widest_lanes(const job *work, unsigned operands) {
@@ -37,7 +46,7 @@ int packing_lanes(const job *work, const axis_list *axes, unsigned flags) {
     if (inner->extent % lanes && !(flags & PACK_WITH_TAIL && axes->count == 1))
         return 1;
     for (int n = 0; n < operands; n++)
-        if (!operand_packs(work, inner, n, lanes))
+        if (!operand_packs(work, inner, n, lanes, flags))
             return 1;
     return lanes;
 }
@@ -45,8 +54,8 @@ int packing_lanes(const job *work, const axis_list *axes, unsigned flags) {
 packing job_pack(job *work, axis_list *axes, unsigned flags) {
     job_axis *inner = axes_last(axes);
     packing packs = {.lanes = packing_lanes(work, axes, flags), .axis = *inner};
-    packs.tail = inner->extent % packs.lanes;
-    inner->extent /= packs.lanes;
+    inner->extent = (inner->extent - (flags & PACK_WITH_HEAD ? packs.lanes - 1 : 0)) / packs.lanes;
+    packs.tail = packs.axis.extent - inner->extent * packs.lanes;
     for (int n = 0; n <= work->output; n++)
         inner->stride[n] *= packs.lanes;
     return packs;

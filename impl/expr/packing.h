@@ -6,7 +6,7 @@
 
 typedef struct {
     int lanes;     /* 1 where the layout allows no packs */
-    int64_t tail;  /* elements after the last whole pack */
+    int64_t tail;  /* elements outside the whole packs */
     job_axis axis; /* as it was before packing */
 } packing;
 
@@ -14,6 +14,8 @@ enum {
     PACK_OUTPUT = 1,     /* the output is packed too */
     PACK_WITH_TAIL = 2,  /* the kernel handles leftovers, if there is only one axis */
     PACK_AT_MOST_16 = 4, /* bytes, whatever width the user asks for */
+    PACK_WITH_HEAD =
+        8, /* with a tail, also elements before the first pack, if inputs align alike */
 };
 
 /* The elements in the widest load, of the widest of a set of operands. */

@@ -5,7 +5,7 @@ typedef struct {
     operands_t operands;
     i64 identity[2];
     i64 outputs, terms; /* one of the two counts packs */
-    i64 tail;           /* terms after the last whole pack */
+    i64 tail;           /* terms outside the whole packs */
     i64 team, width;
     i64 blocks; /* groups a split */
     i64 span;   /* terms a split */
@@ -14,6 +14,11 @@ typedef struct {
     axis_t reduced[REDUCED_RANK];
 } launch_t;
 
+/* A MARKED input's rows start anywhere, and packs start at its first aligned term. */
+#define SKIP_HEAD(n, type, access)                                                                 \
+    head = (int)(-start.at[n] & (LANES - 1));                                                      \
+    _Pragma("unroll") for (int input = 0; input < OUTPUT; input++) base.at[input] +=               \
+        head * (index_t)operands->step[input];
 #define RESULTS (ACROSS ? LANES : 1)
 #define TOTALS (ACROSS || LANES < 2 ? LANES : 2)
 
@@ -28,7 +33,10 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, const launch_t
     const index_t split = (index_t)GROUP_INDEX / (index_t)launch.blocks;
     const index_t output = ((index_t)GROUP_INDEX - split * (index_t)launch.blocks) * width + column;
     const int active = member < team && column < width && output < (index_t)launch.outputs;
-    const place_t base = locate(first_place(operands), launch.kept, RANK, active ? output : 0);
+    const place_t start = locate(first_place(operands), launch.kept, RANK, active ? output : 0);
+    place_t base = start;
+    int head = 0;
+    EACH_MARKED(SKIP_HEAD)
 
     pack_result_t total;
 #pragma unroll
@@ -60,8 +68,8 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, const launch_t
     for (int i = 1; i < TOTALS; i++)
         total.lane[0] = combine(total.lane[0], total.lane[i]);
     for (int i = member; active && split == 0 && i < (int)launch.tail; i += team) {
-        const inputs_t x =
-            load_one(INPUT_ARGUMENTS operands, base, (index_t)launch.terms * LANES + i);
+        const inputs_t x = load_one(INPUT_ARGUMENTS operands, start,
+                                    i < head ? i : (index_t)launch.terms * LANES + i);
         total.lane[0] = combine(total.lane[0], evaluate(x, operands->scalars));
     }
 #endif

@@ -12,6 +12,7 @@ enum {
     MIN_ROUNDS = 4,       /* of unrolled loads, for an item to be worth its share of the tree */
     ACROSS_WIDTH = 64,
     SHORT_ROW_BYTES = 256,
+    LONG_ROW_BYTES = 256 << 10,
     CLASHING_ROW = 16,
 };
 
@@ -32,12 +33,24 @@ static assay_status run_short(job *work, const combiner *how) {
     return launch_run(&plan, divide_up(outputs, (int64_t)plan.variant.group * plan.variant.unroll));
 }
 
+/* Whether rows are long, and can be loaded as packs once each has shed its first few terms. */
+static bool needs_heads(job *work) {
+    const job_axis *row = axes_last(&work->reduced);
+    return !runs_across(work) && work->reduced.count == 1 && row->stride[work->leader] == 1 &&
+           row->extent * work->sizes[work->leader] >= LONG_ROW_BYTES &&
+           job_is_large(work, work->leader) &&
+           packing_lanes(work, &work->reduced, PACK_WITH_TAIL) == 1 &&
+           packing_lanes(work, &work->reduced, PACK_WITH_TAIL | PACK_WITH_HEAD) > 1;
+}
+
 static assay_status run_team(job *work, const combiner *how) {
     bool across = runs_across(work);
     bool large = job_is_large(work, work->leader);
+    bool heads = needs_heads(work);
     int64_t most = most_splits(work);
-    packing packs = across ? job_pack(work, &work->kept, PACK_OUTPUT | PACK_AT_MOST_16)
-                           : job_pack(work, &work->reduced, PACK_WITH_TAIL);
+    packing packs =
+        across ? job_pack(work, &work->kept, PACK_OUTPUT | PACK_AT_MOST_16)
+               : job_pack(work, &work->reduced, PACK_WITH_TAIL | (heads ? PACK_WITH_HEAD : 0));
     int64_t group = launch_group_size(work->device);
     int64_t outputs = axes_size(&work->kept);
     int64_t terms = axes_size(&work->reduced);
@@ -76,6 +89,10 @@ static assay_status run_team(job *work, const combiner *how) {
     launch plan;
     launch_begin_packed(&plan, work, KERNEL_REDUCE_TEAM, &packs, TEAM_BYTES_IN_FLIGHT);
     plan.variant.across = across;
+    plan.variant.marked = heads << work->leader;
+    for (int n = 0; n < work->output && heads; n++)
+        if (plan.variant.access[n] == ACCESS_COUNTING)
+            plan.variant.access[n] = ACCESS_POSITION;
     add_reduction(&plan, how);
     LAUNCH_ADD(&plan, outputs, terms, packs.tail, team, width, blocks, splits.span,
                outputs * lanes);
@@ -84,7 +101,7 @@ static assay_status run_team(job *work, const combiner *how) {
 }
 
 static bool needs_staging(job *work) {
-    if (!job_is_large(work, work->leader) || work->device->forced_width)
+    if (!job_is_large(work, work->leader) || work->device->forced_width || needs_heads(work))
         return false;
     bool across = runs_across(work);
     axis_list *inner = across ? &work->kept : &work->reduced;

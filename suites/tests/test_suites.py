@@ -10,7 +10,7 @@ SUITES = Path(__file__).parent.parent
 DEFECTS = json.loads((SUITES / "rules/known-defects.json").read_text())["defects"]
 
 
-SMOKE_SUITES = {path.stem for path in SUITES.glob("*.json")} - {"large"}
+SMOKE_SUITES = {path.stem for path in SUITES.glob("*.json")} - {"large", "strategies", "sweeps"}
 LIBRARIES = {
     "opencl_math": ["-lOpenCL"],
     "pocl_groups": ["-lOpenCL"],
@@ -76,7 +76,7 @@ def test_known_defects_name_cases_of_the_general_suites(assay):
     suites = [json.loads(path.read_text()) for path in SUITES.glob("*.json")]
     for suite in suites:
         suite["name"] += " anywhere"
-        for group in suite["checks"]:
+        for group in suite.get("checks", []):
             group.pop("devices", None)
     files = [f"--suite-file={assay.write_json(f'{n}.json', s)}" for n, s in enumerate(suites)]
     listed = set(assay("list", "--level", "full", *files).stdout.splitlines())
