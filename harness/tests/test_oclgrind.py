@@ -49,6 +49,8 @@ def ground(assay):
             try:
                 variables = {"OCL_ICD_VENDORS": ICD, "OCLGRIND_LOG": str(pipe)}
                 variables |= {"OCLGRIND_DATA_RACES": "1", "OCLGRIND_CHECK_API": "1"}
+                # It charges entry_1 with the local memory of entry_10 and on, too.
+                variables |= {"OCLGRIND_LOCAL_MEM_SIZE": str(256 << 10)}
                 # Oclgrind lacks an intrinsic that LLVM leaves behind when it inlines.
                 variables |= {"OCLGRIND_BUILD_OPTIONS": "-Dalways_inline=noinline", **faults}
                 words = ["--timeout", "300"]
