@@ -150,10 +150,10 @@ FAULTS = [
         "Ties and operand order",
         "scan-operands-swapped",
         edited(
-            "combine(totals[side][item - gap], totals[side][item])",
-            "combine(totals[side][item], totals[side][item - gap])",
+            "combine(totals[side][item - gap * inner], total)",
+            "combine(total, totals[side][item - gap * inner])",
         ),
-        'accumulate(a, "return y ? y : x;", equals=where(y != 0, y, x)); a=i32[300000]:sparse',
+        'accumulate(a, "return y ? y : x;", equals=where(y != 0, y, x)); a=i32[7000]:integers',
         "--suite=mapreduce|--suite=statistics|-k|equals=",
     ),
     Fault(
@@ -166,14 +166,14 @@ FAULTS = [
     Fault(
         "Scan carries and races",
         "scan-carry-lost",
-        edited("i == 0 && started ?", "i == 0 && started && chunk != 2 ?"),
-        "cumulative_sum(a); a=i32[1000003]:positive",
+        edited("(member == 0 && started)", "(member == 0 && started && chunk != 2)"),
+        "cumulative_sum(a); a=i32[7000]:positive",
         "--suite=statistics|-k|cumulative_sum(a); a=i32",
     ),
     Fault(
         "Sorting",
         "nan-sorts-first",
-        edited("x != x ? ~(R_BITS)0 :", "x != x ? 0 :"),
+        edited("| -(R_BITS)(x != x);", "& -(R_BITS)(x == x);"),
         "sort(a); a=f32(0.77, 0, nan, 0.5)",
         "--suite=sorting|-k|sort(a); a=f32",
     ),

@@ -1,6 +1,7 @@
 """A healthy OpenCL driver is given one fault at a time, and the verdict must name it."""
 
 import json
+from pathlib import Path
 
 import pytest
 from fault_catalogue import FAULTS, wrapped
@@ -15,6 +16,7 @@ SAMPLE = [
     "odd-byte-dropped",
     "tail-dropped",
 ]
+IN_CLBLAST = {"gemm-reads-c", "conjugate-dropped", "gemm-in-tf32"}
 FLUSH = {"FAULT_OPTIONS": "-cl-denorms-are-zero"}
 NO_DOUBLES = {"FAULT_FIND": "typedef double f64;", "FAULT_REPLACE": "\n#error no doubles here\n"}
 
@@ -22,6 +24,15 @@ NO_DOUBLES = {"FAULT_FIND": "typedef double f64;", "FAULT_REPLACE": "\n#error no
 def edited(faulty, case, find, replace, command="check"):
     (row,) = faulty.rows(command, DEVICE, [case], status=1, FAULT_FIND=find, FAULT_REPLACE=replace)
     return row
+
+
+def test_faults_find_the_text_that_they_edit():
+    """Only a sample runs here, so a change to a kernel could leave the others with no effect."""
+    kernels = "".join(
+        path.read_text() for path in (Path(__file__).parents[2] / "impl/kernels").iterdir()
+    )
+    edits = {fault.name: fault.variables.get("FAULT_FIND", "") for fault in FAULTS}
+    assert {name for name, text in edits.items() if text not in kernels} == IN_CLBLAST
 
 
 def test_a_failure_shows_all_that_is_needed(faulty):
