@@ -153,7 +153,7 @@ FAULTS = [
             "combine(totals[side][item - gap * inner], total)",
             "combine(total, totals[side][item - gap * inner])",
         ),
-        'accumulate(a, "return y ? y : x;", equals=where(y != 0, y, x)); a=i32[7000]:integers',
+        'accumulate(a & 3, "return y ? y : x;", equals=where(y != 0, y, x)); a=i32[7000]',
         "--suite=mapreduce|--suite=statistics|-k|equals=",
     ),
     Fault(
