@@ -70,7 +70,7 @@ class NumExpr(NumPy):
         places: dict[str, Placement],
         written: str | None,
     ) -> Callable[[], Array]:
-        views = {letter: self.view(storage[letter], place) for letter, place in places.items()}
+        views = self.views(storage, places)
         whole = compute({letter: letter for letter in views})
         if not isinstance(whole, Sum):
             raise UnsupportedError("this worker has only sums")

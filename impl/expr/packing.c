@@ -1,6 +1,6 @@
 #include "expr/packing.h"
 
-enum { WIDEST_LOAD_BYTES = 16, MAX_UNROLL = 8, HEAVY_INSTRUCTIONS = 32 };
+enum { WIDEST_LOAD_BYTES = 16, PACKS_A_LINE = 8, MAX_UNROLL = 8, HEAVY_INSTRUCTIONS = 32 };
 
 static bool strides_aligned(const axis_list *axes, const job_axis *inner, int n, int lanes) {
     for (int d = 0; d < axes->count; d++)
@@ -54,7 +54,9 @@ int packing_lanes(const job *work, const axis_list *axes, unsigned flags) {
 packing job_pack(job *work, axis_list *axes, unsigned flags) {
     job_axis *inner = axes_last(axes);
     packing packs = {.lanes = packing_lanes(work, axes, flags), .axis = *inner};
-    inner->extent = (inner->extent - (flags & PACK_WITH_HEAD ? packs.lanes - 1 : 0)) / packs.lanes;
+    /* Packs start at a cache line, so that neighbouring warps share none. */
+    packs.most_head = flags & PACK_WITH_HEAD ? PACKS_A_LINE * packs.lanes - 1 : 0;
+    inner->extent = (inner->extent - packs.most_head) / packs.lanes;
     packs.tail = packs.axis.extent - inner->extent * packs.lanes;
     for (int n = 0; n <= work->output; n++)
         inner->stride[n] *= packs.lanes;

@@ -7,6 +7,7 @@
 typedef struct {
     int lanes;     /* 1 where the layout allows no packs */
     int64_t tail;  /* elements outside the whole packs */
+    int most_head; /* of those, before the first pack: one less than a power of two */
     job_axis axis; /* as it was before packing */
 } packing;
 

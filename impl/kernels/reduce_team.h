@@ -6,6 +6,7 @@ typedef struct {
     i64 identity[2];
     i64 outputs, terms; /* one of the two counts packs */
     i64 tail;           /* terms outside the whole packs */
+    i64 most_head;
     i64 team, width;
     i64 blocks; /* groups a split */
     i64 span;   /* terms a split */
@@ -16,7 +17,7 @@ typedef struct {
 
 /* A MARKED input's rows start anywhere, and packs start at its first aligned term. */
 #define SKIP_HEAD(n, type, access)                                                                 \
-    head = (int)(-start.at[n] & (LANES - 1));                                                      \
+    head = (int)(-start.at[n] & (index_t)launch.most_head);                                                      \
     _Pragma("unroll") for (int input = 0; input < OUTPUT; input++) base.at[input] +=               \
         head * (index_t)operands->step[input];
 #define RESULTS (ACROSS ? LANES : 1)

@@ -43,7 +43,8 @@ static assay_status run_flat(job *work, int lanes) {
     int64_t packs = (size - head) / lanes;
     int rank = work->kept.count;
     launch plan;
-    launch_begin_packed(&plan, work, KERNEL_MAP_FLAT, &(packing){lanes, 0, *inner}, 0);
+    launch_begin_packed(&plan, work, KERNEL_MAP_FLAT, &(packing){.lanes = lanes, .axis = *inner},
+                        0);
     for (int n = 0; n < work->output; n++) {
         access_kind usual = work->sizes[n] || work->code->inputs[n].whole
                                 ? (access_kind)plan.variant.access[n]

@@ -94,7 +94,7 @@ static assay_status run_team(job *work, const combiner *how) {
         if (plan.variant.access[n] == ACCESS_COUNTING)
             plan.variant.access[n] = ACCESS_POSITION;
     add_reduction(&plan, how);
-    LAUNCH_ADD(&plan, outputs, terms, packs.tail, team, width, blocks, splits.span,
+    LAUNCH_ADD(&plan, outputs, terms, packs.tail, packs.most_head, team, width, blocks, splits.span,
                outputs * lanes);
     add_both_axes(&plan);
     return run_both_passes(&plan, blocks, &splits, how);

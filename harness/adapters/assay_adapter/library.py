@@ -133,6 +133,9 @@ class Library(ABC):
         target[key] = value
         return target
 
+    def views(self, storage: Operands, places: dict[str, Placement]) -> Operands:
+        return {letter: self.view(storage[letter], place) for letter, place in places.items()}
+
     def prepare(
         self,
         compute: Callable[[Operands], Array],
@@ -141,7 +144,7 @@ class Library(ABC):
         written: str | None,
     ) -> Callable[[], Array]:
         """The call that is judged and timed. `written` is the operand that it assigns to."""
-        views = {letter: self.view(storage[letter], place) for letter, place in places.items()}
+        views = self.views(storage, places)
         return lambda: compute(views)
 
     def fastest(self, forms: dict[str, Callable[[], Array]]) -> Callable[[], Array]:
