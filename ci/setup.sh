@@ -8,8 +8,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 packages=(gcc libc6-dev make cmake pkg-config libcjson-dev libmd-dev libmpfr-dev libmpc-dev
-  libdlpack-dev librandom123-dev libopenblas-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev
-  python3 python3-matplotlib python3-jinja2)
+  libsqlite3-dev libdlpack-dev librandom123-dev libopenblas-dev ocl-icd-opencl-dev pocl-opencl-icd
+  libclblast-dev python3 python3-matplotlib python3-jinja2)
 purpose=${1:-run}
 case $purpose in
   run) ;;

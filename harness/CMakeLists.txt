@@ -1,12 +1,14 @@
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(LIBMD REQUIRED IMPORTED_TARGET libmd)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.31)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  adapters/adapters.c base/*.c builtins/*.c case/*.c ceilings/*.c judge/*.c measure/*.c repro/*.c results/*.c supervise/*.c worker/*.c)
+  adapters/adapters.c base/*.c builtins/*.c case/*.c ceilings/*.c compare/*.c export/*.c
+  history/*.c judge/*.c measure/*.c repro/*.c results/*.c supervise/*.c worker/*.c)
 add_library(assay_harness STATIC ${sources})
 target_include_directories(assay_harness PUBLIC .)
 target_link_libraries(assay_harness
-  PUBLIC assay_library assay_reference assay_probes PkgConfig::CJSON
+  PUBLIC assay_library assay_reference assay_probes PkgConfig::CJSON PkgConfig::SQLITE
   PRIVATE PkgConfig::LIBMD OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.c)

@@ -4,27 +4,20 @@ from __future__ import annotations
 
 import argparse
 import importlib.util
-import shutil
 import sys
 import time
 from pathlib import Path
 
 from assay_reports.results import BadResultsError
 
+from assay_benchmarks.command import BAD_USAGE, NOT_DONE, UsageError, find_assay, whole
 from assay_benchmarks.figures import Saved
 from assay_benchmarks.markdown import document
 from assay_benchmarks.parts import PARTS, Outcome
 from assay_benchmarks.random_cases import COUNT
-from assay_benchmarks.runs import BAD_USAGE, NOT_DONE, Bench, UsageError, all_runs
+from assay_benchmarks.runs import Bench, all_runs
 from assay_benchmarks.targets import MET, MISSED, SKIPPED
 
-BUILT = Path(__file__).parents[2] / "build/bin/assay"
-
-
-def _whole(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 0 up")
-    return int(text)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -37,11 +30,11 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("-o", type=Path, metavar="DIR", help="for results files, comparison.md and plots")
     add("--part", action="append", choices=PARTS, help="may repeat; all by default")
-    add("--repeats", type=_whole, metavar="N", help="processes a case, as in `assay bench`")
+    add("--repeats", type=whole, metavar="N", help="processes a case, as in `assay bench`")
     add("--level", choices=("smoke", "quick", "full"), help="how long to sample a case")
-    add("--seed", type=_whole, default=1, metavar="N", help="of the random cases and of all values")
-    add("--count", type=_whole, default=COUNT, metavar="N", help="only the first N random cases")
-    add("--card", type=_whole, default=0, metavar="N", help="the GPU, as in cuda:N")
+    add("--seed", type=whole, default=1, metavar="N", help="of the random cases and of all values")
+    add("--count", type=whole, default=COUNT, metavar="N", help="only the first N random cases")
+    add("--card", type=whole, default=0, metavar="N", help="the GPU, as in cuda:N")
     add("--assay", metavar="FILE", help="by default build/bin/assay, or else the one on PATH")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--keep", action="store_true", help="measure only the runs that DIR lacks")
@@ -50,22 +43,13 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _find_assay(given: str | None) -> Path:
-    found = shutil.which(given) if given else shutil.which(BUILT) or shutil.which("assay")
-    if not found:
-        raise UsageError(
-            f"--assay: {given} is not a program" if given else "build assay, or name it by --assay"
-        )
-    return Path(found).resolve()
-
-
 def _measure(arguments: argparse.Namespace, names: list[str]) -> None:
     options = [
         f"--{name}={value}"
         for name in ("seed", "repeats", "level")
         if (value := getattr(arguments, name)) is not None
     ]
-    assay = _find_assay(arguments.assay)
+    assay = find_assay(arguments.assay)
     arguments.o.mkdir(parents=True, exist_ok=True)
     bench = Bench(assay, arguments.o, arguments.card, options)
     runs = all_runs(arguments.seed, arguments.count)

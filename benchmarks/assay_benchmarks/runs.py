@@ -12,15 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from assay_benchmarks import cases
+from assay_benchmarks.command import BAD_USAGE, UsageError
 from assay_benchmarks.random_cases import random_cases
 
-BAD_USAGE, NOT_DONE = 2, 3
 # libassay's cuBLAS is in plain f32, and this holds PyTorch's to the same.
 SAME_MATH_MODE = {"NVIDIA_TF32_OVERRIDE": "0"}
-
-
-class UsageError(Exception):
-    """Its text names the place and the cause."""
 
 
 @dataclass

@@ -17,6 +17,27 @@ void json_start(void) {
     cJSON_InitHooks(&(cJSON_Hooks){allocate, free});
 }
 
+static bool is_left_open(const char *json) {
+    long depth = 0;
+    bool in_string = false;
+    for (const char *at = json; *at; at++) {
+        if (in_string && *at == '\\' && at[1])
+            at++;
+        else if (*at == '"')
+            in_string = !in_string;
+        else if (!in_string)
+            depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
+    }
+    return depth > 0;
+}
+
+/* cJSON blames the token that is cut, which is on the last line. */
+static bool is_cut_short(const text *content, const char *error) {
+    const char *line_end = strchr(error, '\n');
+    return error >= content->bytes + content->size ||
+           ((!line_end || !line_end[strspn(line_end, " \t\r\n")]) && is_left_open(content->bytes));
+}
+
 static cJSON *parse(const char *path, const text *content, problem *trouble) {
     const char *end = content->bytes;
     cJSON *document = cJSON_ParseWithOpts(content->bytes, &end, true);
@@ -37,8 +58,8 @@ static cJSON *parse(const char *path, const text *content, problem *trouble) {
     }
     const char *cause = memchr(content->bytes, 0, content->size)
                             ? "not JSON in UTF-8: it has NUL bytes"
-                        : end >= content->bytes + content->size
-                            ? "the JSON ends too early"
+                        : is_cut_short(content, end)
+                            ? "the JSON ends too early, so the file is cut short"
                             : "not valid JSON here; JSON has no comments, trailing commas or NaN";
     problem_set(trouble, "%s:%d:%d: %s", path, line, (int)(end - line_start) + 1, cause);
     return NULL;
@@ -53,7 +74,14 @@ cJSON *json_read_document(const char *path, const char *format, problem *trouble
     if (!document)
         return NULL;
     if (!json_is(document, "format", format))
-        problem_set(trouble, "%s: \"format\" must be \"%s\"", path, format);
+        problem_set(trouble, "%s: \"format\" must be \"%s\"; this file is %s", path, format,
+                    strncmp(json_text(document, "format"), "assay-", strlen("assay-")) == 0
+                        ? "another of assay's"
+                        : "from another tool, or lacks it");
+    else if (json_number(document, "version") > FORMAT_VERSION)
+        problem_set(trouble,
+                    "%s: a newer assay wrote it: its \"version\" is %g, and assay %s reads %d",
+                    path, json_number(document, "version"), ASSAY_VERSION, FORMAT_VERSION);
     else if (json_number(document, "version") != FORMAT_VERSION)
         problem_set(trouble, "%s: \"version\" must be %d, the only one that assay %s reads", path,
                     FORMAT_VERSION, ASSAY_VERSION);
@@ -69,6 +97,12 @@ bool json_write(const char *path, const cJSON *document, const char *keep_as, pr
                                 keep_as, trouble);
     free(content);
     return written;
+}
+
+void json_print(FILE *stream, const cJSON *document) {
+    char *content = or_stop(cJSON_Print(document));
+    fprintf(stream, "%s\n", content);
+    free(content);
 }
 
 bool json_check_keys(const cJSON *object, const char *const *allowed, problem *trouble) {
@@ -142,31 +176,20 @@ cJSON *json_set(cJSON *object, const char *key, cJSON *value) {
     return value;
 }
 
-/* 0 if no valid character starts here. */
-static int utf8_length(const unsigned char *at) {
-    int length = *at < 0x80   ? 1
-                 : *at < 0xc2 ? 0
-                 : *at < 0xe0 ? 2
-                 : *at < 0xf0 ? 3
-                 : *at < 0xf5 ? 4
-                              : 0;
-    unsigned low = *at == 0xe0 ? 0xa0 : *at == 0xf0 ? 0x90 : 0x80;
-    unsigned high = *at == 0xed ? 0x9f : *at == 0xf4 ? 0x8f : 0xbf;
-    for (int i = 1; i < length; i++, low = 0x80, high = 0xbf)
-        if (at[i] < low || at[i] > high)
-            return 0;
-    return length;
+void json_set_number(cJSON *object, const char *key, double value) {
+    json_set(object, key, cJSON_CreateNumber(value));
+}
+
+cJSON *json_add_object(cJSON *array) {
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToArray(array, object);
+    return object;
 }
 
 static cJSON *formatted_string(const char *format, va_list arguments) {
     char *string = NULL;
     string = or_stop(vasprintf(&string, format, arguments) < 0 ? NULL : string);
-    for (char *at = string; *at;) {
-        int length = utf8_length((unsigned char *)at);
-        if (length == 0)
-            *at = '?';
-        at += length;
-    }
+    repair_utf8(string);
     cJSON *item = cJSON_CreateString(string);
     free(string);
     return item;

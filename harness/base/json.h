@@ -15,6 +15,7 @@ void json_start(void);
 cJSON *json_read_document(const char *path, const char *format, problem *trouble);
 /* As file_replace does. */
 bool json_write(const char *path, const cJSON *document, const char *keep_as, problem *trouble);
+void json_print(FILE *stream, const cJSON *document);
 /* Rejects anything but an object, a repeated key, and any key not in the NULL-ended list. */
 bool json_check_keys(const cJSON *object, const char *const *allowed, problem *trouble);
 /* Rejects a missing, empty or non-string member. */
@@ -36,6 +37,9 @@ void json_swap_members(cJSON *a, cJSON *b);
 /* Bytes that are not UTF-8, as a driver's log may have, become '?'. */
 void json_set_text(cJSON *object, const char *key, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+void json_set_number(cJSON *object, const char *key, double value);
+/* Appends a new object to the array, and returns it. */
+cJSON *json_add_object(cJSON *array);
 void json_add_text(cJSON *array, const char *format, ...) __attribute__((format(printf, 2, 3)));
 cJSON *json_from_integers(const int64_t *values, int count);
 /* Returns the count, or -1 unless it is an array of at most `capacity` whole numbers. */

@@ -96,9 +96,59 @@ void text_free(text *t) {
     *t = (text){0};
 }
 
-void print_plain(FILE *stream, const char *string) {
+/* 0 if no valid character starts here. */
+static int utf8_length(const unsigned char *at) {
+    int length = *at < 0x80   ? 1
+                 : *at < 0xc2 ? 0
+                 : *at < 0xe0 ? 2
+                 : *at < 0xf0 ? 3
+                 : *at < 0xf5 ? 4
+                              : 0;
+    unsigned low = *at == 0xe0 ? 0xa0 : *at == 0xf0 ? 0x90 : 0x80;
+    unsigned high = *at == 0xed ? 0x9f : *at == 0xf4 ? 0x8f : 0xbf;
+    for (int i = 1; i < length; i++, low = 0x80, high = 0xbf)
+        if (at[i] < low || at[i] > high)
+            return 0;
+    return length;
+}
+
+void repair_utf8(char *string) {
+    for (char *at = string; *at;) {
+        int length = utf8_length((unsigned char *)at);
+        if (length == 0)
+            *at = '?';
+        at += length;
+    }
+}
+
+static void print_without_controls(FILE *stream, const char *string, unsigned char kept) {
     for (const unsigned char *at = (const unsigned char *)string; *at; at++)
-        fputc((*at < ' ' && *at != '\n') || *at == 0x7f ? ' ' : *at, stream);
+        fputc((*at < ' ' && *at != kept) || *at == 0x7f ? ' ' : *at, stream);
+}
+
+void print_plain(FILE *stream, const char *string) {
+    print_without_controls(stream, string, '\n');
+}
+
+void print_line(FILE *stream, const char *lead, text *line) {
+    fputs(lead, stream);
+    print_without_controls(stream, text_view(line), 0);
+    fputc('\n', stream);
+    text_free(line);
+}
+
+uint64_t hash_string(uint64_t earlier, const char *string) {
+    uint64_t hash = earlier ^ 0xcbf29ce484222325;
+    for (; *string; string++)
+        hash = (hash ^ (unsigned char)*string) * 0x100000001b3;
+    return hash;
+}
+
+int utf8_prefix(const char *string, size_t most) {
+    size_t length = strnlen(string, most);
+    while (length > 0 && (string[length] & 0xc0) == 0x80)
+        length--;
+    return (int)length;
 }
 
 void *list_add(pointer_list *list, void *item) {

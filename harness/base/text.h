@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 enum exit_status { EXIT_WELL = 0, EXIT_FINDINGS = 1, EXIT_BAD_INPUT = 2, EXIT_NOT_DONE = 3 };
@@ -35,8 +36,17 @@ const char *text_view(const text *t);
 char *text_take(text *t);
 void text_free(text *t);
 
+/* Bytes that are not UTF-8 become '?'. */
+void repair_utf8(char *string);
 /* Prints text from a driver or a file, without the control bytes that could steer a terminal. */
 void print_plain(FILE *stream, const char *string);
+/* The same as one line, so that no part of it passes for a line of ours. Leaves the text empty. */
+void print_line(FILE *stream, const char *lead, text *line);
+
+/* FNV-1a, onto an earlier hash or 0. Histories and exported names depend on its values. */
+uint64_t hash_string(uint64_t earlier, const char *string);
+/* The longest start of at most `most` bytes that cuts no character. */
+int utf8_prefix(const char *string, size_t most);
 
 /* Owned pointers. Zero is empty. */
 typedef struct {

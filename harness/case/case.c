@@ -226,3 +226,10 @@ void case_print(text *out, const test_case *c) {
     if (c->width)
         text_add(out, "; width=%d", c->width);
 }
+
+char *case_canonical_id(const char *source) {
+    test_case *c = case_parse(source, &(problem){0});
+    char *id = string_format("%s", c ? c->id : source);
+    case_free(c);
+    return id;
+}

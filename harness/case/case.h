@@ -69,6 +69,8 @@ extern const char *const error_kind_names[REF_ERROR_INTERNAL];
 /* Also makes sure that the oracle can judge the case. NULL, with the place and the cause, if not.
  */
 test_case *case_parse(const char *source, problem *trouble);
+/* The canonical spelling, or a copy if it is no case here. The caller frees it. */
+char *case_canonical_id(const char *source);
 void case_free(test_case *c);
 const operand *case_operand(const test_case *c, char letter);
 /* The function, if the case is one elementwise call of its operands; else NULL. */

@@ -261,7 +261,7 @@ bool plan_make(const selection *chosen, case_plan *plan, problem *trouble) {
     bool valid = true;
     for (size_t i = 0; i < chosen->cases.count && valid; i++)
         valid = add_case(&p, chosen->cases.items[i],
-                         (planned_case){.suite = "custom", .devices = ON_ALL}, ~0U, false) ||
+                         (planned_case){.suite = CUSTOM_SUITE, .devices = ON_ALL}, ~0U, false) ||
                 REJECT(trouble, "--case: %s", trouble->message);
     /* Naming cases or files leaves the shipped suites out, unless they are named too. */
     bool unnamed = chosen->suites.count == 0;

@@ -7,6 +7,9 @@
 typedef enum { LEVEL_SMOKE, LEVEL_QUICK, LEVEL_FULL, LEVEL_COUNT } run_level;
 typedef enum { TABLE_CHECKS, TABLE_BENCHMARKS, TABLE_COUNT } table_kind;
 
+/* Of the cases that --case gives. */
+#define CUSTOM_SUITE "custom"
+
 extern const char *const level_names[LEVEL_COUNT];
 extern const char *const table_names[TABLE_COUNT];
 

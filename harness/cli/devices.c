@@ -1,8 +1,6 @@
 #include "supervise/devices.h"
 #include "cli/commands.h"
 
-#include <stdlib.h>
-
 static void add_line(text *out, const char *label, const char *value) {
     if (*value)
         text_add(out, "  %-9s %s\n", label, value);
@@ -37,9 +35,7 @@ static void add_device(text *out, const cJSON *device) {
 enum exit_status command_devices(const options *given) {
     cJSON *found = devices_find(&given->chosen.devices);
     if (given->json) {
-        char *json = or_stop(cJSON_Print(found));
-        puts(json);
-        free(json);
+        json_print(stdout, found);
     } else {
         text out = {0};
         const cJSON *each;

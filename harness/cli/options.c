@@ -29,9 +29,18 @@ enum {
     FUNCTION,
     DTYPE,
     FROM,
-    REPEATS
+    REPEATS,
+    THRESHOLD,
+    FORMAT,
+    HISTORY,
+    LABEL,
+    TESTBED,
+    UNDO,
+    BASELINE
 };
 enum { DEFAULT_TIMEOUT = 60 };
+
+#define DEFAULT_HISTORY "assay-history.db"
 
 /* A JSON number holds every seed up to here. */
 static const uint64_t max_seed = 999999999999999;
@@ -73,6 +82,23 @@ static const struct option_row {
     {DTYPE, TAKES_ACCURACY, "dtype", "DTYPE", "only this dtype; may repeat"},
     {FROM, TAKES_FROM, "from", "RESULTS",
      "take the device, the seed and the failure from this results file"},
+    {HISTORY, TAKES_HISTORY, "history", "FILE", "the history (default: " DEFAULT_HISTORY ")"},
+    {LABEL, TAKES_LABELS, "label", "NAME=VALUE",
+     "keep this with the run, as in commit=4f2a; may repeat"},
+    {TESTBED, TAKES_TESTBED, "testbed", "NAME",
+     "pool the run's cards with their like in this testbed"},
+    {'d', TAKES_FILTER, "device", "DEVICE", "only this device; may repeat"},
+    {'k', TAKES_FILTER, "match", "TEXT", "only cases whose id contains this text; may repeat"},
+    {CASE, TAKES_FILTER, "case", "CASE", "only this case; may repeat"},
+    {UNDO, TAKES_UNDO, "undo", NULL, "take it back"},
+    {THRESHOLD, TAKES_THRESHOLDS, "threshold", "PERCENT",
+     "the least change in a time that counts (default: 5); PERCENT:CASE for one case"},
+    {STRICT, TAKES_VERDICTS, "strict", NULL, "a new known defect fails too"},
+    {FORMAT, TAKES_VERDICTS, "format", "FORMAT", "text, markdown or json (default: text)"},
+    {FORMAT, TAKES_EXPORT, "format", "FORMAT", "one of the above (required)"},
+    {'o', TAKES_EXPORT, "output", "FILE", "write here, and not to standard output"},
+    {BASELINE, TAKES_BASELINE, "baseline", "DEVICE",
+     "give speed-ups against this one, as the page labels it (default: the first)"},
     {JSON, TAKES_JSON, "json", NULL, "print JSON"},
     {SAVE, TAKES_SAVE, "save", "OUT.npy", "write what the first device computed"},
     {BENCH, TAKES_BENCH, "bench", NULL, "list the benchmarks, not the checks"},
@@ -116,14 +142,41 @@ static bool add_word(pointer_list *list, const char *word) {
     return list_add(list, string_format("%s", word));
 }
 
+static bool set_name(const char **name, const char *option, const char *value, problem *trouble) {
+    *name = value;
+    return *value || REJECT(trouble, "%s needs a name, not ''", option);
+}
+
+static bool add_label(pointer_list *labels, const char *label, problem *trouble) {
+    size_t length = strcspn(label, "=");
+    if (length == 0 || !label[length])
+        return REJECT(trouble, "--label must be NAME=VALUE, as in commit=4f2a, not '%s'", label);
+    for (size_t i = 0; i < labels->count; i++)
+        if (strncmp(labels->items[i], label, length + 1) == 0)
+            return REJECT(trouble, "--label %.*s is given twice", (int)length, label);
+    repair_utf8(list_add(labels, string_format("%s", label)));
+    return true;
+}
+
 static bool apply_option(int key, const char *value, options *given, problem *trouble) {
     char *end;
     int level;
     uint64_t count;
     switch (key) {
     case 'o':
-        given->output = value;
-        return *value || REJECT(trouble, "-o needs a name, not ''");
+        return set_name(&given->output, "-o", value, trouble);
+    case FORMAT:
+        return set_name(&given->format, "--format", value, trouble);
+    case HISTORY:
+        return set_name(&given->history, "--history", value, trouble);
+    case TESTBED:
+        return set_name(&given->testbed, "--testbed", value, trouble);
+    case BASELINE:
+        return set_name(&given->baseline, "--baseline", value, trouble);
+    case THRESHOLD:
+        return add_word(&given->thresholds, value);
+    case LABEL:
+        return add_label(&given->labels, value, trouble);
     case 'd':
         return add_word(&given->chosen.devices, value);
     case SUITE:
@@ -145,11 +198,9 @@ static bool apply_option(int key, const char *value, options *given, problem *tr
                    ? add_word(&given->dtypes, ref_types[ref_dtype_named(value)].name)
                    : REJECT(trouble, "--dtype must be f16, bf16, f32 or f64, not '%s'", value);
     case WRITE_KNOWN:
-        given->write_known = value;
-        return *value || REJECT(trouble, "--write-known needs a name, not ''");
+        return set_name(&given->write_known, "--write-known", value, trouble);
     case FROM:
-        given->from = value;
-        return *value || REJECT(trouble, "--from needs a name, not ''");
+        return set_name(&given->from, "--from", value, trouble);
     case LEVEL:
         level = find_name(value, level_names, LEVEL_COUNT);
         given->chosen.level = (run_level)level;
@@ -175,8 +226,7 @@ static bool apply_option(int key, const char *value, options *given, problem *tr
                    ? add_word(&given->expectations, value)
                    : REJECT(trouble, "--expect must be cpu=N, cuda=N or opencl=N, not '%s'", value);
     case SAVE:
-        given->save = value;
-        return *value || REJECT(trouble, "--save needs a name, not ''");
+        return set_name(&given->save, "--save", value, trouble);
     default:
         given->strict |= key == STRICT;
         given->fail_fast |= key == FAIL_FAST;
@@ -184,6 +234,7 @@ static bool apply_option(int key, const char *value, options *given, problem *tr
         given->exhaustive |= key == EXHAUSTIVE;
         given->json |= key == JSON;
         given->bench |= key == BENCH;
+        given->undo |= key == UNDO;
         given->help |= key == 'h';
         return true;
     }
@@ -229,6 +280,7 @@ bool options_parse(const command *which, int count, char **words, options *given
                    problem *trouble) {
     *given = (options){which,
                        {.folder = "suites", .level = LEVEL_QUICK, .seed = DEFAULT_SEED},
+                       .history = DEFAULT_HISTORY,
                        .timeout = DEFAULT_TIMEOUT};
     if (!read_options(which, count, words, given, trouble))
         return false;
@@ -253,7 +305,7 @@ void options_free(options *given) {
     pointer_list *lists[] = {&chosen->devices,     &chosen->suites,   &chosen->suite_files,
                              &chosen->patterns,    &chosen->cases,    &given->known_files,
                              &given->expectations, &given->functions, &given->dtypes,
-                             &given->operands};
+                             &given->thresholds,   &given->labels,    &given->operands};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         list_free(lists[i]);
 }

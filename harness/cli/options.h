@@ -19,16 +19,25 @@ enum option_group {
     TAKES_ACCURACY = 1 << 10,
     TAKES_FROM = 1 << 11,
     TAKES_REPEATS = 1 << 12,
+    TAKES_THRESHOLDS = 1 << 13,
+    TAKES_VERDICTS = 1 << 14,
+    TAKES_EXPORT = 1 << 15,
+    TAKES_HISTORY = 1 << 16,
+    TAKES_LABELS = 1 << 17,
+    TAKES_TESTBED = 1 << 18,
+    TAKES_FILTER = 1 << 19,
+    TAKES_UNDO = 1 << 20,
+    TAKES_BASELINE = 1 << 21,
 };
 
 typedef struct {
     const struct command *command;
     selection chosen;
-    pointer_list known_files, expectations, functions, dtypes, operands;
-    const char *output, *save, *write_known, *from;
+    pointer_list known_files, expectations, functions, dtypes, thresholds, labels, operands;
+    const char *output, *save, *write_known, *from, *format, *history, *testbed, *baseline;
     double timeout;
     int repeats; /* 0 leaves it to the level */
-    bool strict, fail_fast, resume, exhaustive, seed_given, timeout_given, json, bench, help;
+    bool strict, fail_fast, resume, exhaustive, seed_given, timeout_given, json, bench, undo, help;
 } options;
 
 typedef struct command {

@@ -2,22 +2,24 @@
 #include "adapters/adapters.h"
 #include "base/files.h"
 #include "cli/commands.h"
+#include "history/history.h"
 
 #include <errno.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* The package's exit status when it lacks a module; -1 means that there is no such Python. */
 enum { PYTHON_LACKS_MODULES = 4, NO_PYTHON = -1 };
 
-static int run_python(const char *python, const pointer_list *files, const char *directory) {
+static int run_python(const char *python, const pointer_list *arguments) {
     char *entry = shipped_path("reports");
-    const char **words = allocate_zeroed((files->count + 5) * sizeof *words);
-    memcpy(words, (const char *[]){python, "-B", entry, directory}, 4 * sizeof *words);
-    memcpy(words + 4, files->items, files->count * sizeof *words);
+    const char **words = allocate_zeroed((arguments->count + 4) * sizeof *words);
+    memcpy(words, (const char *[]){python, "-B", entry}, 3 * sizeof *words);
+    memcpy(words + 3, arguments->items, arguments->count * sizeof *words);
     pid_t child;
     int status = 0;
     fflush(stdout);
@@ -29,12 +31,12 @@ static int run_python(const char *python, const pointer_list *files, const char 
     return !started ? NO_PYTHON : WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_NOT_DONE;
 }
 
-enum exit_status write_report(const pointer_list *files, const char *directory) {
+static enum exit_status run_package(const pointer_list *arguments) {
     const char *const *python = python_candidates();
     const char *first = *python;
     bool any_python = false;
     for (; *python; python++) {
-        int status = run_python(*python, files, directory);
+        int status = run_python(*python, arguments);
         if (status != NO_PYTHON && status != PYTHON_LACKS_MODULES)
             return status == EXIT_WELL        ? EXIT_WELL
                    : status == EXIT_BAD_INPUT ? EXIT_BAD_INPUT
@@ -50,13 +52,60 @@ enum exit_status write_report(const pointer_list *files, const char *directory) 
     return complain(EXIT_NOT_DONE, trouble.message);
 }
 
+enum exit_status write_report(const char *file, const char *directory) {
+    pointer_list arguments = {0};
+    list_add(&arguments, string_format("--output=%s", directory));
+    list_add(&arguments, string_format("--results=%s", file));
+    enum exit_status status = run_package(&arguments);
+    list_free(&arguments);
+    return status;
+}
+
+/* The package reads no database. It gets the analysis as JSON, in a file that it inherits. */
+static enum exit_status add_history(const char *path, gate_rules *rules, pointer_list *arguments) {
+    history h;
+    cJSON *view = history_open(&h, path, TO_READ) ? history_view(&h, rules) : NULL;
+    char *json = view ? or_stop(cJSON_PrintUnformatted(view)) : NULL;
+    cJSON_Delete(view);
+    enum exit_status status = history_close(&h) ? EXIT_WELL : complain(h.status, h.trouble.message);
+    int descriptor = json && status == EXIT_WELL ? memfd_create("history", 0) : -1;
+    if (descriptor >= 0 && write_fully(descriptor, json, strlen(json)))
+        list_add(arguments, string_format("--history=/dev/fd/%d", descriptor));
+    else if (status == EXIT_WELL)
+        status = complain(EXIT_NOT_DONE, "there is no memory for the history's analysis");
+    free(json);
+    return status;
+}
+
+static enum exit_status add_results(const char *path, pointer_list *arguments) {
+    problem trouble;
+    cJSON *results = results_read(path, &trouble);
+    if (!results)
+        return complain(EXIT_BAD_INPUT, trouble.message);
+    cJSON_Delete(results);
+    list_add(arguments, string_format("--results=%s", path));
+    return EXIT_WELL;
+}
+
 enum exit_status command_report(const options *given) {
-    for (size_t i = 0; i < given->operands.count; i++) {
-        problem trouble;
-        cJSON *results = json_read_document(given->operands.items[i], "assay-results", &trouble);
-        if (!results)
-            return complain(EXIT_BAD_INPUT, trouble.message);
-        cJSON_Delete(results);
+    problem trouble;
+    gate_rules rules = {0};
+    pointer_list arguments = {0};
+    enum exit_status status = rules_add_thresholds(&rules, &given->thresholds, &trouble)
+                                  ? EXIT_WELL
+                                  : complain(EXIT_BAD_INPUT, trouble.message);
+    list_add(&arguments, string_format("--output=%s", given->output));
+    if (given->baseline)
+        list_add(&arguments, string_format("--baseline=%s", given->baseline));
+    for (size_t i = 0; i < given->operands.count && status == EXIT_WELL; i++) {
+        const char *path = given->operands.items[i];
+        status = is_database_file(path) ? add_history(path, &rules, &arguments)
+                                        : add_results(path, &arguments);
     }
-    return write_report(&given->operands, given->output);
+    if (status == EXIT_WELL)
+        status = rules_were_all_used(&rules, &trouble) ? run_package(&arguments)
+                                                       : complain(EXIT_BAD_INPUT, trouble.message);
+    list_free(&arguments);
+    rules_free(&rules);
+    return status;
 }

@@ -211,16 +211,14 @@ enum exit_status command_bench(const options *given) {
 /* The verdict stands without the report, which can be made later or elsewhere. */
 static enum exit_status run_and_report(const options *given, unsigned tables, const char *directory,
                                        const char *path, const char *report) {
-    pointer_list files = {0};
     bool written;
     enum exit_status status = run_selection(given, tables, directory, path, &written);
     if (written && path) {
-        printf("Results: %s\n", (char *)list_add(&files, string_format("%s", path)));
-        if (write_report(&files, report) != EXIT_WELL)
+        printf("Results: %s\n", path);
+        if (write_report(path, report) != EXIT_WELL)
             complain(status,
                      "there is no new report; `assay report` makes one from the results file");
     }
-    list_free(&files);
     return status;
 }
 

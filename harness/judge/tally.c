@@ -336,6 +336,14 @@ void tally_report_errors(const tally *t, const test_case *c, cJSON *row) {
     if (!t->worst || !(json_is(row, "status", "pass") || json_get(row, "failure")))
         return;
     json_set(row, "worst_ulp", cJSON_CreateNumber(to_four_digits(t->worst_error)));
+    cJSON *subject = json_set(row, "worst_of", cJSON_CreateObject());
+    json_set_text(subject, "function", "%s", case_sole_function(c));
+    json_set_text(subject, "dtype", "%s", ref_types[case_dtype(c)].name);
+    /* Whole steps from the rounded value reach half a ULP further from the exact one. */
+    if (json_get(t->worst, "bound"))
+        json_set_number(subject, "limit_ulp",
+                        json_number(t->worst, "bound") +
+                            json_is(t->worst, "metric", "steps") / 2.0);
     if (!t->measures_accuracy)
         return;
     cJSON *accuracy = json_set(row, "accuracy", cJSON_CreateObject());

@@ -31,7 +31,7 @@ void tally_free(tally *t);
 
 /* Adds the result's elements, and concludes the row from all so far. */
 void tally_values(tally *t, const evidence *e, cJSON *row);
-/* Adds "worst_ulp" for a function of its operands, and perhaps "accuracy". */
+/* Adds "worst_ulp" and "worst_of" for a function of its operands, and perhaps "accuracy". */
 void tally_report_errors(const tally *t, const test_case *c, cJSON *row);
 
 #endif

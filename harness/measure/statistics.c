@@ -13,6 +13,10 @@ static int compare_doubles(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+void sort_doubles(double *values, size_t count) {
+    qsort(values, count, sizeof *values, compare_doubles);
+}
+
 static double quantile(const double *sorted, int count, double share) {
     double place = share * (count - 1);
     double below = sorted[(int)floor(place)], above = sorted[(int)ceil(place)];
@@ -34,7 +38,7 @@ spread spread_of(const double *values, int count) {
         return (spread){0};
     size_t bytes = (size_t)count * sizeof *values;
     double *sorted = memcpy(allocate_zeroed(bytes), values, bytes);
-    qsort(sorted, (size_t)count, sizeof *sorted, compare_doubles);
+    sort_doubles(sorted, (size_t)count);
     /* How many values lie below the median is binomial. */
     int outside = (int)fmax(0, floor((count - normal_quantile * sqrt(count) - 1) / 2));
     spread s = {sorted[0],

@@ -19,6 +19,10 @@ static void print_field(FILE *stream, const char *label, const char *value) {
     fputc('\n', stream);
 }
 
+static const char *text_of(const cJSON *item) {
+    return cJSON_IsString(item) ? item->valuestring : "";
+}
+
 static void print_failure(FILE *stream, const cJSON *failure) {
     text line = {0};
     const cJSON *each;
@@ -29,7 +33,7 @@ static void print_failure(FILE *stream, const cJSON *failure) {
     print_field(stream, "at", text_view(&line));
     text_free(&line);
     cJSON_ArrayForEach(each, json_get(failure, "inputs")) {
-        text_add(&line, "%s = %s", each->string, each->valuestring);
+        text_add(&line, "%s = %s", each->string ? each->string : "", text_of(each));
         print_field(stream, "input", text_view(&line));
         text_free(&line);
     }
@@ -37,7 +41,7 @@ static void print_failure(FILE *stream, const cJSON *failure) {
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         print_field(stream, keys[i], json_text(failure, keys[i]));
     cJSON_ArrayForEach(each, json_get(failure, "bounds")) {
-        print_field(stream, "bound", each->valuestring);
+        print_field(stream, "bound", text_of(each));
     }
 }
 

@@ -216,7 +216,7 @@ def test_a_suite_of_ones_own(assay):
     ("change", "complaint"),
     [
         ({"format": "other"}, '"format" must be "assay-suite"'),
-        ({"version": 2}, '"version" must be 1'),
+        ({"version": 2}, "a newer assay wrote it"),
         ({"name": "blas"}, 'already a suite called "blas"'),
         ({"source": ""}, '"source" must be a string'),
         ({"chekcs": []}, 'unknown key "chekcs"'),

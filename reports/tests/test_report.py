@@ -137,7 +137,7 @@ def test_several_files_keep_their_devices_apart(assay):
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
-        ({"version": 2}, '"version" must be 1'),
+        ({"version": 2}, "a newer assay wrote it"),
         ({"devices": None}, "devices is missing"),
         ({"checks": [5]}, "checks[0] must be an object"),
         ({"checks": [row("s", "x", "fine")]}, "checks[0].status is 'fine'"),

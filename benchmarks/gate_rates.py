@@ -1,0 +1,147 @@
+"""Measures the gate on real runs of one build: its false alarms, and the slowdowns that it catches.
+
+A slowdown is planted by scaling a later run's times, so the noise of both sides is real. Runs that
+DIR has already are used as they are.
+"""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import json
+import statistics
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from assay_benchmarks.command import UsageError, call, run_script, whole
+
+Results = dict[str, Any]
+VERDICTS = (0, 1, 3)
+DETECTION_TARGET = 0.95
+
+
+def _slimmed(path: Path) -> Results:
+    """Each process keeps its median as its only sample, which is all that a gate reads."""
+    results: Results = json.loads(path.read_text())
+    for row in results["benchmarks"]:
+        medians = [statistics.median(each["samples_s"]) for each in row.get("processes", [])]
+        row["processes"] = [{"samples_s": [median]} for median in medians]
+    return results
+
+
+def _slowed(row: Results, factor: float) -> Results:
+    processes = [{"samples_s": [each["samples_s"][0] * factor]} for each in row["processes"]]
+    return {**row, "processes": processes}
+
+
+def _padded(rows: list[Results], count: int) -> list[Results]:
+    """With copies under other ids, so that the correction is for a whole sweep."""
+    copies = itertools.islice(itertools.cycle(rows), max(count - len(rows), 0))
+    return rows + [{**row, "id": f"copy {i}"} for i, row in enumerate(copies)]
+
+
+class Gate:
+    def __init__(self, assay: Path, scratch: Path) -> None:
+        self.assay, self.scratch = assay, scratch
+
+    def _saved(self, name: str, results: Results) -> Path:
+        (self.scratch / name).write_text(json.dumps(results))
+        return self.scratch / name
+
+    def _judge(self, *words: object) -> Results:
+        document: Results = json.loads(call(self.assay, *words, "--json", statuses=VERDICTS))
+        return document
+
+    def compare(self, old: Results, new: Results) -> Results:
+        return self._judge("compare", self._saved("old.json", old), self._saved("new.json", new))
+
+    def track(self, results: Results) -> Results:
+        history = f"--history={self.scratch}/history.db"
+        call(self.assay, "track", "add", self._saved("new.json", results), history)
+        return self._judge("track", "gate", history)
+
+    def caught(self, old: Results, new: Results, slowed: range, factor: float) -> int:
+        rows = [_slowed(r, factor) if i in slowed else r for i, r in enumerate(new["benchmarks"])]
+        changes = self.compare(old, {**new, "benchmarks": rows})["changes"]
+        return sum(changes[i]["verdict"] == "slower" for i in slowed)
+
+
+def _collect(assay: Path, arguments: argparse.Namespace) -> tuple[list[Results], int]:
+    """The runs, and the number of cases in the whole sweep."""
+    listing = arguments.o / "sweep.txt"
+    chosen = ["-d", arguments.d, "--level", arguments.level]
+    if not listing.exists():
+        listing.write_text(call(assay, "list", "--bench", *chosen))
+    sweep = listing.read_text().splitlines()
+    chosen += [f"--case={case}" for case in sweep[:: arguments.every]] * (arguments.every > 1)
+    paths = [arguments.o / f"run-{number + 1}.json" for number in range(arguments.runs)]
+    for path in paths:
+        if not path.exists():
+            call(assay, "bench", "-o", path, "--repeats", arguments.repeats, *chosen)
+            print(f"measured {path}", file=sys.stderr)
+    runs = [_slimmed(path) for path in paths]
+    for path, run in zip(paths, runs):
+        if not run["run"]["complete"] or len(run["devices"]) != 1:
+            raise UsageError(f"{path} must be a complete run of one device")
+    return runs, len(sweep)
+
+
+def _print_alarms(what: str, documents: list[Results]) -> int:
+    alarms = sum(each["verdict"] == "fail" for each in documents)
+    counts = sum((Counter(each["counts"]) for each in documents), Counter())
+    shares = ", ".join(f"{n / counts.total():.1%} {verdict}" for verdict, n in counts.most_common())
+    print(f"{what}: {alarms} false alarms in {len(documents)}; the cases are {shares}")
+    return alarms
+
+
+def _print_caught(what: str, caught: int, planted: int) -> bool:
+    print(f"{what}: {caught} of {planted} caught, {caught / planted:.1%}")
+    return caught / planted >= DETECTION_TARGET
+
+
+def measure(assay: Path, arguments: argparse.Namespace) -> bool:
+    if arguments.runs < 2 or arguments.every < 1:
+        raise UsageError("--runs must be at least 2, and --every at least 1")
+    runs, sweep_size = _collect(assay, arguments)
+    count, factor = len(runs[0]["benchmarks"]), 1 + arguments.slowdown / 100
+    print(f"{runs[0]['devices'][0]['name']}: {len(runs)} runs of {count} of {sweep_size} cases")
+    padded = [{**run, "benchmarks": _padded(run["benchmarks"], sweep_size)} for run in runs]
+    with tempfile.TemporaryDirectory() as scratch:
+        gate = Gate(assay, Path(scratch))
+        alarms = _print_alarms(
+            "compare, each run with the next", [*map(gate.compare, runs, runs[1:])]
+        )
+        every_pair = [gate.compare(*pair) for pair in itertools.permutations(runs, 2)]
+        _print_alarms("compare, every pair in both orders", every_pair)
+        alarms += _print_alarms("track gate, night by night", [*map(gate.track, runs)][1:])
+        pairs = list(zip(padded, padded[1:]))
+        planted = len(pairs) * count
+        met = _print_caught(
+            f"{arguments.slowdown}% slower, in all {count} cases at once",
+            sum(gate.caught(*pair, range(count), factor) for pair in pairs),
+            planted,
+        )
+        met &= _print_caught(
+            f"{arguments.slowdown}% slower, in one case of {sweep_size} at a time",
+            sum(gate.caught(*p, range(i, i + 1), factor) for p in pairs for i in range(count)),
+            planted,
+        )
+    return met and alarms == 0
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="Exit status: 0 if no run alarms the next, and 95% are caught; else 1.",
+    )
+    add = parser.add_argument
+    add("-d", required=True, metavar="DEVICE", help="one device")
+    add("--runs", type=whole, default=21, metavar="N")
+    add("--repeats", type=whole, default=5, metavar="N", help="as in `assay bench`")
+    add("--level", default="quick", help="as in `assay bench`")
+    add("--every", type=whole, default=1, metavar="N", help="only every Nth case of the sweep")
+    add("--slowdown", type=whole, default=10, metavar="PERCENT")
+    run_script(parser, measure)

@@ -1,0 +1,186 @@
+#include "cli/commands.h"
+#include "history/history.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* What was done is said only once it is on the disk. */
+static enum exit_status close_and_tell(history *h, text *done) {
+    bool is_well = history_close(h);
+    if (is_well)
+        print_plain(stdout, text_view(done));
+    text_free(done);
+    return is_well ? EXIT_WELL : complain(h->status, h->trouble.message);
+}
+
+static bool read_night(history *h, const options *given, const char *path, night *n) {
+    problem trouble;
+    cJSON *results = results_read(path, &trouble);
+    *n = (night){0};
+    if (results)
+        night_from_results(h, results, given->testbed ? given->testbed : "", n);
+    else
+        history_stop(h, trouble.message);
+    return history_is_well(h);
+}
+
+static bool names_file(const char *word) {
+    return !same_string(word, "last") && word[strspn(word, "0123456789")] &&
+           access(word, F_OK) == 0;
+}
+
+static int64_t find_run(history *h, const options *given, const char *word) {
+    if (!names_file(word))
+        return history_find_run(h, word);
+    night n;
+    if (read_night(h, given, word, &n) && !n.run)
+        history_reject(h, "the run in %s has not been added", word);
+    night_free(&n);
+    return n.run;
+}
+
+static void add_file(history *h, const options *given, const char *path, text *done) {
+    night n;
+    if (read_night(h, given, path, &n) && n.run) {
+        text_add(done, "%s is already run %lld%s; nothing changed\n", path, (long long)n.run,
+                 history_is_dropped(h, n.run) ? ", which is dropped" : "");
+    } else if (history_is_well(h)) {
+        night_store(h, &n, &given->labels);
+        text_add(done, "%s is now run %lld of %s\n", path, (long long)n.run, h->path);
+    }
+    night_free(&n);
+}
+
+enum exit_status command_track_add(const options *given) {
+    history h;
+    text done = {0};
+    bool is_new = access(given->history, F_OK) != 0;
+    /* Bad input must not leave an empty history behind. */
+    for (size_t i = 0; i < given->operands.count && is_new; i++) {
+        problem trouble;
+        cJSON *results = results_read(given->operands.items[i], &trouble);
+        if (!results)
+            return complain(EXIT_BAD_INPUT, trouble.message);
+        cJSON_Delete(results);
+    }
+    history_open(&h, given->history, TO_ADD);
+    for (size_t i = 0; i < given->operands.count && history_is_well(&h); i++)
+        add_file(&h, given, given->operands.items[i], &done);
+    return close_and_tell(&h, &done);
+}
+
+/* A file that has been added is judged as it was stored, with its labels and its testbed. */
+static void find_night(history *h, const options *given, const char *word, night *n) {
+    *n = (night){0};
+    if (names_file(word) && (!read_night(h, given, word, n) || !n->run))
+        return;
+    int64_t run = n->run ? n->run : history_find_run(h, word);
+    night_free(n);
+    night_load(h, run, n);
+    if (given->testbed && !same_string(given->testbed, n->testbed))
+        history_reject(h, "run %lld was not added with --testbed '%s'", (long long)run,
+                       given->testbed);
+}
+
+enum exit_status command_track_gate(const options *given) {
+    const char *word = given->operands.count ? given->operands.items[0] : "last";
+    problem trouble;
+    gate_rules rules;
+    output_form form;
+    if (!gate_options_read(given, &rules, &form, &trouble)) {
+        rules_free(&rules);
+        return complain(EXIT_BAD_INPUT, trouble.message);
+    }
+    history h;
+    night tonight = {0};
+    if (history_open(&h, given->history, TO_READ))
+        find_night(&h, given, word, &tonight);
+    cJSON *document = history_is_well(&h) ? history_gate(&h, &tonight, word, &rules) : NULL;
+    enum exit_status status = close_and_tell(&h, &(text){0});
+    if (status == EXIT_WELL)
+        status = gate_conclude(document, &rules, form);
+    else
+        cJSON_Delete(document);
+    night_free(&tonight);
+    rules_free(&rules);
+    return status;
+}
+
+static history_filter filter_of(const options *given, pointer_list *ids) {
+    for (size_t i = 0; i < given->chosen.cases.count; i++)
+        list_add(ids, case_canonical_id(given->chosen.cases.items[i]));
+    return (history_filter){&given->chosen.devices, &given->chosen.patterns, ids};
+}
+
+enum exit_status command_track_accept(const options *given) {
+    history h;
+    text done = {0};
+    pointer_list ids = {0};
+    history_filter filter = filter_of(given, &ids);
+    if (history_open(&h, given->history, TO_CHANGE)) {
+        int64_t run = find_run(&h, given, given->operands.items[0]);
+        int cards = history_accept(&h, run, filter, given->undo);
+        text_add(&done, "run %lld is %s the normal of %s on %d card%s\n", (long long)run,
+                 given->undo ? "no longer" : "now",
+                 ids.count + filter.patterns->count ? "those cases" : "all cases", cards,
+                 cards == 1 ? "" : "s");
+    }
+    list_free(&ids);
+    return close_and_tell(&h, &done);
+}
+
+enum exit_status command_track_drop(const options *given) {
+    history h;
+    text done = {0};
+    history_open(&h, given->history, TO_CHANGE);
+    for (size_t i = 0; i < given->operands.count && history_is_well(&h); i++) {
+        int64_t run = find_run(&h, given, given->operands.items[i]);
+        bool changed = history_set_dropped(&h, run, !given->undo);
+        text_add(&done, "run %lld %s\n", (long long)run,
+                 given->undo ? (changed ? "is back" : "was not dropped")
+                 : changed   ? "is dropped; --undo brings it back"
+                             : "was already dropped");
+    }
+    return close_and_tell(&h, &done);
+}
+
+/* Takes the document. `print` gives it as text. */
+static enum exit_status close_and_show(history *h, const options *given, cJSON *document,
+                                       void (*print)(FILE *, const cJSON *)) {
+    enum exit_status status = close_and_tell(h, &(text){0});
+    if (status == EXIT_WELL)
+        (given->json ? json_print : print)(stdout, document);
+    cJSON_Delete(document);
+    return status;
+}
+
+enum exit_status command_track_list(const options *given) {
+    history h;
+    cJSON *document = cJSON_CreateObject();
+    if (history_open(&h, given->history, TO_READ))
+        json_set(document, "runs", history_runs(&h));
+    return close_and_show(&h, given, document, print_runs);
+}
+
+enum exit_status command_track_changes(const options *given) {
+    history h;
+    problem trouble;
+    gate_rules rules = {0};
+    pointer_list ids = {0};
+    history_open(&h, given->history, TO_READ);
+    if (!rules_add_thresholds(&rules, &given->thresholds, &trouble))
+        history_stop(&h, trouble.message);
+    cJSON *document = history_changes(&h, &rules, filter_of(given, &ids), NULL);
+    double series_count = 0;
+    const cJSON *card;
+    cJSON_ArrayForEach(card, json_get(document, "cards")) {
+        series_count += json_number(card, "series_count");
+    }
+    if (series_count == 0)
+        history_reject(&h, "it has no timings that match");
+    if (!rules_were_all_used(&rules, &trouble))
+        history_stop(&h, trouble.message);
+    rules_free(&rules);
+    list_free(&ids);
+    return close_and_show(&h, given, document, print_changes);
+}

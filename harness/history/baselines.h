@@ -1,0 +1,19 @@
+/* Chooses from a case's past what tonight's outcome is held against. */
+#ifndef HARNESS_HISTORY_BASELINES_H
+#define HARNESS_HISTORY_BASELINES_H
+
+#include "compare/status_change.h"
+#include "history/series.h"
+
+typedef struct {
+    case_pair pair; /* first, so that a list of these is a list of those */
+    outcome old;
+    char names[MAX_BASELINES][64];
+    int good_sighting; /* the last in which the case was as it should be, or -1 */
+} tracked_pair;
+
+/* `new` is NULL if the run lacks the case. False if there is then nothing to say. */
+bool pair_with_past(const card_past *past, size_t name, table_kind table, const night *tonight,
+                    const outcome *new, double threshold, tracked_pair *tracked);
+
+#endif

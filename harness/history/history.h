@@ -1,0 +1,41 @@
+/* What `assay track` does with a history; docs/tracking.md describes the documents. */
+#ifndef HARNESS_HISTORY_HISTORY_H
+#define HARNESS_HISTORY_HISTORY_H
+
+#include "compare/rules.h"
+#include "history/series.h"
+
+/* No devices means all. So does no patterns and no cases; those are in canonical spelling. */
+typedef struct {
+    const pointer_list *devices, *patterns, *cases;
+} history_filter;
+
+/* A list of all runs, in order of time. */
+cJSON *history_runs(history *h);
+/* `word` is a number, "last", or a label as NAME=VALUE. 0, with an error, unless it names one. */
+int64_t history_find_run(history *h, const char *word);
+bool history_is_dropped(history *h, int64_t run);
+/* Says whether that changed anything. */
+bool history_set_dropped(history *h, int64_t run, bool dropped);
+/* The number and the description of each card last seen at the run's host, or in its testbed. */
+sqlite3_stmt *history_cards_at(history *h, const night *n);
+/* Makes the run the start of the normal, or undoes that. Gives the number of cards. */
+int history_accept(history *h, int64_t run, history_filter filter, bool undo);
+bool filter_takes_case(history_filter filter, const char *id);
+bool filter_takes_device(history_filter filter, const cJSON *device);
+
+/* A comparison of the run with those before it. */
+cJSON *history_gate(history *h, const night *tonight, const char *name, gate_rules *rules);
+
+typedef void card_visitor(const card_past *past, cJSON *card);
+
+/* Each card's steps and drifts. `visit`, unless NULL, may add to the card's entry. */
+cJSON *history_changes(history *h, gate_rules *rules, history_filter filter, card_visitor *visit);
+void print_changes(FILE *stream, const cJSON *changes);
+/* Of an object whose "runs" are from history_runs. */
+void print_runs(FILE *stream, const cJSON *document);
+
+/* All that the report shows of a history. */
+cJSON *history_view(history *h, gate_rules *rules);
+
+#endif

@@ -1,0 +1,166 @@
+#include "history/series.h"
+
+#include "compare/selection.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A letter sorts after every date. */
+static const moment end_of_time = {"A", 0};
+
+series *past_series(const card_past *past, size_t name, table_kind table) {
+    return &past->all[name * TABLE_COUNT + table];
+}
+
+const sighting *past_sighting(const card_past *past, const point *p) {
+    return past->sightings.items[p->sighting];
+}
+
+outcome past_outcome(const card_past *past, size_t name, table_kind table, const point *p) {
+    char **names = (char **)past->names.items;
+    return (outcome){.table = table,
+                     .id = names[name],
+                     .suite = names[p->suite],
+                     .status = p->status,
+                     .excuse = p->excuse,
+                     .work = p->work,
+                     .worst_ulp = p->worst_ulp,
+                     .time = p->time,
+                     .sm_clock_hz = p->sm_clock_hz,
+                     .cause = names[p->cause],
+                     .message = "",
+                     .repeat = "",
+                     .via = names[p->via],
+                     .throttled = ""};
+}
+
+static void load_names(history *h, card_past *past) {
+    list_add(&past->names, string_format("%s", ""));
+    sqlite3_stmt *query = history_query(h, "SELECT id, name FROM names ORDER BY id", "");
+    while (history_next(h, query)) {
+        if (sqlite3_column_int64(query, 0) != (int64_t)past->names.count)
+            history_reject(h, "the history is damaged: name %zu is gone", past->names.count);
+        list_add(&past->names, string_format("%s", column_text(query, 1)));
+    }
+}
+
+static int32_t column_name(history *h, const card_past *past, sqlite3_stmt *query, int column) {
+    int64_t name = sqlite3_column_int64(query, column);
+    if (name >= 0 && name < (int64_t)past->names.count)
+        return (int32_t)name;
+    history_reject(h, "the history is damaged: name %lld is gone", (long long)name);
+    return 0;
+}
+
+static bool says_the_same(const card_past *past, const point *a, const point *b) {
+    return !a->time.count && !b->time.count && a->status == b->status && a->excuse == b->excuse &&
+           past_sighting(past, a)->level == past_sighting(past, b)->level;
+}
+
+static void add_point(const card_past *past, series *s, const point *p) {
+    /* The last two stay apart, since the very last may be the run under judgement. */
+    if (s->count > 1 && says_the_same(past, &s->points[s->count - 2], &s->points[s->count - 1]) &&
+        past_sighting(past, &s->points[s->count - 1])->run != past_sighting(past, p)->run) {
+        s->points[s->count - 2] = s->points[s->count - 1];
+        s->count--;
+    } else if ((s->count & (s->count - 1)) == 0) {
+        s->points = or_stop(realloc(s->points, (size_t)(2 * s->count + 1) * sizeof *s->points));
+    }
+    s->points[s->count++] = *p;
+}
+
+static void load_points(history *h, card_past *past, int64_t device, bool with_checks) {
+    sqlite3_stmt *query = history_query(h,
+                                        "SELECT " STORED_FIGURES ", name, suite, cause, via"
+                                        " FROM outcomes WHERE device = ? AND is_benchmark >= ?",
+                                        "ii", device, (int64_t)!with_checks);
+    while (history_next(h, query)) {
+        outcome o = read_stored_figures(h, query);
+        int32_t name = column_name(h, past, query, STORED_FIGURE_COUNT);
+        point p = {.sighting = (int)past->sightings.count - 1,
+                   .suite = column_name(h, past, query, STORED_FIGURE_COUNT + 1),
+                   .cause = column_name(h, past, query, STORED_FIGURE_COUNT + 2),
+                   .via = column_name(h, past, query, STORED_FIGURE_COUNT + 3),
+                   .status = (uint8_t)o.status,
+                   .excuse = (uint8_t)o.excuse,
+                   .worst_ulp = o.worst_ulp,
+                   .sm_clock_hz = (float)o.sm_clock_hz,
+                   .work = o.work,
+                   .time = o.time};
+        if (o.status != STATUS_NOT_RUN)
+            add_point(past, past_series(past, (size_t)name, o.table), &p);
+    }
+}
+
+static void load_sightings(history *h, int64_t card, const moment *until, bool with_checks,
+                           card_past *past) {
+    sqlite3_stmt *query = history_query(
+        h,
+        "SELECT d.id, r.id, header, description FROM devices d JOIN runs r ON r.id = d.run"
+        " WHERE card = ? AND NOT dropped AND (started, r.id) <= (?, ?) ORDER BY started, r.id, "
+        "d.id",
+        "isi", card, until->started, until->run);
+    while (history_next(h, query)) {
+        sighting *seen = list_add(&past->sightings, allocate_zeroed(sizeof *seen));
+        seen->run = sqlite3_column_int64(query, 1);
+        seen->header = column_object(h, query, 2);
+        seen->device = column_object(h, query, 3);
+        seen->about = json_get(seen->header, "run");
+        seen->level = level_of_run(seen->about);
+        history_add_labels(h, seen->run, json_get(seen->header, "run"));
+        load_points(h, past, sqlite3_column_int64(query, 0), with_checks);
+    }
+}
+
+static int sightings_before(const card_past *past, moment when) {
+    size_t count = 0;
+    for (; count < past->sightings.count; count++) {
+        const sighting *seen = past->sightings.items[count];
+        int order = strcmp(json_text(seen->about, "started"), when.started);
+        if (order > 0 || (order == 0 && seen->run >= when.run))
+            break;
+    }
+    return (int)count;
+}
+
+/* Name 0 stands for all cases. */
+static void load_acceptances(history *h, int64_t card, const moment *until, card_past *past) {
+    sqlite3_stmt *query = history_query(
+        h,
+        "SELECT name, started, r.id FROM acceptances JOIN runs r ON r.id = run"
+        " WHERE card = ? AND NOT dropped AND (started, r.id) <= (?, ?) ORDER BY started, r.id",
+        "isi", card, until->started, until->run);
+    int64_t last_run = 0;
+    for (int from = 0; history_next(h, query);) {
+        size_t name = (size_t)column_name(h, past, query, 0);
+        moment when = {column_text(query, 1), sqlite3_column_int64(query, 2)};
+        from = when.run == last_run ? from : sightings_before(past, when);
+        last_run = when.run;
+        for (size_t i = name * TABLE_COUNT; i < (name ? name + 1 : past->names.count) * TABLE_COUNT;
+             i++) {
+            past->all[i].normal_from = from;
+            past->all[i].accepted_run = when.run;
+        }
+    }
+}
+
+void past_load(history *h, int64_t card, const moment *until, bool with_checks, card_past *past) {
+    *past = (card_past){0};
+    load_names(h, past);
+    past->all = allocate_zeroed(past->names.count * TABLE_COUNT * sizeof *past->all);
+    load_sightings(h, card, until ? until : &end_of_time, with_checks, past);
+    load_acceptances(h, card, until ? until : &end_of_time, past);
+}
+
+void past_free(card_past *past) {
+    for (size_t i = 0; i < past->names.count * TABLE_COUNT; i++)
+        free(past->all[i].points);
+    for (size_t i = 0; i < past->sightings.count; i++) {
+        sighting *seen = past->sightings.items[i];
+        cJSON_Delete(seen->header);
+        cJSON_Delete(seen->device);
+    }
+    free(past->all);
+    list_free(&past->sightings);
+    list_free(&past->names);
+}

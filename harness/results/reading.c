@@ -1,0 +1,172 @@
+#include "results/reading.h"
+
+#include "case/suite.h"
+#include "measure/statistics.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+const char *const status_names[STATUS_COUNT] = {"pass",  "fail",        "crash",  "timeout",
+                                                "error", "unsupported", "not_run"};
+
+static const double least_amount = 1e-30, most_amount = 1e39;
+
+static void repair_texts(cJSON *item) {
+    for (; item; item = item->next) {
+        if (item->string)
+            repair_utf8(item->string);
+        if (item->valuestring)
+            repair_utf8(item->valuestring);
+        repair_texts(item->child);
+    }
+}
+
+/* Each message starts with the key, so that a caller can put the place in front. */
+static bool has_texts(const cJSON *object, const char *const *keys, problem *trouble) {
+    for (; *keys; keys++)
+        if (!cJSON_IsString(json_get(object, *keys)))
+            return REJECT(trouble, "%s %s", *keys,
+                          json_get(object, *keys) ? "must be a string" : "is missing");
+    return true;
+}
+
+static bool is_amount(const cJSON *item) {
+    return cJSON_IsNumber(item) && (item->valuedouble == 0 || (item->valuedouble > least_amount &&
+                                                               item->valuedouble < most_amount));
+}
+
+static bool may_be_amounts(const cJSON *object, const char *const *keys, problem *trouble) {
+    for (; *keys; keys++) {
+        const cJSON *item = json_get(object, *keys);
+        if (item && !is_amount(item))
+            return REJECT(trouble, "%s must be %s", *keys,
+                          cJSON_IsNumber(item) ? "0, or from 1e-30 to 1e39" : "a number");
+    }
+    return true;
+}
+
+typedef bool entry_check(cJSON *entry, const cJSON *results, problem *trouble);
+
+static bool check_list(const cJSON *owner, const char *key, entry_check *check,
+                       const cJSON *results, problem *trouble) {
+    const cJSON *list = json_get(owner, key);
+    if (!cJSON_IsArray(list))
+        return REJECT(trouble, "%s %s", key,
+                      list && !cJSON_IsNull(list) ? "must be a list" : "is missing");
+    int index = 0;
+    for (cJSON *entry = list->child; entry; entry = entry->next, index++) {
+        if (!cJSON_IsObject(entry))
+            return REJECT(trouble, "%s[%d] must be an object", key, index);
+        if (!check(entry, results, trouble))
+            return REJECT(trouble, "%s[%d].%s", key, index, trouble->message);
+    }
+    return true;
+}
+
+const cJSON *results_device(const cJSON *results, const char *id) {
+    const cJSON *device;
+    cJSON_ArrayForEach(device, json_get(results, "devices")) {
+        if (json_is(device, "id", id))
+            return device;
+    }
+    return NULL;
+}
+
+static bool check_device(cJSON *device, const cJSON *results, problem *trouble) {
+    return has_texts(device, (const char *[]){"id", "backend", "name", NULL}, trouble) &&
+           (results_device(results, json_text(device, "id")) == device ||
+            REJECT(trouble, "id is given twice"));
+}
+
+/* The format fixes only the samples, so they decide. */
+static bool check_process(cJSON *process, const cJSON *results, problem *trouble) {
+    const cJSON *list = json_get(process, "samples_s");
+    int count = cJSON_IsArray(list) ? cJSON_GetArraySize(list) : 0;
+    double *samples = allocate_zeroed((size_t)count * sizeof *samples);
+    int read = 0;
+    for (const cJSON *each = count ? list->child : NULL; is_amount(each); each = each->next)
+        samples[read++] = each->valuedouble;
+    json_set_number(process, "median_s", spread_of(samples, read).median);
+    free(samples);
+    return (count > 0 && read == count) ||
+           REJECT(trouble, "samples_s must be a list of times, none of them negative");
+}
+
+static bool check_row(cJSON *row, const cJSON *results, problem *trouble) {
+    if (!has_texts(row, (const char *[]){"device", "suite", "id", "status", NULL}, trouble) ||
+        !may_be_amounts(row, (const char *[]){"bytes", "flops", "median_s", NULL}, trouble))
+        return false;
+    if (find_name(json_text(row, "status"), status_names, STATUS_COUNT) < 0) {
+        text names = {0};
+        text_add_names(&names, status_names, STATUS_COUNT);
+        problem_set(trouble, "status is '%s', not one of %s", json_text(row, "status"),
+                    text_view(&names));
+        text_free(&names);
+        return false;
+    }
+    if (!results_device(results, json_text(row, "device")))
+        return REJECT(trouble, "device is not among the file's devices");
+    return !json_get(row, "processes") ||
+           check_list(row, "processes", check_process, results, trouble);
+}
+
+static int compare_rows(const void *a, const void *b) {
+    const cJSON *x = *(const cJSON *const *)a, *y = *(const cJSON *const *)b;
+    int order = strcmp(json_text(x, "id"), json_text(y, "id"));
+    return order ? order : strcmp(json_text(x, "device"), json_text(y, "device"));
+}
+
+static bool has_no_repeats(const cJSON *table, problem *trouble) {
+    pointer_list rows = {0};
+    for (cJSON *row = table->child; row; row = row->next)
+        list_add(&rows, row);
+    if (rows.count > 1)
+        qsort(rows.items, rows.count, sizeof *rows.items, compare_rows);
+    bool unique = true;
+    for (size_t i = 1; i < rows.count && unique; i++)
+        unique = compare_rows(&rows.items[i - 1], &rows.items[i]) != 0 ||
+                 REJECT(trouble, "%s has this case twice for %s: %s", table->string,
+                        json_text(rows.items[i], "device"), json_text(rows.items[i], "id"));
+    free(rows.items);
+    return unique;
+}
+
+/* Histories sort runs by this text. */
+static bool is_utc_time(const char *written) {
+    static const char form[] = "%Y-%m-%dT%H:%M:%SZ";
+    struct tm parts = {0};
+    char again[32] = "";
+    if (strptime(written, form, &parts))
+        strftime(again, sizeof again, form, gmtime_r(&(time_t){timegm(&parts)}, &parts));
+    return *again && same_string(written, again);
+}
+
+static bool check_run(const cJSON *run, problem *trouble) {
+    static const char *const keys[] = {"started", "host", "level", "assay_version", NULL};
+    if (!cJSON_IsObject(run))
+        return REJECT(trouble, "run %s", run ? "must be an object" : "is missing");
+    if (!has_texts(run, keys, trouble))
+        return REJECT(trouble, "run.%s", trouble->message);
+    if (!is_utc_time(json_text(run, "started")))
+        return REJECT(trouble, "run.started must be a time like 2026-01-31T02:00:00Z");
+    return find_name(json_text(run, "level"), level_names, LEVEL_COUNT) >= 0 ||
+           REJECT(trouble, "run.level must be smoke, quick or full");
+}
+
+cJSON *results_read(const char *path, problem *trouble) {
+    cJSON *results = json_read_document(path, "assay-results", trouble);
+    if (!results)
+        return NULL;
+    repair_texts(results);
+    bool valid = check_run(json_get(results, "run"), trouble) &&
+                 check_list(results, "devices", check_device, results, trouble);
+    for (int table = 0; table < TABLE_COUNT && valid; table++)
+        valid = check_list(results, table_names[table], check_row, results, trouble) &&
+                has_no_repeats(json_get(results, table_names[table]), trouble);
+    if (valid)
+        return results;
+    problem_set(trouble, "%s: %s", path, trouble->message);
+    cJSON_Delete(results);
+    return NULL;
+}
