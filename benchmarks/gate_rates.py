@@ -20,7 +20,7 @@ from assay_benchmarks.command import UsageError, call, run_script, whole
 
 Results = dict[str, Any]
 VERDICTS = (0, 1, 3)
-DETECTION_TARGET = 0.95
+COMPARISONS, DETECTION_TARGET = 20, 0.95
 
 
 def _slimmed(path: Path) -> Results:
@@ -41,6 +41,12 @@ def _padded(rows: list[Results], count: int) -> list[Results]:
     """With copies under other ids, so that the correction is for a whole sweep."""
     copies = itertools.islice(itertools.cycle(rows), max(count - len(rows), 0))
     return rows + [{**row, "id": f"copy {i}"} for i, row in enumerate(copies)]
+
+
+def _nearest_pairs(runs: list[Results]) -> list[tuple[Results, Results]]:
+    """With 21 runs, each and the next."""
+    pairs = [pair for gap in range(1, len(runs)) for pair in zip(runs, runs[gap:])]
+    return pairs[:COMPARISONS]
 
 
 class Gate:
@@ -111,13 +117,12 @@ def measure(assay: Path, arguments: argparse.Namespace) -> bool:
     padded = [{**run, "benchmarks": _padded(run["benchmarks"], sweep_size)} for run in runs]
     with tempfile.TemporaryDirectory() as scratch:
         gate = Gate(assay, Path(scratch))
-        alarms = _print_alarms(
-            "compare, each run with the next", [*map(gate.compare, runs, runs[1:])]
-        )
+        nearest = [gate.compare(*pair) for pair in _nearest_pairs(runs)]
+        alarms = _print_alarms("compare, the pairs nearest in time", nearest)
         every_pair = [gate.compare(*pair) for pair in itertools.permutations(runs, 2)]
         _print_alarms("compare, every pair in both orders", every_pair)
         alarms += _print_alarms("track gate, night by night", [*map(gate.track, runs)][1:])
-        pairs = list(zip(padded, padded[1:]))
+        pairs = _nearest_pairs(padded)
         planted = len(pairs) * count
         met = _print_caught(
             f"{arguments.slowdown}% slower, in all {count} cases at once",
@@ -135,7 +140,7 @@ def measure(assay: Path, arguments: argparse.Namespace) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog="Exit status: 0 if no run alarms the next, and 95% are caught; else 1.",
+        epilog="Exit status: 0 if those nearest in time raise no alarm, and 95% are caught; else 1.",
     )
     add = parser.add_argument
     add("-d", required=True, metavar="DEVICE", help="one device")

@@ -14,7 +14,8 @@ purpose=${1:-run}
 case $purpose in
   run) ;;
   test) packages+=(libcmocka-dev python3-pytest python3-numpy python3-jsonschema python3-venv
-    oclgrind) ;;
+    oclgrind python3-scipy python3-junitparser libbenchmark-tools cmark-gfm chromium
+    chromium-driver python3-selenium) ;;
   fuzz) packages+=(libcmocka-dev python3-numpy clang libclang-rt-dev libomp-dev) ;;
   lint) packages+=(git clang-format clang-tidy python3-venv) ;;
   *) echo "ci/setup.sh: '$purpose' is not run, test, fuzz or lint" >&2; exit 2 ;;

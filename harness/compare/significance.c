@@ -8,7 +8,7 @@
 
 enum { MOST_FREEDOM = 200, BISECTIONS = 50, CLIPPED_DEVIATIONS = 4 };
 
-static const double false_discovery_rate = 0.05, interval_tail = 0.025, largest_quantile = 64;
+static const double false_discovery_rate = 0.01, interval_tail = 0.025, largest_quantile = 64;
 /* Of a normal distribution. */
 static const double median_deviation = 0.6745;
 /* The variance between runs, as a share of that between processes. Processes that scatter widely

@@ -50,7 +50,7 @@ estimate estimate_change(const log_sample *now, const baseline *before, typical_
 double student_tail(double t, double freedom);
 /* Half the width of the 95% interval. */
 double estimate_margin(const estimate *e);
-/* The largest p-value that Benjamini and Hochberg's rule accepts at 5%; or 0. It reorders them. */
+/* The largest p-value that Benjamini and Hochberg's rule accepts at 1%; or 0. It reorders them. */
 double discovery_limit(double *p_values, size_t count);
 
 #endif

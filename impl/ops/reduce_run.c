@@ -9,7 +9,9 @@ enum {
     SHORT_BYTES_IN_FLIGHT = 16,
     TEAM_BYTES_IN_FLIGHT = 64,
     GROUPS_PER_UNIT = 32, /* enough for the last wave of groups to matter little */
-    MIN_ROUNDS = 4,       /* of unrolled loads, for an item to be worth its share of the tree */
+    /* The same where a few long rows are split. Here more groups cost only a partial each. */
+    SPLITS_PER_UNIT = 240,
+    MIN_ROUNDS = 4, /* of unrolled loads, for an item to be worth its share of the tree */
     ACROSS_WIDTH = 64,
     SHORT_ROW_BYTES = 256,
     LONG_ROW_BYTES = 256 << 10,
@@ -77,6 +79,8 @@ static assay_status run_team(job *work, const combiner *how) {
         width = group / team;
     }
     int64_t blocks = divide_up(outputs, width);
+    if (!across && blocks * 2 <= wanted_groups)
+        wanted_groups = (int64_t)work->device->info.compute_units * SPLITS_PER_UNIT;
     int64_t min_span = team * item_terms;
     int64_t wanted = clamp(clamp(wanted_groups / blocks, 1, terms / min_span), 1, most);
     splitting splits;
