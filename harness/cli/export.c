@@ -3,6 +3,8 @@
 #include "cli/commands.h"
 #include "history/store.h"
 
+#include <sys/stat.h>
+
 static const char *const format_names[] = {"junit", "csv", "google-benchmark", "bencher",
                                            "github-action-benchmark"};
 static void (*const exporters[])(const cJSON *, text *) = {export_junit, export_csv,
@@ -11,6 +13,13 @@ static void (*const exporters[])(const cJSON *, text *) = {export_junit, export_
 
 static enum exit_status write_export(const char *path, const text *content) {
     problem trouble;
+    struct stat about;
+    /* Reading a pipe or a terminal would wait for ever. */
+    if (stat(path, &about) == 0 && !S_ISREG(about.st_mode)) {
+        problem_set(&trouble, "cannot write %s: it is not a regular file; leave -o out to print",
+                    path);
+        return complain(EXIT_BAD_INPUT, trouble.message);
+    }
     cJSON *results = json_read_document(path, "assay-results", &trouble);
     bool is_precious = results || is_database_file(path);
     cJSON_Delete(results);

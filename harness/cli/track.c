@@ -2,6 +2,7 @@
 #include "history/history.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* What was done is said only once it is on the disk. */
@@ -55,9 +56,12 @@ enum exit_status command_track_add(const options *given) {
     history h;
     text done = {0};
     bool is_new = access(given->history, F_OK) != 0;
-    /* Bad input must not leave an empty history behind. */
+    /* Bad input must not leave an empty history behind. A pipe can be read only once. */
     for (size_t i = 0; i < given->operands.count && is_new; i++) {
         problem trouble;
+        struct stat about;
+        if (stat(given->operands.items[i], &about) == 0 && S_ISFIFO(about.st_mode))
+            continue;
         cJSON *results = results_read(given->operands.items[i], &trouble);
         if (!results)
             return complain(EXIT_BAD_INPUT, trouble.message);
@@ -134,7 +138,9 @@ enum exit_status command_track_drop(const options *given) {
     text done = {0};
     history_open(&h, given->history, TO_CHANGE);
     for (size_t i = 0; i < given->operands.count && history_is_well(&h); i++) {
-        int64_t run = find_run(&h, given, given->operands.items[i]);
+        const char *word = given->operands.items[i];
+        int64_t run = given->undo && same_string(word, "last") ? history_last_dropped(&h) : 0;
+        run = run ? run : find_run(&h, given, word);
         bool changed = history_set_dropped(&h, run, !given->undo);
         text_add(&done, "run %lld %s\n", (long long)run,
                  given->undo ? (changed ? "is back" : "was not dropped")

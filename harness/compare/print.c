@@ -3,6 +3,8 @@
 #include "compare/environment.h"
 #include "compare/sections.h"
 
+#include <string.h>
+
 /* GitHub takes 65,536 characters in a comment. */
 enum { MAX_CELL_BYTES = 300, MAX_MARKDOWN_BYTES = 60000, MAX_LISTED = 40 };
 
@@ -96,22 +98,32 @@ static void print_text(FILE *stream, const cJSON *document, const cJSON *section
     fprintf(stream, "%s\n", json_text(document, "summary"));
 }
 
-/* A code span is the one place where no markup, link or @mention acts. */
-static void add_code(text *out, const char *content, bool in_table) {
-    int length = utf8_prefix(content, MAX_CELL_BYTES), fence = 1;
+/* The shortest run of backticks that the content lacks. GitHub takes no fence of over 80. */
+static int fence_for(const char *content, int length) {
+    bool has_run[MAX_CELL_BYTES + 2] = {false};
     for (int i = 0, run = 0; i < length; i++) {
         run = content[i] == '`' ? run + 1 : 0;
-        fence = run >= fence ? run + 1 : fence;
+        has_run[run] |= i + 1 == length || content[i + 1] != '`';
     }
+    int fence = 1;
+    while (has_run[fence])
+        fence++;
+    return fence;
+}
+
+/* A code span is the one place where no markup, link or @mention acts. */
+static void add_code(text *out, const char *content, bool in_table) {
+    int length = utf8_prefix(content, MAX_CELL_BYTES), fence = fence_for(content, length);
+    const char *padding = memchr(content, '`', (size_t)length) ? " " : "";
     for (int i = 0; i < fence && length; i++)
         text_add(out, "`");
-    text_add(out, "%s", fence > 1 ? " " : "");
+    text_add(out, "%s", padding);
     for (int i = 0; i < length; i++) {
         bool is_control = (unsigned char)content[i] < ' ' || content[i] == 0x7f;
         text_add(out, "%s%c", in_table && content[i] == '|' ? "\\" : "",
                  is_control ? ' ' : content[i]);
     }
-    text_add(out, "%s%s", content[length] ? "..." : "", fence > 1 ? " " : "");
+    text_add(out, "%s%s", content[length] ? "..." : "", padding);
     for (int i = 0; i < fence && length; i++)
         text_add(out, "`");
 }

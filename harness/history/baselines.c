@@ -10,11 +10,6 @@ enum { BASELINE_RUNS = 20 };
 /* In standard errors. It only keeps a run out of the normal, and raises no alarm. */
 static const double plainly_slower = 3;
 
-typedef struct {
-    const card_past *past;
-    const point *first, *end;
-} stretch;
-
 /* Since the last acceptance, and before tonight. A run that is itself accepted is its own normal.
  */
 static stretch stretch_of(const card_past *past, const series *s, int64_t tonight) {
@@ -27,15 +22,12 @@ static stretch stretch_of(const card_past *past, const series *s, int64_t tonigh
     return all;
 }
 
-/* Of those at the lowest level, if `lowest`: a case that a lower level has is selected by more. */
-static const point *last_pass(stretch all, bool lowest) {
-    const point *found = NULL;
-    for (const point *p = all.first; p != all.end; p++)
-        if (p->status == STATUS_PASS &&
-            (!lowest || !found ||
-             past_sighting(all.past, p)->level <= past_sighting(all.past, found)->level))
-            found = p;
-    return found;
+/* The last outcome that was no finding, such as a known defect. */
+static const point *last_tolerated(stretch all) {
+    for (const point *p = all.end; p != all.first; p--)
+        if (!outcome_is_finding(&(outcome){.status = p[-1].status, .excuse = p[-1].excuse}, false))
+            return p - 1;
+    return NULL;
 }
 
 typedef struct {
@@ -122,8 +114,10 @@ bool pair_with_past(const card_past *past, size_t name, table_kind table, const 
     if (all.first == all.end)
         return new;
     /* What is wrong tonight is held against the last pass, however long ago. */
-    const point *passed = last_pass(all, !new);
+    const point *passed = past_last_pass(all, !new);
     const point *old = passed && (!new || new->status != STATUS_PASS) ? passed : all.end - 1;
+    if (!passed && new &&outcome_is_finding(new, false) && last_tolerated(all))
+        old = last_tolerated(all);
     tracked->old = past_outcome(past, name, table, old);
     tracked->pair.old = &tracked->old;
     tracked->pair.old_run = past_sighting(past, old)->about;

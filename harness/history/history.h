@@ -14,6 +14,8 @@ typedef struct {
 cJSON *history_runs(history *h);
 /* `word` is a number, "last", or a label as NAME=VALUE. 0, with an error, unless it names one. */
 int64_t history_find_run(history *h, const char *word);
+/* The one that started last, or 0. */
+int64_t history_last_dropped(history *h);
 bool history_is_dropped(history *h, int64_t run);
 /* Says whether that changed anything. */
 bool history_set_dropped(history *h, int64_t run, bool dropped);

@@ -81,6 +81,12 @@ int64_t history_find_run(history *h, const char *word) {
     return history_is_well(h) ? run : 0;
 }
 
+int64_t history_last_dropped(history *h) {
+    return history_value(
+        h,
+        history_query(h, "SELECT id FROM runs WHERE dropped ORDER BY started DESC, id DESC", ""));
+}
+
 bool history_is_dropped(history *h, int64_t run) {
     return history_value(h, history_query(h, "SELECT dropped FROM runs WHERE id = ?", "i", run));
 }

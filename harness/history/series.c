@@ -34,6 +34,16 @@ outcome past_outcome(const card_past *past, size_t name, table_kind table, const
                      .throttled = ""};
 }
 
+const point *past_last_pass(stretch all, bool lowest) {
+    const point *found = NULL;
+    for (const point *p = all.first; p != all.end; p++)
+        if (p->status == STATUS_PASS &&
+            (!lowest || !found ||
+             past_sighting(all.past, p)->level <= past_sighting(all.past, found)->level))
+            found = p;
+    return found;
+}
+
 static void load_names(history *h, card_past *past) {
     list_add(&past->names, string_format("%s", ""));
     sqlite3_stmt *query = history_query(h, "SELECT id, name FROM names ORDER BY id", "");
@@ -123,25 +133,76 @@ static int sightings_before(const card_past *past, moment when) {
     return (int)count;
 }
 
+/* A run that was accepted for some or all of the card's cases. */
+typedef struct {
+    int64_t run;
+    int from; /* the number of sightings before it */
+    cJSON *header;
+    bool *has_row; /* for each series */
+} accepted_run;
+
+static void accepted_run_free(accepted_run *accepted) {
+    cJSON_Delete(accepted->header);
+    free(accepted->has_row);
+}
+
+static bool *rows_of_run(history *h, const card_past *past, int64_t card, int64_t run) {
+    bool *has_row = allocate_zeroed(past->names.count * TABLE_COUNT * sizeof *has_row);
+    sqlite3_stmt *query = history_query(h,
+                                        "SELECT name, is_benchmark FROM outcomes WHERE device IN"
+                                        " (SELECT id FROM devices WHERE run = ? AND +card = ?)",
+                                        "ii", run, card);
+    while (history_next(h, query))
+        has_row[(size_t)column_name(h, past, query, 0) * TABLE_COUNT +
+                (sqlite3_column_int(query, 1) ? TABLE_BENCHMARKS : TABLE_CHECKS)] = true;
+    return has_row;
+}
+
+/* Whether the run had the case, or lost it. A smoke run says nothing of the other cases. */
+static bool speaks_for(const card_past *past, const accepted_run *accepted, size_t index) {
+    const series *s = &past->all[index];
+    if (accepted->has_row[index] || !s->count)
+        return accepted->has_row[index];
+    stretch before = {past, s->points, s->points + s->count};
+    while (before.first != before.end && before.first->sighting < s->normal_from)
+        before.first++;
+    while (before.first != before.end && before.end[-1].sighting >= accepted->from)
+        before.end--;
+    const point *passed = past_last_pass(before, true);
+    /* Points before the run may have merged into later ones. */
+    passed = passed ? passed : &s->points[s->count - 1];
+    outcome old =
+        past_outcome(past, index / TABLE_COUNT, (table_kind)(index % TABLE_COUNT), passed);
+    return selects_case(json_get(accepted->header, "run"), past_sighting(past, passed)->about,
+                        &old);
+}
+
 /* Name 0 stands for all cases. */
 static void load_acceptances(history *h, int64_t card, const moment *until, card_past *past) {
     sqlite3_stmt *query = history_query(
         h,
-        "SELECT name, started, r.id FROM acceptances JOIN runs r ON r.id = run"
+        "SELECT name, started, r.id, header FROM acceptances JOIN runs r ON r.id = run"
         " WHERE card = ? AND NOT dropped AND (started, r.id) <= (?, ?) ORDER BY started, r.id",
         "isi", card, until->started, until->run);
-    int64_t last_run = 0;
-    for (int from = 0; history_next(h, query);) {
+    accepted_run accepted = {0};
+    while (history_next(h, query)) {
         size_t name = (size_t)column_name(h, past, query, 0);
         moment when = {column_text(query, 1), sqlite3_column_int64(query, 2)};
-        from = when.run == last_run ? from : sightings_before(past, when);
-        last_run = when.run;
+        if (!accepted.has_row || when.run != accepted.run) {
+            accepted_run_free(&accepted);
+            accepted =
+                (accepted_run){when.run, sightings_before(past, when), column_object(h, query, 3),
+                               rows_of_run(h, past, card, when.run)};
+        }
         for (size_t i = name * TABLE_COUNT; i < (name ? name + 1 : past->names.count) * TABLE_COUNT;
              i++) {
-            past->all[i].normal_from = from;
-            past->all[i].accepted_run = when.run;
+            if (speaks_for(past, &accepted, i)) {
+                past->all[i].normal_from = accepted.from;
+                past->all[i].accepted_run = accepted.run;
+            }
         }
     }
+    accepted_run_free(&accepted);
 }
 
 void past_load(history *h, int64_t card, const moment *until, bool with_checks, card_past *past) {

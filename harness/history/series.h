@@ -36,12 +36,21 @@ typedef struct {
     series *all;            /* by name, and then by table */
 } card_past;
 
+/* Part of a series. */
+typedef struct {
+    const card_past *past;
+    const point *first, *end;
+} stretch;
+
 /* Up to and with that moment, or all of it if `until` is NULL. */
 void past_load(history *h, int64_t card, const moment *until, bool with_checks, card_past *past);
 void past_free(card_past *past);
 
 series *past_series(const card_past *past, size_t name, table_kind table);
 const sighting *past_sighting(const card_past *past, const point *p);
+/* Of those at the lowest level, if `lowest`: a case that a lower level has is selected by more.
+ * NULL if there is none. */
+const point *past_last_pass(stretch all, bool lowest);
 /* It borrows the names. */
 outcome past_outcome(const card_past *past, size_t name, table_kind table, const point *p);
 

@@ -160,8 +160,9 @@ static void check_schema(history *h, history_use use) {
     int64_t version = history_value(h, history_query(h, "PRAGMA user_version", ""));
     bool is_empty = !history_value(h, history_query(h, "SELECT count(*) FROM sqlite_master", ""));
     /* SQLite takes a file of one byte for an empty database. */
-    struct stat about;
+    struct stat about = {0};
     is_empty &= stat(h->path, &about) == 0 && about.st_size != 1 && !owner && !version;
+    int64_t page_size = history_value(h, history_query(h, "PRAGMA page_size", ""));
     if (is_empty && use == TO_ADD) {
         char *stamp = string_format("PRAGMA application_id = %d; PRAGMA user_version = %d",
                                     APPLICATION_ID, SCHEMA_VERSION);
@@ -175,6 +176,9 @@ static void check_schema(history *h, history_use use) {
     } else if (version > SCHEMA_VERSION) {
         history_reject(h, "a newer assay wrote it: its schema is version %d, and assay %s reads %d",
                        (int)version, ASSAY_VERSION, SCHEMA_VERSION);
+    } else if (page_size > 0 && about.st_size % page_size != 0) {
+        /* SQLite would read the rest of the page as zeros. */
+        history_reject(h, "the history is damaged or cut short: it ends within a page");
     }
 }
 

@@ -105,6 +105,9 @@ static bool check_row(cJSON *row, const cJSON *results, problem *trouble) {
         text_free(&names);
         return false;
     }
+    /* That the member is there at all excuses a failure. */
+    if (cJSON_IsNull(json_get(row, "known")) || cJSON_IsFalse(json_get(row, "known")))
+        cJSON_DeleteItemFromObjectCaseSensitive(row, "known");
     if (!results_device(results, json_text(row, "device")))
         return REJECT(trouble, "device is not among the file's devices");
     return !json_get(row, "processes") ||
@@ -139,7 +142,7 @@ static bool is_utc_time(const char *written) {
     char again[32] = "";
     if (strptime(written, form, &parts))
         strftime(again, sizeof again, form, gmtime_r(&(time_t){timegm(&parts)}, &parts));
-    return *again && same_string(written, again);
+    return strlen(again) == strlen("2026-01-31T02:00:00Z") && same_string(written, again);
 }
 
 static bool check_run(const cJSON *run, problem *trouble) {

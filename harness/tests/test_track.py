@@ -1,0 +1,501 @@
+"""`assay track` keeps every night, and remembers what was normal."""
+
+import contextlib
+import json
+import os
+import random
+import sqlite3
+import time
+
+import pytest
+from synthetic import (
+    HOSTILE,
+    card,
+    case,
+    check,
+    differences,
+    known,
+    noisy_timing,
+    results,
+    timing,
+    timing_of,
+    unreadable_files,
+    verdicts,
+)
+
+STEADY = check(99)
+
+
+class History:
+    def __init__(self, assay):
+        self.assay, self.path, self.nights = assay, assay.directory / "assay-history.db", 0
+
+    def __call__(self, *words, status=0):
+        return self.assay("track", *words, status=status)
+
+    def write(self, *rows, **run):
+        """The next night's file, unless `night` says otherwise."""
+        self.nights += 1
+        document = results(*rows, **{"night": self.nights, **run})
+        return self.assay.write_json(f"night-{self.nights}.json", document)
+
+    def add(self, *rows, words=(), nights=1, **run):
+        self("add", *[self.write(*rows, **run) for _ in range(nights)], *words)
+
+    def json(self, *words, status=0):
+        return json.loads(self(*words, "--json", status=status).stdout)
+
+    def gate(self, *words, status=0):
+        return self.json("gate", *words, status=status)
+
+    def failing(self):
+        changes = self.gate(status=1)["changes"]
+        return [(each["device"], each["id"]) for each in changes if each["fails_gate"]]
+
+    def runs(self, key):
+        return [run[key] for run in self.json("list")["runs"]]
+
+    def events(self, *words):
+        (only,) = self.json("changes", *words)["cards"]
+        return only["events"]
+
+    def sql(self, statement):
+        with contextlib.closing(sqlite3.connect(self.path, isolation_level=None)) as database:
+            return database.execute(statement).fetchall()
+
+
+@pytest.fixture
+def track(assay):
+    return History(assay)
+
+
+def test_adding_twice_changes_nothing(track, assay):
+    name = track.write(check(), timing())
+    track("add", name, name, "--label=commit=1")
+    before = track.path.read_bytes()
+    document = json.loads((assay.directory / name).read_text())
+    (assay.directory / "copy.json").write_text(json.dumps(document, indent=2, sort_keys=True))
+    told = track("add", name, "copy.json", "--label=commit=2").stdout
+    assert told.count("is already run 1; nothing changed") == 2
+    assert track.path.read_bytes() == before
+    track.add(check(), timing(0, 1.001), night=1)
+    assert track.runs("labels") == [{"commit": "1"}, {}]
+
+
+def test_a_history_may_start_from_a_pipe(track, assay):
+    os.mkfifo(assay.directory / "pipe")
+    with assay.start("track", "add", "pipe") as process:
+        (assay.directory / "pipe").write_text(json.dumps(results(check())))
+        try:
+            process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert track.runs("cases") == [1]
+
+
+def test_list(track):
+    track.add(check(), check(1, "fail"), known(2), words=["--label=commit=4f=2a", "--testbed=lab"])
+    assert track.json("list")["runs"] == [
+        {
+            "run": 1,
+            "started": "2026-01-02T02:00:00Z",
+            "host": "node7",
+            "testbed": "lab",
+            "cases": 3,
+            "findings": 1,
+            "dropped": False,
+            "accepted": False,
+            "labels": {"commit": "4f=2a"},
+            "devices": [{"id": "cuda:0", "name": "Example GPU", "driver": "550.54"}],
+        }
+    ]
+    assert track("list").stdout.endswith("node7 in lab  cuda:0 (550.54)  commit=4f=2a\n")
+
+
+def test_ways_to_name_a_run(track):
+    for commit in "abc":
+        track.add(STEADY, words=[f"--label=commit={commit}", "--label=branch=main"])
+    for word, run in [("2", 2), ("commit=b", 2), ("night-2.json", 2), ("last", 3)]:
+        assert track.gate(word)["new"]["name"] == f"run {run}"
+    for word in ("9", "", "commit=z", "absent.json", "9" * 30):
+        assert "it has no run" in track("gate", word, status=2).stderr
+    assert "3 runs have the label" in track("drop", "branch=main", status=2).stderr
+    assert "has not been added" in track("accept", track.write(STEADY), status=2).stderr
+
+
+def test_a_command_does_all_or_nothing(track, assay):
+    good = track.write(STEADY)
+    (assay.directory / "bad.json").write_text(unreadable_files()["cut short"][0])
+    assert "cut short" in track("add", good, "bad.json", status=2).stderr
+    assert not track.path.exists()
+    track.add(STEADY)
+    before = track.path.read_bytes()
+    assert not track("add", good, "bad.json", status=2).stdout
+    assert not track("drop", "1", "7", status=2).stdout
+    track("add", good, "--label=commit", status=2)
+    assert track.path.read_bytes() == before
+
+
+def test_the_first_night_decides_nothing(track):
+    track.add(timing())
+    assert verdicts(track.gate(status=3)) == ["new"]
+    track.add(timing())
+    assert verdicts(track.gate()) == ["same"]
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "verdict"),
+    [
+        ([timing()], [timing(0, 1.1)], "slower"),
+        ([check()], [check(0, "fail")], "broke"),
+        ([known()], [check(0, "fail")], "broke"),
+        ([check(0, "unsupported")], [check(0, "crash")], "broke"),
+        ([check()], [check(0, "unsupported")], "missing"),
+        ([check()], [], "missing"),
+    ],
+)
+def test_a_finding_keeps_failing_until_accepted(track, good, bad, verdict):
+    track.add(*good, STEADY, nights=3)
+    for nights in (1, 1, 25):
+        track.add(*bad, STEADY, nights=nights)
+        (change,) = [each for each in track.gate(status=1)["changes"] if each["fails_gate"]]
+        assert (change["verdict"], change["last_good_run"]) == (verdict, 3)
+    track("accept", "last")
+    track.gate()
+    track.add(*bad, STEADY)
+    track.gate()
+    assert track.runs("accepted")[-3:] == [False, True, False]
+    track("accept", "30", "--undo")
+    track.gate(status=1)
+    assert "no such acceptance" in track("accept", "30", "--undo", status=2).stderr
+    track.add(*good, STEADY)
+    track.gate()
+
+
+def test_what_always_failed_is_no_news(track):
+    track.add(check(0, "fail"), nights=2)
+    assert verdicts(track.gate()) == ["same"]
+
+
+def test_accepting_some_cases_or_devices(track):
+    everything = [(device, number) for device in ("cuda:0", "cuda:1") for number in range(3)]
+    for ratio in (1, 1, 1.2):
+        rows = [timing(number, ratio, device=device) for device, number in everything]
+        track.add(*rows, devices=[card(0), card(1)])
+    track("accept", "last", "--case=sum(a);a=float32[1000]")
+    track("accept", "last", "-k", "[1001]", "-d", "cuda:0")
+    assert track.failing() == [("cuda:0", case(2)), ("cuda:1", case(1)), ("cuda:1", case(2))]
+    track("accept", "last", "-d", "cuda:1")
+    assert track.failing() == [("cuda:0", case(2))]
+    track("accept", "last", "--undo", "--case", case(0))
+    assert track.failing() == [("cuda:0", case(0)), ("cuda:0", case(2))]
+    for words in (["-k", "sort"], ["-d", "cpu"]):
+        assert "no device or case" in track("accept", "last", *words, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "narrow", [{"command": "check"}, {"level": "smoke"}, {"selection": {"patterns": ["1099"]}}]
+)
+def test_accepting_a_run_leaves_what_it_did_not_select(track, narrow):
+    track.add(STEADY, timing(), nights=2)
+    track.add(STEADY, **narrow)
+    track("accept", "last")
+    track.add(STEADY, timing(0, 1.2))
+    assert track.failing() == [("cuda:0", case(0))]
+
+
+def test_an_acceptance_does_not_reach_back(track):
+    for ratio in (1, 1.2, 1.2, 1.5):
+        track.add(timing(0, ratio))
+    track("accept", "3")
+    track.gate("2", status=1)
+    assert track.gate(status=1)["changes"][0]["ratio"] == pytest.approx(1.25)
+
+
+def test_dropping_a_bad_run(track):
+    for ratio in (0.5, 1, 1):
+        track.add(timing(0, ratio))
+    track.gate(status=1)
+    track("drop", "1")
+    track.gate()
+    assert "already dropped" in track("drop", "1").stdout
+    assert "which is dropped" in track("add", "night-1.json").stdout
+    assert "is dropped" in track("accept", "1", status=2).stderr
+    track("drop", "last")
+    assert track.runs("dropped") == [True, False, True]
+    assert track.gate(status=3)["new"]["name"] == "run 2"
+    track("drop", "--undo", "last")
+    assert track.runs("dropped") == [True, False, False]
+    track("drop", "--undo", "1")
+    track.gate(status=1)
+
+
+def test_an_upgrade_does_not_hide_its_regression(track):
+    track.add(timing(), nights=4, words=["--label=commit=a"])
+    upgraded = [card(driver="580.17", id="cuda:3")]
+    track.add(timing(0, 1.1, device="cuda:3"), nights=4, devices=upgraded)
+    for run in ("5", "8"):
+        document = track.gate(run, status=1)
+        assert (verdicts(document), document["old"]["name"]) == (["slower"], "run 4")
+        assert differences(document)["driver"] == ("550.54", "580.17")
+        assert differences(document)["label commit"] == ("a", None)
+
+
+def test_slow_drift_adds_up_in_the_gate(track):
+    track("add", *[track.write(timing(0, 1.001**night)) for night in range(90)])
+    track.gate("40")
+    assert track.gate(status=1)["changes"][0]["baseline"] == "runs 1 to 20"
+
+
+def test_the_loss_of_a_speed_up_fails(track):
+    track.add(timing(), nights=20)
+    track.add(timing(0, 0.8), nights=20)
+    assert verdicts(track.gate("21")) == ["faster"]
+    track.add(timing())
+    assert track.gate(status=1)["changes"][0]["baseline"] == "runs 21 to 40"
+
+
+def test_scatter_between_nights_widens_the_band(track):
+    rng = random.Random(2)
+    for _ in range(2):
+        track("add", *[track.write(timing(0, rng.uniform(0.9, 1.1)), timing(1)) for _ in range(15)])
+    track.add(timing(0, 1.08), timing(1, 1.08))
+    assert track.failing() == [("cuda:0", case(1))]
+
+
+def test_enough_nights_stand_in_for_processes(track):
+    track("add", *[track.write(timing_of(0, [1 + night % 3 / 500])) for night in range(9)])
+    track.gate("3", status=3)
+    track.gate(track.write(timing_of(0, [1.2])), status=1)
+
+
+def test_the_gate_takes_compares_options(track):
+    track.add(timing(), check())
+    track.add(timing(0, 1.1), known())
+    track.gate(f"--threshold=20:{case(0)}")
+    track.gate("--threshold=20", "--strict", status=1)
+    assert track("gate", "--format=markdown", status=1).stdout.startswith("## FAIL: 1 regression")
+
+
+def test_a_narrower_night_loses_nothing(track):
+    track.add(STEADY, check(0))
+    track.add(STEADY, check(0), check(1), level="full")
+    track.add(STEADY, level="smoke")
+    track.gate()
+    track.add(STEADY)
+    assert track.failing() == [("cuda:0", case(0))]
+
+
+def test_a_lost_card(track):
+    track.add(check(), check(device="cuda:1"), devices=[card(0), card(1)])
+    track.add(check(), selection={"devices": ["cuda:0"]})
+    track.gate()
+    track.add(check(), nights=2)
+    assert track.failing() == [("cuda:1", case(0))]
+    assert differences(track.gate(status=1)) == {"device": ("Example GPU", None)}
+    track("accept", "last", "-d", "cuda:1")
+    track.add(check())
+    assert track.gate()["environment"] == []
+
+
+def test_cards_have_series_of_their_own(track):
+    for _ in range(2):
+        track.add(timing())
+        track.add(timing(0, 2), devices=[card(uuid="other")], host="node8")
+    assert [verdicts(track.gate(run)) for run in "34"] == [["same"], ["same"]]
+    assert len(track.json("changes")["cards"]) == 2
+
+
+def test_a_testbed_pools_like_cards(track):
+    for host in "abc":
+        track.add(timing(), devices=[card(uuid=host)], host=host, words=["--testbed=cloud"])
+    assert verdicts(track.gate()) == ["same"]
+    slow = track.write(timing(0, 1.2), devices=[card(uuid="d")], host="d")
+    assert verdicts(track.gate(slow, "--testbed=cloud", status=1)) == ["slower"]
+    assert verdicts(track.gate(slow, "--testbed=lab", status=3)) == ["new"]
+    assert verdicts(track.gate(slow, status=3)) == ["new"]
+    unlike = track.write(timing(0, 1.2), devices=[card(name="Other")])
+    assert verdicts(track.gate(unlike, "--testbed=cloud", status=1)) == ["new", "missing"]
+    assert "not added with --testbed" in track("gate", "--testbed=lab", status=2).stderr
+
+
+def test_a_testbed_finds_the_slow_card_of_a_node(track):
+    for ratio in (1, 1, 1, 1.2):
+        rows = timing(), timing(0, ratio, device="cuda:1")
+        track.add(*rows, devices=[card(0), card(1)], words=["--testbed=lab"])
+    assert track.failing() == [("cuda:1", case(0))]
+
+
+def test_a_file_is_judged_alike_before_and_after_it_is_added(track):
+    track.add(timing(), check(), check(1, worst_ulp=1), check(2), nights=6)
+    failure = check(0, "fail", cause="sum", message="wrong", repeat="assay eval")
+    name = track.write(timing(0, 1.2, throttled=["heat"]), failure, check(1, worst_ulp=2))
+    stored = track.path.read_bytes()
+    before = track.gate(name, status=1)
+    assert track.path.read_bytes() == stored
+    track("add", name)
+    after = track.gate(name, status=1)
+    assert verdicts(before) == ["broke", "drifted", "slower", "missing"]
+    for one, other in zip(before["changes"], after["changes"]):
+        assert one.pop("interval", []) == pytest.approx(other.pop("interval", []))
+        assert one == pytest.approx(other)
+
+
+def test_runs_are_in_order_of_their_start(track):
+    for night, ratio in [(9, 1.2), (1, 1), (5, 1)]:
+        track.add(timing(0, ratio), night=night)
+    assert track.runs("run") == [2, 3, 1]
+    assert track.gate(status=1)["new"]["name"] == "run 1"
+    assert verdicts(track.gate("3")) == ["same"]
+    assert verdicts(track.gate("2", status=3)) == ["new"]
+
+
+def test_steps_and_drift_are_found(track):
+    rng = random.Random(3)
+    names = []
+    for night in range(1, 121):
+        ratios = [1.1 if night >= 40 else 1, 0.8 if 70 <= night < 100 else 1, 1.0015**night, 1]
+        rows = [noisy_timing(rng, number, ratio) for number, ratio in enumerate(ratios)]
+        names.append(track.write(*rows, devices=[card(driver="580" if night >= 40 else "550")]))
+    track("add", *names)
+    events = track.events()
+    steps = [each for each in events if each["type"] == "step"]
+    assert [(e["run"], c["id"], c["ratio"]) for e in steps for c in e["cases"]] == [
+        (40, case(0), pytest.approx(1.1, rel=0.02)),
+        (70, case(1), pytest.approx(0.8, rel=0.02)),
+        (100, case(1), pytest.approx(1.25, rel=0.02)),
+    ]
+    assert [differences(each) for each in steps] == [{"driver": ("550", "580")}, {}, {}]
+    (drift,) = [entry for each in events if each["type"] == "drift" for entry in each["cases"]]
+    assert (drift["id"], drift["ratio"]) == (case(2), pytest.approx(1.19, rel=0.02))
+    assert [each["run"] for each in track.events("--threshold=22")] == [70, 100]
+    text = track("changes", "--case", case(0)).stdout
+    assert "Step at run 40, 2026-02-10T02:00:00Z: 1 case\n    also changed, driver: 550 ->" in text
+    assert "Drift" not in text
+    assert "no timings that match" in track("changes", "-d", "cpu", status=2).stderr
+
+
+def test_noise_and_outliers_are_no_changes(track):
+    rng = random.Random(4)
+    outliers = {(0, 0), (1, 30), (2, 79), (3, 40), (3, 41), (4, 10), (4, 50)}
+
+    def row(number, night):
+        ratio = 3 if (number, night) in outliers else 1
+        return noisy_timing(rng, number, ratio, spread=0.08 if number % 2 else 0.01)
+
+    track("add", *[track.write(*[row(n, night) for n in range(40)]) for night in range(80)])
+    assert track("changes").stdout.endswith("40 series, and no step or drift\n")
+
+
+def test_other_work_or_a_dropped_run_is_no_step(track):
+    track.add(timing(0), timing(1, bytes=1), nights=6)
+    track.add(timing(0, 2), timing(1, 2), nights=3)
+    assert [entry["id"] for each in track.events() for entry in each["cases"]] == [case(0)]
+    track("drop", "7", "8", "9")
+    assert track.events() == []
+
+
+def test_writers_at_once_lose_nothing(track, assay):
+    names = [track.write(*map(timing, range(50))) for _ in range(6)]
+    writers = [assay.start("track", "add", name) for name in names * 2]
+    told = [writer.communicate() for writer in writers]
+    assert [writer.returncode for writer in writers] == [0] * 12, told
+    assert sum("is now run" in out for out, _ in told) == 6
+    assert track.sql("SELECT count(*), count(DISTINCT device) FROM outcomes") == [(300, 6)]
+
+
+@pytest.mark.parametrize("nights", [0, 2])
+def test_a_kill_in_mid_write_loses_nothing(track, assay, nights):
+    """The writer outgrows SQLite's cache, so it alters the file, and then waits at a pipe."""
+    for _ in range(nights):
+        track.add(timing())
+    size = track.path.stat().st_size if nights else 0
+    big = track.write(*[check(number, "fail", message="x" * 10000) for number in range(500)])
+    os.mkfifo(assay.directory / "pipe")
+    with assay.start("track", "add", big, "pipe") as writer:
+        try:
+            while not track.path.exists() or track.path.stat().st_size <= size:
+                assert writer.poll() is None
+                time.sleep(0.01)
+        finally:
+            writer.kill()
+    assert (assay.directory / "assay-history.db-journal").exists()
+    if nights:
+        assert verdicts(track.gate()) == ["same"]
+    track("add", big)
+    assert track.runs("cases") == [1] * nights + [500]
+    assert track.sql("PRAGMA integrity_check") == [("ok",)]
+
+
+def cut_to(size):
+    return lambda track: track.path.write_bytes(track.path.read_bytes()[:size])
+
+
+def edited(statement):
+    return lambda track: track.sql(statement)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (edited("PRAGMA application_id = 0"), "another tool's file"),
+        (edited("PRAGMA user_version = 2"), "a newer assay wrote it"),
+        (lambda track: track.path.write_text(json.dumps(results())), "nor any SQLite database"),
+        (cut_to(1), "no history of assay's"),
+        (cut_to(8192), "cut short"),
+        (cut_to(-100), "cut short"),
+    ],
+)
+def test_a_file_that_is_no_sound_history_is_left_alone(track, spoil, message):
+    track.add(timing())
+    spoil(track)
+    before = track.path.read_bytes()
+    for words in (["add", track.write()], ["gate"], ["list"], ["changes"], ["drop", "1"]):
+        assert message in track(*words, status=2).stderr
+    assert track.path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE outcomes SET status = 99",
+        "UPDATE outcomes SET seconds = -1",
+        "UPDATE outcomes SET suite = 99",
+        "UPDATE runs SET header = '['",
+        "DELETE FROM names WHERE id = 1",
+        "DROP TABLE acceptances",
+    ],
+)
+def test_damage_within_is_named(track, statement):
+    track.add(timing(), nights=2)
+    track.sql(statement)
+    for action in ("gate", "changes"):
+        assert "damaged" in track(action, status=2).stderr
+
+
+def test_only_adding_makes_a_history(track, assay):
+    for words in (["gate"], ["list"], ["changes"], ["drop", "1"], ["accept", "1"]):
+        assert "there is no such history" in track(*words, status=2).stderr
+    assert not track.path.exists()
+    for name in (":memory:", "file:x?mode=memory"):
+        track("add", track.write(), "--history", name)
+        assert (assay.directory / name).stat().st_size
+
+
+@pytest.mark.parametrize("name", HOSTILE, ids=range(len(HOSTILE)))
+def test_names_stay_text(track, name):
+    devices = [card(name=name, driver=name)]
+    for ratio, label in [(1, "a"), (2, "b")]:
+        words = [f"--label={label}={name}", f"--testbed={name}"]
+        row = timing(0, ratio, id=name, suite=name)
+        track.add(row, devices=devices, host=name, words=words, nights=3)
+    assert track.failing() == [("cuda:0", name)]
+    last = track.json("list")["runs"][-1]
+    assert (last["host"], last["testbed"], last["labels"]) == (name, name, {"b": name})
+    for words, status in [("list", 0), ("changes", 0), ("gate", 1)]:
+        text = track(words, status=status).stdout
+        assert not {"\x1b", "\x07"} & set(text)
+        assert "\nPASS" not in text
+    assert "3 runs have the label" in track("drop", f"b={name}", status=2).stderr
+    track("accept", "last", "-k", name)
+    track.gate()
