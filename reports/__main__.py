@@ -1,4 +1,4 @@
-"""What `assay report` runs: python reports DIRECTORY FILE..."""
+"""What `assay report` runs: python reports --output=DIR --results=FILE..."""
 
 import importlib.util
 import sys
@@ -10,4 +10,4 @@ if __name__ == "__main__":
         sys.exit(LACKS_MODULES)
     from assay_reports.main import main
 
-    sys.exit(main(sys.argv[1], sys.argv[2:]))
+    sys.exit(main(sys.argv[1:]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import itertools
 import os
 import re
@@ -51,9 +52,20 @@ def _write(directory: Path, files: dict[str, bytes]) -> None:
             draft.unlink(missing_ok=True)
 
 
-def main(directory: str, paths: list[str]) -> int:
+def _arguments(words: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--output", type=Path, required=True)
+    parser.add_argument("--results", action="append", default=[])
+    parser.add_argument("--history", action="append", default=[])
+    parser.add_argument("--baseline")
+    return parser.parse_args(words)
+
+
+def main(words: list[str]) -> int:
+    given = _arguments(words)
+    directory = given.output
     try:
-        runs = read_runs(paths)
+        runs = read_runs(given.results)
     except BadResultsError as error:
         print(f"assay: {error}", file=sys.stderr)
         return BAD_INPUT
@@ -62,9 +74,9 @@ def main(directory: str, paths: list[str]) -> int:
     files = {name: content for plot in plots for name, content in plot.files.items()}
     files["index.html"] = render_page(runs, plots).encode(errors="replace")
     try:
-        _write(Path(directory), files)
+        _write(directory, files)
     except OSError as error:
         print(f"assay: cannot write the report: {error}", file=sys.stderr)
         return BAD_INPUT if isinstance(error, (FileExistsError, NotADirectoryError)) else NOT_DONE
-    print(f"Report: {Path(directory) / 'index.html'}")
+    print(f"Report: {directory / 'index.html'}")
     return 0
