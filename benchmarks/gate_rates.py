@@ -97,7 +97,7 @@ def _collect(assay: Path, arguments: argparse.Namespace) -> tuple[list[Results],
 
 def _print_alarms(what: str, documents: list[Results]) -> int:
     alarms = sum(each["verdict"] == "fail" for each in documents)
-    counts = sum((Counter(each["counts"]) for each in documents), Counter())
+    counts: Counter[str] = sum((Counter(each["counts"]) for each in documents), Counter())
     shares = ", ".join(f"{n / counts.total():.1%} {verdict}" for verdict, n in counts.most_common())
     print(f"{what}: {alarms} false alarms in {len(documents)}; the cases are {shares}")
     return alarms
@@ -140,7 +140,7 @@ def measure(assay: Path, arguments: argparse.Namespace) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog="Exit status: 0 if those nearest in time raise no alarm, and 95% are caught; else 1.",
+        epilog="Exit status: 0 if the nearest runs raise no alarm, and 95% are caught; else 1.",
     )
     add = parser.add_argument
     add("-d", required=True, metavar="DEVICE", help="one device")

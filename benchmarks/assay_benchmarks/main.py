@@ -19,7 +19,6 @@ from assay_benchmarks.runs import Bench, all_runs
 from assay_benchmarks.targets import MET, MISSED, SKIPPED
 
 
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python3 benchmarks",

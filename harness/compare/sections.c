@@ -27,9 +27,9 @@ static const struct section_row {
 static void add_seconds(text *t, double seconds) {
     static const char *const units[] = {"s", "ms", "us", "ns"};
     size_t unit = 0;
-    for (; seconds < 1 && unit + 1 < COUNT_OF(units); unit++)
+    for (; seconds < 0.9995 && unit + 1 < COUNT_OF(units); unit++)
         seconds *= 1000;
-    text_add(t, "%.*f %s", seconds < 10 ? 2 : seconds < 100 ? 1 : 0, seconds, units[unit]);
+    text_add(t, "%.*f %s", seconds < 9.995 ? 2 : seconds < 99.95 ? 1 : 0, seconds, units[unit]);
 }
 
 void text_add_times(text *t, const cJSON *change) {

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
-import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
-from assay_reports.drawing import SETTINGS, Plot, figure_files, literal, new_figure, style
+from assay_reports.drawing import Plot, grid_figure, literal, style
 from assay_reports.results import Accuracy, Device
 
 DTYPES = ("f16", "bf16", "f32", "f64")
@@ -48,20 +46,18 @@ def _draw(panel: Any, curves: list[tuple[int, Accuracy]]) -> None:
     panel.xaxis.set_minor_locator(NullLocator())
     panel.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"$2^{{{x:.0f}}}$" if x else "1"))
     panel.set(xlim=(-reach - 1, reach + 1), ylim=(0, top))
-    panel.grid(alpha=0.25)
+    panel.grid()
 
 
 def _figure(devices: list[Device], panels: dict[str, list[tuple[int, Accuracy]]]) -> Figure:
-    across = min(PANELS_ACROSS, len(panels))
-    down = math.ceil(len(panels) / across)
-    size = max(across * PANEL_INCHES[0], 6), max(down * PANEL_INCHES[1], 3)
-    figure = new_figure(devices, *size, timings=False)
-    for number, (function, curves) in enumerate(panels.items()):
-        panel = figure.add_subplot(down, across, number + 1, title=literal(function))
+    titles = {index: device.title for index, device in enumerate(devices) if device.measured}
+    figure, grid = grid_figure(titles, len(panels), PANELS_ACROSS, PANEL_INCHES)
+    for number, (panel, (function, curves)) in enumerate(zip(grid, panels.items())):
+        panel.set_title(literal(function))
         _draw(panel, curves)
-        if number % across == 0:
+        if number % PANELS_ACROSS == 0:
             panel.set_ylabel("error, ULP")
-        if number >= len(panels) - across:
+        if number >= len(panels) - PANELS_ACROSS:
             panel.set_xlabel("|argument|")
     return figure
 
@@ -75,9 +71,6 @@ def make_accuracy_plots(devices: list[Device]) -> list[Plot]:
                 if each.dtype == dtype and (each.function in panels or len(panels) < MAX_PANELS):
                     panels.setdefault(each.function, []).append((index, each))
         if panels:
-            with mpl.rc_context(SETTINGS):
-                files = figure_files(f"accuracy-{dtype}", _figure(devices, panels))
-            plots.append(
-                Plot(f"accuracy-{dtype}", f"Error against argument, {dtype}", CAPTION, files)
-            )
+            title = f"Error against argument, {dtype}"
+            plots.append(Plot(f"accuracy-{dtype}", title, CAPTION, _figure(devices, panels)))
     return plots

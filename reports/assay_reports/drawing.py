@@ -4,35 +4,49 @@ from __future__ import annotations
 
 import io
 import math
-from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from assay_reports.results import Device
-
-SETTINGS = {"font.size": 9, "svg.hashsalt": "assay", "text.usetex": False}
+INK, SOFT, GRID, BAND, PAPER = "#1c2126", "#5b6670", "#e1e5e9", "#f3f5f7", "#fefefe"
 # Okabe and Ito's palette, which stays distinct under colour blindness.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 MARKERS = "os^DvP<X"
-TWO_COLUMN_INCHES = 6.4
+IN_THE_DARK = {INK: "#e4e8eb", SOFT: "#9aa5ae", GRID: "#343c43", BAND: "#1e2428", PAPER: "#15191c"}
+SETTINGS = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "svg.hashsalt": "assay",
+    "text.usetex": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": GRID,
+    **dict.fromkeys(("figure.facecolor", "axes.facecolor"), PAPER),
+    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
+    **dict.fromkeys(("axes.edgecolor", "xtick.color", "ytick.color"), SOFT),
+}
+TWO_COLUMN_INCHES, LEAST_INCHES = 8, 6
 MAX_LABEL = 70
+PIXELS_AN_INCH = 96
 
 
-@dataclass
 class Plot:
-    name: str
-    title: str
-    caption: str
-    files: dict[str, bytes]
+    """Make its figure under SETTINGS."""
+
+    def __init__(self, name: str, title: str, caption: str, figure: Figure) -> None:
+        self.name, self.title, self.caption = name, title, caption
+        self.width, self.height = (round(x * PIXELS_AN_INCH) for x in figure.get_size_inches())
+        self.files = figure_files(name, figure)
 
 
-def literal(text: str) -> str:
+def literal(text: str, length: int = MAX_LABEL) -> str:
     """Shortened, and safe from matplotlib's math markup."""
     text = "".join(c if c.isprintable() else " " for c in text)
-    return (text if len(text) <= MAX_LABEL else text[: MAX_LABEL - 3] + "...").replace("$", r"\$")
+    return (text if len(text) <= length else text[: length - 3] + "...").replace("$", r"\$")
 
 
 def style(index: int) -> dict[str, Any]:
@@ -46,37 +60,60 @@ def style(index: int) -> dict[str, Any]:
     }
 
 
-def new_figure(
-    devices: list[Device], width: float, height: float, *, timings: bool = True
-) -> Figure:
-    """With room on top for the legend, which it draws."""
-    shown = [
-        (i, device)
-        for i, device in enumerate(devices)
-        if (device.timed if timings else device.measured)
-    ]
+def log_axis(axis: Any) -> None:
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def new_figure(titles: dict[int, str], width: float, height: float) -> Figure:
+    """With a legend on top. `titles` names its devices, by their place in the report."""
     columns = 2 if width > TWO_COLUMN_INCHES else 1
-    legend_height = 0.25 * math.ceil(len(shown) / columns) + 0.15
-    figure = Figure(figsize=(width, height + legend_height))
-    figure.legend(
-        [Line2D([], [], **style(i)) for i, _ in shown],
-        [literal(f"{device.label}  {device.name}") for _, device in shown],
-        loc="upper center",
-        ncol=columns,
-        frameon=False,
-    )
+    figure = Figure(figsize=(width, height + 0.25 * math.ceil(len(titles) / columns) + 0.15))
+    if titles:
+        handles = [Line2D([], [], **style(index)) for index in titles]
+        labels = [literal(title) for title in titles.values()]
+        figure.legend(handles, labels, loc="upper center", ncol=columns, frameon=False)
     return figure
 
 
+def grid_figure(
+    titles: dict[int, str], count: int, across: int, inches: tuple[float, float]
+) -> tuple[Figure, list[Any]]:
+    """A figure, and its `count` panels of about that size."""
+    across = min(across, count)
+    down = math.ceil(count / across)
+    height = max(down * inches[1], LEAST_INCHES / 2)
+    figure = new_figure(titles, max(across * inches[0], LEAST_INCHES), height)
+    return figure, [figure.add_subplot(down, across, number + 1) for number in range(count)]
+
+
+def stripe_rows(panel: Any, edges: list[float]) -> None:
+    """Shades every second row, and puts the first on top."""
+    for top, bottom in zip(edges[::2], edges[1::2]):
+        panel.axhspan(top, bottom, color=BAND, linewidth=0, zorder=0)
+    panel.set_ylim(edges[-1], edges[0])
+    panel.tick_params(axis="y", length=0)
+    panel.grid(axis="x")
+
+
+def _with_dark_colours(svg: bytes) -> bytes:
+    """A program that knows no media query still shows the light ones."""
+    rules = "".join(
+        f'[style*="{part}: {light}"]{{{part}:{dark}!important}}'
+        for light, dark in IN_THE_DARK.items()
+        for part in ("fill", "stroke")
+    )
+    dark = f"@media screen and (prefers-color-scheme:dark){{{rules}}}</style>"
+    return svg.replace(b"</style>", dark.encode(), 1)
+
+
 def figure_files(name: str, figure: Figure) -> dict[str, bytes]:
-    FigureCanvasAgg(figure).draw()
-    legend_bottom = figure.legends[0].get_window_extent().y0 / figure.bbox.height
-    figure.tight_layout(rect=(0, 0, 1, legend_bottom))
-    files = {}
-    for kind in ("png", "svg"):
-        content = io.BytesIO()
-        figure.savefig(
-            content, format=kind, dpi=110, metadata={"Date": None} if kind == "svg" else None
-        )
-        files[f"{name}.{kind}"] = content.getvalue()
-    return files
+    renderer = FigureCanvasAgg(figure).get_renderer()
+    tops = [legend.get_window_extent(renderer).y0 for legend in figure.legends]
+    figure.tight_layout(rect=(0, 0, 1, min(tops, default=figure.bbox.height) / figure.bbox.height))
+    png, svg = io.BytesIO(), io.BytesIO()
+    # Figure.savefig would draw each twice.
+    figure.set_layout_engine(None)
+    figure.savefig(png, format="png", dpi=110)
+    figure.savefig(svg, format="svg", dpi=110, metadata={"Date": None})
+    return {f"{name}.png": png.getvalue(), f"{name}.svg": _with_dark_colours(svg.getvalue())}

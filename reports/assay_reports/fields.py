@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from pathlib import Path
 from typing import Any
 
 
@@ -40,8 +42,8 @@ class Fields:
 
     def number(self, key: str) -> float:
         value = self._get(key, (int, float), "a number", False) or 0
-        if value != 0 and not 1e-30 < value < 1e30:
-            raise BadResultsError(f"{self.place_of(key)} must be 0, or from 1e-30 to 1e30")
+        if value != 0 and not 1e-30 <= value <= 1e39:
+            raise BadResultsError(f"{self.place_of(key)} must be 0, or from 1e-30 to 1e39")
         return float(value)
 
     def flag(self, key: str, *, default: bool = False) -> bool:
@@ -54,6 +56,12 @@ class Fields:
     def texts(self, key: str) -> list[str]:
         return [str(item) for item in self._get(key, list, "a list", False) or []]
 
+    def amounts(self, key: str) -> list[float]:
+        items = self._get(key, list, "a list", False) or []
+        if not all(isinstance(x, (int, float)) and 0 <= x <= 1e39 for x in items):
+            raise BadResultsError(f"{self.place_of(key)} must be a list of numbers from 0 to 1e39")
+        return items
+
     def points(self, key: str) -> list[tuple[float, float]]:
         items = self._get(key, list, "a list", False) or []
         for item in items:
@@ -65,3 +73,11 @@ class Fields:
     def children(self, key: str, *, required: bool = False) -> list[Fields]:
         items = self._get(key, list, "a list", required) or []
         return [Fields(item, f"{self.place_of(key)}[{i}]") for i, item in enumerate(items)]
+
+
+def read_document(path: str) -> Fields:
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+        return Fields(json.loads(text, strict=False), f"{path}:")
+    except (OSError, ValueError) as error:
+        raise BadResultsError(f"{path}: {error}") from error

@@ -7,12 +7,12 @@ import itertools
 import os
 import re
 import sys
+import warnings
 from pathlib import Path
 
-from assay_reports.accuracy_plots import make_accuracy_plots
 from assay_reports.fields import BadResultsError
-from assay_reports.page import render_page
-from assay_reports.plots import make_plots
+from assay_reports.history import read_histories
+from assay_reports.page import make_files
 from assay_reports.results import read_runs
 
 BAD_INPUT = 2
@@ -64,15 +64,15 @@ def _arguments(words: list[str]) -> argparse.Namespace:
 def main(words: list[str]) -> int:
     given = _arguments(words)
     directory = given.output
+    # A name in a script that the font lacks is still right on the page.
+    warnings.filterwarnings("ignore", "Glyph .* missing from")
     try:
         runs = read_runs(given.results)
+        histories = read_histories(given.history, [d for run in runs for d in run.devices])
+        files = make_files(runs, histories, given.baseline)
     except BadResultsError as error:
         print(f"assay: {error}", file=sys.stderr)
         return BAD_INPUT
-    devices = [device for run in runs for device in run.devices]
-    plots = make_accuracy_plots(devices) + make_plots(devices)
-    files = {name: content for plot in plots for name, content in plot.files.items()}
-    files["index.html"] = render_page(runs, plots).encode(errors="replace")
     try:
         _write(directory, files)
     except OSError as error:

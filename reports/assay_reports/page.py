@@ -2,94 +2,107 @@
 
 from __future__ import annotations
 
+import statistics
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import jinja2
+import matplotlib
 
-from assay_reports.drawing import Plot
-from assay_reports.results import Accuracy, Device, Row, Run
-from assay_reports.speed import Cliff
+from assay_reports.accuracy_plots import make_accuracy_plots
+from assay_reports.catalogue import make_catalogue
+from assay_reports.drawing import COLOURS, INK, SETTINGS, Plot
+from assay_reports.errors import make_error_plots, worst_errors
+from assay_reports.history import History
+from assay_reports.history_plots import make_history_plots
+from assay_reports.outcomes import cell_of, groups_of, suite_table, verdict_of
+from assay_reports.results import Device, Row, Run
+from assay_reports.roofline import make_roofline
+from assay_reports.shapes import make_heat_map
+from assay_reports.speedups import choose_baseline, make_speed_up_plot, speed_ups
+from assay_reports.sweep_plots import make_sweep_plots
 
-MAX_LISTED = 300
-MAX_IN_GROUP = 20
-
-
-@dataclass
-class Cell:
-    """One suite on one device."""
-
-    tone: str
-    passed: int
-    total: int
-    notes: list[str]
-
-
-def _cell(rows: list[Row]) -> Cell:
-    counts = Counter("known" if r.known else "advisory" if r.advisory else r.status for r in rows)
-    passed = counts.pop("pass", 0)
-    if any(row.is_finding for row in rows):
-        tone = "bad"
-    else:
-        tone = "none" if not rows else "partial" if counts else "good"
-    notes = [f"{count} {status.replace('_', ' ')}" for status, count in counts.items()]
-    return Cell(tone, passed, len(rows), notes)
+# What a section's template reads. Its "plots" are a list.
+Section = dict[str, Any]
 
 
-def _verdict(runs: list[Run], findings: int) -> tuple[str, str]:
-    if findings:
-        return "bad", f"FAIL: {findings} finding{'s' if findings > 1 else ''}"
-    if any(run.problems for run in runs) or not any(run.devices for run in runs):
-        return "partial", "INCOMPLETE: no findings, but the job was not done"
-    return "good", "PASS: no findings"
+def _headings(tables: Iterable[dict[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(key for table in tables for key, value in table.items() if value))
 
 
-def _timings(devices: list[Device]) -> dict[str, dict[str, Row]]:
-    table: dict[str, dict[str, Row]] = {}
-    for device in devices:
-        for row in device.timed:
-            table.setdefault(row.case, {})[device.label] = row
-    return dict(sorted(table.items(), key=lambda item: _order(next(iter(item[1].values())))))
-
-
-def _order(row: Row) -> tuple[str, str, float]:
-    return row.suite, row.sweep, row.bytes
-
-
-def _grouped(rows: list[tuple[Device, Row]]) -> dict[tuple[str, str], list[Row]]:
-    """By device and cause. A steady failure of a built-in or a probe says most, and comes first."""
-    groups: dict[tuple[str, str], list[Row]] = {}
-    for device, row in rows:
-        groups.setdefault((device.label, row.known or row.advisory or row.cause), []).append(row)
-    for group in groups.values():
-        group.sort(key=lambda r: (r.flaky, "builtin" not in r.case and "probe:" not in r.case))
-    return groups
-
-
-def _errors(devices: list[Device]) -> dict[tuple[str, str, float], dict[str, tuple[Row, Accuracy]]]:
-    table: dict[tuple[str, str, float], dict[str, tuple[Row, Accuracy]]] = {}
-    for device in devices:
-        for row, each in device.measured:
-            table.setdefault((each.dtype, each.function, each.inputs), {})[device.label] = row, each
-    return dict(sorted(table.items()))
-
-
-def _cliffs(rows: list[tuple[Device, Row]]) -> list[tuple[Device, Row, Cliff]]:
-    found = [(device, row, row.speed.cliff) for device, row in rows if row.speed.cliff]
-    return sorted(found, key=lambda each: -each[2].slowdown)
-
-
-def render_page(runs: list[Run], plots: list[Plot]) -> str:
-    devices = [device for run in runs for device in run.devices]
+def _checks(runs: list[Run], devices: list[Device]) -> Section:
+    suites = suite_table(devices)
     rows = [(device, row) for device in devices for row in device.rows]
-    findings = _grouped([(device, row) for device, row in rows if row.is_finding])
-    suites = sorted({row.suite for _, row in rows})
-    skipped = Counter(
-        (device.label, row.status.replace("_", " "), row.message)
-        for device, row in rows
-        if row.status in ("unsupported", "not_run")
-    )
+    return {
+        "suites": suites,
+        "totals": [cell_of(device.rows) for device in devices],
+        "catalogue": make_catalogue(devices, [*suites]),
+        "findings": groups_of(devices, lambda row: row.is_finding),
+        "known": groups_of(devices, lambda row: row.known),
+        "advisory": groups_of(devices, lambda row: row.advisory),
+        "healed": [(device, row) for device, row in rows if row.healed],
+        "skipped": Counter(
+            (device.label, row.status.replace("_", " "), row.message)
+            for device, row in rows
+            if row.status in ("unsupported", "not_run")
+        ),
+        "facts": _headings(device.facts for device in devices),
+        "capabilities": {
+            title: [device.capabilities.get(title, "") for device in devices]
+            for title in _headings(device.capabilities for device in devices)
+        },
+        "absences": list(dict.fromkeys(absence for run in runs for absence in run.absences)),
+    }
+
+
+def _accuracy(devices: list[Device]) -> Section:
+    table = worst_errors(devices)
+    return {
+        "table": table,
+        "indices": sorted({index for entries in table.values() for index in entries}),
+        "plots": make_error_plots(devices, table) + make_accuracy_plots(devices),
+    }
+
+
+def _timings(devices: list[Device]) -> dict[str, dict[int, Row]]:
+    table: dict[str, dict[int, Row]] = {}
+    rows = [(index, row) for index, device in enumerate(devices) for row in device.timed]
+    for index, row in sorted(rows, key=lambda each: (each[1].suite, each[1].sweep, each[1].bytes)):
+        table.setdefault(row.case, {})[index] = row
+    return table
+
+
+def _speed(devices: list[Device], wanted_baseline: str | None) -> Section:
+    baseline = choose_baseline(devices, wanted_baseline)
+    ratios = speed_ups(devices, baseline)
+    cliffs = [(d, r, r.speed.cliff) for d in devices for r in d.timed if r.speed.cliff]
+    sweeps = make_sweep_plots(devices)
+    overviews = make_roofline(devices) + make_heat_map(devices)
+    return {
+        "baseline": baseline,
+        "speed_ups": ratios,
+        "means": {
+            index: statistics.geometric_mean(each.ratio for each in cases.values())
+            for index, cases in ratios.items()
+        },
+        "timings": _timings(devices),
+        "indices": [index for index, device in enumerate(devices) if device.timed],
+        "ceilings": _headings({k: any(v) for k, v in d.ceilings.items()} for d in devices),
+        "cliffs": sorted(cliffs, key=lambda each: -each[2].slowdown),
+        "doubts": Counter((d.label, x) for d in devices for r in d.timed for x in r.speed.doubts),
+        "plots": make_speed_up_plot(devices, baseline, ratios) + overviews + sweeps,
+    }
+
+
+def _history(histories: list[History]) -> Section:
+    cards = [card for history in histories for card in history.cards]
+    plots = make_history_plots(cards)
+    return {"cards": [*zip(cards, plots)], "plots": [plot for own in plots for plot in own]}
+
+
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -97,34 +110,31 @@ def render_page(runs: list[Run], plots: list[Plot]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    tone, verdict = _verdict(runs, len(findings))
-    return environment.get_template("page.html").render(
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.globals.update(colours=["var(--ink)" if c == INK else c for c in COLOURS])
+    return environment.get_template("page.html")
+
+
+def make_files(runs: list[Run], histories: list[History], baseline: str | None) -> dict[str, bytes]:
+    """The page and its plots, by name."""
+    devices = [device for run in runs for device in run.devices]
+    with matplotlib.rc_context(SETTINGS):
+        drawn = {
+            "speed": _speed(devices, baseline),
+            "accuracy": _accuracy(devices),
+            "past": _history(histories),
+        }
+    checks = _checks(runs, devices)
+    tone, verdict = verdict_of(runs, len(checks["findings"]), histories)
+    page = _template().render(
         tone=tone,
         verdict=verdict,
         runs=runs,
+        histories=histories,
         devices=devices,
-        suites=suites,
-        cells=[
-            [_cell([r for r in d.rows if r.suite == suite]) for suite in suites] for d in devices
-        ],
-        findings=findings,
-        known=_grouped([(device, row) for device, row in rows if row.known]),
-        advisory=_grouped([(device, row) for device, row in rows if row.advisory]),
-        healed=[(device, row) for device, row in rows if row.healed],
-        errors=_errors(devices),
-        measured_devices=[device for device in devices if device.measured],
-        max_in_group=MAX_IN_GROUP,
-        skipped=skipped,
-        max_listed=MAX_LISTED,
-        plots=plots,
-        cliffs=_cliffs(rows),
-        doubts=Counter(
-            (d.label, doubt) for d in devices for r in d.timed for doubt in r.speed.doubts
-        ),
-        ceilings=list(
-            dict.fromkeys(t for d in devices for t, cell in d.ceilings.items() if any(cell))
-        ),
-        timings=_timings(devices),
-        timed_devices=[device for device in devices if device.timed],
-        facts=list(dict.fromkeys(k for d in devices for k, value in d.facts.items() if value)),
+        checks=checks,
+        **drawn,
     )
+    plots: list[Plot] = [plot for section in drawn.values() for plot in section["plots"]]
+    files = {name: content for plot in plots for name, content in plot.files.items()}
+    return files | {"index.html": page.encode(errors="replace")}

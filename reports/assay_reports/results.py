@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cached_property
 
-from assay_reports.fields import BadResultsError, Fields
-from assay_reports.speed import Speed, read_ceilings, read_speed, sensor_facts
+from assay_reports.facts import capabilities_of, facts_of_device, facts_of_run
+from assay_reports.fields import BadResultsError, Fields, read_document
+from assay_reports.speed import UNTIMED, Speed, read_ceilings, read_peaks, read_speed, sensor_facts
 
-__all__ = ["Accuracy", "BadResultsError", "Device", "Fields", "Row", "Run", "read_runs"]
+__all__ = ["Accuracy", "BadResultsError", "Device", "Fields", "Row", "Run", "Worst", "read_runs"]
 
 FAILURES = ("fail", "crash", "timeout", "error")
 STATUSES = ("pass", *FAILURES, "unsupported", "not_run")
@@ -24,16 +24,20 @@ class Accuracy:
     dtype: str
     inputs: float
     worst_ulp: float
+    limit: float  # 0 if there is no bound
     worst_input: str
-    bound: float  # 0 if there is none
-    in_steps: bool
     negative: list[tuple[float, float]]  # each binade's exponent and worst error
     positive: list[tuple[float, float]]
 
-    @property
-    def limit(self) -> float:
-        """In ULP from the exact value."""
-        return self.bound + 0.5 * self.in_steps
+
+@dataclass
+class Worst:
+    """A case's worst error. Both figures are in ULP from the exact value."""
+
+    function: str
+    dtype: str
+    ulp: float
+    limit: float  # 0 if there is no bound
 
 
 @dataclass
@@ -45,6 +49,8 @@ class Row:
     known: str
     advisory: str  # the reason
     details: list[tuple[str, str]]
+    repeat: str
+    is_benchmark: bool
     sweep: str
     bytes: float
     flops: float
@@ -54,6 +60,12 @@ class Row:
     healed: str
     flaky: bool
     accuracy: Accuracy | None
+    worst: Worst | None
+
+    @property
+    def state(self) -> str:
+        """Its status, unless a failure is excused."""
+        return "known" if self.known else "advisory" if self.advisory else self.status
 
     @property
     def is_finding(self) -> bool:
@@ -74,18 +86,27 @@ class Row:
 
 @dataclass
 class Device:
+    id: str
+    host: str
     label: str  # unique in the report
     name: str
+    options: list[str]  # that a command needs, to run a case as the run did
     facts: dict[str, str]
+    capabilities: dict[str, str]
     copy_bytes_per_s: float
+    peaks: dict[str, float]
     ceilings: dict[str, tuple[str, str]]
     rows: list[Row] = field(default_factory=list)
 
     @property
+    def title(self) -> str:
+        return f"{self.label}  {self.name}"
+
+    @cached_property
     def timed(self) -> list[Row]:
         return [row for row in self.rows if row.seconds > 0]
 
-    @property
+    @cached_property
     def measured(self) -> list[tuple[Row, Accuracy]]:
         return [(row, row.accuracy) for row in self.rows if row.accuracy]
 
@@ -106,29 +127,34 @@ def _details(row: Fields) -> list[tuple[str, str]]:
     pairs += [("input", f"{k} = {v}") for k, v in failure.child("inputs").values.items()]
     pairs += [(key, failure.text(key)) for key in ("got", "right", "error", "allowed")]
     pairs += [("bound", bound) for bound in failure.texts("bounds")]
-    pairs += [("rule", row.text("source")), ("repeat", row.text("repeat"))]
+    pairs += [("rule", row.text("source")), ("note", row.text("note"))]
     return [(label, value) for label, value in pairs if value]
 
 
-def _accuracy(row: Fields) -> Accuracy | None:
+def _accuracy(row: Fields) -> Accuracy:
     accuracy = row.child("accuracy")
     worst = accuracy.child("worst")
-    if not accuracy.values:
-        return None
     return Accuracy(
         function=accuracy.text("function", required=True),
         dtype=accuracy.text("dtype", required=True),
         inputs=accuracy.number("inputs"),
         worst_ulp=row.error("worst_ulp"),
+        limit=worst.number("bound") + 0.5 * (worst.text("metric") == "steps"),
         worst_input=", ".join(map(str, worst.child("inputs").values.values())),
-        bound=worst.number("bound"),
-        in_steps=worst.text("metric") == "steps",
         negative=accuracy.points("negative"),
         positive=accuracy.points("positive"),
     )
 
 
-def _row(row: Fields) -> Row:
+def _worst(row: Fields) -> Worst | None:
+    subject = row.child("worst_of")
+    if not subject.values:
+        return None
+    function, dtype = (subject.text(key, required=True) for key in ("function", "dtype"))
+    return Worst(function, dtype, row.error("worst_ulp"), subject.error("limit_ulp"))
+
+
+def _row(row: Fields, is_benchmark: bool) -> Row:
     status = row.text("status", required=True)
     if status not in STATUSES:
         raise BadResultsError(
@@ -142,42 +168,37 @@ def _row(row: Fields) -> Row:
         message=row.text("message"),
         known=str(known.get("reason") or "listed") if isinstance(known, dict) else str(known),
         advisory=(row.text("reason") or "advisory") if row.flag("advisory") else "",
-        details=_details(row),
+        details=_details(row) if status in FAILURES else [],
+        repeat=row.text("repeat"),
+        is_benchmark=is_benchmark,
         sweep=row.text("sweep"),
         bytes=row.number("bytes"),
         flops=row.number("flops"),
         seconds=row.number("median_s") if status == "pass" else 0,
-        speed=read_speed(row),
+        speed=read_speed(row) if is_benchmark else UNTIMED,
         cause=row.text("cause") or row.text("id"),
         healed=row.child("healed").text("name"),
         flaky=row.flag("flaky"),
-        accuracy=_accuracy(row),
+        accuracy=_accuracy(row) if "accuracy" in row.values else None,
+        worst=_worst(row),
     )
 
 
-def _device(device: Fields, benchmarks: list[Fields]) -> Device:
-    can = device.child("capabilities")
-    libraries = [
-        f"{each.text('name')} {each.text('version') or 'is missing: ' + each.text('problem')}"
-        for each in device.children("libraries")
-    ]
-    memory = can.number("memory_bytes")
-    facts = {
-        "Name": device.text("name", required=True),
-        "Driver": device.text("driver"),
-        "Platform": device.text("platform"),
-        "Standard": device.text("standard"),
-        "Libraries": "\n".join(libraries),
-        "Python": device.text("python"),
-        "UUID": device.text("uuid"),
-        "PCI": device.text("pci"),
-        "Memory": f"{memory / 2**30:.1f} GiB" if memory else "",
-        "fp64": {True: "claimed", False: "not claimed"}[can.flag("fp64")] if can.values else "",
-    }
+def _device(device: Fields, run: Fields, benchmarks: list[Fields]) -> Device:
     label = device.text("id", required=True)
-    facts |= sensor_facts(device, [row for row in benchmarks if row.text("device") == label])
+    own = [row for row in benchmarks if row.text("device") == label]
+    seed = run.number("seed")
     return Device(
-        label, facts["Name"], facts, device.number("copy_bytes_per_s"), read_ceilings(device)
+        id=label,
+        host=run.text("host"),
+        label=label,
+        name=device.text("name", required=True),
+        options=["--strict"] * run.flag("strict") + ["--seed", f"{seed:.0f}"] * (seed != 1),
+        facts=facts_of_device(device) | sensor_facts(device, own),
+        capabilities=capabilities_of(device),
+        copy_bytes_per_s=device.number("copy_bytes_per_s"),
+        peaks=read_peaks(device),
+        ceilings=read_ceilings(device),
     )
 
 
@@ -188,14 +209,14 @@ def _run(document: Fields) -> Run:
     for entry in document.children("devices", required=True):
         if entry.text("id") in devices:
             raise BadResultsError(f"{entry.place_of('id')} is given twice")
-        devices[entry.text("id")] = _device(entry, tables[1])
-    for row in tables[0] + tables[1]:
+        devices[entry.text("id")] = _device(entry, run, tables[1])
+    for number, row in enumerate(tables[0] + tables[1]):
         device = devices.get(row.text("device", required=True))
         if device is None:
             raise BadResultsError(f"{row.place_of('device')} is not among the file's devices")
-        device.rows.append(_row(row))
+        device.rows.append(_row(row, is_benchmark=number >= len(tables[0])))
         if ratio := row.child("measurements").number("f64_to_f32_speed"):
-            device.facts["f64 : f32 speed"] = f"{ratio:.2f}"
+            device.capabilities["f64 : f32 speed, measured"] = f"{ratio:.2f}"
     problems = document.texts("problems")
     not_run = any(row.status == "not_run" for device in devices.values() for row in device.rows)
     if not problems and (not_run or not run.flag("complete", default=True)):
@@ -205,29 +226,13 @@ def _run(document: Fields) -> Run:
         for device in devices.values()
         if not problems and all(row.status in ("unsupported", "not_run") for row in device.rows)
     ]
-    machine = run.child("machine")
-    facts = {
-        "host": run.text("host"),
-        "started": run.text("started"),
-        "level": run.text("level"),
-        "seed": f"{run.number('seed'):.0f}",
-        "processes": f"{run.number('repeats'):.0f}" if run.number("repeats") else "",
-        "assay": run.text("assay_version"),
-        "system": ", ".join(filter(None, [machine.text("os"), machine.text("kernel")])),
-    }
     absences = [f"{a.text('backend')}: {a.text('reason')}" for a in document.children("absences")]
-    return Run(facts, problems, absences, list(devices.values()))
+    return Run(facts_of_run(run), problems, absences, list(devices.values()))
 
 
 def read_runs(paths: list[str]) -> list[Run]:
     """Devices of different files get the host in their label, and the file's number if need be."""
-    runs = []
-    for path in paths:
-        try:
-            document = json.loads(Path(path).read_text(encoding="utf-8-sig"))
-        except (OSError, ValueError) as error:
-            raise BadResultsError(f"{path}: {error}") from error
-        runs.append(_run(Fields(document, f"{path}:")))
+    runs = [_run(read_document(path)) for path in paths]
     hosts = Counter(run.facts["host"] for run in runs)
     for number, run in enumerate(runs if len(runs) > 1 else [], start=1):
         host = run.facts["host"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 from dataclasses import dataclass
 
 from assay_reports.fields import Fields
@@ -23,6 +24,7 @@ CEILINGS = (
     ("launch_call_s", "Launch among many, wall time", "µs", 1e-6),
     ("compile_s", "Compile", "ms", 1e-3),
 )
+TITLES = {key: title.lower() for key, title, _, _ in CEILINGS}
 
 
 @dataclass
@@ -43,19 +45,24 @@ class Speed:
     doubts: list[str]
 
 
+UNTIMED = Speed(0, "", 0, 0, [], None, [])
+
+
 def read_speed(row: Fields) -> Speed:
     cliff = row.child("cliff")
-    titles = {key: title.lower() for key, title, _, _ in CEILINGS}
     doubts = [
         f"throttled: {', '.join(row.texts('throttled'))}" if row.texts("throttled") else "",
         "far above its ceiling" if row.flag("above_ceiling") else "",
         "timer and wall time disagree" if row.flag("timer_disagrees") else "",
         "too few processes" if row.text("unfinished") else "",
     ]
-    medians = [process.number("median_s") for process in row.children("processes")]
+    medians = [
+        process.number("median_s") or statistics.median(process.amounts("samples_s") or [0])
+        for process in row.children("processes")
+    ]
     return Speed(
         share=row.number("share"),
-        ceiling=titles.get(row.text("ceiling"), row.text("ceiling")),
+        ceiling=TITLES.get(row.text("ceiling"), row.text("ceiling")),
         wall_seconds=row.number("wall_s"),
         call_seconds=row.number("call_s"),
         process_medians=[median for median in medians if median],
@@ -78,6 +85,13 @@ def read_ceilings(device: Fields) -> dict[str, tuple[str, str]]:
     if ceilings.text("measured_on"):
         table["Measured on"] = ceilings.text("measured_on"), ""
     return table
+
+
+def read_peaks(device: Fields) -> dict[str, float]:
+    """Operations a second, by title."""
+    ceilings = device.child("ceilings")
+    peaks = {title: ceilings.number(key) for key, title, unit, _ in CEILINGS if unit == "GFLOP/s"}
+    return {title: peak for title, peak in peaks.items() if peak}
 
 
 def _span(readings: list[Fields], keys: tuple[str, ...], unit: str, size: float) -> str:

@@ -18,14 +18,14 @@ class Axis(enum.Enum):
     VARIANT = enum.auto()
 
 
-def _extents(row: Row) -> list[int]:
+def extents_of(row: Row) -> list[int]:
     found = OPERAND.search(row.case)
     return [int(extent) for extent in found[2].split(",")] if found else []
 
 
 def aspect_of(row: Row) -> float:
     """Its first operand's first extent over the last."""
-    extents = _extents(row)
+    extents = extents_of(row)
     return extents[0] / extents[-1] if extents and all(extents) else 1
 
 
@@ -45,7 +45,7 @@ def variants_of(rows: list[Row]) -> list[str]:
 def _axis_within(rows: list[Row]) -> Axis:
     if len(set(variants_of(rows))) == len(rows):
         return Axis.VARIANT
-    sizes = [math.prod(_extents(row)) for row in rows]
+    sizes = [math.prod(extents_of(row)) for row in rows]
     is_like_sized = max(sizes) <= LIKE_SIZE * min(sizes)
     return (
         Axis.ASPECT if is_like_sized and len(set(map(aspect_of, rows))) == len(rows) else Axis.SIZE

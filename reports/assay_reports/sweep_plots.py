@@ -1,4 +1,4 @@
-"""The plots of timings."""
+"""Bandwidth and arithmetic rate, along each sweep."""
 
 from __future__ import annotations
 
@@ -6,11 +6,10 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullFormatter, NullLocator
 
-from assay_reports.drawing import SETTINGS, Plot, figure_files, literal, new_figure, style
+from assay_reports.drawing import Plot, grid_figure, literal, log_axis, new_figure, style
 from assay_reports.results import Device, Row
 from assay_reports.sweeps import Axis, aspect_of, axis_of, rows_of, variants_of
 
@@ -28,12 +27,11 @@ CLIFF = {
 Rate = Callable[[Row], float]
 
 
-def _log_axis(axis: Any) -> None:
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
-    axis.set_minor_formatter(NullFormatter())
+def timed_titles(devices: list[Device]) -> dict[int, str]:
+    return {index: device.title for index, device in enumerate(devices) if device.timed}
 
 
-def _whole_decades(values: list[float]) -> tuple[float, float]:
+def whole_decades(values: list[float]) -> tuple[float, float]:
     return 10.0 ** math.floor(math.log10(min(values))), 10.0 ** math.ceil(
         math.log10(max(values) * 1.05)
     )
@@ -77,11 +75,9 @@ def _draw_sweep(panel: Any, devices: list[Device], sweep: str, axis: Axis, rate:
 
 
 def _sweeps(devices: list[Device], sweeps: list[str], axis: Axis, unit: str, rate: Rate) -> Figure:
-    across = min(PANELS_ACROSS, len(sweeps))
-    down = math.ceil(len(sweeps) / across)
-    figure = new_figure(devices, max(across * PANEL_INCHES[0], 6), down * PANEL_INCHES[1])
-    for number, sweep in enumerate(sweeps):
-        panel = figure.add_subplot(down, across, number + 1, yscale="log")
+    figure, panels = grid_figure(timed_titles(devices), len(sweeps), PANELS_ACROSS, PANEL_INCHES)
+    for panel, sweep in zip(panels, sweeps):
+        panel.set_yscale("log")
         _draw_sweep(panel, devices, sweep, axis, rate)
         rates = [rate(row) for device in devices for row in rows_of(device, sweep) if rate(row)]
         for index, device in enumerate(devices):
@@ -90,14 +86,16 @@ def _sweeps(devices: list[Device], sweeps: list[str], axis: Axis, unit: str, rat
                 panel.axhline(
                     rates[-1] / 1e9, color=style(index)["color"], linestyle=":", linewidth=1
                 )
-        panel.set(title=literal(sweep), ylabel=unit, ylim=_whole_decades([r / 1e9 for r in rates]))
-        _log_axis(panel.yaxis)
-        panel.grid(alpha=0.25)
+        panel.set(title=literal(sweep), ylabel=unit, ylim=whole_decades([r / 1e9 for r in rates]))
+        log_axis(panel.yaxis)
+        panel.grid()
     return figure
 
 
 def _cases(devices: list[Device], cases: list[str], unit: str, rate: Rate) -> Figure:
-    figure = new_figure(devices, PANELS_ACROSS * PANEL_INCHES[0], 0.9 + 0.3 * len(cases))
+    figure = new_figure(
+        timed_titles(devices), PANELS_ACROSS * PANEL_INCHES[0], 0.9 + 0.3 * len(cases)
+    )
     panel = figure.add_subplot(xscale="log", ylim=(len(cases) - 0.5, -0.5))
     values = []
     for index, device in enumerate(devices):
@@ -105,14 +103,14 @@ def _cases(devices: list[Device], cases: list[str], unit: str, rate: Rate) -> Fi
         rates = [rate(row) / 1e9 for row in rows]
         panel.plot(rates, [cases.index(row.case) for row in rows], linestyle="none", **style(index))
         values += rates
-    panel.set(xlabel=unit, xlim=_whole_decades(values))
+    panel.set(xlabel=unit, xlim=whole_decades(values))
     panel.set_yticks(range(len(cases)), [literal(case) for case in cases])
-    _log_axis(panel.xaxis)
-    panel.grid(alpha=0.25)
+    log_axis(panel.xaxis)
+    panel.grid()
     return figure
 
 
-def make_plots(devices: list[Device]) -> list[Plot]:
+def make_sweep_plots(devices: list[Device]) -> list[Plot]:
     timed = [row for device in devices for row in device.timed if row.bytes]
     heavy = {r.sweep or r.case for r in timed if r.is_compute_bound}
     axes = {
@@ -130,21 +128,16 @@ def make_plots(devices: list[Device]) -> list[Plot]:
         Axis.VARIANT: ("-variants", "layout and dtype"),
     }
     plots = []
-    with mpl.rc_context(SETTINGS):
-        for name, title, unit, rate, is_heavy in kinds:
-            ceiling = "" if is_heavy else " Dotted lines are each device's own large copy."
-            for axis, (suffix, subject) in against.items():
-                if chosen := [s for s in axes if axes[s] is axis and (s in heavy) == is_heavy]:
-                    has_cliffs = any(r.speed.cliff for r in timed if r.sweep in chosen)
-                    caption = medians + ceiling + " Red discs mark cliffs." * has_cliffs
-                    files = figure_files(name + suffix, _sweeps(devices, chosen, axis, unit, rate))
-                    plots.append(Plot(name + suffix, f"{title} against {subject}", caption, files))
-            if chosen := [case for case in cases if (case in heavy) == is_heavy]:
-                cut = f" The first {MAX_CASES} of {len(chosen)}." if len(chosen) > MAX_CASES else ""
-                files = figure_files(
-                    f"{name}-cases", _cases(devices, chosen[:MAX_CASES], unit, rate)
-                )
-                plots.append(
-                    Plot(f"{name}-cases", f"{title} of single cases", medians + cut, files)
-                )
+    for name, title, unit, rate, is_heavy in kinds:
+        ceiling = "" if is_heavy else " Dotted lines are each device's ceiling, its own large copy."
+        for axis, (suffix, subject) in against.items():
+            if chosen := [s for s in axes if axes[s] is axis and (s in heavy) == is_heavy]:
+                has_cliffs = any(r.speed.cliff for r in timed if r.sweep in chosen)
+                caption = medians + ceiling + " Red discs mark cliffs." * has_cliffs
+                figure = _sweeps(devices, chosen, axis, unit, rate)
+                plots.append(Plot(name + suffix, f"{title} against {subject}", caption, figure))
+        if chosen := [case for case in cases if (case in heavy) == is_heavy]:
+            cut = f" The first {MAX_CASES} of {len(chosen)}." if len(chosen) > MAX_CASES else ""
+            figure = _cases(devices, chosen[:MAX_CASES], unit, rate)
+            plots.append(Plot(f"{name}-cases", f"{title} of single cases", medians + cut, figure))
     return plots

@@ -1,0 +1,57 @@
+"""Every case of every device, packed small for the page's search."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+from assay_reports.results import FAILURES, Device, Row
+
+STATES = (*FAILURES, "not_run", "known", "advisory", "unsupported", "pass")
+ABSENT = " "
+# For each device. A wholly broken one would otherwise make a page too large to open.
+MAX_DETAILED = 1000
+
+
+def _facts(row: Row, in_detail: bool) -> tuple[tuple[str, str], ...]:
+    facts = [("what", row.message), ("known", row.known), ("advisory", row.advisory)]
+    if row.status in FAILURES:
+        facts = (
+            facts + row.details if in_detail else [("what", "The results file has the details.")]
+        )
+    elif row.seconds:
+        facts.append(("time", f"{row.seconds * 1e6:,.1f} µs"))
+    elif row.worst:
+        bound = f", of {row.worst.limit:g} allowed" if row.worst.limit else ""
+        facts.append(("error", f"at most {row.worst.ulp:.3g} ULP{bound}"))
+    return tuple(fact for fact in facts if fact[1])
+
+
+def _place(places: dict[Any, int], key: Hashable) -> int:
+    return places.setdefault(key, len(places))
+
+
+def make_catalogue(devices: list[Device], suites: list[str]) -> dict[str, Any]:
+    """A device has a digit for each case's state, and the number of each case's list of facts."""
+    cases: dict[tuple[int, int, str], int] = {}
+    facts: dict[tuple[tuple[str, str], ...], int] = {(): 0}
+    numbers = {suite: number for number, suite in enumerate(suites)}
+    places = [
+        [
+            _place(cases, (numbers[row.suite], int(row.is_benchmark), row.case))
+            for row in device.rows
+        ]
+        for device in devices
+    ]
+    packed = []
+    for device, own_places in zip(devices, places):
+        states, notes, failures = [ABSENT] * len(cases), [0] * len(cases), 0
+        for row, place in zip(device.rows, own_places):
+            failures += row.status in FAILURES
+            states[place] = str(STATES.index(row.state))
+            notes[place] = _place(facts, _facts(row, failures <= MAX_DETAILED))
+        words = ["-d", device.id, *device.options]
+        packed.append(
+            {"label": device.label, "words": words, "states": "".join(states), "facts": notes}
+        )
+    return {"states": STATES, "cases": [*cases], "facts": [*facts], "devices": packed}

@@ -1,0 +1,143 @@
+"""Reads what the command has worked out from a history: its runs, gates, curves and changes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from assay_reports.fields import Fields, read_document
+from assay_reports.results import Device
+
+TONES = {"pass": "good", "fail": "bad", "undecided": "partial"}
+
+
+@dataclass
+class Series:
+    case: str
+    nights: list[int]  # places among the card's nights
+    seconds: list[float]
+
+
+@dataclass
+class Event:
+    """A step, or a drift."""
+
+    is_step: bool
+    first: int  # the place of the last night before it
+    last: int
+    when: str
+    environment: list[str]
+    cases: list[dict[str, Any]]  # each with its id, old_s, new_s and ratio
+
+
+@dataclass
+class Card:
+    index: int  # its place in the report, which gives its colour
+    label: str
+    name: str
+    identity: str
+    dates: list[str]
+    upgrades: list[tuple[int, str]]  # the first night of each later driver, and its version
+    series: list[Series]
+    events: list[Event]
+
+
+@dataclass
+class Gate:
+    """The verdict on a card's latest run."""
+
+    tone: str
+    summary: str
+    about: str
+    problems: list[str]
+    notes: list[str]
+    environment: list[str]
+    sections: list[dict[str, Any]]
+
+
+@dataclass
+class History:
+    name: str
+    runs: list[dict[str, Any]]
+    gates: list[Gate]
+    cards: list[Card]
+
+
+def _environment(holder: Fields) -> list[str]:
+    return [
+        f"{each.text('device')} {each.text('what')}: "
+        f"{each.text('old') or '(none)'} → {each.text('new') or '(none)'}".lstrip()
+        for each in holder.children("environment")
+    ]
+
+
+def _event(event: Fields, places: dict[float, int]) -> Event:
+    is_step = event.text("type") == "step"
+    when = f"run {event.number('run'):.0f}, {event.text('started')[:10]}"
+    since = f"run {event.number('from_run'):.0f}, {event.text('from_started')[:10]}"
+    return Event(
+        is_step=is_step,
+        first=places[event.number("from_run")],
+        last=places[event.number("run")],
+        when=f"Step at {when}" if is_step else f"Drift from about {since}, to {when}",
+        environment=_environment(event),
+        cases=event.values["cases"],
+    )
+
+
+def _upgrades(nights: list[Fields]) -> list[tuple[int, str]]:
+    """By host, since a testbed's machines may take turns with different drivers."""
+    latest: dict[str, str] = {}
+    found = []
+    for place, night in enumerate(nights):
+        host, driver = night.text("host"), night.text("driver")
+        if driver != latest.get(host, nights[max(place - 1, 0)].text("driver")):
+            found.append((place, driver))
+        latest[host] = driver
+    return found
+
+
+def _card(card: Fields, known: list[tuple[str, str, str]]) -> Card:
+    nights = card.children("nights")
+    places = {night.number("run"): place for place, night in reversed([*enumerate(nights)])}
+    host = nights[-1].text("host")
+    key = host, card.text("device"), card.text("name")
+    if key not in known:
+        known.append(key)
+    return Card(
+        index=known.index(key),
+        label=f"{host} {card.text('device')}",
+        name=card.text("name"),
+        identity=card.text("identity"),
+        dates=[night.text("started")[:10] for night in nights],
+        upgrades=_upgrades(nights),
+        series=[Series(s["id"], s["nights"], s["seconds"]) for s in card.values["series"]],
+        events=[_event(event, places) for event in card.children("events")],
+    )
+
+
+def _gate(gate: Fields) -> Gate:
+    new = gate.child("new")
+    return Gate(
+        tone=TONES[gate.text("verdict")],
+        summary=gate.text("summary"),
+        about=f"{new.text('name')} on {new.text('host')}, {new.text('started')}",
+        problems=gate.texts("problems"),
+        notes=gate.texts("notes"),
+        environment=_environment(gate),
+        sections=gate.values["sections"],
+    )
+
+
+def read_histories(paths: list[str], devices: list[Device]) -> list[History]:
+    """A card that is also among the devices gets the same colour."""
+    known = [(device.host, device.id, device.name) for device in devices]
+    return [
+        History(
+            name=view.text("name"),
+            runs=view.values["runs"],
+            gates=[_gate(gate) for gate in view.children("gates")],
+            cards=[_card(card, known) for card in view.children("cards")],
+        )
+        for view in map(read_document, paths)
+    ]

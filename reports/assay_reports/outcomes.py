@@ -1,0 +1,83 @@
+"""Sums up the rows: the verdict, the groups of findings, and the table of suites."""
+
+from __future__ import annotations
+
+import shlex
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from assay_reports.history import History
+from assay_reports.results import Device, Row, Run
+
+
+@dataclass
+class Cell:
+    """One suite on one device."""
+
+    tone: str
+    passed: int
+    total: int
+    notes: list[str]
+
+
+@dataclass
+class Group:
+    """A device's failures that seem to share a cause."""
+
+    index: int
+    device: Device
+    cause: str
+    rows: list[Row]
+
+    def command(self, row: Row) -> str:
+        words = ["assay", "eval", "-d", self.device.id, *self.device.options, "--", row.case]
+        return row.repeat or shlex.join(words)
+
+
+def cell_of(rows: list[Row]) -> Cell:
+    counts = Counter(row.state for row in rows)
+    passed = counts.pop("pass", 0)
+    if any(row.is_finding for row in rows):
+        tone = "bad"
+    else:
+        tone = "none" if not rows else "partial" if counts else "good"
+    notes = [f"{count:,} {status.replace('_', ' ')}" for status, count in counts.items()]
+    return Cell(tone, passed, len(rows), notes)
+
+
+def suite_table(devices: list[Device]) -> dict[str, list[Cell]]:
+    rows: dict[str, list[list[Row]]] = {}
+    for index, device in enumerate(devices):
+        for row in device.rows:
+            if row.suite not in rows:
+                rows[row.suite] = [[] for _ in devices]
+            rows[row.suite][index].append(row)
+    return {suite: [*map(cell_of, rows[suite])] for suite in sorted(rows)}
+
+
+def groups_of(devices: list[Device], wanted: Callable[[Row], object]) -> list[Group]:
+    """A steady failure of a built-in or a probe says most, and comes first in its group."""
+    groups: dict[tuple[int, str], Group] = {}
+    for index, device in enumerate(devices):
+        for row in filter(wanted, device.rows):
+            cause = row.known or row.advisory or row.cause
+            groups.setdefault((index, cause), Group(index, device, cause, [])).rows.append(row)
+    for group in groups.values():
+        group.rows.sort(key=lambda r: (r.flaky, "builtin" not in r.case and "probe:" not in r.case))
+    return list(groups.values())
+
+
+def verdict_of(runs: list[Run], findings: int, histories: list[History]) -> tuple[str, str]:
+    """Its tone, and its words."""
+    gates = [gate for history in histories for gate in history.gates]
+    failures = [f"{findings} finding{'s' * (findings > 1)}"] * bool(findings)
+    failed = [gate.summary.removeprefix("FAIL: ") for gate in gates if gate.tone == "bad"]
+    failures += failed if len(failed) < 2 else [f"{len(failed)} of the latest runs fail their gate"]
+    if failures:
+        return "bad", f"FAIL: {'; '.join(failures)}"
+    if any(run.problems or not run.devices for run in runs) or not (runs or gates):
+        return "partial", "INCOMPLETE: no findings, but the job was not done"
+    if undecided := [gate.summary for gate in gates if gate.tone == "partial"]:
+        return "partial", undecided[0]
+    return "good", "PASS: no findings" if runs else "PASS: nothing is worse"
