@@ -13,3 +13,13 @@ done | xargs -P "$(nproc)" -n 1 clang-tidy -p build --quiet 2> >(grep -v ' gener
 build/lint/bin/ruff format --check .
 build/lint/bin/ruff check .
 build/lint/bin/mypy
+
+git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+build/lint/bin/check-jsonschema --quiet --builtin-schema vendor.gitlab-ci ci/nightly/gitlab.yml
+build/lint/bin/check-jsonschema --quiet --builtin-schema vendor.github-workflows ci/nightly/github.yml
+PATH=$PATH:$PWD/build/actionlint/bin
+if command -v actionlint >/dev/null; then
+  actionlint -config-file ci/nightly/actionlint.yml ci/nightly/github.yml
+else
+  echo "ci/lint.sh: without actionlint or micromamba, github.yml was held only to its schema" >&2
+fi

@@ -15,9 +15,9 @@ case $purpose in
   run) ;;
   test) packages+=(libcmocka-dev python3-pytest python3-numpy python3-jsonschema python3-venv
     oclgrind python3-scipy python3-junitparser libbenchmark-tools cmark-gfm chromium
-    chromium-driver python3-selenium) ;;
+    chromium-driver python3-selenium python3-yaml poppler-utils) ;;
   fuzz) packages+=(libcmocka-dev python3-numpy clang libclang-rt-dev libomp-dev) ;;
-  lint) packages+=(git clang-format clang-tidy python3-venv) ;;
+  lint) packages+=(git clang-format clang-tidy shellcheck python3-venv) ;;
   *) echo "ci/setup.sh: '$purpose' is not run, test, fuzz or lint" >&2; exit 2 ;;
 esac
 
@@ -60,3 +60,9 @@ install_with_pip() {
 if [[ $purpose == test ]]; then install_with_pip peers; fi
 # It sees the system's matplotlib and Jinja2, which mypy checks against.
 if [[ $purpose == lint ]]; then install_with_pip lint --system-site-packages; fi
+# Debian has no actionlint.
+if [[ $purpose == lint && ! -x build/actionlint/bin/actionlint ]] && ! command -v actionlint >/dev/null &&
+  command -v micromamba >/dev/null; then
+  echo "Installing with micromamba into build/actionlint: actionlint" >&2
+  micromamba create -q -y -p "$PWD/build/actionlint" -c conda-forge actionlint >/dev/null
+fi

@@ -4,4 +4,6 @@ assay_add_data(assay_reports reports ${package})
 
 if(ASSAY_TESTS)
   assay_add_python_test(test_report)
+  assay_add_python_test(test_figures)
+  assay_add_python_test(test_browser)
 endif()

@@ -68,6 +68,6 @@ def chart_files(chart: Chart) -> dict[str, bytes]:
         figure = Figure(figsize=(WIDTH_INCHES, height))
         axes = figure.add_subplot()
         (_by_rank if chart.is_ranked else _by_case)(chart, series, axes)
-        axes.grid(color="0.9")
+        axes.grid()
         figure.legend(loc="upper center", ncol=len(series) + 1, frameon=False)
         return figure_files(chart.name, figure)

@@ -112,7 +112,7 @@ def figure_files(name: str, figure: Figure) -> dict[str, bytes]:
     tops = [legend.get_window_extent(renderer).y0 for legend in figure.legends]
     figure.tight_layout(rect=(0, 0, 1, min(tops, default=figure.bbox.height) / figure.bbox.height))
     png, svg = io.BytesIO(), io.BytesIO()
-    # Figure.savefig would draw each twice.
+    # While it has a layout engine, savefig draws the figure twice.
     figure.set_layout_engine(None)
     figure.savefig(png, format="png", dpi=110)
     figure.savefig(svg, format="svg", dpi=110, metadata={"Date": None})

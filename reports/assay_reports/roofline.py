@@ -25,10 +25,11 @@ def _points(device: Device) -> list[Row]:
     return list(largest.values())
 
 
-def _label(panel: Any, places: list[tuple[float, float, str]], taken: list[Any]) -> None:
+def _label(panel: Any, places: list[tuple[float, float, str]]) -> None:
     """Those that have room to their right, the fastest first."""
     to_share = (panel.transData + panel.transAxes.inverted()).transform
     points = [to_share((x, y)) for x, y, _ in places]
+    taken: list[tuple[float, float]] = []
     for (x, y, words), (across, up) in zip(places, points):
         in_the_way = [(a, u) for a, u in points if 0 < a - across < LABEL_WIDTH]
         in_the_way += [(a, u) for a, u in taken if abs(a - across) < LABEL_WIDTH]
@@ -58,7 +59,7 @@ def _draw(panel: Any, index: int, device: Device) -> None:
     panel.text(
         0.98, 0.03, "\n".join(key), transform=panel.transAxes, ha="right", va="bottom", color=SOFT
     )
-    _label(panel, places, [])
+    _label(panel, places)
     panel.set(xlabel="operations a byte", ylabel="GFLOP/s")
     log_axis(panel.xaxis)
     log_axis(panel.yaxis)

@@ -1,0 +1,19 @@
+"""Headless Chromium, from Debian's chromium-driver and python3-selenium."""
+
+from __future__ import annotations
+
+import shutil
+from typing import Any
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+
+
+def start_browser() -> Any:
+    options = webdriver.ChromeOptions()
+    # Its sandbox does not start under root, as in a container. It resolves no name.
+    for flag in ("headless=new", "no-sandbox", "host-resolver-rules=MAP * ~NOTFOUND"):
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    driver = shutil.which("chromedriver") or "/usr/bin/chromedriver"
+    return webdriver.Chrome(service=Service(driver), options=options)

@@ -1,0 +1,45 @@
+"""The scripts that measure the gate and the history count what they should."""
+
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from synthetic import case, noisy_timing, results
+
+BENCHMARKS = Path(__file__).parents[1]
+
+
+def script(assay, name, *words):
+    command = [sys.executable, "-B", BENCHMARKS / name, "--assay", assay.build / "bin/assay"]
+    done = subprocess.run([*command, "-o", assay.directory, *words], capture_output=True, text=True)
+    assert not done.stderr
+    return done
+
+
+@pytest.mark.parametrize(
+    ("spread", "last_ratio", "status", "alarms", "caught"),
+    [(0.002, 1, 0, 0, "6 of 6"), (0.002, 1.2, 1, 1, "6 of 6"), (0.2, 1, 1, 0, "0 of 6")],
+)
+def test_alarms_and_catches_are_counted(assay, spread, last_ratio, status, alarms, caught):
+    chance = random.Random(1)
+    (assay.directory / "sweep.txt").write_text("\n".join(map(case, range(10))))
+    for night, ratio in enumerate((1, last_ratio)):
+        rows = [noisy_timing(chance, number, ratio, spread) for number in range(6)]
+        (assay.directory / f"run-{night + 1}.json").write_text(
+            json.dumps(results(*rows, night=night))
+        )
+    done = script(assay, "gate_rates.py", "-d", "cuda:0", "--runs", "2")
+    assert done.returncode == status
+    assert f"nearest in time: {alarms} false alarms in 1;" in done.stdout
+    assert f"night by night: {alarms} false alarms in 1;" in done.stdout
+    assert f"in one case of 10 at a time: {caught} caught" in done.stdout
+
+
+def test_the_long_history_finds_what_it_planted(assay):
+    said = script(assay, "long_history.py", "--nights", "100", "--cases", "10").stdout
+    assert "4 of 4 planted, and 0 false" in said
+    assert "FAIL: 3 slower" in said
+    assert "580.17" in (assay.directory / "report/index.html").read_text()

@@ -1,0 +1,3 @@
+if(ASSAY_TESTS)
+  assay_add_python_test(test_nightly)
+endif()

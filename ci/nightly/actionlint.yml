@@ -1,0 +1,3 @@
+# The runner's label in github.yml.
+self-hosted-runner:
+  labels: [gpu]

@@ -1,0 +1,80 @@
+"""The figures that the report works out itself, and what it shows of a history."""
+
+import math
+import random
+import re
+from types import SimpleNamespace
+
+import numpy
+import pytest
+from assay_reports.drawing import COLOURS
+from assay_reports.speedups import speed_up
+from scipy import stats
+from synthetic import card, check, noisy_timing, results, timing
+
+
+def report(assay, *words):
+    assay("report", *words, "-o", "out")
+    return (assay.directory / "out/index.html").read_text()
+
+
+def plot(assay, name):
+    return (assay.directory / f"out/{name}.svg").read_text()
+
+
+@pytest.mark.parametrize("counts", [(2, 2), (5, 5), (3, 20), (20, 20)])
+def test_an_interval_is_welchs_or_slightly_wider(counts):
+    chance = random.Random(1)
+    sides = [[math.exp(chance.gauss(n, 0.05 * n)) for _ in range(counts[n - 1])] for n in (1, 2)]
+    found = speed_up(*(SimpleNamespace(speed=SimpleNamespace(process_medians=s)) for s in sides))
+    logs = [numpy.log(side) for side in sides]
+    assert math.log(found.ratio) == pytest.approx(logs[0].mean() - logs[1].mean())
+    for end in found.interval:
+        p = stats.ttest_ind(logs[0] - math.log(end), logs[1], equal_var=False).pvalue
+        assert (0.005 if min(counts) < 5 else 0.035) < p <= 0.05
+
+
+def test_speed_ups_follow_the_chosen_baseline(assay):
+    rows = [timing(0), timing(0, 0.25, device="cuda:1"), timing(1, device="cuda:1")]
+    name = assay.write_json("two.json", results(*rows, devices=[card(0), card(1)]))
+    assert re.search(r">4.</span> the speed of cuda:0", report(assay, name))
+    text = report(assay, name, "--baseline", "cuda:1")
+    assert re.search(r">0.25.</span> the speed of cuda:1", text)
+    assert "speed-up 0.25 (0.249 to 0.251)" in text
+    said = assay("report", name, "-o", "out", "--baseline", "cpu", status=2).stderr
+    assert "which are: 'cuda:0', 'cuda:1'" in said
+
+
+def test_a_device_keeps_its_colour_where_others_are_absent(assay):
+    worst = {"worst_of": {"function": "sin", "dtype": "f32", "limit_ulp": 2.5}, "worst_ulp": 1.25}
+    second = card(1, copy_bytes_per_s=1e10, ceilings={"f32_flops_per_s": 1e11})
+    rows = [check(0), check(0, device="cuda:1", **worst), timing(device="cuda:1", sweep="sum")]
+    name = assay.write_json("two.json", results(*rows, devices=[card(0), second]))
+    assert "1.25 ULP, bound 2.5" in report(assay, name)
+    for each in ("errors", "roofline", "bandwidth"):
+        assert [colour for colour in COLOURS[:2] if colour in plot(assay, each)] == [COLOURS[1]]
+
+
+def test_the_heat_map_has_each_share_from_wide_to_tall(assay):
+    shapes = {"3,30000": 0.91, "300,300": 0.82, "30000,3": 0.07}
+    rows = [timing(id=f"a.T; a=f32[{s}]", sweep="a.T", share=x) for s, x in shapes.items()]
+    report(assay, assay.write_json("shapes.json", results(*rows)))
+    places = re.findall(r"<!-- (91|82|7) -->\s*<g [^>]*translate\(([\d.]+)", plot(assay, "shapes"))
+    assert [share for share, _ in sorted(places, key=lambda p: float(p[1]))] == ["91", "82", "7"]
+
+
+def test_a_history_marks_its_step_and_the_driver_that_came_with_it(assay):
+    chance = random.Random(1)
+    for night in range(20):
+        ratio, driver = (1, "550.54") if night < 12 else (1.3, "580.17")
+        rows = [noisy_timing(chance, 0, ratio, 0.002), noisy_timing(chance, 1, 1, 0.002)]
+        assay.write_json(f"{night}.json", results(*rows, night=night, devices=[card(driver=driver)]))
+    assay("track", "add", *(f"{night}.json" for night in range(20)))
+    text = report(assay, "assay-history.db")
+    assert "<title>assay: FAIL: 1 regression" in text
+    assert re.search(r"Step at run 13, 2026-01-13</b>: \+(29|30).\d% in 1 case", text)
+    assert "driver: 550.54 → 580.17" in text
+    assert "580.17" in plot(assay, "history-1")
+    assert "+30%" in plot(assay, "history-1-cases")
+    assay("track", "accept", "13")
+    assert "<title>assay: PASS" in report(assay, "assay-history.db")
