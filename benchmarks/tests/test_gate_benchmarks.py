@@ -41,5 +41,5 @@ def test_alarms_and_catches_are_counted(assay, spread, last_ratio, status, alarm
 def test_the_long_history_finds_what_it_planted(assay):
     said = script(assay, "long_history.py", "--nights", "100", "--cases", "10").stdout
     assert "4 of 4 planted, and 0 false" in said
-    assert "FAIL: 3 slower" in said
+    assert "FAIL: 3 regressions" in said
     assert "580.17" in (assay.directory / "report/index.html").read_text()

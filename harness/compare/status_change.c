@@ -93,13 +93,13 @@ bool judge_statuses(const case_pair *pair, const cJSON *new_run, bool strict, cJ
         json_set_text(change, "old_status", "%s", status_names[old->status]);
     if (new)
         json_set_text(change, "new_status", "%s", status_names[new->status]);
-    if (new &&new->status == STATUS_NOT_RUN)
+    if (new != NULL &&new->status == STATUS_NOT_RUN)
         conclude_about(change, "not_comparable", false, "not run", new->message);
     else if (old && (!new || (old_ran && new->status == STATUS_UNSUPPORTED)))
         judge_gone(pair, change);
     else if (old_ran)
         return judge_both_ran(pair, new_run, strict, change);
-    else if (new &&outcome_is_failure(new))
+    else if (new != NULL && outcome_is_failure(new))
         conclude_failure(change, old ? "broke" : "new", "was not judged before, and fails", new,
                          strict);
     else if (!old)

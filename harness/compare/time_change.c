@@ -10,7 +10,8 @@ enum direction { FASTER = -1, SLOWER = 1 };
 static const double notable_clock_change = 0.02;
 
 static typical_noise typical_of(time_test *const *tests, size_t count) {
-    double *news = allocate_zeroed(count * sizeof *news), *olds = allocate_zeroed(count * sizeof *olds);
+    double *news = allocate_zeroed(count * sizeof *news),
+           *olds = allocate_zeroed(count * sizeof *olds);
     int cases = 0;
     for (size_t i = 0; i < count; i++) {
         const case_pair *pair = tests[i]->pair;

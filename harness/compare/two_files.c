@@ -57,7 +57,7 @@ static void add_pair(pointer_list *pairs, side old_side, const cJSON *new_run, c
                      const outcome *new) {
     case_pair *pair = list_add(pairs, allocate_zeroed(sizeof *pair));
     *pair = (case_pair){.old = old, .new = new, .old_run = json_get(old_side.results, "run")};
-    pair->is_selected = !new &&new_run &&selects_case(new_run, pair->old_run, old);
+    pair->is_selected = new == NULL &&new_run &&selects_case(new_run, pair->old_run, old);
     if (old && old->time.count > 0)
         pair->baselines[pair->baseline_count++] = baseline_of(&old->time, 1);
 }

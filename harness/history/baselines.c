@@ -116,15 +116,16 @@ bool pair_with_past(const card_past *past, size_t name, table_kind table, const 
     /* What is wrong tonight is held against the last pass, however long ago. */
     const point *passed = past_last_pass(all, !new);
     const point *old = passed && (!new || new->status != STATUS_PASS) ? passed : all.end - 1;
-    if (!passed && new &&outcome_is_finding(new, false) && last_tolerated(all))
+    if (!passed && new != NULL && outcome_is_finding(new, false) && last_tolerated(all))
         old = last_tolerated(all);
     tracked->old = past_outcome(past, name, table, old);
     tracked->pair.old = &tracked->old;
     tracked->pair.old_run = past_sighting(past, old)->about;
     tracked->good_sighting = old->sighting;
-    if (new &&new->time.count > 0)
+    if (new != NULL &&new->time.count > 0)
         add_baselines(all, new, threshold, tracked);
-    tracked->pair.is_selected = !new &&passed &&selects_case(json_get(tonight->results, "run"),
-                                                             tracked->pair.old_run, &tracked->old);
+    tracked->pair.is_selected =
+        new == NULL &&passed &&selects_case(json_get(tonight->results, "run"),
+                                            tracked->pair.old_run, &tracked->old);
     return new || tracked->pair.is_selected;
 }

@@ -25,7 +25,8 @@ curve curve_of(const card_past *past, const series *s) {
             first_of_run = timed;
             c.sightings[c.count++] = p->sighting;
         }
-        errors[timed] = sqrt(p->time.variance / p->time.count + variance_between_runs(p->time.variance));
+        errors[timed] =
+            sqrt(p->time.variance / p->time.count + variance_between_runs(p->time.variance));
         pooled[timed++] = p->time.mean;
         c.values[c.count - 1] = timed - first_of_run == 1
                                     ? p->time.mean

@@ -56,7 +56,7 @@ static size_t number_of(const loaded_card *card, const char *name) {
 
 static void add_pair(gate *g, tracked_device *device, size_t name, table_kind table,
                      const outcome *new) {
-    double threshold = new &&new->time.count ? rules_threshold(g->c.rules, new->id) : 0;
+    double threshold = new != NULL &&new->time.count ? rules_threshold(g->c.rules, new->id) : 0;
     tracked_pair *tracked = allocate_zeroed(sizeof *tracked);
     if (pair_with_past(device->past, name, table, g->tonight, new, threshold, tracked))
         list_add(&device->pairs, tracked);

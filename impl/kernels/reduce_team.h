@@ -17,7 +17,7 @@ typedef struct {
 
 /* A MARKED input's rows start anywhere, and packs start at its first aligned term. */
 #define SKIP_HEAD(n, type, access)                                                                 \
-    head = (int)(-start.at[n] & (index_t)launch.most_head);                                                      \
+    head = (int)(-start.at[n] & (index_t)launch.most_head);                                        \
     _Pragma("unroll") for (int input = 0; input < OUTPUT; input++) base.at[input] +=               \
         head * (index_t)operands->step[input];
 #define RESULTS (ACROSS ? LANES : 1)

@@ -113,7 +113,9 @@ def _overview(card: Card, titles: dict[int, str]) -> Figure:
     if is_named:
         panel.set_yticks(range(len(rows)), [literal(series.case, 50) for series in rows])
     else:
-        panel.set(yticks=[], ylabel=f"{len(rows):,} cases; those that changed are on top, and thicker")
+        panel.set(
+            yticks=[], ylabel=f"{len(rows):,} cases; those that changed are on top, and thicker"
+        )
     _set_night_axis(panel, card, 6)
     _name_drivers(panel, card, MAX_NAMED_DRIVERS)
     if steps := [event.last - 0.5 for event in card.events if event.is_step]:

@@ -68,7 +68,9 @@ def test_a_history_marks_its_step_and_the_driver_that_came_with_it(assay):
     for night in range(20):
         ratio, driver = (1, "550.54") if night < 12 else (1.3, "580.17")
         rows = [noisy_timing(chance, 0, ratio, 0.002), noisy_timing(chance, 1, 1, 0.002)]
-        assay.write_json(f"{night}.json", results(*rows, night=night, devices=[card(driver=driver)]))
+        assay.write_json(
+            f"{night}.json", results(*rows, night=night, devices=[card(driver=driver)])
+        )
     assay("track", "add", *(f"{night}.json" for night in range(20)))
     text = report(assay, "assay-history.db")
     assert "<title>assay: FAIL: 1 regression" in text
