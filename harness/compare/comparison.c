@@ -40,13 +40,13 @@ void comparison_add_device(comparison *c, const cJSON *device, const pointer_lis
     size_t first_test = c->time_tests.count;
     for (size_t i = 0; i < pairs->count; i++) {
         const case_pair *pair = pairs->items[i];
-        const outcome *row = pair->new ? pair->new : pair->old;
+        const outcome *row = pair->newer ? pair->newer : pair->old;
         cJSON *change = json_add_object(json_get(c->document, "changes"));
         json_set_text(change, "kind", "%s", kind_names[row->table]);
         json_set_text(change, "device", "%s", json_text(device, "id"));
         json_set_text(change, "id", "%s", row->id);
         double threshold = row->table == TABLE_BENCHMARKS ? rules_threshold(c->rules, row->id) : 0;
-        c->has_timings |= pair->new && pair->new->time.count > 0;
+        c->has_timings |= pair->newer && pair->newer->time.count > 0;
         if (!judge_statuses(pair, json_get(c->results, "run"), c->rules->strict, change))
             *(time_test *)list_add(&c->time_tests, allocate_zeroed(sizeof(time_test))) =
                 (time_test){.change = change, .pair = pair, .threshold = threshold};

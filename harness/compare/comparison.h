@@ -25,7 +25,7 @@ cJSON *comparison_finish(comparison *c);
 enum exit_status comparison_exit_status(const cJSON *document);
 
 /* Both are from results_read. */
-cJSON *compare_results(gate_rules *rules, const char *const names[2], cJSON *old, cJSON *new);
+cJSON *compare_results(gate_rules *rules, const char *const names[2], cJSON *old, cJSON *newer);
 
 typedef enum { AS_TEXT, AS_MARKDOWN, AS_JSON } output_form;
 

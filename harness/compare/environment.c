@@ -60,13 +60,13 @@ static cJSON *text_or_null(const char *string) {
 }
 
 static void add_difference(cJSON *list, const char *device, const char *what, const char *old,
-                           const char *new) {
+                           const char *newer) {
     cJSON *difference = cJSON_CreateObject();
     json_set(difference, "device", text_or_null(device));
     json_set_text(difference, "what", "%s", what);
     json_set(difference, "old", text_or_null(old));
-    json_set(difference, "new", text_or_null(new));
-    bool is_news = !same_string(old, new);
+    json_set(difference, "new", text_or_null(newer));
+    bool is_news = !same_string(old, newer);
     for (const cJSON *each = list->child; each && is_news; each = each->next)
         is_news = !cJSON_Compare(each, difference, true);
     if (is_news)
@@ -76,35 +76,35 @@ static void add_difference(cJSON *list, const char *device, const char *what, co
 }
 
 /* Frees both sets of facts. */
-static void add_differences(cJSON *list, const char *device, cJSON *old, cJSON *new) {
+static void add_differences(cJSON *list, const char *device, cJSON *old, cJSON *newer) {
     for (const cJSON *fact = old->child; fact; fact = fact->next)
         add_difference(list, device, fact->string, fact->valuestring,
-                       cJSON_GetStringValue(json_get(new, fact->string)));
-    for (const cJSON *fact = new->child; fact; fact = fact->next)
+                       cJSON_GetStringValue(json_get(newer, fact->string)));
+    for (const cJSON *fact = newer->child; fact; fact = fact->next)
         if (!json_get(old, fact->string))
             add_difference(list, device, fact->string, NULL, fact->valuestring);
     cJSON_Delete(old);
-    cJSON_Delete(new);
+    cJSON_Delete(newer);
 }
 
-void environment_compare_runs(const cJSON *old, const cJSON *new, cJSON *list) {
-    add_differences(list, NULL, facts_of_run(old), facts_of_run(new));
+void environment_compare_runs(const cJSON *old, const cJSON *newer, cJSON *list) {
+    add_differences(list, NULL, facts_of_run(old), facts_of_run(newer));
 }
 
-void environment_compare_devices(const cJSON *old, const cJSON *new, cJSON *list) {
-    const char *id = json_text(new ? new : old, "id");
-    if (old && new)
-        add_differences(list, id, facts_of_device(old), facts_of_device(new));
+void environment_compare_devices(const cJSON *old, const cJSON *newer, cJSON *list) {
+    const char *id = json_text(newer ? newer : old, "id");
+    if (old && newer)
+        add_differences(list, id, facts_of_device(old), facts_of_device(newer));
     else
         add_difference(list, id, "device", old ? json_text(old, "name") : NULL,
-                       new ? json_text(new, "name") : NULL);
+                       newer ? json_text(newer, "name") : NULL);
 }
 
 void environment_describe(const cJSON *difference, text *line) {
     const char *old = cJSON_GetStringValue(json_get(difference, "old"));
-    const char *new = cJSON_GetStringValue(json_get(difference, "new"));
+    const char *newer = cJSON_GetStringValue(json_get(difference, "new"));
     text_add(line, "%s: %s -> %s", json_text(difference, "what"), old ? old : "(none)",
-             new ? new : "(none)");
+             newer ? newer : "(none)");
 }
 
 char *device_model(const cJSON *run, const cJSON *device) {

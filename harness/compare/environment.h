@@ -6,9 +6,9 @@
 
 /* Each adds {"device", "what", "old", "new"} to `list` for a fact that differs, unless the list has
  * that already. A side that lacks the fact has null. Runs' "labels" count too. */
-void environment_compare_runs(const cJSON *old, const cJSON *new, cJSON *list);
+void environment_compare_runs(const cJSON *old, const cJSON *newer, cJSON *list);
 /* A NULL device is one that its side lacks. */
-void environment_compare_devices(const cJSON *old, const cJSON *new, cJSON *list);
+void environment_compare_devices(const cJSON *old, const cJSON *newer, cJSON *list);
 /* As "driver: 550.54 -> 580.17". */
 void environment_describe(const cJSON *difference, text *line);
 

@@ -21,22 +21,22 @@ static void conclude_about(cJSON *change, const char *verdict, bool fails_gate, 
 }
 
 static void conclude_failure(cJSON *change, const char *verdict, const char *lead,
-                             const outcome *new, bool strict) {
+                             const outcome *newer, bool strict) {
     static const char *const excuses[] = {"", ", as a known defect", ", as an advisory"};
-    char *words = string_format("%s%s", lead, excuses[new->excuse]);
-    conclude_about(change, verdict, outcome_is_finding(new, strict), words,
-                   *new->cause ? new->cause : status_names[new->status]);
+    char *words = string_format("%s%s", lead, excuses[newer->excuse]);
+    conclude_about(change, verdict, outcome_is_finding(newer, strict), words,
+                   *newer->cause ? newer->cause : status_names[newer->status]);
     free(words);
-    if (*new->message)
-        json_set_text(change, "message", "%s", new->message);
-    if (*new->repeat)
-        json_set_text(change, "repeat", "%s", new->repeat);
+    if (*newer->message)
+        json_set_text(change, "message", "%s", newer->message);
+    if (*newer->repeat)
+        json_set_text(change, "repeat", "%s", newer->repeat);
 }
 
 static void judge_gone(const case_pair *pair, cJSON *change) {
     bool passed = pair->old->status == STATUS_PASS;
-    if (pair->new)
-        conclude_about(change, "missing", passed, "now unsupported", pair->new->message);
+    if (pair->newer)
+        conclude_about(change, "missing", passed, "now unsupported", pair->newer->message);
     else if (pair->is_selected)
         change_conclude(change, "missing", passed, "absent, though still selected");
     else
@@ -44,17 +44,17 @@ static void judge_gone(const case_pair *pair, cJSON *change) {
 }
 
 static void judge_errors(const case_pair *pair, const cJSON *new_run, cJSON *change) {
-    const outcome *old = pair->old, *new = pair->new;
-    bool same_inputs =
-        old->work == new->work &&json_number(pair->old_run, "seed") == json_number(new_run, "seed");
-    bool has_errors = !isnan(old->worst_ulp) && !isnan(new->worst_ulp);
+    const outcome *old = pair->old, *newer = pair->newer;
+    bool same_inputs = old->work == newer->work &&
+                       json_number(pair->old_run, "seed") == json_number(new_run, "seed");
+    bool has_errors = !isnan(old->worst_ulp) && !isnan(newer->worst_ulp);
     if (has_errors && !same_inputs) {
         change_conclude(change, "not_comparable", false,
                         "the inputs differ, so the worst errors say nothing");
-    } else if (has_errors && fabs(new->worst_ulp - old->worst_ulp) >= least_drift_ulp) {
+    } else if (has_errors && fabs(newer->worst_ulp - old->worst_ulp) >= least_drift_ulp) {
         change_conclude(change, "drifted", false, "");
         json_set_number(change, "old_ulp", old->worst_ulp);
-        json_set_number(change, "new_ulp", new->worst_ulp);
+        json_set_number(change, "new_ulp", newer->worst_ulp);
     } else {
         change_conclude(change, "same", false, "");
     }
@@ -62,24 +62,24 @@ static void judge_errors(const case_pair *pair, const cJSON *new_run, cJSON *cha
 
 /* Under --strict a run marks no defect as known. */
 static bool outgrew_excuse(const case_pair *pair, const cJSON *new_run) {
-    return pair->old->excuse != UNEXCUSED && pair->new->excuse == UNEXCUSED &&
+    return pair->old->excuse != UNEXCUSED && pair->newer->excuse == UNEXCUSED &&
            !(pair->old->excuse == EXCUSED_AS_KNOWN && json_flag(new_run, "strict"));
 }
 
 static bool judge_both_ran(const case_pair *pair, const cJSON *new_run, bool strict,
                            cJSON *change) {
-    const outcome *old = pair->old, *new = pair->new;
-    if (outcome_is_failure(new) && !outcome_is_failure(old))
-        conclude_failure(change, "broke", "now fails", new, strict);
-    else if (outcome_is_failure(new) && outgrew_excuse(pair, new_run))
-        conclude_failure(change, "broke", "now fails beyond what was excused", new, strict);
-    else if (outcome_is_failure(old) && !outcome_is_failure(new))
+    const outcome *old = pair->old, *newer = pair->newer;
+    if (outcome_is_failure(newer) && !outcome_is_failure(old))
+        conclude_failure(change, "broke", "now fails", newer, strict);
+    else if (outcome_is_failure(newer) && outgrew_excuse(pair, new_run))
+        conclude_failure(change, "broke", "now fails beyond what was excused", newer, strict);
+    else if (outcome_is_failure(old) && !outcome_is_failure(newer))
         conclude_about(change, "healed", false, "no longer fails", old->cause);
-    else if (new->table == TABLE_CHECKS || outcome_is_failure(new))
+    else if (newer->table == TABLE_CHECKS || outcome_is_failure(newer))
         judge_errors(pair, new_run, change);
-    else if (old->work != new->work)
+    else if (old->work != newer->work)
         change_conclude(change, "not_comparable", false, "its bytes, operations or files differ");
-    else if (!new->time.count || !pair->baseline_count)
+    else if (!newer->time.count || !pair->baseline_count)
         change_conclude(change, "not_comparable", false, "one side has no time");
     else
         return false;
@@ -87,26 +87,26 @@ static bool judge_both_ran(const case_pair *pair, const cJSON *new_run, bool str
 }
 
 bool judge_statuses(const case_pair *pair, const cJSON *new_run, bool strict, cJSON *change) {
-    const outcome *old = pair->old, *new = pair->new;
+    const outcome *old = pair->old, *newer = pair->newer;
     bool old_ran = old && old->status < STATUS_UNSUPPORTED;
     if (old)
         json_set_text(change, "old_status", "%s", status_names[old->status]);
-    if (new)
-        json_set_text(change, "new_status", "%s", status_names[new->status]);
-    if (new != NULL &&new->status == STATUS_NOT_RUN)
-        conclude_about(change, "not_comparable", false, "not run", new->message);
-    else if (old && (!new || (old_ran && new->status == STATUS_UNSUPPORTED)))
+    if (newer)
+        json_set_text(change, "new_status", "%s", status_names[newer->status]);
+    if (newer && newer->status == STATUS_NOT_RUN)
+        conclude_about(change, "not_comparable", false, "not run", newer->message);
+    else if (old && (!newer || (old_ran && newer->status == STATUS_UNSUPPORTED)))
         judge_gone(pair, change);
     else if (old_ran)
         return judge_both_ran(pair, new_run, strict, change);
-    else if (new != NULL && outcome_is_failure(new))
-        conclude_failure(change, old ? "broke" : "new", "was not judged before, and fails", new,
+    else if (newer && outcome_is_failure(newer))
+        conclude_failure(change, old ? "broke" : "new", "was not judged before, and fails", newer,
                          strict);
     else if (!old)
         change_conclude(change, "new", false, "");
     else if (old->status == STATUS_NOT_RUN)
         change_conclude(change, "not_comparable", false, "not run before");
-    else if (new->status == STATUS_PASS)
+    else if (newer->status == STATUS_PASS)
         change_conclude(change, "new", false, "was unsupported");
     else
         change_conclude(change, "same", false, "");

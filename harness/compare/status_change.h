@@ -7,7 +7,7 @@
 enum { MAX_BASELINES = 2 };
 
 typedef struct {
-    const outcome *old, *new; /* one may be NULL */
+    const outcome *old, *newer; /* one may be NULL */
     const cJSON *old_run;
     bool is_selected; /* by the new run, though it has no row */
     /* Of a time. It may be slower than any, and is otherwise judged by the last. */

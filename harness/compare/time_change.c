@@ -16,9 +16,9 @@ static typical_noise typical_of(time_test *const *tests, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const case_pair *pair = tests[i]->pair;
         const baseline *before = &pair->baselines[pair->baseline_count - 1];
-        news[cases] = pair->new->time.variance;
+        news[cases] = pair->newer->time.variance;
         olds[cases] = before->within;
-        cases += has_repeats(&pair->new->time, before);
+        cases += has_repeats(&pair->newer->time, before);
     }
     double variance = fmax(spread_of(news, cases).median, spread_of(olds, cases).median);
     free(news);
@@ -27,17 +27,17 @@ static typical_noise typical_of(time_test *const *tests, size_t count) {
 }
 
 /* These excuse nothing: under a new driver, a lower clock is the finding. */
-static char *circumstances_of(const outcome *old, const outcome *new) {
+static char *circumstances_of(const outcome *old, const outcome *newer) {
     text all = {0};
-    if (old->sm_clock_hz > 0 && new->sm_clock_hz > 0 &&
-        fabs(new->sm_clock_hz / old->sm_clock_hz - 1) > notable_clock_change)
+    if (old->sm_clock_hz > 0 && newer->sm_clock_hz > 0 &&
+        fabs(newer->sm_clock_hz / old->sm_clock_hz - 1) > notable_clock_change)
         text_add(&all, "; the SM clock went from %.0f to %.0f MHz", old->sm_clock_hz / 1e6,
-                 new->sm_clock_hz / 1e6);
-    if (*new->throttled)
-        text_add(&all, "; throttled: %s", new->throttled);
-    if (*old->via && !same_string(old->via, new->via))
+                 newer->sm_clock_hz / 1e6);
+    if (*newer->throttled)
+        text_add(&all, "; throttled: %s", newer->throttled);
+    if (*old->via && !same_string(old->via, newer->via))
         text_add(&all, "; it went through %s, and now through %s", old->via,
-                 *new->via ? new->via : "no library");
+                 *newer->via ? newer->via : "no library");
     return text_take(&all);
 }
 
@@ -51,11 +51,11 @@ void time_tests_estimate(time_test *const *tests, size_t count, const cJSON *dev
             const baseline *before = &pair->baselines[test->count];
             const char *name = pair->baseline_names[test->count];
             test->estimates[test->count] =
-                estimate_change(&pair->new->time, before, typical, timer_step);
+                estimate_change(&pair->newer->time, before, typical, timer_step);
             test->centres[test->count] = before->centre;
             test->names[test->count] = name ? string_format("%s", name) : NULL;
         }
-        test->circumstances = circumstances_of(pair->old, pair->new);
+        test->circumstances = circumstances_of(pair->old, pair->newer);
         test->pair = NULL;
     }
 }

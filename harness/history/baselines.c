@@ -56,17 +56,17 @@ static void add_baseline(tracked_pair *tracked, const gathering *g) {
     tracked->pair.baseline_names[which] = tracked->names[which];
 }
 
-static bool is_timed_alike(const point *p, const outcome *new) {
-    return p->time.count > 0 && p->work == new->work;
+static bool is_timed_alike(const point *p, const outcome *newer) {
+    return p->time.count > 0 && p->work == newer->work;
 }
 
 /* The first runs, without those that were already slower. It stays put, so that a regression never
  * becomes the normal by lasting, and so that drift adds up. */
-static void gather_normal(stretch all, const outcome *new, double threshold, gathering *g) {
+static void gather_normal(stretch all, const outcome *newer, double threshold, gathering *g) {
     baseline so_far = {0};
     for (const point *p = all.first; p != all.end; p++) {
         int64_t run = past_sighting(all.past, p)->run;
-        if (!is_timed_alike(p, new) || !has_room(g, run))
+        if (!is_timed_alike(p, newer) || !has_room(g, run))
             continue;
         estimate e = g->count && run != g->first_run
                          ? estimate_change(&p->time, &so_far, (typical_noise){0}, 0)
@@ -79,23 +79,23 @@ static void gather_normal(stretch all, const outcome *new, double threshold, gat
 }
 
 /* The last runs, so that the loss of a speed-up shows too. */
-static void gather_recent(stretch all, const outcome *new, gathering *g) {
+static void gather_recent(stretch all, const outcome *newer, gathering *g) {
     for (const point *p = all.end; p != all.first; p--)
-        if (is_timed_alike(p - 1, new) && has_room(g, past_sighting(all.past, p - 1)->run))
+        if (is_timed_alike(p - 1, newer) && has_room(g, past_sighting(all.past, p - 1)->run))
             gather(g, &p[-1].time, past_sighting(all.past, p - 1)->run);
     int64_t latest = g->first_run;
     g->first_run = g->last_run;
     g->last_run = latest;
 }
 
-static void add_baselines(stretch all, const outcome *new, double threshold,
+static void add_baselines(stretch all, const outcome *newer, double threshold,
                           tracked_pair *tracked) {
     log_sample *room = allocate_zeroed((size_t)(all.end - all.first) * sizeof *room);
     gathering normal = {.samples = room}, recent = {.samples = room};
-    gather_normal(all, new, threshold, &normal);
+    gather_normal(all, newer, threshold, &normal);
     if (normal.count)
         add_baseline(tracked, &normal);
-    gather_recent(all, new, &recent);
+    gather_recent(all, newer, &recent);
     if (recent.count != normal.count || recent.last_run != normal.last_run)
         add_baseline(tracked, &recent);
     free(room);
@@ -103,29 +103,29 @@ static void add_baselines(stretch all, const outcome *new, double threshold,
     for (int i = 0; i < tracked->pair.baseline_count; i++)
         best = fmin(best, tracked->pair.baselines[i].centre);
     for (const point *p = all.first; p != all.end; p++)
-        if (is_timed_alike(p, new) && p->time.mean <= best + log1p(threshold))
+        if (is_timed_alike(p, newer) && p->time.mean <= best + log1p(threshold))
             tracked->good_sighting = p->sighting;
 }
 
 bool pair_with_past(const card_past *past, size_t name, table_kind table, const night *tonight,
-                    const outcome *new, double threshold, tracked_pair *tracked) {
-    *tracked = (tracked_pair){.pair = {.new = new}, .good_sighting = -1};
+                    const outcome *newer, double threshold, tracked_pair *tracked) {
+    *tracked = (tracked_pair){.pair = {.newer = newer}, .good_sighting = -1};
     stretch all = stretch_of(past, past_series(past, name, table), tonight->run);
     if (all.first == all.end)
-        return new;
+        return newer;
     /* What is wrong tonight is held against the last pass, however long ago. */
-    const point *passed = past_last_pass(all, !new);
-    const point *old = passed && (!new || new->status != STATUS_PASS) ? passed : all.end - 1;
-    if (!passed && new != NULL && outcome_is_finding(new, false) && last_tolerated(all))
+    const point *passed = past_last_pass(all, !newer);
+    const point *old = passed && (!newer || newer->status != STATUS_PASS) ? passed : all.end - 1;
+    if (!passed && newer && outcome_is_finding(newer, false) && last_tolerated(all))
         old = last_tolerated(all);
     tracked->old = past_outcome(past, name, table, old);
     tracked->pair.old = &tracked->old;
     tracked->pair.old_run = past_sighting(past, old)->about;
     tracked->good_sighting = old->sighting;
-    if (new != NULL &&new->time.count > 0)
-        add_baselines(all, new, threshold, tracked);
+    if (newer && newer->time.count > 0)
+        add_baselines(all, newer, threshold, tracked);
     tracked->pair.is_selected =
-        new == NULL &&passed &&selects_case(json_get(tonight->results, "run"),
-                                            tracked->pair.old_run, &tracked->old);
-    return new || tracked->pair.is_selected;
+        !newer && passed &&
+        selects_case(json_get(tonight->results, "run"), tracked->pair.old_run, &tracked->old);
+    return newer || tracked->pair.is_selected;
 }

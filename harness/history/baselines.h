@@ -12,8 +12,8 @@ typedef struct {
     int good_sighting; /* the last in which the case was as it should be, or -1 */
 } tracked_pair;
 
-/* `new` is NULL if the run lacks the case. False if there is then nothing to say. */
+/* `newer` is NULL if the run lacks the case. False if there is then nothing to say. */
 bool pair_with_past(const card_past *past, size_t name, table_kind table, const night *tonight,
-                    const outcome *new, double threshold, tracked_pair *tracked);
+                    const outcome *newer, double threshold, tracked_pair *tracked);
 
 #endif

@@ -55,10 +55,10 @@ static size_t number_of(const loaded_card *card, const char *name) {
 }
 
 static void add_pair(gate *g, tracked_device *device, size_t name, table_kind table,
-                     const outcome *new) {
-    double threshold = new != NULL &&new->time.count ? rules_threshold(g->c.rules, new->id) : 0;
+                     const outcome *newer) {
+    double threshold = newer && newer->time.count ? rules_threshold(g->c.rules, newer->id) : 0;
     tracked_pair *tracked = allocate_zeroed(sizeof *tracked);
-    if (pair_with_past(device->past, name, table, g->tonight, new, threshold, tracked))
+    if (pair_with_past(device->past, name, table, g->tonight, newer, threshold, tracked))
         list_add(&device->pairs, tracked);
     else
         free(tracked);
@@ -72,10 +72,10 @@ static void add_device(gate *g, int64_t number, const cJSON *description,
     size_t series_count = card->past.names.count * TABLE_COUNT;
     bool *is_present = allocate_zeroed(series_count * sizeof *is_present);
     for (size_t i = 0; outcomes && i < outcomes->count; i++) {
-        const outcome *new = outcomes->items[i];
-        size_t name = number_of(card, new->id);
-        is_present[name * TABLE_COUNT + new->table] = true;
-        add_pair(g, device, name, new->table, new);
+        const outcome *newer = outcomes->items[i];
+        size_t name = number_of(card, newer->id);
+        is_present[name * TABLE_COUNT + newer->table] = true;
+        add_pair(g, device, name, newer->table, newer);
     }
     for (size_t i = 0; i < series_count; i++)
         if (!is_present[i] && card->past.all[i].count)

@@ -9,9 +9,10 @@ import subprocess
 
 import pytest
 from assay_benchmarks.browser import start_browser
-from conftest import Assay
 from matplotlib.image import imread
 from synthetic import HOSTILE, card, case, check, known, noisy_timing, results
+
+from conftest import Assay
 
 PHONE, DESKTOP = 360, 1280
 
