@@ -71,7 +71,7 @@ def measure(assay: Path, arguments: argparse.Namespace) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog=f"Exit status: 0 if the median of {OPENINGS} openings is under {TARGET_S} s; else 1.",
+        epilog=f"Exits 0 if the median of {OPENINGS} openings is under {TARGET_S} s, and else 1.",
     )
     parser.add_argument("results", type=Path, help="of `assay run` on this machine")
     run_script(parser, measure)

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -95,6 +96,15 @@ bool directory_create(const char *path, problem *trouble) {
         return true;
     return REJECT(trouble, "cannot make the directory '%s': %s", path,
                   error == EEXIST ? "a file has that name" : strerror(error ? error : ENOENT));
+}
+
+bool directory_lock(const char *path, problem *trouble) {
+    /* The descriptor stays open, since the lock lasts as long. Not every file system has locks. */
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 || flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return true;
+    close(descriptor);
+    return REJECT(trouble, "another assay is working in %s", path);
 }
 
 char *shipped_path(const char *name) {

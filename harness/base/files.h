@@ -20,6 +20,8 @@ bool file_may_create(const char *path, problem *trouble);
 /* Makes the name last through a power cut. */
 void directory_sync_around(const char *path);
 bool directory_create(const char *path, problem *trouble);
+/* Fails if another process has done so, and is still there. */
+bool directory_lock(const char *path, problem *trouble);
 /* Where caches go, with `below` added; NULL if there is no such place. The caller frees it. */
 char *cache_path(const char *below);
 /* A file that ships with assay, found relative to the running program. The caller frees it. */

@@ -209,6 +209,13 @@ void json_add_text(cJSON *array, const char *format, ...) {
     va_end(arguments);
 }
 
+cJSON *json_from_strings(const pointer_list *strings) {
+    cJSON *array = cJSON_CreateArray();
+    for (size_t i = 0; i < strings->count; i++)
+        cJSON_AddItemToArray(array, cJSON_CreateString(strings->items[i]));
+    return array;
+}
+
 cJSON *json_from_integers(const int64_t *values, int count) {
     cJSON *array = cJSON_CreateArray();
     for (int i = 0; i < count; i++)

@@ -41,6 +41,8 @@ void json_set_number(cJSON *object, const char *key, double value);
 /* Appends a new object to the array, and returns it. */
 cJSON *json_add_object(cJSON *array);
 void json_add_text(cJSON *array, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* The bytes stay as they are. */
+cJSON *json_from_strings(const pointer_list *strings);
 cJSON *json_from_integers(const int64_t *values, int count);
 /* Returns the count, or -1 unless it is an array of at most `capacity` whole numbers. */
 int json_to_integers(const cJSON *array, int64_t *values, int capacity);

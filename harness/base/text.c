@@ -61,6 +61,11 @@ void text_add(text *t, const char *format, ...) {
     free(string);
 }
 
+text *text_add_separator(text *t) {
+    text_add(t, "%s", t->size ? "; " : "");
+    return t;
+}
+
 void text_add_quoted(text *t, const char *word) {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";

@@ -28,6 +28,8 @@ typedef struct {
 
 void text_add_bytes(text *t, const char *bytes, size_t size);
 void text_add(text *t, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Adds "; " unless the text is empty, and returns the text. */
+text *text_add_separator(text *t);
 /* As one word for a POSIX shell. */
 void text_add_quoted(text *t, const char *word);
 void text_add_names(text *t, const char *const *names, size_t count);

@@ -138,6 +138,8 @@ static bool parse_whole(parser *p, test_case *c) {
                           MAX_CASE_BYTES);
     if (parser_take(p, "probe:"))
         return parse_probe(p, c);
+    if (parser_take(p, "burn:"))
+        return PARSE_FAIL(p, 0, "this is a load of `assay burn`, and only runs there");
     c->root = parse_expression(p);
     unsigned options_seen = 0;
     size_t positions[128] = {0};

@@ -38,6 +38,7 @@ typedef struct {
     const char *source; /* of the suite's rules, or NULL */
     const char *sweep;  /* the curve that a benchmark belongs to, or NULL */
     const char *varies; /* the id of which this case is an automatic variant, or NULL */
+    size_t place;       /* in a shard: its number in the whole selection, from 1 */
     uint32_t kinship;
     unsigned devices;
     bool alone; /* it times something */

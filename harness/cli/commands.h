@@ -3,12 +3,21 @@
 
 #include "cli/options.h"
 #include "compare/comparison.h"
+#include "results/journal.h"
 #include "supervise/trial.h"
+
+extern const command commands[];
+extern const size_t command_count;
 
 enum exit_status command_run(const options *given);
 enum exit_status command_check(const options *given);
 enum exit_status command_accuracy(const options *given);
 enum exit_status command_bench(const options *given);
+enum exit_status command_burn(const options *given);
+enum exit_status command_fleet(const options *given);
+enum exit_status command_fleet_node(const options *given);
+enum exit_status command_fleet_report(const options *given);
+enum exit_status command_merge(const options *given);
 enum exit_status command_eval(const options *given);
 enum exit_status command_repro(const options *given);
 enum exit_status command_list(const options *given);
@@ -38,7 +47,20 @@ bool complain_of_devices(const cJSON *found);
 bool settings_make(const options *given, trial_settings *settings, problem *trouble);
 void settings_free(trial_settings *settings);
 
-/* Of one results file. It prints its own errors. */
-enum exit_status write_report(const char *file, const char *directory);
+/* Whether `run` would take the selection and the files that the options name. */
+bool selection_is_valid(const options *given, problem *trouble);
+/* Whether `burn` would take the devices. */
+bool may_burn(const options *given, problem *trouble);
+/* `run` and `burn` without the report. `written` says whether there is a new results file. */
+enum exit_status run_into(const options *given, const char *directory, bool *written);
+enum exit_status burn_into(const options *given, const char *directory, bool *written);
+/* The devices that the options name, in a document with no rows yet. It prints the problems. */
+cJSON *begin_results(const options *given, const char *command_name);
+/* Concludes the document, writes it through the journal, and prints the summary. */
+enum exit_status end_results(const options *given, cJSON *results, journal *log, bool *written);
+
+/* Of one results file or, if `kind` is "fleet", of a fleet.json. The verdict stands without it, so
+ * it only prints its errors. */
+void write_report(const char *kind, const char *file, const char *directory);
 
 #endif

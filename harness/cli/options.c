@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "cli/option_table.h"
 #include "supervise/devices.h"
 #include "supervise/repeats.h"
 #include "supervise/trial.h"
@@ -9,119 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    SUITE = 256,
-    SUITE_FILE,
-    CASE,
-    LEVEL,
-    SEED,
-    TIMEOUT,
-    KNOWN,
-    STRICT,
-    FAIL_FAST,
-    EXPECT,
-    JSON,
-    SAVE,
-    BENCH,
-    RESUME,
-    WRITE_KNOWN,
-    EXHAUSTIVE,
-    FUNCTION,
-    DTYPE,
-    FROM,
-    REPEATS,
-    THRESHOLD,
-    FORMAT,
-    HISTORY,
-    LABEL,
-    TESTBED,
-    UNDO,
-    BASELINE
-};
-enum { DEFAULT_TIMEOUT = 60 };
-
-#define DEFAULT_HISTORY "assay-history.db"
+enum { DEFAULT_TIMEOUT = 60, MAX_SHARDS = 100000 };
 
 /* A JSON number holds every seed up to here. */
 static const uint64_t max_seed = 999999999999999;
-
-static const struct option_row {
-    int key;
-    unsigned group; /* 0 for every command */
-    const char *name, *argument, *help;
-} rows[] = {
-    {'o', TAKES_FILE, "output", "FILE",
-     "write the results here; earlier ones become NAME.previous.json"},
-    {'o', TAKES_DIRECTORY, "output", "DIR", "write into this directory (required)"},
-    {'d', TAKES_DEVICES, "device", "DEVICE",
-     "cpu, cuda[:N|:UUID] or opencl[:N|:PART-OF-A-NAME]; may repeat (default: all)\n"
-     "                            or numpy, cupy[:N], torch:cpu, torch:cuda[:N], the same of jax, "
-     "or exec:PROGRAM"},
-    {SUITE, TAKES_SELECTION, "suite", "NAME", "only this suite; may repeat"},
-    {SUITE_FILE, TAKES_SELECTION, "suite-file", "FILE", "a suite of your own; may repeat"},
-    {'k', TAKES_SELECTION, "match", "TEXT",
-     "only suite cases whose id contains this text; may repeat"},
-    {CASE, TAKES_SELECTION, "case", "CASE", "this case, such as 'sum(a); a=f32[77]'; may repeat"},
-    {LEVEL, TAKES_SELECTION, "level", "LEVEL", "smoke, quick or full (default: quick)"},
-    {SEED, TAKES_SELECTION | TAKES_JUDGEMENT, "seed", "N", "for generated values (default: 1)"},
-    {TIMEOUT, TAKES_JUDGEMENT, "timeout", "SECONDS",
-     "for one case, without compiling (default: 60)"},
-    {KNOWN, TAKES_JUDGEMENT, "known", "FILE", "more known defects; may repeat"},
-    {STRICT, TAKES_JUDGEMENT, "strict", NULL, "count known defects as findings"},
-    {FAIL_FAST, TAKES_GATES, "fail-fast", NULL, "stop at the first finding"},
-    {EXPECT, TAKES_GATES, "expect", "KIND=N",
-     "exit 3 unless N devices of that kind run, as in cuda=8"},
-    {RESUME, TAKES_GATES, "resume", NULL, "go on with the run at -o, which was stopped or killed"},
-    {REPEATS, TAKES_REPEATS, "repeats", "N",
-     "time each case in N fresh processes (default: 1 at smoke, else 5)"},
-    {WRITE_KNOWN, TAKES_WRITE_KNOWN, "write-known", "FILE",
-     "add this run's findings to a file for --known"},
-    {EXHAUSTIVE, TAKES_ACCURACY, "exhaustive", NULL,
-     "try every input of the unary functions of f32, f16 and bf16"},
-    {FUNCTION, TAKES_ACCURACY, "function", "NAME", "only this function; may repeat"},
-    {DTYPE, TAKES_ACCURACY, "dtype", "DTYPE", "only this dtype; may repeat"},
-    {FROM, TAKES_FROM, "from", "RESULTS",
-     "take the device, the seed and the failure from this results file"},
-    {HISTORY, TAKES_HISTORY, "history", "FILE", "the history (default: " DEFAULT_HISTORY ")"},
-    {LABEL, TAKES_LABELS, "label", "NAME=VALUE",
-     "keep this with the run, as in commit=4f2a; may repeat"},
-    {TESTBED, TAKES_TESTBED, "testbed", "NAME",
-     "pool the run's cards with their like in this testbed"},
-    {'d', TAKES_FILTER, "device", "DEVICE", "only this device; may repeat"},
-    {'k', TAKES_FILTER, "match", "TEXT", "only cases whose id contains this text; may repeat"},
-    {CASE, TAKES_FILTER, "case", "CASE", "only this case; may repeat"},
-    {UNDO, TAKES_UNDO, "undo", NULL, "take it back"},
-    {THRESHOLD, TAKES_THRESHOLDS, "threshold", "PERCENT",
-     "the least change in a time that counts (default: 5); PERCENT:CASE for one case"},
-    {STRICT, TAKES_VERDICTS, "strict", NULL, "a new known defect fails too"},
-    {FORMAT, TAKES_VERDICTS, "format", "FORMAT", "text, markdown or json (default: text)"},
-    {FORMAT, TAKES_EXPORT, "format", "FORMAT", "one of the above (required)"},
-    {'o', TAKES_EXPORT, "output", "FILE", "write here, and not to standard output"},
-    {BASELINE, TAKES_BASELINE, "baseline", "DEVICE",
-     "give speed-ups against this one, as the page labels it (default: the first)"},
-    {JSON, TAKES_JSON, "json", NULL, "print JSON"},
-    {SAVE, TAKES_SAVE, "save", "OUT.npy", "write what the first device computed"},
-    {BENCH, TAKES_BENCH, "bench", NULL, "list the benchmarks, not the checks"},
-    {'h', 0, "help", NULL, "show this help"},
-};
-
-static bool is_offered(const struct option_row *row, const command *which) {
-    return !row->group || row->group & which->groups;
-}
-
-void print_command_help(const command *which) {
-    printf("Usage: assay %s %s\n\n%s.\n%s\n\nOptions:\n", which->name, which->usage, which->summary,
-           which->details);
-    for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++) {
-        if (!is_offered(row, which))
-            continue;
-        char *spelling = string_format(
-            "%c%c%c --%s %s", row->key < SUITE ? '-' : ' ', row->key < SUITE ? row->key : ' ',
-            row->key < SUITE ? ',' : ' ', row->name, row->argument ? row->argument : "");
-        printf("  %-25s %s\n", spelling, row->help);
-        free(spelling);
-    }
-}
 
 static bool read_whole_number(const char *word, uint64_t limit, uint64_t *value) {
     errno = 0;
@@ -156,6 +48,35 @@ static bool add_label(pointer_list *labels, const char *label, problem *trouble)
             return REJECT(trouble, "--label %.*s is given twice", (int)length, label);
     repair_utf8(list_add(labels, string_format("%s", label)));
     return true;
+}
+
+static bool read_minutes(const char *option, const char *value, double *minutes, problem *trouble) {
+    char *end;
+    *minutes = strtod(value, &end);
+    return (!*end && *minutes > 0 && *minutes < 1e6) ||
+           REJECT(trouble, "%s must be a number of minutes above 0, not '%s'", option, value);
+}
+
+static bool read_shard(const char *value, options *given, problem *trouble) {
+    size_t length = strcspn(value, "/");
+    char *before = string_format("%.*s", (int)length, value);
+    uint64_t count = 0, index = 0;
+    bool valid = value[length] && read_whole_number(value + length + 1, MAX_SHARDS, &count) &&
+                 read_whole_number(before, count, &index) && index > 0;
+    free(before);
+    given->shard = (shard){(size_t)index, (size_t)count};
+    return valid ||
+           REJECT(trouble, "--shard must be I/N, with I from 1 to N and N up to %d, not '%s'",
+                  MAX_SHARDS, value);
+}
+
+/* What a fleet hands on to its nodes, in one spelling. */
+static void note_for_nodes(int key, const char *value, options *given) {
+    const command node = {.groups = NODE_OPTIONS};
+    for (const option_row *row = NULL; (row = next_option(&node, row));)
+        if (row->key == key)
+            list_add(&given->node_words,
+                     string_format("--%s%s%s", row->name, row->argument ? "=" : "", value));
 }
 
 static bool apply_option(int key, const char *value, options *given, problem *trouble) {
@@ -216,6 +137,27 @@ static bool apply_option(int key, const char *value, options *given, problem *tr
         given->timeout = strtod(value, &end);
         return (!*end && given->timeout > 0 && given->timeout < 1e9) ||
                REJECT(trouble, "--timeout must be a number of seconds above 0, not '%s'", value);
+    case MINUTES:
+        return read_minutes("--minutes", value, &given->minutes, trouble);
+    case WAIT:
+        return read_minutes("--wait", value, &given->wait_minutes, trouble);
+    case MEMORY:
+        given->memory_percent = strtod(value, &end);
+        return (!end[*end == '%'] && given->memory_percent > 0 && given->memory_percent <= 100) ||
+               REJECT(trouble, "--memory must be a percentage above 0 and up to 100, not '%s'",
+                      value);
+    case SHARD:
+        return read_shard(value, given, trouble);
+    case NODES:
+        return set_name(&given->nodes, "--nodes", value, trouble);
+    case PARTITION:
+        return set_name(&given->partition, "--partition", value, trouble);
+    case REFERENCE:
+        return set_name(&given->reference, "--reference", value, trouble);
+    case SBATCH:
+        return *value == '-'
+                   ? add_word(&given->sbatch_options, value)
+                   : REJECT(trouble, "--sbatch takes one word like --time=60, not '%s'", value);
     case REPEATS:
         given->repeats = read_whole_number(value, MAX_REPEATS, &count) ? (int)count : 0;
         return given->repeats > 0 ||
@@ -234,6 +176,7 @@ static bool apply_option(int key, const char *value, options *given, problem *tr
         given->exhaustive |= key == EXHAUSTIVE;
         given->json |= key == JSON;
         given->bench |= key == BENCH;
+        given->retry |= key == RETRY;
         given->undo |= key == UNDO;
         given->help |= key == 'h';
         return true;
@@ -248,12 +191,10 @@ static bool is_spelled_out(char **words, const struct option *found) {
 
 static bool read_options(const command *which, int count, char **words, options *given,
                          problem *trouble) {
-    struct option longs[COUNT_OF(rows) + 1] = {{0}};
-    char shorts[2 * COUNT_OF(rows) + 2] = ":";
+    struct option longs[MAX_OPTIONS + 1] = {{0}};
+    char shorts[2 * MAX_OPTIONS + 2] = ":";
     size_t long_count = 0;
-    for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++) {
-        if (!is_offered(row, which))
-            continue;
+    for (const option_row *row = NULL; (row = next_option(which, row));) {
         longs[long_count++] = (struct option){row->name, row->argument != NULL, NULL, row->key};
         if (row->key < SUITE)
             snprintf(shorts + strlen(shorts), 3, "%c%s", row->key, row->argument ? ":" : "");
@@ -272,6 +213,7 @@ static bool read_options(const command *which, int count, char **words, options 
             return REJECT(trouble, "write --%s in full", longs[index].name);
         if (!apply_option(key, optarg ? optarg : "", given, trouble))
             return false;
+        note_for_nodes(key, optarg ? optarg : "", given);
     }
     return true;
 }
@@ -292,9 +234,12 @@ bool options_parse(const command *which, int count, char **words, options *given
         return REJECT(trouble, "unexpected argument '%s'",
                       (char *)given->operands.items[which->max_operands]);
     if (given->operands.count < which->min_operands ||
-        (which->groups & TAKES_DIRECTORY && !given->output))
+        (which->groups & (TAKES_DIRECTORY | TAKES_MERGE) && !given->output) ||
+        (which->groups & TAKES_BURN && given->minutes == 0))
         return REJECT(trouble, "something is missing; the usage is: assay %s %s", which->name,
                       which->usage);
+    if (given->memory_percent > 0 && given->minutes == 0)
+        return REJECT(trouble, "--memory is for a burn, so it needs --minutes");
     if (which->groups & TAKES_ACCURACY)
         given->chosen.folder = given->exhaustive ? "suites/exhaustive" : "suites/sampled";
     return devices_check_names(&given->chosen.devices, trouble);
@@ -302,10 +247,11 @@ bool options_parse(const command *which, int count, char **words, options *given
 
 void options_free(options *given) {
     selection *chosen = &given->chosen;
-    pointer_list *lists[] = {&chosen->devices,     &chosen->suites,   &chosen->suite_files,
-                             &chosen->patterns,    &chosen->cases,    &given->known_files,
-                             &given->expectations, &given->functions, &given->dtypes,
-                             &given->thresholds,   &given->labels,    &given->operands};
+    pointer_list *lists[] = {&chosen->devices,       &chosen->suites,   &chosen->suite_files,
+                             &chosen->patterns,      &chosen->cases,    &given->known_files,
+                             &given->expectations,   &given->functions, &given->dtypes,
+                             &given->thresholds,     &given->labels,    &given->operands,
+                             &given->sbatch_options, &given->node_words};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         list_free(lists[i]);
 }

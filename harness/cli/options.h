@@ -2,7 +2,7 @@
 #ifndef HARNESS_CLI_OPTIONS_H
 #define HARNESS_CLI_OPTIONS_H
 
-#include "case/suite.h"
+#include "case/shard.h"
 
 /* Which options a command takes. */
 enum option_group {
@@ -28,6 +28,16 @@ enum option_group {
     TAKES_FILTER = 1 << 19,
     TAKES_UNDO = 1 << 20,
     TAKES_BASELINE = 1 << 21,
+    TAKES_BURN = 1 << 22,
+    TAKES_RESUME = 1 << 23,
+    TAKES_SHARD = 1 << 24,
+    TAKES_MERGE = 1 << 25,
+    TAKES_NODE = 1 << 26,
+    TAKES_SLURM = 1 << 27,
+    TAKES_OUTLIERS = 1 << 28,
+
+    CASE_OPTIONS = TAKES_DEVICES | TAKES_SELECTION | TAKES_JUDGEMENT | TAKES_GATES,
+    NODE_OPTIONS = CASE_OPTIONS | TAKES_REPEATS | TAKES_NODE,
 };
 
 typedef struct {
@@ -36,7 +46,13 @@ typedef struct {
     pointer_list known_files, expectations, functions, dtypes, thresholds, labels, operands;
     const char *output, *save, *write_known, *from, *format, *history, *testbed, *baseline;
     double timeout;
-    int repeats; /* 0 leaves it to the level */
+    pointer_list sbatch_options;
+    pointer_list node_words; /* those of the options that `fleet node` takes too */
+    const char *nodes, *partition, *reference;
+    shard shard;
+    bool retry;
+    double minutes, memory_percent, wait_minutes; /* 0 if not given */
+    int repeats;                                  /* 0 leaves it to the level */
     bool strict, fail_fast, resume, exhaustive, seed_given, timeout_given, json, bench, undo, help;
 } options;
 
@@ -50,6 +66,5 @@ typedef struct command {
 /* `words` starts with the command's name. */
 bool options_parse(const command *which, int count, char **words, options *given, problem *trouble);
 void options_free(options *given);
-void print_command_help(const command *which);
 
 #endif

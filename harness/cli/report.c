@@ -2,6 +2,7 @@
 #include "adapters/adapters.h"
 #include "base/files.h"
 #include "cli/commands.h"
+#include "fleet/verdict.h"
 #include "history/history.h"
 
 #include <errno.h>
@@ -52,13 +53,15 @@ static enum exit_status run_package(const pointer_list *arguments) {
     return complain(EXIT_NOT_DONE, trouble.message);
 }
 
-enum exit_status write_report(const char *file, const char *directory) {
+void write_report(const char *kind, const char *file, const char *directory) {
     pointer_list arguments = {0};
     list_add(&arguments, string_format("--output=%s", directory));
-    list_add(&arguments, string_format("--results=%s", file));
-    enum exit_status status = run_package(&arguments);
+    list_add(&arguments, string_format("--%s=%s", kind, file));
+    printf("Results: %s\n", file);
+    if (run_package(&arguments) != EXIT_WELL)
+        complain(EXIT_NOT_DONE, "there is no new report; `assay report` makes one from the results "
+                                "file, here or elsewhere");
     list_free(&arguments);
-    return status;
 }
 
 /* The package reads no database. It gets the analysis as JSON, in a file that it inherits. */
@@ -77,13 +80,18 @@ static enum exit_status add_history(const char *path, gate_rules *rules, pointer
     return status;
 }
 
-static enum exit_status add_results(const char *path, pointer_list *arguments) {
-    problem trouble;
+static enum exit_status add_document(const char *path, bool is_alone, pointer_list *arguments) {
+    problem trouble, ignored;
     cJSON *results = results_read(path, &trouble);
-    if (!results)
-        return complain(EXIT_BAD_INPUT, trouble.message);
+    cJSON *fleet = results ? NULL : json_read_document(path, FLEET_FORMAT, &ignored);
+    const char *kind = results ? "results" : fleet && is_alone ? "fleet" : NULL;
+    if (fleet)
+        problem_set(&trouble, "%s: a fleet has a report of its own, so give no other file", path);
     cJSON_Delete(results);
-    list_add(arguments, string_format("--results=%s", path));
+    cJSON_Delete(fleet);
+    if (!kind)
+        return complain(EXIT_BAD_INPUT, trouble.message);
+    list_add(arguments, string_format("--%s=%s", kind, path));
     return EXIT_WELL;
 }
 
@@ -99,8 +107,9 @@ enum exit_status command_report(const options *given) {
         list_add(&arguments, string_format("--baseline=%s", given->baseline));
     for (size_t i = 0; i < given->operands.count && status == EXIT_WELL; i++) {
         const char *path = given->operands.items[i];
-        status = is_database_file(path) ? add_history(path, &rules, &arguments)
-                                        : add_results(path, &arguments);
+        status = is_database_file(path)
+                     ? add_history(path, &rules, &arguments)
+                     : add_document(path, given->operands.count == 1, &arguments);
     }
     if (status == EXIT_WELL)
         status = rules_were_all_used(&rules, &trouble) ? run_package(&arguments)

@@ -108,32 +108,6 @@ static bool plan_tables(const options *given, unsigned tables, case_plan *plan, 
                   tables == BENCHMARKS ? "benchmark" : "case", level_names[given->chosen.level]);
 }
 
-static void check_expectations(const pointer_list *expectations, cJSON *found) {
-    for (size_t i = 0; i < expectations->count; i++) {
-        const char *word = expectations->items[i];
-        char *kind = string_format("%.*s", (int)strcspn(word, "="), word);
-        long present = 0;
-        const cJSON *device;
-        cJSON_ArrayForEach(device, json_get(found, "devices")) {
-            present += json_is(device, "backend", kind);
-        }
-        if (present != strtol(word + strlen(kind) + 1, NULL, 10))
-            json_add_text(json_get(found, "problems"), "--expect %s, but found %ld", word, present);
-        free(kind);
-    }
-}
-
-static void run_rows(const options *given, const case_plan *plan, trial_settings settings,
-                     journal *log, cJSON *results) {
-    settings.sampling_seconds = sampling[given->chosen.level].seconds;
-    if (journal_start(log, results))
-        schedule_run(plan, results, settings, given->fail_fast, log);
-    if (log->error)
-        json_add_text(json_get(results, "problems"), "cannot write %s: %s", log->path,
-                      strerror(log->error));
-    results_conclude(results);
-}
-
 static void write_known(const char *path, cJSON *results) {
     problem trouble;
     int count;
@@ -144,18 +118,44 @@ static void write_known(const char *path, cJSON *results) {
         json_add_text(json_get(results, "problems"), "%s", trouble.message);
 }
 
-/* Closes the journal. `written` says whether there is a new results file. */
-static enum exit_status run_plan(const options *given, const case_plan *plan,
-                                 trial_settings settings, journal *log, bool *written) {
-    problem trouble;
+cJSON *begin_results(const options *given, const char *command_name) {
     cJSON *found = devices_find(&given->chosen.devices);
-    check_expectations(&given->expectations, found);
+    devices_check_counts(&given->expectations, found);
     complain_of_devices(found);
-    cJSON *results = results_header(given->command->name, &given->chosen, found, given->strict);
+    cJSON *results = results_header(command_name, &given->chosen, found, given->strict);
     cJSON_AddNumberToObject(json_get(results, "run"), "timeout_s", given->timeout);
+    cJSON_Delete(found);
+    return results;
+}
+
+enum exit_status end_results(const options *given, cJSON *results, journal *log, bool *written) {
+    problem trouble;
+    if (log->error)
+        json_add_text(json_get(results, "problems"), "cannot write %s: %s", log->path,
+                      strerror(log->error));
+    results_conclude(results);
+    *written = journal_close(log, results, &trouble);
+    if (!*written) {
+        complain(EXIT_NOT_DONE, trouble.message);
+        json_add_text(json_get(results, "problems"), "%s", trouble.message);
+    }
+    if (given->write_known)
+        write_known(given->write_known, results);
+    print_summary(stdout, results);
+    return results_exit_status(results);
+}
+
+/* Closes the journal. */
+static enum exit_status run_plan(const options *given, case_plan *plan, trial_settings settings,
+                                 journal *log, bool *written) {
+    problem trouble;
+    cJSON *results =
+        begin_results(given, given->command->groups & TAKES_NODE ? "run" : given->command->name);
     if (given->command->groups & TAKES_REPEATS)
         cJSON_AddNumberToObject(json_get(results, "run"), "repeats", settings.repeats);
-    cJSON_Delete(found);
+    if (given->shard.count)
+        json_set(json_get(results, "run"), "shard",
+                 shard_take(given->shard, &plan->tables[TABLE_CHECKS]));
     schedule_add_rows(plan, results);
     enum exit_status status = EXIT_NOT_DONE;
     if (!json_get(results, "devices")->child || interrupted) {
@@ -164,19 +164,23 @@ static enum exit_status run_plan(const options *given, const case_plan *plan,
         status = complain(EXIT_BAD_INPUT, trouble.message);
         journal_close(log, NULL, &trouble);
     } else {
-        run_rows(given, plan, settings, log, results);
-        *written = journal_close(log, results, &trouble);
-        if (!*written) {
-            complain(EXIT_NOT_DONE, trouble.message);
-            json_add_text(json_get(results, "problems"), "%s", trouble.message);
-        }
-        if (given->write_known)
-            write_known(given->write_known, results);
-        print_summary(stdout, results);
-        status = results_exit_status(results);
+        settings.sampling_seconds = sampling[given->chosen.level].seconds;
+        if (journal_start(log, results))
+            schedule_run(plan, results, settings, given->fail_fast, log);
+        status = end_results(given, results, log, written);
     }
     cJSON_Delete(results);
     return status;
+}
+
+bool selection_is_valid(const options *given, problem *trouble) {
+    case_plan plan = {0};
+    trial_settings settings = {0};
+    bool valid = plan_tables(given, CHECKS | BENCHMARKS, &plan, trouble) &&
+                 settings_make(given, &settings, trouble);
+    settings_free(&settings);
+    plan_free(&plan);
+    return valid;
 }
 
 static enum exit_status run_selection(const options *given, unsigned tables, const char *directory,
@@ -208,24 +212,19 @@ enum exit_status command_bench(const options *given) {
     return run_selection(given, BENCHMARKS, NULL, given->output, &(bool){false});
 }
 
-/* The verdict stands without the report, which can be made later or elsewhere. */
-static enum exit_status run_and_report(const options *given, unsigned tables, const char *directory,
-                                       const char *path, const char *report) {
-    bool written;
-    enum exit_status status = run_selection(given, tables, directory, path, &written);
-    if (written && path) {
-        printf("Results: %s\n", path);
-        if (write_report(path, report) != EXIT_WELL)
-            complain(status,
-                     "there is no new report; `assay report` makes one from the results file");
-    }
+enum exit_status run_into(const options *given, const char *directory, bool *written) {
+    char *path = string_format("%s/results.json", directory);
+    enum exit_status status = run_selection(given, CHECKS | BENCHMARKS, directory, path, written);
+    free(path);
     return status;
 }
 
 enum exit_status command_run(const options *given) {
+    bool written;
+    enum exit_status status = run_into(given, given->output, &written);
     char *path = string_format("%s/results.json", given->output);
-    enum exit_status status =
-        run_and_report(given, CHECKS | BENCHMARKS, given->output, path, given->output);
+    if (written)
+        write_report("results", path, given->output);
     free(path);
     return status;
 }
@@ -236,7 +235,10 @@ enum exit_status command_accuracy(const options *given) {
     char *report =
         string_format("%.*s.report",
                       (int)(same_string(dot, ".json") ? (size_t)(dot - path) : strlen(path)), path);
-    enum exit_status status = run_and_report(given, CHECKS, NULL, given->output, report);
+    bool written;
+    enum exit_status status = run_selection(given, CHECKS, NULL, given->output, &written);
+    if (written && given->output && !given->shard.count)
+        write_report("results", path, report);
     free(report);
     return status;
 }

@@ -29,8 +29,9 @@ int level_of_run(const cJSON *run) {
 }
 
 static bool command_covers(const cJSON *later, const cJSON *earlier, table_kind table) {
-    /* Accuracy has suites of its own. */
+    /* Accuracy and burns have rows of their own. */
     return json_is(later, "command", "accuracy") == json_is(earlier, "command", "accuracy") &&
+           json_is(later, "command", "burn") == json_is(earlier, "command", "burn") &&
            !json_is(later, "command", table == TABLE_CHECKS ? "bench" : "check");
 }
 
@@ -81,7 +82,9 @@ static bool selects_suite(const cJSON *later, const cJSON *earlier, const char *
 }
 
 bool selects_case(const cJSON *later, const cJSON *earlier, const outcome *row) {
-    if (!command_covers(later, earlier, row->table))
+    const cJSON *shard = json_get(later, "shard");
+    if (!command_covers(later, earlier, row->table) ||
+        (shard && !cJSON_Compare(shard, json_get(earlier, "shard"), true)))
         return false;
     if (names_case(later, row->id))
         return true;

@@ -10,7 +10,11 @@
 /* NVML's header comes only with some toolkits, so these few values are repeated here. Every call
  * returns 0 for success. */
 enum { CLOCK_SM = 1, CLOCK_MEMORY = 2, DIE_SENSOR = 0, VERSION_BYTES = 32 };
+enum { CORRECTED = 0, UNCORRECTED = 1, SINCE_DRIVER_LOADED = 0 };
 typedef struct nvml_card *card;
+typedef struct {
+    unsigned long long total, free, used;
+} card_memory;
 
 /* By bit. The first only says that the card is idle. */
 static const char *const clock_reasons[] = {
@@ -32,6 +36,8 @@ static struct {
     mode_call *ecc, *mig;
     int (*reasons)(card c, unsigned long long *bits);
     int (*vbios)(card c, char *version, unsigned size);
+    int (*ecc_errors)(card c, int kind, int period, unsigned long long *count);
+    int (*memory)(card c, card_memory *bytes);
 } nvml;
 
 typedef enum { SM_CLOCK, MEMORY_CLOCK, TEMPERATURE, POWER, QUANTITIES } quantity;
@@ -68,6 +74,8 @@ static bool load(problem *trouble) {
                    {"nvmlDeviceGetMigMode", &nvml.mig},
                    {"nvmlDeviceGetCurrentClocksThrottleReasons", &nvml.reasons},
                    {"nvmlDeviceGetCurrentClocksEventReasons", &nvml.reasons}, /* its newer name */
+                   {"nvmlDeviceGetTotalEccErrors", &nvml.ecc_errors},
+                   {"nvmlDeviceGetMemoryInfo", &nvml.memory},
                    {"nvmlDeviceGetVbiosVersion", &nvml.vbios}};
     void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library)
@@ -126,6 +134,24 @@ cJSON *nvml_open(const char *uuid, const char *pci, problem *trouble) {
     add_known(facts, "max_sm_clock_hz", read_chosen(nvml.max_clock, CLOCK_SM, 1e6));
     add_known(facts, "max_memory_clock_hz", read_chosen(nvml.max_clock, CLOCK_MEMORY, 1e6));
     return facts;
+}
+
+static double read_ecc_errors(int kind) {
+    unsigned long long count;
+    return nvml.ecc_errors &&
+                   nvml.ecc_errors(watched.handle, kind, SINCE_DRIVER_LOADED, &count) == 0
+               ? (double)count
+               : NAN;
+}
+
+cJSON *nvml_count(void) {
+    cJSON *counts = cJSON_CreateObject();
+    card_memory bytes;
+    add_known(counts, "ecc_corrected", read_ecc_errors(CORRECTED));
+    add_known(counts, "ecc_uncorrected", read_ecc_errors(UNCORRECTED));
+    if (nvml.memory && nvml.memory(watched.handle, &bytes) == 0)
+        cJSON_AddNumberToObject(counts, "free_bytes", (double)bytes.free);
+    return counts;
 }
 
 void nvml_start_watching(void) {

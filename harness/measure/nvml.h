@@ -9,6 +9,8 @@ enum { NVML_READING_MILLISECONDS = 20 };
 
 /* Finds the card by either name, and gives its fixed facts. NULL, with the cause, if it cannot. */
 cJSON *nvml_open(const char *uuid, const char *pci, problem *trouble);
+/* Those of "ecc_corrected", "ecc_uncorrected" and "free_bytes" that the card tells. */
+cJSON *nvml_count(void);
 /* While it is watching, the caller calls nvml_take_reading now and then. */
 void nvml_start_watching(void);
 bool nvml_is_watching(void);

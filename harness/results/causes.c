@@ -226,7 +226,9 @@ void results_find_causes(cJSON *results, const cJSON *device) {
         if (row_is_finding(row) && !json_is(row, "status", "fail"))
             json_set_text(row, "cause", "%s: %.*s", json_text(row, "status"),
                           (int)strcspn(message, ";\n"), message);
-        else if (row_is_finding(row) || json_is(row, "status", "pass"))
+        else if (row_is_finding(row) && json_get(row, "burn"))
+            json_set_text(row, "cause", "wrong bits in %s", json_text(row, "id"));
+        else if (!json_get(row, "burn") && (row_is_finding(row) || json_is(row, "status", "pass")))
             all[count++].row = row;
         any_wrong |= row_is_finding(row) && json_is(row, "status", "fail");
     }

@@ -163,6 +163,10 @@ static bool may_write(const char *path, problem *trouble) {
     return allowed;
 }
 
+bool results_replace(const char *path, const cJSON *results, problem *trouble) {
+    return may_write(path, trouble) && write_results(path, results, trouble);
+}
+
 /* Sets NULL if the run was killed before it had begun. */
 static bool read_killed_run(const journal *log, cJSON **results, problem *trouble) {
     static const char opening[] = "{\"header\":";
@@ -180,12 +184,12 @@ static bool read_killed_run(const journal *log, cJSON **results, problem *troubl
 static bool rescue(const journal *log, cJSON *results, problem *trouble) {
     char *path = sibling_path(log->results_path, "killed");
     results_conclude(results);
-    bool saved = may_write(path, trouble) && write_results(path, results, trouble);
+    bool saved = results_replace(path, results, trouble);
     if (saved)
-        fprintf(stderr,
-                "assay: an earlier run was killed; what it had done is now in %s. --resume would "
-                "have gone on with it\n",
-                path);
+        fprintf(stderr, "assay: an earlier run was killed; what it had done is now in %s%s\n", path,
+                json_is(json_get(results, "run"), "command", "burn")
+                    ? ""
+                    : ". --resume would have gone on with it");
     free(path);
     cJSON_Delete(results);
     return saved;

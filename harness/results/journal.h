@@ -29,6 +29,10 @@ bool journal_device(journal *log, const cJSON *device);
  * as it was found. */
 bool journal_close(journal *log, const cJSON *results, problem *trouble);
 
+/* Replaces a results file as journal_close does, unless that would displace another kind of file.
+ */
+bool results_replace(const char *path, const cJSON *results, problem *trouble);
+
 /* The results that a journal holds, or NULL. A row that began and never ended has "interrupted": 1,
  * or 2 if it was on trial. */
 cJSON *journal_replay(FILE *file);

@@ -5,6 +5,7 @@
 
 #include <omp.h>
 #include <reference/reference.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -51,6 +52,8 @@ static cJSON *describe_machine(const struct utsname *system) {
     cJSON_AddNumberToObject(machine, "cores", omp_get_num_procs());
     cJSON_AddNumberToObject(machine, "memory_bytes",
                             (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE));
+    if (getenv("CUDA_VISIBLE_DEVICES"))
+        json_set_text(machine, "cuda_visible_devices", "%s", getenv("CUDA_VISIBLE_DEVICES"));
     return machine;
 }
 
@@ -153,7 +156,7 @@ static bool conclude_device(cJSON *results, const cJSON *device) {
     else if (unfinished)
         json_add_text(json_get(results, "problems"), "%s: %d timed in too few processes: %s", id,
                       unfinished, json_text(first_unfinished, "unfinished"));
-    else if (!ran)
+    else if (!ran && !json_get(json_get(results, "run"), "shard"))
         json_add_text(json_get(results, "problems"), "%s ran no case", id);
     return !not_run && !unfinished;
 }

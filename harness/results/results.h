@@ -11,6 +11,12 @@ cJSON *results_header(const char *command, const selection *chosen, const cJSON 
 bool results_are_sound(const cJSON *results);
 /* Empties the list, and has it borrow the checks and then the benchmarks. */
 void results_list_rows(const cJSON *results, pointer_list *rows);
+/* Fails, with both values, at the first of the NULL-ended keys in which the objects differ. */
+bool same_members(const cJSON *now, const cJSON *earlier, const char *const *keys,
+                  const char *owner, problem *trouble);
+/* The same for two documents' devices, in order. */
+bool same_devices(const cJSON *results, const cJSON *earlier, const char *const *keys,
+                  problem *trouble);
 /* Takes over what an earlier part of the same run had done. Fails if it is not the same run. */
 bool results_resume(cJSON *results, cJSON *earlier, problem *trouble);
 /* Gives each of a device's findings a "cause", which is the same for those that seem to share one.
@@ -33,6 +39,8 @@ bool row_is_waiting(const cJSON *row);
 void print_row(FILE *stream, const cJSON *row);
 /* A few timings in full; then the ceilings, the cliffs and any doubts about the timings. */
 void print_speeds(FILE *stream, const cJSON *results, int id_width);
+/* A line for each load of a burn, and one for each card's sensors. */
+void print_burn(FILE *stream, const cJSON *results, int id_width);
 /* The findings, a table of devices, and the verdict. */
 void print_summary(FILE *stream, const cJSON *results);
 

@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-static bool same_members(const cJSON *now, const cJSON *earlier, const char *const *keys,
-                         const char *owner, problem *trouble) {
+bool same_members(const cJSON *now, const cJSON *earlier, const char *const *keys,
+                  const char *owner, problem *trouble) {
     for (; *keys; keys++) {
         const cJSON *a = json_get(earlier, *keys), *b = json_get(now, *keys);
         if ((!a && !b) || cJSON_Compare(a, b, true))
@@ -20,9 +20,19 @@ static bool same_members(const cJSON *now, const cJSON *earlier, const char *con
     return true;
 }
 
+bool same_devices(const cJSON *results, const cJSON *earlier, const char *const *keys,
+                  problem *trouble) {
+    const cJSON *device = json_get(results, "devices")->child,
+                *old = json_get(earlier, "devices")->child;
+    for (; device || old; device = device ? device->next : NULL, old = old ? old->next : NULL)
+        if (!same_members(device, old, keys, "a device's", trouble))
+            return false;
+    return true;
+}
+
 static bool same_setting(const cJSON *results, const cJSON *earlier, problem *trouble) {
     static const char *const run_keys[] = {"assay_version", "command", "level", "seed",
-                                           "strict",        "repeats", NULL};
+                                           "strict",        "repeats", "shard", NULL};
     static const char *const selection_keys[] = {"devices",  "suites", "suite_files",
                                                  "patterns", "cases",  NULL};
     static const char *const device_keys[] = {"id",     "name",     "uuid",      "platform",
@@ -32,12 +42,7 @@ static bool same_setting(const cJSON *results, const cJSON *earlier, problem *tr
         !same_members(json_get(run, "selection"), json_get(old_run, "selection"), selection_keys,
                       "the selection's", trouble))
         return false;
-    const cJSON *device = json_get(results, "devices")->child,
-                *old = json_get(earlier, "devices")->child;
-    for (; device || old; device = device ? device->next : NULL, old = old ? old->next : NULL)
-        if (!same_members(device, old, device_keys, "a device's", trouble))
-            return false;
-    return true;
+    return same_devices(results, earlier, device_keys, trouble);
 }
 
 static bool take_rows(const pointer_list *rows, const pointer_list *old_rows, problem *trouble) {

@@ -276,6 +276,7 @@ void print_summary(FILE *stream, const cJSON *results) {
     }
     print_findings(&all, results);
     print_accuracy(stream, results, all.id_width);
+    print_burn(stream, results, all.id_width);
     print_speeds(stream, results, all.id_width);
     text_add(&table, "\n");
     add_notes(&table, results, all.reasons);

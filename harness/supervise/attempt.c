@@ -67,9 +67,7 @@ static bool judge(const lane *l, const evidence *e, const cJSON *reply, cJSON *r
     return accepted;
 }
 
-/* Gives the evidence its graph, which the caller frees. Concludes the row if the oracle cannot
- * judge the case. */
-static bool consult_oracle(const lane *l, const ref_profile *profile, evidence *e, cJSON *row) {
+bool consult_oracle(const lane *l, const ref_profile *profile, evidence *e, cJSON *row) {
     binding bound = {or_stop(ref_graph_new(profile)), e->storage, l->settings->seed,
                      .member = e->member};
     const ref_error *error = ref_graph_error(bound.graph);

@@ -22,6 +22,9 @@ typedef struct {
 /* Concludes the row. */
 void attempt_run(lane *l, const test_case *c, cJSON *row, attempt *outcome);
 void attempt_free(attempt *outcome);
+/* Gives the evidence its graph, which the caller frees. Concludes the row if the oracle cannot
+ * judge the case. */
+bool consult_oracle(const lane *l, const ref_profile *profile, evidence *e, cJSON *row);
 /* Removes what a failure left in a row. */
 void row_forget_verdict(cJSON *row);
 

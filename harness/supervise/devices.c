@@ -194,3 +194,18 @@ cJSON *devices_find(const pointer_list *names) {
         json_add_text(problems, "there is no device here; `assay devices` says why");
     return found;
 }
+
+void devices_check_counts(const pointer_list *expectations, cJSON *found) {
+    for (size_t i = 0; i < expectations->count; i++) {
+        const char *word = expectations->items[i];
+        char *kind = string_format("%.*s", (int)strcspn(word, "="), word);
+        long present = 0;
+        const cJSON *device;
+        cJSON_ArrayForEach(device, json_get(found, "devices")) {
+            present += json_is(device, "backend", kind);
+        }
+        if (present != strtol(word + strlen(kind) + 1, NULL, 10))
+            json_add_text(json_get(found, "problems"), "--expect %s, but found %ld", word, present);
+        free(kind);
+    }
+}

@@ -56,6 +56,10 @@ void sensors_close(sensor_watch *watch) {
     worker_stop(&watch->worker);
 }
 
+cJSON *sensors_count(sensor_watch *watch) {
+    return watch->worker.pid ? ask(watch, new_action("count"), reading_seconds) : NULL;
+}
+
 void sensors_start(sensor_watch *watch) {
     if (watch && watch->worker.pid)
         cJSON_Delete(ask(watch, new_action("start"), reading_seconds));

@@ -15,6 +15,9 @@ typedef struct {
 void sensors_open(sensor_watch *watch, cJSON *device);
 void sensors_close(sensor_watch *watch);
 
+/* What nvml_count gives, or NULL. */
+cJSON *sensors_count(sensor_watch *watch);
+
 /* These two take NULL. */
 void sensors_start(sensor_watch *watch);
 /* What was read during the sampling that a worker's reply tells of, or else since the start. NULL

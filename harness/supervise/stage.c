@@ -26,6 +26,8 @@ cJSON *planned_row(const planned_case *entry, const cJSON *device) {
     json_set_text(row, "status", "not_run");
     if (entry->varies)
         json_set_text(row, "varies", "%s", entry->varies);
+    if (entry->place)
+        json_set_number(row, "place", (double)entry->place);
     if (entry->sweep)
         json_set_text(row, "sweep", "%s", entry->sweep);
     return row;

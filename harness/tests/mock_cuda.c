@@ -1,7 +1,9 @@
 /* A stand-in for libcuda.so.1, so that NVRTC compiles every kernel on a machine without a GPU.
  * Memory and copies work; kernels must be real binaries, and do nothing. MOCK_CUDA_INIT sets the
  * result of cuInit, MOCK_CUDA_MAJOR the compute capability and MOCK_CUDA_MIB the memory.
- * MOCK_CUDA_MICROSECONDS lists the times between events, which then come in turn. */
+ * MOCK_CUDA_MICROSECONDS lists the times between events, which then come in turn.
+ * MOCK_CUDA_NO_PEERS refuses peer access, and MOCK_CUDA_FLIP is the number of a peer copy that gets
+ * a wrong bit. */
 #include "backends/cuda/driver.h"
 
 #include <stdio.h>
@@ -9,6 +11,10 @@
 #include <string.h>
 
 /* NOLINTBEGIN(performance-no-int-to-ptr, readability-inconsistent-declaration-parameter-name) */
+
+/* Each says whether it has access to the other. */
+static bool contexts[2];
+static _Thread_local CUcontext current;
 
 static int setting(const char *name, int fallback) {
     const char *value = getenv(name);
@@ -42,9 +48,9 @@ CUresult cuDeviceGet(CUdevice *device, int index) { return ok(*device = index); 
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) { return ok(snprintf(name, (size_t)size, "Mock %d", device)); }
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) { return ok(!memset(uuid, 0xa0 + device, sizeof *uuid)); }
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) { return ok(!(*bytes = (size_t)setting("MOCK_CUDA_MIB", 8 << 10) << 20)); }
-CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { return is_full() ? CUDA_ERROR_OUT_OF_MEMORY : ok(!(*context = (CUcontext)context)); }
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { return is_full() ? CUDA_ERROR_OUT_OF_MEMORY : ok(!(*context = (CUcontext)&contexts[device])); }
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) { return CUDA_SUCCESS; }
-CUresult cuCtxSetCurrent(CUcontext context) { return CUDA_SUCCESS; }
+CUresult cuCtxSetCurrent(CUcontext context) { return ok(!(current = context)); }
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) { return CUDA_SUCCESS; }
 CUresult cuStreamDestroy(CUstream stream) { return CUDA_SUCCESS; }
 CUresult cuStreamSynchronize(CUstream stream) { return CUDA_SUCCESS; }
@@ -79,6 +85,25 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice dev
     default:
         return ok(*value = 0);
     }
+}
+
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
+    if (!current || peer == current || flags)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    if (setting("MOCK_CUDA_NO_PEERS", 0))
+        return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
+    return *(bool *)current ? CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED : ok(*(bool *)current = true);
+}
+
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                           CUcontext from_context, size_t bytes, CUstream stream) {
+    static int copies;
+    if (to_context != current || !from_context)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    memcpy((void *)to, (void *)from, bytes);
+    if (++copies == setting("MOCK_CUDA_FLIP", 0))
+        ((char *)to)[bytes - 1] ^= 1;
+    return CUDA_SUCCESS;
 }
 
 /* A count that is read back is then 1, so the kernels that wait for it are compiled too. */

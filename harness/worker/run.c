@@ -34,7 +34,7 @@ typedef struct {
 } computation;
 
 /* The memory grows only between requests, and a mapping is kept until it does. */
-static char *map_shared(int descriptor, size_t at, size_t bytes) {
+char *map_shared(int descriptor, size_t at, size_t bytes) {
     static mapping mappings[2];
     mapping *known = &mappings[descriptor == OUTPUTS_DESCRIPTOR];
     struct stat file;

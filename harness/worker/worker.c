@@ -5,6 +5,7 @@
 #include "measure/cover.h"
 #include "measure/nvml.h"
 #include "probes/probes.h"
+#include "worker/burn.h"
 #include "worker/channel.h"
 #include "worker/staging.h"
 
@@ -96,6 +97,8 @@ static cJSON *sensors_reply(const cJSON *request) {
         found = nvml_open(json_text(request, "uuid"), json_text(request, "pci"), &trouble);
     else if (json_is(request, "action", "start"))
         nvml_start_watching();
+    else if (json_is(request, "action", "count"))
+        found = nvml_count();
     else
         found = nvml_stop_watching(json_number(request, "from_s"), json_number(request, "until_s"));
     if (!found && json_is(request, "action", "open"))
@@ -119,6 +122,8 @@ static cJSON *answer(channel *link, const cJSON *request, assay_device **device)
         return probe_reply(*device, json_text(request, "name"));
     if (json_is(request, "request", "ceiling") && *device)
         return ceiling_reply(*device, request);
+    if (json_is(request, "request", "burn") && *device)
+        return burn_reply(*device, request);
     if (json_is(request, "request", "sensors"))
         return sensors_reply(request);
     return failure_reply(ASSAY_ERROR_DRIVER, "the worker did not expect this request");
@@ -155,6 +160,7 @@ int worker_main(char **command) {
         cJSON_Delete(request);
     } while (outcome == RECEIVED || outcome == RECEIVE_WAITING);
     builtins_forget();
+    burn_forget();
     cover_forget();
     staging_forget();
     assay_device_close(device);

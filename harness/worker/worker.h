@@ -17,6 +17,8 @@ cJSON *survey_reply(const char *backend);
 /* The reverse of a survey, as far as kernels depend on it. Returns `info`. */
 const assay_device_info *info_from_json(const cJSON *device, assay_device_info *info);
 cJSON *run_reply(assay_device *device, const cJSON *request);
+/* Part of the inputs' or the outputs' shared memory, or NULL. */
+char *map_shared(int descriptor, size_t at, size_t bytes);
 /* The reply for a libassay call that just failed. */
 cJSON *failure_reply(assay_status status, const char *message);
 

@@ -61,7 +61,9 @@ typedef struct {
                              size_t bytes);
     assay_status (*copy)(assay_device *device, void *to, size_t to_offset, void *from,
                          size_t from_offset, size_t bytes);
-
+    /* From an idle device of the same backend. It waits, and records its route. May be NULL. */
+    assay_status (*copy_from_peer)(assay_device *device, void *to, const assay_device *peer,
+                                   void *from, size_t from_offset, size_t bytes);
     assay_status (*fill)(assay_device *device, void *memory, unsigned char byte, size_t bytes);
     /* Pinned host memory, and what else `unpin` needs to free it. NULL where there is none. */
     assay_status (*pin)(assay_device *device, size_t bytes, void **host, void **handle);

@@ -331,6 +331,21 @@ static void a_bad_launch_is_an_error(void **state) {
           ASSAY_ERROR_VALUE, "parameter names");
 }
 
+static void a_view_crosses_to_another_device(void **state) {
+    assay_device *other;
+    succeeds(assay_device_open("cpu", &other));
+    assay_array *a = counting(5);
+    assay_array *odd = made(assay_slice(a, 0, 1, 5, 2, &fresh));
+    assay_array *there = made(assay_to_device(odd, other, &fresh));
+    assay_device_close(other);
+    succeeds(assay_assign(a, both("add", a, a)));
+    holds(there, (int32_t[]){1, 3});
+    holds(made(assay_to_device(there, device, &fresh)), (int32_t[]){1, 3});
+    holds(made(assay_to_device(made(assay_slice(a, 0, 3, 5, 1, &fresh)), device, &fresh)),
+          (int32_t[]){6, 8});
+    fails(assay_to_device(a, NULL, &fresh), ASSAY_ERROR_VALUE, "NULL");
+}
+
 static void errors_say_what_is_wrong(void **state) {
     assay_array *a = counting(3);
     assay_array *b = counting(4);
@@ -376,6 +391,7 @@ int main(int count, char **words) {
         TEST(dtypes_tell_their_limits),
         TEST(a_generator_moves_on_only_when_it_draws),
         TEST(a_bad_launch_is_an_error),
+        TEST(a_view_crosses_to_another_device),
         TEST(errors_say_what_is_wrong),
 
     };

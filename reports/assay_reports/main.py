@@ -11,8 +11,9 @@ import warnings
 from pathlib import Path
 
 from assay_reports.fields import BadResultsError
+from assay_reports.fleet import read_fleet
 from assay_reports.history import read_histories
-from assay_reports.page import make_files
+from assay_reports.page import make_files, make_fleet_files
 from assay_reports.results import read_runs
 
 BAD_INPUT = 2
@@ -58,7 +59,16 @@ def _arguments(words: list[str]) -> argparse.Namespace:
     parser.add_argument("--results", action="append", default=[])
     parser.add_argument("--history", action="append", default=[])
     parser.add_argument("--baseline")
+    parser.add_argument("--fleet")
     return parser.parse_args(words)
+
+
+def _make(given: argparse.Namespace) -> dict[str, bytes]:
+    if given.fleet:
+        return make_fleet_files(read_fleet(given.fleet))
+    runs = read_runs(given.results)
+    histories = read_histories(given.history, [d for run in runs for d in run.devices])
+    return make_files(runs, histories, given.baseline)
 
 
 def main(words: list[str]) -> int:
@@ -67,9 +77,7 @@ def main(words: list[str]) -> int:
     # A name in a script that the font lacks is still right on the page.
     warnings.filterwarnings("ignore", "Glyph .* missing from")
     try:
-        runs = read_runs(given.results)
-        histories = read_histories(given.history, [d for run in runs for d in run.devices])
-        files = make_files(runs, histories, given.baseline)
+        files = _make(given)
     except BadResultsError as error:
         print(f"assay: {error}", file=sys.stderr)
         return BAD_INPUT

@@ -12,9 +12,12 @@ import jinja2
 import matplotlib
 
 from assay_reports.accuracy_plots import make_accuracy_plots
+from assay_reports.burn_plots import make_burn_plots
 from assay_reports.catalogue import make_catalogue
 from assay_reports.drawing import COLOURS, INK, SETTINGS, Plot
 from assay_reports.errors import make_error_plots, worst_errors
+from assay_reports.fleet import Fleet
+from assay_reports.fleet_plots import make_fleet_plots
 from assay_reports.history import History
 from assay_reports.history_plots import make_history_plots
 from assay_reports.outcomes import cell_of, groups_of, suite_table, verdict_of
@@ -96,13 +99,22 @@ def _speed(devices: list[Device], wanted_baseline: str | None) -> Section:
     }
 
 
+def _burn(devices: list[Device]) -> Section:
+    table: dict[str, dict[int, Row]] = {}
+    rows = [(i, row) for i, device in enumerate(devices) for row in device.rows if row.load]
+    for index, row in sorted(rows, key=lambda each: "copy" in each[1].case):
+        table.setdefault(row.case, {})[index] = row
+    indices = sorted({index for index, _ in rows})
+    return {"table": table, "indices": indices, "plots": make_burn_plots(devices)}
+
+
 def _history(histories: list[History]) -> Section:
     cards = [card for history in histories for card in history.cards]
     plots = make_history_plots(cards)
     return {"cards": [*zip(cards, plots)], "plots": [plot for own in plots for plot in own]}
 
 
-def _template() -> jinja2.Template:
+def _files(template: str, plots: Iterable[Plot], **values: object) -> dict[str, bytes]:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -112,7 +124,15 @@ def _template() -> jinja2.Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals.update(colours=["var(--ink)" if c == INK else c for c in COLOURS])
-    return environment.get_template("page.html")
+    page = environment.get_template(template).render(values)
+    files = {name: content for plot in plots for name, content in plot.files.items()}
+    return files | {"index.html": page.encode(errors="replace")}
+
+
+def make_fleet_files(fleet: Fleet) -> dict[str, bytes]:
+    with matplotlib.rc_context(SETTINGS):
+        plots = make_fleet_plots(fleet)
+    return _files("fleet.html", plots.values(), verdict=fleet.summary, fleet=fleet, drawn=plots)
 
 
 def make_files(runs: list[Run], histories: list[History], baseline: str | None) -> dict[str, bytes]:
@@ -122,11 +142,14 @@ def make_files(runs: list[Run], histories: list[History], baseline: str | None) 
         drawn = {
             "speed": _speed(devices, baseline),
             "accuracy": _accuracy(devices),
+            "burn": _burn(devices),
             "past": _history(histories),
         }
     checks = _checks(runs, devices)
     tone, verdict = verdict_of(runs, len(checks["findings"]), histories)
-    page = _template().render(
+    return _files(
+        "page.html",
+        [plot for section in drawn.values() for plot in section["plots"]],
         tone=tone,
         verdict=verdict,
         runs=runs,
@@ -135,6 +158,3 @@ def make_files(runs: list[Run], histories: list[History], baseline: str | None) 
         checks=checks,
         **drawn,
     )
-    plots: list[Plot] = [plot for section in drawn.values() for plot in section["plots"]]
-    files = {name: content for plot in plots for name, content in plot.files.items()}
-    return files | {"index.html": page.encode(errors="replace")}

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from assay_reports.burn import Load, Sample, read_load, read_samples
 from assay_reports.facts import capabilities_of, facts_of_device, facts_of_run
 from assay_reports.fields import BadResultsError, Fields, read_document
 from assay_reports.speed import UNTIMED, Speed, read_ceilings, read_peaks, read_speed, sensor_facts
@@ -61,6 +62,7 @@ class Row:
     flaky: bool
     accuracy: Accuracy | None
     worst: Worst | None
+    load: Load | None
 
     @property
     def state(self) -> str:
@@ -96,6 +98,7 @@ class Device:
     copy_bytes_per_s: float
     peaks: dict[str, float]
     ceilings: dict[str, tuple[str, str]]
+    samples: list[Sample]  # of a burn
     rows: list[Row] = field(default_factory=list)
 
     @property
@@ -181,6 +184,7 @@ def _row(row: Fields, is_benchmark: bool) -> Row:
         flaky=row.flag("flaky"),
         accuracy=_accuracy(row) if "accuracy" in row.values else None,
         worst=_worst(row),
+        load=read_load(row),
     )
 
 
@@ -199,6 +203,7 @@ def _device(device: Fields, run: Fields, benchmarks: list[Fields]) -> Device:
         copy_bytes_per_s=device.number("copy_bytes_per_s"),
         peaks=read_peaks(device),
         ceilings=read_ceilings(device),
+        samples=read_samples(device),
     )
 
 

@@ -127,6 +127,27 @@ static assay_status copy(assay_device *device, void *to, size_t to_offset, void 
                       "cuMemcpyDtoDAsync");
 }
 
+/* Where this is refused, the driver stages peer copies through the host. */
+static bool gains_access(const assay_device *device, const assay_device *peer) {
+    cuda.cuCtxSetCurrent(state_of(device)->context);
+    CUresult result = cuda.cuCtxEnablePeerAccess(state_of(peer)->context, 0);
+    return result == CUDA_SUCCESS || result == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+}
+
+static assay_status copy_from_peer(assay_device *device, void *to, const assay_device *peer,
+                                   void *from, size_t from_offset, size_t bytes) {
+    bool is_direct = gains_access(peer, device) && gains_access(device, peer);
+    blas_record_route("cuMemcpyPeerAsync, %s peer access", is_direct ? "with" : "without");
+    assay_status status = cuda_enter(device);
+    if (status == ASSAY_OK)
+        status = cuda_check(cuda.cuMemcpyPeerAsync((uintptr_t)to, state_of(device)->context,
+                                                   (uintptr_t)from + from_offset,
+                                                   state_of(peer)->context, bytes,
+                                                   state_of(device)->stream),
+                            "cuMemcpyPeerAsync");
+    return status != ASSAY_OK ? status : finish(device);
+}
+
 static assay_status fill(assay_device *device, void *memory, unsigned char byte, size_t bytes) {
     assay_status status = cuda_enter(device);
     if (status != ASSAY_OK)
@@ -265,6 +286,7 @@ const backend cuda_backend = {
     .upload = upload,
     .download = download,
     .copy = copy,
+    .copy_from_peer = copy_from_peer,
     .fill = fill,
     .pin = pin,
     .unpin = unpin,

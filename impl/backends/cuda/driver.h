@@ -23,7 +23,8 @@ CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device);
     X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventElapsedTime)                      \
     X(cuMemAlloc) X(cuMemFree) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync)      \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel)                  \
-    X(cuMemsetD8Async) X(cuMemHostAlloc) X(cuMemFreeHost)
+    X(cuMemsetD8Async) X(cuMemHostAlloc) X(cuMemFreeHost)                                        \
+    X(cuCtxEnablePeerAccess) X(cuMemcpyPeerAsync)
 /* clang-format on */
 
 typedef struct {

@@ -50,6 +50,9 @@ assay_status assay_upload(assay_device *device, assay_dtype dtype, int rank, con
                           const void *host, assay_array **result);
 /* `bytes` must be the array's size in bytes. */
 assay_status assay_download(assay_array *array, void *host, size_t bytes);
+/* A dense copy on `device`, which is complete when this returns. Between CUDA devices it is the
+ * driver's peer copy, and else it goes through the host. assay_take_route says which. */
+assay_status assay_to_device(assay_array *array, assay_device *device, assay_array **result);
 
 /* Gives a lazy array memory of its own, and queues the work that fills it. */
 assay_status assay_evaluate(assay_array *array);

@@ -37,8 +37,8 @@ typedef struct assay_route {
     char text[256];
 } assay_route;
 
-/* The vendor's call and math mode, or "libassay kernel", that did this thread's latest product or
- * BLAS routine. Reading clears it. */
+/* The vendor's call and math mode, or "libassay kernel", that did this thread's latest product,
+ * BLAS routine or assay_to_device. Reading clears it. */
 assay_route assay_take_route(void);
 
 #pragma GCC visibility pop

@@ -1,0 +1,61 @@
+#include "burn/burn.h"
+#include "base/files.h"
+#include "cli/commands.h"
+#include "supervise/devices.h"
+
+#include <stdlib.h>
+
+bool may_burn(const options *given, problem *trouble) {
+    const pointer_list *names = &given->chosen.devices;
+    for (size_t i = 0; i < names->count; i++)
+        if (!names_backend(names->items[i]))
+            return REJECT(trouble, "a burn runs only on cpu, cuda and opencl, and not on '%s'",
+                          (const char *)names->items[i]);
+    return true;
+}
+
+/* Closes the journal. */
+static enum exit_status burn_devices(const options *given, trial_settings settings, journal *log,
+                                     bool *written) {
+    problem ignored;
+    enum exit_status status = EXIT_NOT_DONE;
+    stop_on_signals();
+    cJSON *results = begin_results(given, "burn");
+    json_set_number(json_get(results, "run"), "minutes", given->minutes);
+    if (json_get(results, "devices")->child && !interrupted) {
+        burn_run(results,
+                 &(burn_order){60 * given->minutes, given->memory_percent, given->fail_fast},
+                 settings, log);
+        status = end_results(given, results, log, written);
+    } else {
+        journal_close(log, NULL, &ignored);
+    }
+    cJSON_Delete(results);
+    return status;
+}
+
+enum exit_status burn_into(const options *given, const char *directory, bool *written) {
+    problem trouble;
+    trial_settings settings = {0};
+    journal log;
+    char *path = directory ? string_format("%s/results.json", directory) : NULL;
+    bool ready = may_burn(given, &trouble) && settings_make(given, &settings, &trouble) &&
+                 (!directory || directory_create(directory, &trouble)) &&
+                 journal_open(&log, path, false, &trouble);
+    *written = false;
+    enum exit_status status = ready ? burn_devices(given, settings, &log, written)
+                                    : complain(EXIT_BAD_INPUT, trouble.message);
+    settings_free(&settings);
+    free(path);
+    return status;
+}
+
+enum exit_status command_burn(const options *given) {
+    bool written;
+    enum exit_status status = burn_into(given, given->output, &written);
+    char *path = written && given->output ? string_format("%s/results.json", given->output) : NULL;
+    if (path)
+        write_report("results", path, given->output);
+    free(path);
+    return status;
+}

@@ -1,0 +1,271 @@
+#include "fleet/verdict.h"
+
+#include "fleet/kinds.h"
+#include "fleet/node.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MAX_REASON_BYTES = 160 };
+
+/* A card has the first that any of its devices has. */
+static const char *const bad_states[] = {"failed", "outlier", "unreported"};
+
+static int compare_names(const void *a, const void *b) {
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Those of the plan, and any other that has a folder. */
+static void list_nodes(const char *directory, const cJSON *plan, pointer_list *names) {
+    const cJSON *planned = json_get(plan, "nodes"), *each;
+    cJSON_ArrayForEach(each, planned) {
+        list_add(names, string_format("%s", each->string));
+    }
+    char *path = node_directory(directory, "");
+    DIR *listing = opendir(path);
+    struct stat file;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (entry->d_name[0] != '.' && !json_get(planned, entry->d_name) &&
+            fstatat(dirfd(listing), entry->d_name, &file, 0) == 0 && S_ISDIR(file.st_mode))
+            list_add(names, string_format("%s", entry->d_name));
+    if (listing)
+        closedir(listing);
+    free(path);
+    if (names->count > 1)
+        qsort(names->items, names->count, sizeof *names->items, compare_names);
+}
+
+/* A card is one device of each backend. */
+static int count_gpus(const cJSON *devices) {
+    int most = 0;
+    for (const cJSON *device = devices->child; device; device = device->next) {
+        int count = 0;
+        for (const cJSON *other = device; other; other = other->next)
+            count +=
+                json_flag(other, "gpu") && json_is(other, "backend", json_text(device, "backend"));
+        most = count > most ? count : most;
+    }
+    return most;
+}
+
+static void add_device(cJSON *node, const cJSON *reported, pointer_list *kinds) {
+    static const char *const keys[] = {"id", "backend", "name", "uuid", "pci"};
+    cJSON *device = json_add_object(json_get(node, "devices"));
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (*json_text(reported, keys[i]))
+            json_set_text(device, keys[i], "%s", json_text(reported, keys[i]));
+    bool has_failed = cJSON_GetArraySize(json_get(reported, "findings")) > 0;
+    bool is_judged = json_flag(reported, "judged") && json_flag(node, "finished");
+    json_set_text(device, "state", "%s", has_failed ? "failed" : is_judged ? "pass" : "unreported");
+    if (has_failed)
+        json_set(device, "findings", cJSON_Duplicate(json_get(reported, "findings"), true));
+    cJSON_AddBoolToObject(device, "gpu", json_flag(reported, "gpu"));
+    if (!json_flag(reported, "gpu"))
+        return;
+    cJSON_AddItemToObject(device, "facts", cJSON_Duplicate(json_get(reported, "facts"), true));
+    kinds_add(kinds, reported, device);
+}
+
+static void add_node(cJSON *nodes, const char *directory, const char *name, const cJSON *planned,
+                     pointer_list *kinds) {
+    char *path = node_directory(directory, name);
+    cJSON *summary = node_summary_read(path), *node = json_add_object(nodes);
+    const cJSON *each;
+    json_set_text(node, "host", "%s", name);
+    json_set_text(node, "state", "%s", summary ? "pass" : "missing");
+    cJSON_AddBoolToObject(node, "finished", json_flag(summary, "finished"));
+    if (json_get(summary, "started"))
+        json_set_text(node, "started", "%s", json_text(summary, "started"));
+    if (json_number(planned, "tries") > 1)
+        json_set_number(node, "tries", json_number(planned, "tries"));
+    cJSON *problems = cJSON_AddArrayToObject(node, "problems");
+    if (!json_flag(summary, "finished") && *json_text(planned, "trouble"))
+        json_add_text(problems, "%s", json_text(planned, "trouble"));
+    else if (!json_flag(summary, "finished"))
+        json_add_text(problems, "%s; see %s",
+                      summary ? "its job has not finished" : "it left no results", path);
+    cJSON_ArrayForEach(each, json_get(summary, "problems")) {
+        json_add_text(problems, "%s",
+                      cJSON_IsString(each) ? each->valuestring : "its summary is damaged");
+    }
+    const cJSON *devices = cJSON_AddArrayToObject(node, "devices");
+    cJSON_ArrayForEach(each, json_get(summary, "devices")) {
+        add_device(node, each, kinds);
+    }
+    if (!devices->child && !problems->child)
+        json_add_text(problems, "it judged no device");
+    json_set_number(node, "gpus", count_gpus(devices));
+    cJSON_Delete(summary);
+    free(path);
+}
+
+static const cJSON *first_in_state(const cJSON *node, const char *state) {
+    const cJSON *device = json_get(node, "devices")->child;
+    while (device && !json_is(device, "state", state))
+        device = device->next;
+    return device;
+}
+
+static void add_drain_command(cJSON *node, const cJSON *culprit) {
+    text reason = {0}, command = {0};
+    const char *card = json_text(culprit, json_get(culprit, "uuid") ? "uuid" : "id");
+    const cJSON *slow = cJSON_GetArrayItem(json_get(culprit, "slow"), 0);
+    if (!culprit)
+        text_add(&reason, "assay: %.0f of its GPUs absent", json_number(node, "lacks"));
+    else if (json_is(culprit, "state", "failed"))
+        text_add(&reason, "assay: %s %s", card,
+                 json_text(json_get(culprit, "findings")->child, "cause"));
+    else
+        text_add(&reason, "assay: %s %.0f%% slower in %s", card,
+                 100 * (json_number(slow, "ratio") - 1), json_text(slow, "measure"));
+    reason.bytes[utf8_prefix(reason.bytes, MAX_REASON_BYTES)] = '\0';
+    for (char *c = reason.bytes; *c; c++)
+        if ((unsigned char)*c < ' ')
+            *c = ' ';
+    text_add(&command, "scontrol update NodeName=%s State=DRAIN Reason=", json_text(node, "host"));
+    text_add_quoted(&command, reason.bytes);
+    json_set_text(node, "drain", "%s", command.bytes);
+    text_free(&reason);
+    text_free(&command);
+}
+
+static void conclude_node(cJSON *node) {
+    cJSON *device;
+    cJSON_ArrayForEach(device, json_get(node, "devices")) {
+        if (json_get(device, "slow") && !json_is(device, "state", "failed"))
+            json_set_text(device, "state", "outlier");
+    }
+    const cJSON *culprit = first_in_state(node, "failed");
+    culprit = culprit ? culprit : first_in_state(node, "outlier");
+    if (culprit)
+        json_set_text(node, "state", "%s", json_text(culprit, "state"));
+    else if (json_is(node, "state", "pass") &&
+             (json_get(node, "problems")->child || first_in_state(node, "unreported")))
+        json_set_text(node, "state", "incomplete");
+    /* Slurm would read some names as many nodes. */
+    if ((culprit || json_get(node, "lacks")) && is_node_name(json_text(node, "host")))
+        add_drain_command(node, culprit);
+}
+
+bool fleet_node_is_missing(const cJSON *node) {
+    return json_is(node, "state", "missing") || json_is(node, "state", "incomplete");
+}
+
+static void add_one(cJSON *counts, const char *key, double amount) {
+    json_set_number(counts, key, json_number(counts, key) + amount);
+}
+
+static void count_node(cJSON *counts, const cJSON *node) {
+    cJSON *seen = cJSON_CreateObject();
+    const cJSON *device;
+    add_one(counts, "nodes", 1);
+    add_one(counts, "gpus", json_number(node, "gpus"));
+    add_one(counts, "missing_nodes", fleet_node_is_missing(node));
+    for (size_t i = 0; i < COUNT_OF(bad_states); i++) {
+        add_one(counts, bad_states[i], 0);
+        cJSON_ArrayForEach(device, json_get(node, "devices")) {
+            const char *uuid = json_text(device, "uuid");
+            if (!json_is(device, "state", bad_states[i]) || (*uuid && json_get(seen, uuid)))
+                continue;
+            json_set_number(seen, uuid, 1);
+            add_one(counts, bad_states[i], 1);
+            add_one(counts, "gpus", !json_get(device, "id"));
+        }
+    }
+    cJSON_Delete(seen);
+}
+
+static void add_count(text *words, const cJSON *counts, const char *key, const char *one,
+                      const char *many) {
+    double count = json_number(counts, key);
+    if (count > 0)
+        text_add(words, "%s%.0f %s", words->size ? ", " : "", count, count == 1 ? one : many);
+}
+
+static void sum_up(cJSON *verdict) {
+    const cJSON *counts = json_get(verdict, "counts");
+    double gpus = json_number(counts, "gpus"), nodes = json_number(counts, "nodes");
+    text words = {0};
+    add_count(&words, counts, "failed", "failed", "failed");
+    add_count(&words, counts, "outlier", "outlier", "outliers");
+    bool fails = words.size > 0;
+    add_count(&words, counts, "unreported", "unreported", "unreported");
+    add_count(&words, counts, "missing_nodes", "node incomplete", "nodes incomplete");
+    json_set_text(verdict, "verdict", "%s", fails ? "fail" : words.size ? "incomplete" : "pass");
+    json_set_text(verdict, "summary", "%s: %s, among %.0f %s on %.0f %s",
+                  fails        ? "FAIL"
+                  : words.size ? "INCOMPLETE"
+                               : "PASS",
+                  words.size ? words.bytes : "no findings", gpus, gpus == 1 ? "GPU" : "GPUs", nodes,
+                  nodes == 1 ? "node" : "nodes");
+    text_free(&words);
+}
+
+static void add_notes(cJSON *notes, const cJSON *verdict, const cJSON *kind, bool has_reference) {
+    const char *name = json_text(kind, "name"), *backend = json_text(kind, "backend");
+    double size = json_number(kind, "count"), bad = 0;
+    const cJSON *node, *device;
+    cJSON_ArrayForEach(node, json_get(verdict, "nodes")) {
+        cJSON_ArrayForEach(device, json_get(node, "devices")) {
+            bad += json_is(device, "name", name) && json_is(device, "backend", backend) &&
+                   (json_get(device, "findings") || json_get(device, "slow"));
+        }
+    }
+    if (size > 2 && bad == size)
+        json_add_text(notes,
+                      "every %s is named under %s, so suspect what they share before you drain any",
+                      name, backend);
+    if (!json_get(kind, "against")->child)
+        json_add_text(notes,
+                      "the speed of %s under %s is not judged: that takes 5 with timings, or a "
+                      "--reference that has one",
+                      name, backend);
+    else if (has_reference && !json_lists(kind, "against", "the reference"))
+        json_add_text(notes, "the reference has no timings of %s under %s", name, backend);
+}
+
+cJSON *fleet_judge(const char *directory, const cJSON *plan, const cJSON *reference,
+                   gate_rules *rules) {
+    pointer_list names = {0}, kinds = {0};
+    cJSON *verdict = cJSON_CreateObject(), *each;
+    json_set_text(verdict, "format", FLEET_FORMAT);
+    json_set_number(verdict, "version", 1);
+    json_set_text(verdict, "assay_version", "%s", ASSAY_VERSION);
+    cJSON_AddNullToObject(verdict, "verdict");
+    cJSON_AddNullToObject(verdict, "summary");
+    json_set_number(verdict, "threshold", rules_threshold(rules, NULL));
+    cJSON *counts = cJSON_AddObjectToObject(verdict, "counts");
+    cJSON *notes = cJSON_AddArrayToObject(verdict, "notes");
+    cJSON *nodes = cJSON_AddArrayToObject(verdict, "nodes");
+    list_nodes(directory, plan, &names);
+    for (size_t i = 0; i < names.count; i++)
+        add_node(nodes, directory, names.items[i],
+                 json_get(json_get(plan, "nodes"), names.items[i]), &kinds);
+    list_free(&names);
+    json_set(verdict, "kinds", kinds_judge(&kinds, reference, rules));
+    fleet_add_absent_gpus(verdict, plan, reference);
+    cJSON_ArrayForEach(each, nodes) {
+        conclude_node(each);
+        count_node(counts, each);
+    }
+    cJSON_ArrayForEach(each, json_get(verdict, "kinds")) {
+        add_notes(notes, verdict, each, reference);
+    }
+    if (plan && json_number(counts, "missing_nodes") > 0) {
+        text command = {0};
+        text_add(&command, "assay fleet --retry -o ");
+        text_add_quoted(&command, directory);
+        json_set_text(verdict, "retry", "%s", command.bytes);
+        text_free(&command);
+    }
+    sum_up(verdict);
+    return verdict;
+}
+
+enum exit_status fleet_exit_status(const cJSON *verdict) {
+    return json_is(verdict, "verdict", "fail")   ? EXIT_FINDINGS
+           : json_is(verdict, "verdict", "pass") ? EXIT_WELL
+                                                 : EXIT_NOT_DONE;
+}

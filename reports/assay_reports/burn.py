@@ -1,0 +1,56 @@
+"""Reads what a burn adds to a device and to its rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from assay_reports.fields import Fields
+
+SENSORS = ("temperature_c", "power_w", "sm_clock_hz", "memory_clock_hz")
+ECC_COUNTS = ("ecc_corrected", "ecc_uncorrected")
+
+
+@dataclass
+class Load:
+    unit: str  # of a billion times its rate
+    passes: float
+    wrong_bits: float
+    per_s: float
+    walked_bytes: float
+
+
+@dataclass
+class Sample:
+    minutes: float
+    load: str
+    per_s: float
+    wrong_bits: float
+    throttled: list[str]
+    readings: dict[str, float]  # those of SENSORS and ECC_COUNTS that the card tells
+
+
+def read_load(row: Fields) -> Load | None:
+    burn = row.child("burn")
+    if not burn.text("unit"):
+        return None
+    return Load(
+        unit="GFLOP/s" if burn.text("unit") == "flops" else "GB/s",
+        passes=burn.number("passes"),
+        wrong_bits=burn.number("wrong_bits"),
+        per_s=burn.number("per_s"),
+        walked_bytes=0 if burn.text("from") else burn.number("bytes"),
+    )
+
+
+def read_samples(device: Fields) -> list[Sample]:
+    return [
+        Sample(
+            minutes=each.number("at_s") / 60,
+            load=each.text("id", required=True),
+            per_s=each.number("per_s"),
+            wrong_bits=each.number("wrong_bits"),
+            throttled=each.texts("throttled"),
+            readings={key: each.number(key) for key in SENSORS + ECC_COUNTS if key in each.values},
+        )
+        for each in device.children("burn")
+    ]

@@ -1,0 +1,127 @@
+"""Reads a fleet's verdict, and checks every field that its page uses."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from assay_reports.fields import Fields, read_document
+
+TONES = {"pass": "good", "failed": "bad", "fail": "bad", "outlier": "bad"}
+
+
+@dataclass
+class Gpu:
+    host: str
+    id: str
+    kind: str
+    uuid: str
+    state: str
+    reasons: list[str]
+    repeat: str
+    typical_ratio: float  # 0 if it was not compared, like the next
+    worst_ratio: float
+
+
+@dataclass
+class Node:
+    host: str
+    state: str
+    problems: list[str]
+    drain: str
+    devices: list[Gpu]
+
+    @property
+    def tone(self) -> str:
+        return TONES.get(self.state, "partial")
+
+
+@dataclass
+class Kind:
+    name: str
+    count: int
+    against: list[str]
+    facts: dict[str, dict[str, int]]  # how many have each value
+    rates: dict[str, tuple[float, float]]  # the median and the scatter
+
+
+@dataclass
+class Fleet:
+    tone: str
+    summary: str
+    about: str
+    threshold: float
+    notes: list[str]
+    retry: str
+    nodes: list[Node]
+    kinds: list[Kind]
+
+    @property
+    def devices(self) -> list[Gpu]:
+        return [device for node in self.nodes for device in node.devices]
+
+
+def _kind_name(owner: Fields) -> str:
+    backend = owner.text("backend")
+    return owner.text("name") + f" under {backend}" * bool(backend)
+
+
+def _gpu(device: Fields, host: str) -> Gpu:
+    findings = device.children("findings")
+    reasons = [f"{each.text('cause')}: {each.text('message')}" for each in findings]
+    reasons += [
+        f"{each.number('ratio') - 1:.0%} slower than {each.text('against')} in "
+        + each.text("measure")
+        for each in device.children("slow")
+    ]
+    return Gpu(
+        host=host,
+        id=device.text("id"),
+        kind=_kind_name(device),
+        uuid=device.text("uuid"),
+        state=device.text("state", required=True),
+        reasons=reasons + [f"it has {each}" for each in device.texts("differs")],
+        repeat=findings[0].text("repeat") if findings else "",
+        typical_ratio=device.number("typical_ratio"),
+        worst_ratio=device.number("worst_ratio"),
+    )
+
+
+def _node(node: Fields) -> Node:
+    host = node.text("host", required=True)
+    devices = [_gpu(device, host) for device in node.children("devices")]
+    state = node.text("state", required=True)
+    return Node(host, state, node.texts("problems"), node.text("drain"), devices)
+
+
+def _kind(kind: Fields) -> Kind:
+    facts, rates = kind.child("facts"), kind.child("rates")
+    return Kind(
+        name=_kind_name(kind),
+        count=int(kind.number("count")),
+        against=kind.texts("against"),
+        facts={
+            fact: {value: int(facts.child(fact).number(value)) for value in facts.child(fact).values}
+            for fact in facts.values
+        },
+        rates={
+            name: (rates.child(name).number("median"), rates.child(name).number("scatter"))
+            for name in rates.values
+        },
+    )
+
+
+def read_fleet(path: str) -> Fleet:
+    document = read_document(path)
+    nodes = document.children("nodes", required=True)
+    days = sorted({node.text("started")[:10] for node in nodes} - {""})
+    when = " to ".join(dict.fromkeys(days[:1] + days[-1:]))
+    return Fleet(
+        tone=TONES.get(document.text("verdict", required=True), "partial"),
+        summary=document.text("summary", required=True),
+        about=" · ".join(filter(None, [when, f"assay {document.text('assay_version')}"])),
+        threshold=document.number("threshold"),
+        notes=document.texts("notes"),
+        retry=document.text("retry"),
+        nodes=[*map(_node, nodes)],
+        kinds=[*map(_kind, document.children("kinds"))],
+    )

@@ -1,0 +1,56 @@
+"""How each GPU of a kind stands to the others."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from matplotlib.ticker import FixedLocator, FuncFormatter
+
+from assay_reports.drawing import COLOURS, SOFT, Plot, grid_figure, literal
+from assay_reports.fleet import Fleet, Gpu
+
+PANEL_INCHES, MAX_KINDS, MAX_NAMED, TICKS, MANY = (5.5, 3.2), 8, 6, 5, 500
+
+
+def _draw(panel: Any, gpus: list[Gpu], percents: dict[int, float], threshold: float) -> None:
+    for is_outlier, marker in enumerate("o^"):
+        own = {i: y for i, y in percents.items() if (gpus[i].state == "outlier") == is_outlier}
+        size = 7 if is_outlier else 1.5 if len(gpus) > MANY else 4
+        look = {"color": COLOURS[is_outlier], "markersize": size, "rasterized": len(own) > MANY}
+        panel.plot([*own], [*own.values()], marker, **look)
+    outliers = [i for i in percents if gpus[i].state == "outlier" and percents[i] > 100 * threshold]
+    slowest_of_host = {gpus[i].host: i for i in sorted(outliers, key=percents.__getitem__)}
+    for i in sorted(slowest_of_host.values(), key=percents.__getitem__)[-MAX_NAMED:]:
+        side = -1 if i > len(gpus) / 2 else 1
+        beside = {"xytext": (6 * side, 0), "textcoords": "offset points", "va": "center"}
+        align = "left" if side > 0 else "right"
+        panel.annotate(literal(gpus[i].host, 20), (i, percents[i]), ha=align, fontsize=8, **beside)
+    panel.axhline(100 * threshold, color=SOFT, linestyle="--", linewidth=0.9)
+    places = {int(len(gpus) * (i + 0.5) / TICKS) for i in range(TICKS)}
+    panel.xaxis.set_major_locator(FixedLocator(sorted(places)))
+    panel.xaxis.set_major_formatter(FuncFormatter(lambda x, _: literal(gpus[round(x)].host, 12)))
+    panel.set(xlabel="GPUs, by host", ylabel="slower than the median, %")
+    panel.grid(axis="y")
+
+
+def make_fleet_plots(fleet: Fleet) -> dict[str, Plot]:
+    """By kind."""
+    plots = {}
+    for number, kind in enumerate(fleet.kinds[:MAX_KINDS], start=1):
+        gpus = [gpu for gpu in fleet.devices if gpu.kind == kind.name]
+        views = {
+            "in the mean of all cases": [gpu.typical_ratio for gpu in gpus],
+            "in its slowest case, ceiling or load": [gpu.worst_ratio for gpu in gpus],
+        }
+        views = {title: ratios for title, ratios in views.items() if any(ratios)}
+        if not views:
+            continue
+        figure, panels = grid_figure({}, len(views), 2, PANEL_INCHES)
+        for panel, (title, ratios) in zip(panels, views.items()):
+            percents = {i: 100 * (ratio - 1) for i, ratio in enumerate(ratios) if ratio}
+            _draw(panel, gpus, percents, fleet.threshold)
+            panel.set_title(title)
+        caption = "Each point is a GPU, and triangles are outliers. An outlier is past the dashed"
+        caption += " line somewhere, and also far outside the scatter of its like."
+        plots[kind.name] = Plot(f"fleet-{number}", "Speed against its like", caption, figure)
+    return plots
