@@ -3,6 +3,7 @@ project(assay VERSION 0.1.0 LANGUAGES C)
 
 option(ASSAY_CUDA "Build the CUDA backend if the toolkit's headers are found" ON)
 option(ASSAY_OPENCL "Build the OpenCL backend if the ICD loader is found" ON)
+option(ASSAY_CARRY_CUDA "Put NVRTC and cuBLAS into the tarball" OFF)
 option(ASSAY_WERROR "Treat compiler warnings as errors" OFF)
 option(ASSAY_TESTS "Build the tests, which need cmocka and pytest" OFF)
 option(ASSAY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -19,7 +20,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
-set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
+# The tarball's libraries are in lib/assay/carried. Unlike DT_RUNPATH, DT_RPATH also serves those
+# that they need in turn.
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib" "$ORIGIN/../lib/assay/carried")
+add_link_options(LINKER:--disable-new-dtags)
 
 add_compile_definitions(_GNU_SOURCE ASSAY_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
@@ -50,3 +54,4 @@ add_subdirectory(harness)
 add_subdirectory(reports)
 add_subdirectory(benchmarks)
 add_subdirectory(ci)
+add_subdirectory(packaging)

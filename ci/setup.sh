@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Installs what is missing on Debian or Ubuntu, and says so first.
-#   ci/setup.sh        to build and run
-#   ci/setup.sh test   also for the tests
-#   ci/setup.sh fuzz   also for the fuzzer
-#   ci/setup.sh lint   also for the linters
+#   ci/setup.sh            to build and run
+#   ci/setup.sh test       also for the tests
+#   ci/setup.sh packages   also to make and test the packages
+#   ci/setup.sh fuzz       also for the fuzzer
+#   ci/setup.sh lint       also for the linters
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -15,10 +16,13 @@ case $purpose in
   run) ;;
   test) packages+=(libcmocka-dev python3-pytest python3-numpy python3-jsonschema python3-venv
     oclgrind python3-scipy python3-junitparser libbenchmark-tools cmark-gfm chromium
-    chromium-driver python3-selenium python3-yaml poppler-utils) ;;
+    chromium-driver python3-selenium python3-yaml poppler-utils slurmctld slurmd slurm-client munge
+    iproute2 procps) ;;
+  packages) packages+=(git dpkg-dev file man-db groff-base libcmocka-dev python3-pytest
+    python3-jsonschema) ;;
   fuzz) packages+=(libcmocka-dev python3-numpy clang libclang-rt-dev libomp-dev) ;;
   lint) packages+=(git clang-format clang-tidy shellcheck python3-venv) ;;
-  *) echo "ci/setup.sh: '$purpose' is not run, test, fuzz or lint" >&2; exit 2 ;;
+  *) echo "ci/setup.sh: '$purpose' is not run, test, packages, fuzz or lint" >&2; exit 2 ;;
 esac
 
 if ! command -v apt-get >/dev/null; then

@@ -5,14 +5,14 @@ add_custom_command(OUTPUT kernel_files.c
           -P ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.c record/*.c expr/*.c ops/*.c backends/*.c backends/cpu/*.c)
-add_library(assay_library SHARED ${sources} ${CMAKE_CURRENT_BINARY_DIR}/kernel_files.c)
-set_target_properties(assay_library PROPERTIES
-  OUTPUT_NAME assay VERSION ${PROJECT_VERSION} SOVERSION 0 C_VISIBILITY_PRESET hidden)
+add_library(assay_objects OBJECT ${sources} ${CMAKE_CURRENT_BINARY_DIR}/kernel_files.c)
+set_target_properties(assay_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 pkg_check_modules(OPENBLAS REQUIRED openblas) # only its header: the library loads at run time
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
-target_include_directories(assay_library PUBLIC include record/include PRIVATE .)
-target_include_directories(assay_library SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIRS} ${DLPACK_INCLUDE_DIR})
-target_link_libraries(assay_library PRIVATE OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
+target_include_directories(assay_objects PRIVATE . include record/include)
+target_include_directories(assay_objects SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIRS} ${DLPACK_INCLUDE_DIR})
+target_link_libraries(assay_objects PRIVATE OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
+set(needed ${OpenMP_C_LIB_NAMES} pthread ${CMAKE_DL_LIBS} m) # by name, for the static library
 
 if(ASSAY_CUDA)
   find_program(ASSAY_NVCC nvcc)
@@ -23,14 +23,14 @@ endif()
 if(ASSAY_CUDA AND ASSAY_CUDA_INCLUDE_DIR)
   message(STATUS "CUDA backend: ${ASSAY_CUDA_INCLUDE_DIR}")
   set(ASSAY_HAVE_CUDA ON PARENT_SCOPE)
-  target_sources(assay_library PRIVATE
+  target_sources(assay_objects PRIVATE
     backends/cuda/cuda.c backends/cuda/driver.c backends/cuda/nvrtc.c backends/cuda/cublas.c)
-  target_include_directories(assay_library SYSTEM PRIVATE ${ASSAY_CUDA_INCLUDE_DIR})
-  target_compile_definitions(assay_library PRIVATE
+  target_include_directories(assay_objects SYSTEM PRIVATE ${ASSAY_CUDA_INCLUDE_DIR})
+  target_compile_definitions(assay_objects PRIVATE
     ASSAY_CUDA_LIBRARY_DIR="${ASSAY_CUDA_INCLUDE_DIR}/../lib64")
 else()
   message(STATUS "CUDA backend: left out")
-  target_sources(assay_library PRIVATE backends/cuda/omitted.c)
+  target_sources(assay_objects PRIVATE backends/cuda/omitted.c)
 endif()
 
 if(ASSAY_OPENCL)
@@ -38,20 +38,38 @@ if(ASSAY_OPENCL)
 endif()
 if(ASSAY_OPENCL AND OPENCL_FOUND)
   set(ASSAY_HAVE_OPENCL ON PARENT_SCOPE)
-  target_sources(assay_library PRIVATE backends/opencl/opencl.c backends/opencl/devices.c backends/opencl/launch.c
+  target_sources(assay_objects PRIVATE backends/opencl/opencl.c backends/opencl/devices.c backends/opencl/launch.c
     backends/opencl/icd_files.c backends/opencl/errors.c backends/opencl/build_log.c backends/opencl/clblast.c)
-  target_link_libraries(assay_library PRIVATE PkgConfig::OPENCL)
+  target_link_libraries(assay_objects PRIVATE PkgConfig::OPENCL)
+  list(APPEND needed ${OPENCL_LIBRARIES})
 else()
   message(STATUS "OpenCL backend: left out")
-  target_sources(assay_library PRIVATE backends/opencl/omitted.c)
+  target_sources(assay_objects PRIVATE backends/opencl/omitted.c)
 endif()
+
+add_library(assay_library SHARED)
+target_link_libraries(assay_library PRIVATE assay_objects)
+target_include_directories(assay_library INTERFACE
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}/record/include>")
+set_target_properties(assay_library PROPERTIES
+  OUTPUT_NAME assay EXPORT_NAME assay VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# One object, whose internal names are local, so that they cannot clash with a program's.
+add_custom_command(OUTPUT assay.o DEPENDS assay_objects $<TARGET_OBJECTS:assay_objects>
+  COMMAND ${CMAKE_LINKER} -r -o assay.o $<TARGET_OBJECTS:assay_objects>
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden assay.o COMMAND_EXPAND_LISTS)
+add_library(assay_static STATIC assay.o)
+list(REMOVE_DUPLICATES needed)
+target_link_libraries(assay_static INTERFACE ${needed})
+set_target_properties(assay_static PROPERTIES OUTPUT_NAME assay EXPORT_NAME static LINKER_LANGUAGE C
+  ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 if(ASSAY_TESTS) # keeps the stand-ins compiling in a build that has no use for them
   add_library(assay_omitted_backends OBJECT backends/cuda/omitted.c backends/opencl/omitted.c)
   target_include_directories(assay_omitted_backends PRIVATE . include)
 endif()
 
-install(TARGETS assay_library LIBRARY DESTINATION lib)
+install(TARGETS assay_library assay_static EXPORT assay DESTINATION lib INCLUDES DESTINATION include)
 install(DIRECTORY include/assay DESTINATION include)
 
 if(ASSAY_TESTS)

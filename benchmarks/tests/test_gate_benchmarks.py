@@ -1,4 +1,4 @@
-"""The scripts that measure the gate and the history count what they should."""
+"""The scripts that measure the gate, the history and the fleet count what they should."""
 
 import json
 import random
@@ -43,3 +43,7 @@ def test_the_long_history_finds_what_it_planted(assay):
     assert "4 of 4 planted, and 0 false" in said
     assert "FAIL: 3 regressions" in said
     assert "580.17" in (assay.directory / "report/index.html").read_text()
+
+
+def test_the_large_fleet_finds_what_it_planted(assay):
+    assert "3 of 3 planted, and 0 others" in script(assay, "large_fleet.py", "--nodes", "12").stdout

@@ -27,14 +27,13 @@ typedef struct {
     double started; /* the load */
     journal *log;
     pthread_mutex_t lock; /* for the journal */
-    atomic_int running;
+    atomic_int stages_begun, running;
     atomic_size_t findings;
 } burn;
 
 typedef struct {
     burn *all;
     station *s;
-    void (*work)(burn *all, station *s);
 } errand;
 
 static cJSON *add_row(const burn *all, const cJSON *device, const char *name, const char *unit) {
@@ -57,7 +56,7 @@ static void open_station(const burn *all, station *s, cJSON *device) {
     s->lane.number = (int)(s - all->stations);
     for (int i = 0; i < s->load_count; i++)
         s->loads[i] = (load){plans[i], .row = add_row(all, device, plans[i].name,
-                                               plans[i].counts_flops ? "flops" : "bytes")};
+                                                      plans[i].counts_flops ? "flops" : "bytes")};
     cJSON_AddArrayToObject(device, "burn");
     sensors_open(&s->sensors, device);
     s->first_counts = sensors_count(&s->sensors);
@@ -91,8 +90,7 @@ static void add_repeat_command(const burn *all, cJSON *row) {
     text_free(&command);
 }
 
-/* Only the thread of the row's device may call it. A card that takes the machine down leaves this.
- */
+/* Only the row's own thread may call it. A card that takes the machine down leaves this. */
 static void save_row(burn *all, cJSON *row) {
     if (json_is(row, "status", "pass"))
         cJSON_DeleteItemFromObject(row, "message");
@@ -164,33 +162,26 @@ static void keep_loaded(burn *all, station *s) {
     save_station(all, s);
 }
 
-static void *run_errand(void *argument) {
+/* A worker dies with the thread that started it, so one thread sees a station through. */
+static void *tend(void *argument) {
+    void (*const stages[])(burn *, station *) = {prepare, fill, keep_loaded};
     const errand *e = argument;
-    e->work(e->all, e->s);
-    e->all->running--;
+    for (int i = 0; i < (int)COUNT_OF(stages); i++) {
+        while (e->all->stages_begun <= i)
+            usleep(TICK_MICROSECONDS);
+        stages[i](e->all, e->s);
+        e->all->running--;
+    }
+    lane_close(&e->s->lane);
     return NULL;
 }
 
 /* Progress counts the seconds, or if they are 0 the devices. */
-static void on_all_at_once(burn *all, const char *activity, double seconds,
-                           void (*work)(burn *, station *)) {
-    errand *errands = allocate_zeroed((size_t)all->count * sizeof *errands);
-    pthread_t *threads = allocate_zeroed((size_t)all->count * sizeof *threads);
-    int started = 0;
+static void run_next_stage(burn *all, int threads, const char *activity, double seconds) {
     progress shown;
     progress_start(&shown, activity, (size_t)(seconds > 0 ? ceil(seconds) : all->count), seconds);
-    all->running = all->count;
-    for (int i = 0; i < all->count; i++) {
-        errands[i] = (errand){all, &all->stations[i], work};
-        if (pthread_create(&threads[started], NULL, run_errand, &errands[i]) == 0) {
-            started++;
-        } else {
-            json_set_text(station_walk(errands[i].s)->row, "message",
-                          "the host has no thread left");
-            errands[i].s->is_lost = true;
-            all->running--;
-        }
-    }
+    all->running = threads;
+    all->stages_begun++;
     for (bool is_over = false; !is_over; progress_show(&shown)) {
         usleep(TICK_MICROSECONDS);
         is_over = all->running == 0;
@@ -198,9 +189,28 @@ static void on_all_at_once(burn *all, const char *activity, double seconds,
         shown.done = (size_t)(seconds > 0 ? ceil(shown.done_work) : all->count - all->running);
         shown.findings = all->findings;
     }
+    progress_end(&shown);
+}
+
+static void load_all_at_once(burn *all) {
+    errand *errands = allocate_zeroed((size_t)all->count * sizeof *errands);
+    pthread_t *threads = allocate_zeroed((size_t)all->count * sizeof *threads);
+    int started = 0;
+    for (int i = 0; i < all->count; i++) {
+        errands[i] = (errand){all, &all->stations[i]};
+        if (pthread_create(&threads[started], NULL, tend, &errands[i]) == 0)
+            started++;
+        else
+            json_set_text(station_walk(errands[i].s)->row, "message",
+                          "the host has no thread left");
+    }
+    run_next_stage(all, started, "devices whose first passes are judged", 0);
+    budget_share_out(all->stations, all->count, all->order->memory_percent);
+    run_next_stage(all, started, "devices whose memory is filled", 0);
+    all->started = clock_seconds();
+    run_next_stage(all, started, "seconds under load", all->order->seconds);
     while (started > 0)
         pthread_join(threads[--started], NULL);
-    progress_end(&shown);
     free(threads);
     free(errands);
 }
@@ -232,15 +242,9 @@ void burn_run(cJSON *results, const burn_order *order, trial_settings settings, 
     for (cJSON *device = devices->child; device; device = device->next)
         open_station(&all, &all.stations[all.count++], device);
     add_pair_rows(&all);
-    if (journal_start(log, results)) {
-        on_all_at_once(&all, "judging first passes", 0, prepare);
-        budget_share_out(all.stations, all.count, order->memory_percent);
-        on_all_at_once(&all, "filling memory", 0, fill);
-        all.started = clock_seconds();
-        on_all_at_once(&all, "burning, in seconds", seconds, keep_loaded);
-    }
+    if (journal_start(log, results))
+        load_all_at_once(&all);
     for (station *s = all.stations; s < all.stations + all.count; s++) {
-        lane_close(&s->lane);
         sensors_close(&s->sensors);
         cJSON_Delete(s->first_counts);
     }

@@ -118,7 +118,8 @@ static bool run_case(station *s, load *l, const test_case *c, double *blindness)
     rules_for_device(&rules, settings->bounds, s->device, false);
     excuse_list *excuses = allocate_zeroed(sizeof *excuses);
     known_list_excuses(settings->known, s->device, c, l->row, excuses);
-    first_pass p = {s, l, .e = {.source = c, .storage = storage, .counts = tally_new(excuses, false)}};
+    first_pass p = {s, l,
+                    .e = {.source = c, .storage = storage, .counts = tally_new(excuses, false)}};
     bool is_right = consult_oracle(&s->lane, &rules.profile, &p.e, l->row);
     if (is_right) {
         p.element_bytes = (size_t)ref_types[p.e.output.dtype].size;

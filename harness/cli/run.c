@@ -153,9 +153,11 @@ static enum exit_status run_plan(const options *given, case_plan *plan, trial_se
         begin_results(given, given->command->groups & TAKES_NODE ? "run" : given->command->name);
     if (given->command->groups & TAKES_REPEATS)
         cJSON_AddNumberToObject(json_get(results, "run"), "repeats", settings.repeats);
-    if (given->shard.count)
+    if (given->shard.count) {
+        keep_planned(&plan->tables[TABLE_CHECKS], json_get(results, "devices"));
         json_set(json_get(results, "run"), "shard",
                  shard_take(given->shard, &plan->tables[TABLE_CHECKS]));
+    }
     schedule_add_rows(plan, results);
     enum exit_status status = EXIT_NOT_DONE;
     if (!json_get(results, "devices")->child || interrupted) {

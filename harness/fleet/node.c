@@ -173,7 +173,7 @@ static bool add_what_is_left(cJSON *summary, const char *directory, const char *
     FILE *file = fopen(journal_path, "re");
     bool is_there = file || access(path, F_OK) == 0;
     cJSON *results = file ? journal_replay(file) : is_there ? results_read(path, &trouble) : NULL;
-    if (file)
+    if (file || (is_there && !results))
         json_set(summary, "finished", cJSON_CreateFalse());
     if (file && results)
         results_conclude(results);

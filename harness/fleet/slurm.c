@@ -64,7 +64,8 @@ static bool add_listed(cJSON *nodes, const char *list, problem *trouble) {
     char *output = run(&words, trouble), *rest = output;
     bool valid = output;
     for (const char *name; valid && next_line(&rest, &name, 1);) {
-        valid = is_node_name(name) || REJECT(trouble, "--nodes: '%s' is no node's name", name);
+        valid = is_node_name(name) ||
+                REJECT(trouble, "--nodes: '%s' gives '%s', which is no node's name", list, name);
         json_set(nodes, name, cJSON_CreateObject());
     }
     free(output);

@@ -9,7 +9,7 @@ static void add_load(text *table, const cJSON *row, int id_width) {
              json_number(figures, "wrong_bits"), json_number(figures, "per_s") / 1e9,
              json_is(figures, "unit", "flops") ? "GFLOP/s" : "GB/s");
     text_add(table, " %s", json_get(row, "known") ? "known" : json_text(row, "status"));
-    if (json_get(figures, "bytes") && !json_get(figures, "from"))
+    if (json_number(figures, "bytes") > 0 && !json_get(figures, "from"))
         text_add(table, ", through %.2f GiB", ldexp(json_number(figures, "bytes"), -30));
     text_add(table, "\n");
 }

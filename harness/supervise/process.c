@@ -27,6 +27,7 @@ enum {
 static const double compile_seconds = 300, all_compiling_seconds = 1800;
 static const double exit_seconds = 2;
 static const double kill_seconds = 5;
+static const double signalling_seconds = 0.02;
 
 atomic_bool stop_requested, interrupted;
 
@@ -231,10 +232,22 @@ static void add_log_since(const worker_process *w, off_t start, problem *trouble
         problem_set(trouble, "%s; it last printed: %.*s", trouble->message, (int)size, tail);
 }
 
+/* Slurm and systemd signal every process of a job, and this one may be the last to hear. */
+static bool is_interrupted_within(double seconds, problem *trouble) {
+    for (double until = clock_seconds() + seconds; !interrupted && clock_seconds() < until;)
+        usleep(2000);
+    if (interrupted)
+        problem_set(trouble, "the run was stopped");
+    return interrupted;
+}
+
 static exchange_outcome explain_death(const worker_process *w, receive_outcome heard,
                                       problem *trouble) {
     int status = 0;
     bool by_itself = end_process(w, heard == RECEIVE_GARBAGE ? 0 : exit_seconds, &status);
+    bool was_terminated = by_itself && WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM;
+    if (is_interrupted_within(was_terminated ? exit_seconds : 0, trouble))
+        return STOPPED;
     if (heard == RECEIVE_GARBAGE)
         problem_set(trouble,
                     "the worker sent something other than a reply to this request, and was killed");
@@ -309,6 +322,14 @@ exchange_outcome worker_exchange(worker_process *w, cJSON *request, double secon
     exchange_outcome outcome = channel_send(&w->link, request)
                                    ? await_reply(w, seconds, reply, trouble)
                                    : explain_death(w, RECEIVE_CLOSED, trouble);
+    /* The error may be that of a compiler which got the signal first. */
+    if (outcome == ANSWERED && json_is(*reply, "status", "error") &&
+        is_interrupted_within(signalling_seconds, trouble)) {
+        cJSON_Delete(*reply);
+        *reply = NULL;
+        end_process(w, 0, &(int){0});
+        outcome = STOPPED;
+    }
     if (outcome != ANSWERED) {
         add_log_since(w, log_start, trouble);
         release(w);

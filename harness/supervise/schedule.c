@@ -19,6 +19,20 @@ bool planned_for(const planned_case *entry, const cJSON *device) {
                                                  : ON_CPU);
 }
 
+void keep_planned(pointer_list *entries, const cJSON *devices) {
+    size_t kept = 0;
+    for (size_t i = 0; i < entries->count; i++) {
+        const cJSON *device = devices->child;
+        while (device && !planned_for(entries->items[i], device))
+            device = device->next;
+        if (device)
+            entries->items[kept++] = entries->items[i];
+        else
+            free(entries->items[i]);
+    }
+    entries->count = kept;
+}
+
 static double expected_work(const planned_case *entry, bool timed) {
     problem trouble;
     test_case *c = timed ? case_parse(entry->id, &trouble) : NULL;

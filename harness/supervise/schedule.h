@@ -7,6 +7,8 @@
 #include "supervise/trial.h"
 
 bool planned_for(const planned_case *entry, const cJSON *device);
+/* Drops the cases that none of the devices takes, which would leave some shards idle. */
+void keep_planned(pointer_list *entries, const cJSON *devices);
 
 /* Adds a row that is `not_run` for each case on each of the document's devices. */
 void schedule_add_rows(const case_plan *plan, cJSON *results);

@@ -3,8 +3,10 @@
  *   FAULT_FIND, FAULT_REPLACE   an edit of each kernel source, at every place
  *   FAULT_PREAMBLE              text in front of each source that has the text FAULT_WHEN
  *   FAULT_OPTIONS               more build options
+ *   FAULT_FLIP                  a kernel's name; see flip_at_rest()
  * Faults that lose the worker hit only uploads of LARGE_UPLOAD bytes or more. */
 #define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_ext.h>
 #include <CL/cl_layer.h>
 
 #include <fcntl.h>
@@ -20,11 +22,14 @@ enum {
     SMALL_GROUP = 16,
     MODEST_GROUP = 64,
     STAGING_BYTES = 32 << 20,
-    OLD_GROUP_LIMIT = 65535
+    OLD_GROUP_LIMIT = 65535,
+    FLIPPED_LAUNCH = 3,
+    FLIPPED_BYTE = 8003
 };
 
 static cl_icd_dispatch driver, layer;
 static bool context_is_lost;
+static cl_mem first_argument; /* of the kernel that is being set up */
 
 static const char *setting(const char *name) {
     return getenv(name) ? getenv(name) : "";
@@ -62,9 +67,15 @@ static cl_int get_platform_info(cl_platform_id platform, cl_platform_info what, 
 
 static cl_int get_device_info(cl_device_id device, cl_device_info what, size_t size, void *value,
                               size_t *used) {
+    if (what == CL_DEVICE_UUID_KHR && has("known_card")) { /* to mock_nvml.c */
+        memset(value, 0xa1, size);
+        return CL_SUCCESS;
+    }
     cl_int code = driver.clGetDeviceInfo(device, what, size, value, used);
     if (code != CL_SUCCESS || !value)
         return code;
+    if (what == CL_DEVICE_EXTENSIONS && has("known_card"))
+        snprintf(value, size, "cl_khr_fp64 cl_khr_device_uuid");
     char *fp64 = what == CL_DEVICE_EXTENSIONS ? strstr(value, "cl_khr_fp64") : NULL;
     if (fp64 && has("hide_fp64_extension"))
         memset(fp64, ' ', strlen("cl_khr_fp64"));
@@ -72,7 +83,7 @@ static cl_int get_device_info(cl_device_id device, cl_device_info what, size_t s
         *(cl_ulong *)value = 0;
     if (what == CL_DRIVER_VERSION && has("new_driver"))
         snprintf(value, size, "99");
-    if (what == CL_DEVICE_TYPE && has("modest_gpu"))
+    if (what == CL_DEVICE_TYPE && (has("modest_gpu") || has("known_card")))
         *(cl_ulong *)value = CL_DEVICE_TYPE_GPU;
     if (what == CL_DEVICE_SINGLE_FP_CONFIG && has("modest_gpu"))
         *(cl_ulong *)value = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
@@ -186,6 +197,28 @@ static cl_int copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t
                                       event);
 }
 
+static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+    if (index == 0 && value && size == sizeof(cl_mem))
+        memcpy(&first_argument, value, size);
+    return driver.clSetKernelArg(kernel, index, size, value);
+}
+
+/* One bit of device memory changes once, before an early launch of the kernel FAULT_FLIP. */
+static void flip_at_rest(cl_command_queue queue, cl_kernel kernel) {
+    static int launches;
+    char name[64] = "";
+    unsigned char byte = 0;
+    if (!getenv("FAULT_FLIP") ||
+        driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL) != 0 ||
+        strcmp(name, setting("FAULT_FLIP")) != 0 || ++launches != FLIPPED_LAUNCH)
+        return;
+    driver.clEnqueueReadBuffer(queue, first_argument, CL_TRUE, FLIPPED_BYTE, 1, &byte, 0, NULL,
+                               NULL);
+    byte ^= 4;
+    driver.clEnqueueWriteBuffer(queue, first_argument, CL_TRUE, FLIPPED_BYTE, 1, &byte, 0, NULL,
+                                NULL);
+}
+
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                      const size_t *offset, const size_t *global, const size_t *local, cl_uint waits,
                      const cl_event *events, cl_event *event) {
@@ -203,6 +236,7 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     if (has("slow_first_launch") && !has_launched)
         sleep(4);
     has_launched = true;
+    flip_at_rest(queue, kernel);
     if (local && has("cap_groups") && changed[0] / local[0] > OLD_GROUP_LIMIT)
         changed[0] = OLD_GROUP_LIMIT * local[0];
     return driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, changed, local, waits,
@@ -236,6 +270,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
     layer.clEnqueueWriteBuffer = write_buffer;
     layer.clEnqueueReadBuffer = read_buffer;
     layer.clEnqueueCopyBuffer = copy_buffer;
+    layer.clSetKernelArg = set_argument;
     layer.clEnqueueNDRangeKernel = launch;
     *num_entries_ret = (cl_uint)(size / sizeof(void *));
     *layer_dispatch_ret = &layer;

@@ -1,5 +1,6 @@
 /* A stand-in for libnvidia-ml.so.1, which knows the first card of mock_cuda.c. MOCK_NVML chooses a
- * mood: "throttled", "pci" (it knows no UUID), "broken", "hangs" or "crashes". */
+ * mood: "throttled", "pci" (it knows no UUID), "broken", "hangs", "crashes", or "corrects" or
+ * "corrupts" (its ECC counts rise). */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,4 +42,11 @@ int nvmlDeviceGetPowerUsage(void *card, unsigned *milliwatts) {
     if (is("crashes"))
         raise(SIGKILL);
     return give(milliwatts, 321500);
+}
+
+/* A card has a past, which is not the burn's. */
+int nvmlDeviceGetTotalEccErrors(void *card, int kind, int period, unsigned long long *count) {
+    static unsigned long long readings[2];
+    *count = 7 + (is(kind ? "corrupts" : "corrects") && readings[kind != 0]++ > 1 ? 2 : 0);
+    return 0;
 }

@@ -60,3 +60,13 @@ def test_an_impossible_time_is_an_error(mocked):
         "bench", "cuda:0", ["a; a=f32[77]; cache=hot"], status=1, MOCK_CUDA_MIB="64"
     )
     assert "the device's timer claims" in row["message"]
+
+
+def test_nvrtc_compiles_a_burn_and_a_card_that_does_nothing_fails_it(mocked):
+    words = ["--minutes", "0.01", "--memory", "1", "-o", "out"]
+    mocked("burn", "-d", "cuda", *words, status=1, MOCK_CUDA_MIB="1024", ASSAY_PYTHON="/no/python")
+    rows = {row["id"]: row for row in mocked.read("out/results.json")["checks"]}
+    assert not [row for row in rows.values() if "NVRTC" in row.get("message", "")]
+    assert rows["burn:math"]["status"] == "fail"
+    assert "left no trace" in rows["burn:memory"]["message"]
+    assert rows["burn:copy-from-cuda:0"]["status"] != "not_run"

@@ -184,3 +184,18 @@ def test_a_journal_that_cannot_grow_is_a_clear_error(assay):
 def test_listing_devices_does_not_wait_for_ever(hung_listing):
     assert "listing the devices failed: no answer within 60 s" in hung_listing.communicate()[0]
     assert hung_listing.returncode == 3
+
+
+def test_a_job_whose_processes_are_all_terminated_has_no_finding(assay):
+    """Slurm does so at a time limit, and a worker may get the signal first."""
+    case = 'custom("volatile int on = 1; while (on) {} return a;", a); a=f32[3]'
+    with assay.start("check", "-d", "cpu", "--case", case, "-o", "run.json") as process:
+        while not (assay.directory / "run.json.journal").exists():
+            time.sleep(0.05)
+        while subprocess.run(["pkill", "-TERM", "-P", str(process.pid)]).returncode != 0:
+            time.sleep(0.05)
+        time.sleep(0.3)
+        process.terminate()
+        process.communicate()
+    assert process.returncode == 3
+    assert assay.read("run.json")["checks"][0]["status"] == "not_run"

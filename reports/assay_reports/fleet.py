@@ -100,7 +100,9 @@ def _kind(kind: Fields) -> Kind:
         count=int(kind.number("count")),
         against=kind.texts("against"),
         facts={
-            fact: {value: int(facts.child(fact).number(value)) for value in facts.child(fact).values}
+            fact: {
+                value: int(facts.child(fact).number(value)) for value in facts.child(fact).values
+            }
             for fact in facts.values
         },
         rates={

@@ -1,0 +1,161 @@
+"""A burn passes healthy devices, and catches steady corruption and a single flipped bit."""
+
+import json
+import re
+import signal
+import time
+
+import pytest
+
+DEVICE = "opencl:portable"
+BRIEF = ["--minutes", "0.03", "--memory", "0.2"]
+LOADS = ["gemm-f32", "gemm-f64", "bandwidth", "math", "memory"]
+NO_REPORT = {"ASSAY_PYTHON": "/no/python"}
+
+
+def burn(assay, *words, status=0, **variables):
+    """By load, and what was printed."""
+    said = assay("burn", *BRIEF, "-o", "out", *words, status=status, **NO_REPORT | variables)
+    rows = assay.read("out/results.json")["checks"]
+    return {row["id"].removeprefix("burn:"): row for row in rows}, said.stdout
+
+
+def failures(rows):
+    return [name for name, row in rows.items() if row["status"] != "pass"]
+
+
+@pytest.fixture
+def watched(faulty):
+    """PoCL, as a GPU that the stand-in for NVML knows."""
+    faulty.environment.update(
+        FAULT="known_card", LD_LIBRARY_PATH=str(faulty.build / "tests/mock_cuda")
+    )
+    return faulty
+
+
+def test_healthy_devices_burn_at_once_and_pass(assay):
+    said = assay("burn", "-d", "cpu", "-d", DEVICE, *BRIEF, "-o", "out").stdout
+    results = assay.read("out/results.json")
+    assert "PASS" in said
+    assert [row["id"] for row in results["checks"]] == [f"burn:{load}" for load in LOADS] * 2
+    for row in results["checks"]:
+        assert row["status"] == "pass"
+        assert row["burn"]["passes"] >= 1
+        assert row["burn"]["wrong_bits"] == 0
+        assert row["burn"]["per_s"] > 0
+    first, second = ([sample["at_s"] for sample in each["burn"]] for each in results["devices"])
+    assert min(first) < max(second)
+    assert min(second) < max(first)
+    assert min(max(first), max(second)) >= 1.7
+    assert list((assay.directory / "out").glob("*burn*.png"))
+    assert "gemm-f32" in (assay.directory / "out/index.html").read_text()
+
+
+def test_the_share_of_memory_is_settable(assay):
+    small, large = (
+        burn(assay, "-d", "cpu", "--memory", share)[0]["memory"]["burn"]["bytes"]
+        for share in ("0.2", "2")
+    )
+    assert 5 < large / small < 20
+
+
+@pytest.mark.parametrize(
+    ("kernel", "loads"), [("compare_and_rewrite", ["memory"]), ("compare_and_spoil", LOADS[:4])]
+)
+def test_one_flipped_bit_is_caught_and_placed(faulty, kernel, loads):
+    rows, said = burn(faulty, "-d", DEVICE, status=1, FAULT_FLIP=kernel)
+    (name,) = failures(rows)
+    assert name in loads
+    assert (rows[name]["burn"]["wrong_bits"], rows[name]["burn"]["wrong_passes"]) == (1, 1)
+    got, right = re.search(r"byte 8000 of .* is (\w+), not (\w+)", rows[name]["message"]).groups()
+    assert int(got, 16) ^ int(right, 16) == 4 << 24
+    assert rows[name]["repeat"].startswith("assay burn -d opencl:")
+    assert rows[name]["message"] in said
+
+
+def test_the_oracle_catches_what_is_wrong_on_every_pass(faulty):
+    fault = {"FAULT_WHEN": "cos", "FAULT_PREAMBLE": "#undef cos\n#define cos(x) (sin(x))\n"}
+    rows, _ = burn(faulty, "-d", DEVICE, status=1, **fault)
+    assert failures(rows) == ["math"]
+    assert "failure" in rows["math"]
+
+
+def test_a_comparison_that_sees_nothing_is_no_pass(faulty):
+    rows, _ = burn(faulty, "-d", DEVICE, status=1, FAULT_FIND="got != expected", FAULT_REPLACE="0")
+    assert failures(rows) == LOADS
+    assert all("flipped to test the comparison" in row["message"] for row in rows.values())
+
+
+def test_copies_between_each_pair_are_checked(assay):
+    burn(assay, "-d", "opencl", POCL_DEVICES="pthread pthread")
+    copies = [row for row in assay.read("out/results.json")["checks"] if "from" in row["burn"]]
+    assert [(row["burn"]["from"], row["device"]) for row in copies] == [
+        ("opencl:1", "opencl:0"),
+        ("opencl:0", "opencl:1"),
+    ]
+    assert all(row["status"] == "pass" and row["burn"]["passes"] > 1 for row in copies)
+
+
+@pytest.mark.parametrize(
+    ("mood", "status", "words"),
+    [
+        ("throttled", 0, "up to 61 C, up to 322 W, SM clock down to 1200 MHz, throttled by"),
+        ("corrects", 0, "2 ECC errors corrected, 0 uncorrected"),
+        ("corrupts", 1, "ECC could not correct 2 errors"),
+    ],
+)
+def test_sensors_are_recorded_and_only_uncorrected_errors_fail(watched, mood, status, words):
+    rows, said = burn(watched, "-d", DEVICE, status=status, MOCK_NVML=mood)
+    assert failures(rows) == ["ecc"] * status
+    assert words in said
+    last = watched.read("out/results.json")["devices"][0]["burn"][-1]
+    assert last["ecc_corrected"] == (2 if mood == "corrects" else 0)
+
+
+def test_a_worker_that_dies_is_a_finding(faulty):
+    rows, _ = burn(faulty, "-d", DEVICE, status=1, FAULT="crash_uploading")
+    assert [row["status"] for row in rows.values()] == ["crash"] + ["not_run"] * 4
+
+
+def under_load(assay):
+    process = assay.start(
+        "burn", "-d", "cpu", "--minutes", "1", "--memory", "0.2", "-o", "out", **NO_REPORT
+    )
+    journal = assay.directory / "out/results.json.journal"
+    while not (journal.exists() and "at_s" in journal.read_text()):
+        assert process.poll() is None
+        time.sleep(0.1)
+    return process
+
+
+def test_a_burn_that_is_stopped_is_no_pass_and_keeps_its_samples(assay):
+    with under_load(assay) as process:
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    results = assay.read("out/results.json")
+    assert process.returncode == 3
+    assert {row["status"] for row in results["checks"]} == {"not_run"}
+    assert results["devices"][0]["burn"]
+
+
+def test_a_burn_that_takes_the_machine_down_leaves_its_samples(assay):
+    with under_load(assay) as process:
+        process.kill()
+    burn(assay, "-d", "cpu")
+    assert json.loads((assay.directory / "out/results.killed.json").read_text())["devices"][0][
+        "burn"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([], "--minutes"),
+        (["--minutes", "0"], "--minutes"),
+        (["--minutes", "nan"], "--minutes"),
+        (["--minutes", "1", "--memory", "101"], "--memory"),
+        (["--minutes", "1", "-d", "numpy"], "only on cpu, cuda and opencl"),
+    ],
+)
+def test_bad_options_are_refused(assay, words, message):
+    assert message in assay("burn", *words, status=2).stderr

@@ -1,0 +1,76 @@
+# CPack runs this for each package. It gives an archive the libraries that a bare node lacks.
+if(CPACK_GENERATOR MATCHES "^(DEB|RPM)$")
+  return()
+endif()
+cmake_policy(VERSION 3.18)
+set(carried ${CMAKE_INSTALL_PREFIX}/lib/assay/carried)
+set(notices ${CMAKE_INSTALL_PREFIX}/share/doc/assay/carried)
+file(MAKE_DIRECTORY ${carried} ${notices})
+
+# Under the name by which it is loaded, with its Debian package's copyright file.
+function(carry library)
+  get_filename_component(name ${library} NAME)
+  get_filename_component(real ${library} REALPATH)
+  get_filename_component(real_name ${real} NAME)
+  # The real name holds the version, which results record.
+  file(COPY ${real} DESTINATION ${carried})
+  if(NOT name STREQUAL real_name)
+    file(CREATE_LINK ${real_name} ${carried}/${name} SYMBOLIC)
+  endif()
+  execute_process(COMMAND dpkg-query --search "*/${real_name}" OUTPUT_VARIABLE owner ERROR_QUIET)
+  if(owner MATCHES "^([^:, ]+)")
+    if(EXISTS /usr/share/doc/${CMAKE_MATCH_1}/copyright)
+      configure_file(/usr/share/doc/${CMAKE_MATCH_1}/copyright ${notices}/${name}.copyright COPYONLY)
+      return()
+    endif()
+  endif()
+  message(STATUS "No licence was found for ${name}; add it before you pass the archive on")
+endfunction()
+
+set(loaded_later libopenblas.so.0)
+if(CPACK_ASSAY_HAVE_OPENCL)
+  list(APPEND loaded_later libclblast.so.1)
+endif()
+set(libraries)
+foreach(name IN LISTS loaded_later)
+  execute_process(COMMAND ${CPACK_ASSAY_COMPILER} -print-file-name=${name}
+                  OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(NOT IS_ABSOLUTE "${path}")
+    message(FATAL_ERROR "The archive carries ${name}, which is not installed; ci/setup.sh installs it")
+  endif()
+  list(APPEND libraries ${path})
+endforeach()
+
+# The C and C++ runtimes stay the node's own, since its drivers were built against those.
+file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${CPACK_ASSAY_PROGRAM} MODULES ${libraries}
+  RESOLVED_DEPENDENCIES_VAR needed
+  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
+list(FILTER needed EXCLUDE REGEX "/libassay\\.so[^/]*$")
+foreach(library IN LISTS libraries needed)
+  carry(${library})
+endforeach()
+
+if(NOT CPACK_ASSAY_CARRY_CUDA)
+  return()
+endif()
+set(toolkit ${CPACK_ASSAY_CUDA_HEADERS}/..)
+foreach(name nvrtc nvrtc-builtins cublas cublasLt)
+  file(GLOB found ${toolkit}/lib64/lib${name}.so.* ${toolkit}/lib/lib${name}.so.*
+                  ${toolkit}/lib/x86_64-linux-gnu/lib${name}.so.*)
+  if(NOT found)
+    message(FATAL_ERROR "ASSAY_CARRY_CUDA: the toolkit at ${toolkit} has no lib${name}.so")
+  endif()
+  foreach(library IN LISTS found)
+    file(COPY ${library} DESTINATION ${carried} FOLLOW_SYMLINK_CHAIN)
+  endforeach()
+endforeach()
+# NVRTC looks for headers in ../include, for the 16-bit built-ins and for users' kernels.
+file(GLOB headers ${CPACK_ASSAY_CUDA_HEADERS}/cuda_fp16.h* ${CPACK_ASSAY_CUDA_HEADERS}/cuda_bf16.h*
+     ${CPACK_ASSAY_CUDA_HEADERS}/vector_*.h*)
+file(COPY ${headers} DESTINATION ${carried}/../include FOLLOW_SYMLINK_CHAIN)
+file(GLOB licences ${toolkit}/EULA.txt ${toolkit}/dist-info/nvidia_cuda_nvrtc-*/licenses/*)
+if(licences)
+  file(COPY ${licences} DESTINATION ${notices}/cuda)
+else()
+  message(STATUS "No licence was found for NVRTC and cuBLAS; add it before you pass the archive on")
+endif()
