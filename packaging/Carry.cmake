@@ -65,8 +65,7 @@ foreach(name nvrtc nvrtc-builtins cublas cublasLt)
   endforeach()
 endforeach()
 # NVRTC looks for headers in ../include, for the 16-bit built-ins and for users' kernels.
-file(GLOB headers ${CPACK_ASSAY_CUDA_HEADERS}/cuda_fp16.h* ${CPACK_ASSAY_CUDA_HEADERS}/cuda_bf16.h*
-     ${CPACK_ASSAY_CUDA_HEADERS}/vector_*.h*)
+file(GLOB headers ${CPACK_ASSAY_CUDA_HEADERS}/cuda_fp16.h* ${CPACK_ASSAY_CUDA_HEADERS}/cuda_bf16.h*)
 file(COPY ${headers} DESTINATION ${carried}/../include FOLLOW_SYMLINK_CHAIN)
 file(GLOB licences ${toolkit}/EULA.txt ${toolkit}/dist-info/nvidia_cuda_nvrtc-*/licenses/*)
 if(licences)

@@ -23,7 +23,6 @@ enum {
     MODEST_GROUP = 64,
     STAGING_BYTES = 32 << 20,
     OLD_GROUP_LIMIT = 65535,
-    FLIPPED_LAUNCH = 3,
     FLIPPED_BYTE = 8003
 };
 
@@ -203,14 +202,18 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
     return driver.clSetKernelArg(kernel, index, size, value);
 }
 
-/* One bit of device memory changes once, before an early launch of the kernel FAULT_FLIP. */
+/* One bit changes once, just before the kernel FAULT_FLIP gets its first buffer a second time. */
 static void flip_at_rest(cl_command_queue queue, cl_kernel kernel) {
-    static int launches;
+    static cl_mem target;
+    static int visits;
     char name[64] = "";
     unsigned char byte = 0;
     if (!getenv("FAULT_FLIP") ||
         driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL) != 0 ||
-        strcmp(name, setting("FAULT_FLIP")) != 0 || ++launches != FLIPPED_LAUNCH)
+        strcmp(name, setting("FAULT_FLIP")) != 0)
+        return;
+    target = target ? target : first_argument;
+    if (first_argument != target || ++visits != 2)
         return;
     driver.clEnqueueReadBuffer(queue, first_argument, CL_TRUE, FLIPPED_BYTE, 1, &byte, 0, NULL,
                                NULL);

@@ -60,12 +60,11 @@ def test_the_share_of_memory_is_settable(assay):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "loads"), [("compare_and_rewrite", ["memory"]), ("compare_and_spoil", LOADS[:4])]
+    ("kernel", "name"), [("compare_and_rewrite", "memory"), ("compare_and_spoil", "gemm-f32")]
 )
-def test_one_flipped_bit_is_caught_and_placed(faulty, kernel, loads):
+def test_one_flipped_bit_is_caught_and_placed(faulty, kernel, name):
     rows, said = burn(faulty, "-d", DEVICE, status=1, FAULT_FLIP=kernel)
-    (name,) = failures(rows)
-    assert name in loads
+    assert failures(rows) == [name]
     assert (rows[name]["burn"]["wrong_bits"], rows[name]["burn"]["wrong_passes"]) == (1, 1)
     got, right = re.search(r"byte 8000 of .* is (\w+), not (\w+)", rows[name]["message"]).groups()
     assert int(got, 16) ^ int(right, 16) == 4 << 24
