@@ -177,7 +177,7 @@ def test_the_tarball_can_carry_nvrtc_and_cublas(tmp_path):
     """The stand-in for the driver runs no kernel, so a case that compiled is one that fails."""
     (tmp_path / "package").mkdir()
     prefix = unpacked(tmp_path / "package", "-D", "CPACK_ASSAY_CARRY_CUDA=ON")
-    words = ["check", "-d", "cuda:0", "--suite", "fp16", "-k", "hexp", "-o", "out.json"]
+    words = ["check", "-d", "cuda:0", "--case", "sin(a); a=f16[7]; math=builtin", "-o", "out.json"]
     variables = {"LD_LIBRARY_PATH": str(BUILD / "tests/mock_cuda"), "XDG_CACHE_HOME": str(tmp_path)}
     files = loaded_by(prefix, tmp_path, *words, status=1, **variables)
     rows = json.loads((tmp_path / "out.json").read_text())["checks"]

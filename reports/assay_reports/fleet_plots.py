@@ -9,7 +9,7 @@ from matplotlib.ticker import FixedLocator, FuncFormatter
 from assay_reports.drawing import COLOURS, SOFT, Plot, grid_figure, literal
 from assay_reports.fleet import Fleet, Gpu
 
-PANEL_INCHES, MAX_KINDS, MAX_NAMED, TICKS, MANY = (5.5, 3.2), 8, 6, 5, 500
+PANEL_INCHES, MAX_KINDS, MAX_NAMED, TICKS, MANY = (5.5, 3.2), 8, 6, 4, 500
 
 
 def _draw(panel: Any, gpus: list[Gpu], percents: dict[int, float], threshold: float) -> None:
