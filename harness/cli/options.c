@@ -186,7 +186,7 @@ static bool apply_option(int key, const char *value, options *given, problem *tr
 /* getopt takes any unique prefix, and a later release's new option would break such a script. */
 static bool is_spelled_out(char **words, const struct option *found) {
     const char *word = words[optind - 1 - (found->has_arg && optarg == words[optind - 1])];
-    return strcspn(word + 2, "=") == strlen(found->name);
+    return found->name && strcspn(word + 2, "=") == strlen(found->name);
 }
 
 static bool read_options(const command *which, int count, char **words, options *given,

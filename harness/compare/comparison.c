@@ -67,8 +67,7 @@ typedef struct {
 
 static void count_change(cJSON *change, cJSON *counts, totals *t) {
     const char *verdict = json_text(change, "verdict");
-    cJSON *count = json_get(counts, verdict);
-    cJSON_SetNumberValue(count, count->valuedouble + 1);
+    json_set_number(counts, verdict, json_number(counts, verdict) + 1);
     if (json_flag(change, "fails_gate"))
         ++*(same_string(verdict, "slower")    ? &t->regressions
             : same_string(verdict, "missing") ? &t->lost

@@ -25,7 +25,7 @@ int outcome_order(const void *a, const void *b) {
 static int64_t work_of(const cJSON *row) {
     text work = {0};
     const cJSON *file;
-    if (json_number(row, "bytes") || json_number(row, "flops"))
+    if (json_number(row, "bytes") > 0 || json_number(row, "flops") > 0)
         text_add(&work, "%.0f %.0f", json_number(row, "bytes"), json_number(row, "flops"));
     cJSON_ArrayForEach(file, json_get(row, "sha256")) {
         text_add(&work, " %s", cJSON_IsString(file) ? file->valuestring : "");

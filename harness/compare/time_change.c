@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum direction { FASTER = -1, SLOWER = 1 };
+enum direction { FASTER, SLOWER };
 
 static const double notable_clock_change = 0.02;
 
@@ -60,12 +60,16 @@ void time_tests_estimate(time_test *const *tests, size_t count, const cJSON *dev
     }
 }
 
+static double change_towards(enum direction way, const estimate *e) {
+    return way == SLOWER ? e->difference : -e->difference;
+}
+
 /* A slowdown has a chance against each baseline, and pays for that. */
 static double p_value(const time_test *test, int which, enum direction way) {
     const estimate *e = &test->estimates[which];
     if (e->freedom <= 0)
         return 1;
-    double p = student_tail(way * e->difference / e->error, e->freedom);
+    double p = student_tail(change_towards(way, e) / e->error, e->freedom);
     return way == SLOWER ? p * test->count : p;
 }
 
@@ -87,7 +91,7 @@ static double limit_for(const pointer_list *tests, enum direction way) {
 }
 
 static bool is_large(const time_test *test, int which, enum direction way) {
-    return way * test->estimates[which].difference > log1p(test->threshold);
+    return change_towards(way, &test->estimates[which]) > log1p(test->threshold);
 }
 
 static bool has_changed(const time_test *test, int which, enum direction way, double limit) {

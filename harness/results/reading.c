@@ -32,8 +32,10 @@ static bool has_texts(const cJSON *object, const char *const *keys, problem *tro
 }
 
 static bool is_amount(const cJSON *item) {
-    return cJSON_IsNumber(item) && (item->valuedouble == 0 || (item->valuedouble > least_amount &&
-                                                               item->valuedouble < most_amount));
+    if (!item || !cJSON_IsNumber(item))
+        return false;
+    double value = item->valuedouble;
+    return value == 0 || (value > least_amount && value < most_amount);
 }
 
 static bool may_be_amounts(const cJSON *object, const char *const *keys, problem *trouble) {
