@@ -22,7 +22,7 @@ bool json_check_keys(const cJSON *object, const char *const *allowed, problem *t
 bool json_require_text(const cJSON *object, const char *key, problem *trouble);
 
 cJSON *json_get(const cJSON *object, const char *key);
-const char *json_text(const cJSON *object, const char *key) __attribute__((returns_nonnull));
+const char *json_text(const cJSON *object, const char *key);
 double json_number(const cJSON *object, const char *key);
 int64_t json_integer(const cJSON *item);
 bool json_flag(const cJSON *object, const char *key);

@@ -55,7 +55,7 @@ static void add_result(suite *s, const char *element, const char *type, const ch
         : same_string(element, "error") ? &s->errors
                                         : &s->skipped);
     text_add(&s->cases, "<%s", element);
-    if (type)
+    if (*type)
         add_attribute(&s->cases, "type", type);
     add_attribute(&s->cases, "message", message);
     text_add(&s->cases, ">");
@@ -84,7 +84,7 @@ static void add_skip(suite *s, const cJSON *row) {
                                   : is_advisory ? "advisory"
                                                 : json_text(row, "status"),
                                   *why ? ": " : "", why);
-    add_result(s, "skipped", NULL, message, "");
+    add_result(s, "skipped", "", message, "");
     free(message);
 }
 
