@@ -200,10 +200,19 @@ ref_node *ref_map(const char *function, ref_node *const *arguments) {
                : NULL;
 }
 
-const ref_bound *ref_node_bound(const ref_node *node) {
+bool ref_node_bound(const ref_node *node, ref_bound *bound) {
+    ref_dtype result = node->dtype;
     while (node->kind == NODE_CAST)
         node = node->arguments[0];
-    return node->kind == NODE_MAP && node->how.bound.source ? &node->how.bound : NULL;
+    if (node->kind != NODE_MAP || !node->how.bound.source)
+        return false;
+    *bound = node->how.bound;
+    if (bound->amount > 0.5 && ref_types[result].digits < ref_types[node->dtype].digits) {
+        bound->amount = 0.5 + ldexp(bound->amount + bound->in_steps / 2.0,
+                                    ref_types[result].digits - ref_types[node->dtype].digits);
+        bound->in_steps = false;
+    }
+    return true;
 }
 
 ref_node *map1(const char *function, ref_node *x) {

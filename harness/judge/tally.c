@@ -2,6 +2,7 @@
 
 #include "judge/known.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -241,6 +242,20 @@ static void judge_finally(tally *t, const evidence *e, int64_t index) {
             n <= THIRD && element.has[n] ? e->source->operands[n].dtype : e->output.dtype;
 }
 
+static double to_four_digits(double value) {
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.4g", value);
+    return strtod(digits, NULL);
+}
+
+/* Some bounds are absolute, or in ULP of a larger term. Their range says what they come to here. */
+static double reach_in_ulps(ref_dtype dtype, const ref_range *allowed) {
+    double reach = fmax(ref_error_in_ulps(dtype, allowed, allowed->low),
+                        ref_error_in_ulps(dtype, allowed, allowed->high));
+    bool is_closed = isfinite(allowed->low) && isfinite(allowed->high) && reach < FLT_MAX;
+    return is_closed && reach > 0.5 ? to_four_digits(reach) : 0;
+}
+
 static void keep_worst(tally *t, const evidence *e, int64_t index) {
     ref_value allowed;
     ref_evaluate(e->result, REF_FINAL, &index, 1, &allowed);
@@ -251,12 +266,17 @@ static void keep_worst(tally *t, const evidence *e, int64_t index) {
     t->worst_error = error;
     cJSON_Delete(t->worst);
     t->worst = describe_failure(e, index, &allowed);
-    const ref_bound *bound = ref_node_bound(e->result);
-    if (bound && isfinite(bound->amount)) {
-        cJSON_AddNumberToObject(t->worst, "bound", bound->amount);
-        json_set_text(t->worst, "metric", "%s",
-                      bound->in_steps && bound->amount > 0.5 ? "steps" : "ulp");
-    }
+    t->limit = reach_in_ulps(e->output.dtype, &allowed.part[0]);
+    ref_bound bound;
+    if (!ref_node_bound(e->result, &bound) || !isfinite(bound.amount))
+        return;
+    bool in_steps = bound.in_steps && bound.amount > 0.5;
+    cJSON_AddNumberToObject(t->worst, "bound", to_four_digits(bound.amount));
+    json_set_text(t->worst, "metric", "%s", in_steps ? "steps" : "ulp");
+    /* Whole steps from the rounded value reach half a ULP further from the exact one. */
+    double stated = to_four_digits(bound.amount + in_steps / 2.0);
+    if (t->worst_error <= stated || t->limit < stated)
+        t->limit = stated;
 }
 
 static void name_defects(const tally *t, cJSON *row) {
@@ -310,12 +330,6 @@ void tally_values(tally *t, const evidence *e, cJSON *row) {
     conclude(t, row);
 }
 
-static double to_four_digits(double value) {
-    char digits[32];
-    snprintf(digits, sizeof digits, "%.4g", value);
-    return strtod(digits, NULL);
-}
-
 /* Far from 1, where f64 has most of its binades, sixteen make one point. */
 static cJSON *errors_by_binade(const float *bins) {
     cJSON *points = cJSON_CreateArray();
@@ -339,11 +353,8 @@ void tally_report_errors(const tally *t, const test_case *c, cJSON *row) {
     cJSON *subject = json_set(row, "worst_of", cJSON_CreateObject());
     json_set_text(subject, "function", "%s", case_sole_function(c));
     json_set_text(subject, "dtype", "%s", ref_types[case_dtype(c)].name);
-    /* Whole steps from the rounded value reach half a ULP further from the exact one. */
-    if (json_get(t->worst, "bound"))
-        json_set_number(subject, "limit_ulp",
-                        json_number(t->worst, "bound") +
-                            json_is(t->worst, "metric", "steps") / 2.0);
+    if (t->limit > 0)
+        json_set_number(subject, "limit_ulp", t->limit);
     if (!t->measures_accuracy)
         return;
     cJSON *accuracy = json_set(row, "accuracy", cJSON_CreateObject());

@@ -21,6 +21,7 @@ typedef struct tally {
     cJSON *failure, *excused_failure; /* the first of each */
 
     double worst_error;
+    double limit; /* in ULP from the exact value of the worst element; 0 if there is none */
     cJSON *worst;
     float bins[BINS]; /* the worst error by first argument, plus 1; or 0 */
 } tally;

@@ -66,6 +66,22 @@ def test_exhaustive_takes_every_16_bit_input(assay):
     (row,) = assay.read("x.json")["checks"]
     assert row["accuracy"]["inputs"] == 65536
     assert 0.49 < row["worst_ulp"] < 0.51
+    assert row["accuracy"]["worst"]["bound"] == pytest.approx(0.5 + 4 / 2**16, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("device", "case", "least", "most"),
+    [
+        ("cpu", "sin(a); a=f32[4096]:normal", 4, 4),
+        ("cpu", "exp(a); a=f16[65536]:every", 0.5005, 0.5005),
+        ("cpu", "logaddexp(a, b); a=f32[4096]:normal; b=f32[4096]:normal", 19, 2**24),
+        (DEVICE, "dot_product(a, b); a=f32[99,4]:normal; b=f32[99,4]:normal; math=builtin", 7, 1e9),
+    ],
+)
+def test_the_worst_error_of_a_pass_is_within_its_limit(assay, device, case, least, most):
+    (row,) = assay.rows("check", device, [case])
+    assert least <= row["worst_of"]["limit_ulp"] <= most
+    assert row["worst_ulp"] <= row["worst_of"]["limit_ulp"]
 
 
 @pytest.mark.parametrize(

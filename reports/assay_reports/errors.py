@@ -13,11 +13,12 @@ from assay_reports.results import Device, Row, Worst
 
 DTYPES = ("f16", "bf16", "f32", "f64")
 MAX_FUNCTIONS, MAX_SHOWN_ULP = 200, 20000
-# Every device must round these correctly, so they would fill the plot with equal rows.
-ROUNDING_ULP = 0.5
+# Correct rounding, also of an f32 result to 16 bits. These would fill the plot with equal rows.
+ROUNDING_ULP = 0.51
 CAPTION = (
-    "A marker is a device's worst error, and the line ends at its bound. Solid markers are past "
-    "the bound or off the scale. Functions that must round correctly, and did, are in the table."
+    "A marker is a device's worst error in the case that comes nearest to its bound, where the "
+    "line ends. Solid markers are past the bound. What lies beyond the scale is drawn at its end. "
+    "Functions that must round correctly, and did, are in the table."
 )
 
 
@@ -67,7 +68,7 @@ def _draw(panel: Any, places: dict[str, int], table: Table, indices: list[int]) 
             if shown := [
                 (min(worst.ulp, MAX_SHOWN_ULP), y)
                 for y, worst in rows
-                if (worst.ulp > (worst.limit or MAX_SHOWN_ULP)) == is_past
+                if (0 < worst.limit < worst.ulp) == is_past
             ]:
                 panel.plot(*zip(*shown), **look | {"markerfacecolor": fill})
         reach = max([reach, *(max(worst.ulp, worst.limit) for _, worst in rows)])
@@ -99,18 +100,15 @@ def _figure(devices: list[Device], table: Table) -> Figure:
 
 def make_error_plots(devices: list[Device], table: Table) -> list[Plot]:
     inexact = {
-        (subject.is_builtin, subject.function)
+        subject: entries
         for subject, entries in table.items()
-        if any(max(worst.ulp, worst.limit) > ROUNDING_ULP for _, worst in entries.values())
+        if subject.dtype in DTYPES
+        and any(max(worst.ulp, worst.limit) > ROUNDING_ULP for _, worst in entries.values())
     }
     kinds = ((False, "errors", "array functions"), (True, "errors-builtin", "the drivers' own"))
     plots = []
     for is_builtin, name, words in kinds:
-        if chosen := {
-            s: entries
-            for s, entries in table.items()
-            if s.is_builtin == is_builtin and s[:2] in inexact and s.dtype in DTYPES
-        }:
+        if chosen := {s: each for s, each in inexact.items() if s.is_builtin == is_builtin}:
             title = f"Worst error against its bound: {words}"
             plots.append(Plot(name, title, CAPTION, _figure(devices, chosen)))
     return plots

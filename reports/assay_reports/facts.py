@@ -35,7 +35,7 @@ def facts_of_run(run: Fields) -> dict[str, str]:
 
 def facts_of_device(device: Fields) -> dict[str, str]:
     libraries = [
-        f"{each.text('name')} {each.text('version') or 'is missing: ' + each.text('problem')}"
+        f"{each.text('name')}: {each.text('version') or 'missing, as ' + each.text('problem')}"
         for each in device.children("libraries")
     ]
     return {

@@ -34,7 +34,9 @@ def test_the_main_job(assay):
         )
         assert {row["suite"] for row in rows} == SMOKE_SUITES
         assert device["copy_bytes_per_s"] > 0
-    plots = {f"{name}.{kind}" for name in ("bandwidth", "flops") for kind in ("png", "svg")}
+    names = ["bandwidth", "flops", "errors", "errors-builtin", "roofline"]
+    names += ["speed-ups"] * (len(results["devices"]) > 1)
+    plots = {f"{name}.{kind}" for name in names for kind in ("png", "svg")}
     assert {path.name for path in (assay.directory / "out").iterdir()} == {
         "results.json",
         "index.html",

@@ -209,8 +209,9 @@ ref_number ref_right_value(ref_dtype dtype, const ref_value *value);
 /* How far `got` is from the exact value, in ULP of a real floating dtype. 0 where that has no
  * meaning: either is not finite, or no bound in ULP applies. */
 double ref_error_in_ulps(ref_dtype dtype, const ref_range *allowed, double got);
-/* The bound of the function that gives the node's values, or NULL. */
-const ref_bound *ref_node_bound(const ref_node *node);
+/* The bound of the function that gives the node's values, in the node's own ULP: a 16-bit result
+ * has its f32 form's error, and one rounding. False if there is none. */
+bool ref_node_bound(const ref_node *node, ref_bound *bound);
 
 /* A far quicker REF_FAST, for one rounding function of a dense f32 input. */
 bool ref_can_screen(const ref_node *node);
