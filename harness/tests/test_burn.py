@@ -98,8 +98,8 @@ def test_copies_between_each_pair_are_checked(assay):
 @pytest.mark.parametrize(
     ("mood", "status", "words"),
     [
-        ("throttled", 0, "up to 61 C, up to 322 W, SM clock down to 1200 MHz, throttled by"),
-        ("corrects", 0, "2 ECC errors corrected, 0 uncorrected"),
+        ("throttled", 0, "up to 61 C; up to 322 W; SM clock down to 1200 MHz; throttled by"),
+        ("corrects", 0, "2 ECC errors corrected; 0 uncorrected"),
         ("corrupts", 1, "ECC could not correct 2 errors"),
     ],
 )

@@ -221,9 +221,8 @@ def test_accuracy_and_the_report(python):
     python("check", "-d", "numpy", "-o", "mean.json", *cases)
     python("report", "mean.json", "cos.json", "-o", "page", ASSAY_PYTHON="")
     page = (python.directory / "page/index.html").read_text()
-    assert all(
-        text in page for text in ("PASS: no findings", "<h2>Advisory", "1 advisory", "f64 cos")
-    )
+    for text in ("PASS: no findings", "<h3>Advisory", "1 advisory", "f64 cos"):
+        assert text in page
     assert "<h2>Findings" not in page
 
 

@@ -66,7 +66,12 @@ def test_a_failure_shows_all_that_is_needed(faulty):
         ("sqrt(a); a=f32(-1, -2)", "(index_t)launch.tail;", "0;", "never written"),
         ("max(a); a=f32[4048]:nan_middle", "return maximum_f32(", "return fmax(", "1 of 1"),
         ("a * b; a=f32(-1); b=f32(0)", "v0 * v1", "(v0 * v1 == 0 ? 0 : v0 * v1)", "1 of 1"),
-        ("sum(a); a=f32[1000003]", "i < (int)launch.tail", "i < 1", "in its exact twin"),
+        (
+            "sum(a); a=f32[1000003]",
+            "i < (int)launch.tail",
+            "i < (launch.tail > 0)",
+            "in its exact twin",
+        ),
     ],
 )
 def test_wrong_kernels_fail(faulty, case, find, replace, message):
