@@ -23,6 +23,11 @@ SEARCH = """const box = document.querySelector("#search input"), start = perform
 box.value = "sqrt f64"; box.dispatchEvent(new Event("input", {bubbles: true}));
 document.body.offsetHeight; return (performance.now() - start) / 1000;"""
 
+ALL_PLOTS = """const start = performance.now(), plots = [...document.images];
+plots.forEach(each => each.loading = "eager");
+Promise.all(plots.map(each => each.decode()))
+    .then(() => arguments[0]((performance.now() - start) / 1000));"""
+
 
 def _widened(assay: Path, real: Results, device: Results, table: str) -> list[Results]:
     own = [row for row in real[table] if row["device"] == device["id"]]
@@ -47,13 +52,14 @@ def _simulate(assay: Path, real: Results, folder: Path) -> list[Path]:
     return paths
 
 
-def _open_once(page: Path) -> tuple[float, float]:
-    """In a new browser: until the page and its plots have loaded, and then a first search."""
+def _open_once(page: Path) -> tuple[float, float, float]:
+    """In a new browser: until the first screen is drawn, a first search, and all the plots."""
     with start_browser() as browser:
         start = time.perf_counter()
         browser.get(page.resolve().as_uri())
         browser.get_screenshot_as_png()
-        return time.perf_counter() - start, browser.execute_script(SEARCH)
+        opening = time.perf_counter() - start
+        return opening, browser.execute_script(SEARCH), browser.execute_async_script(ALL_PLOTS)
 
 
 def measure(assay: Path, arguments: argparse.Namespace) -> bool:
@@ -62,9 +68,10 @@ def measure(assay: Path, arguments: argparse.Namespace) -> bool:
     call(assay, "report", *paths, "-o", arguments.o / "report")
     page = arguments.o / "report/index.html"
     print(f"report: {time.perf_counter() - start:.1f} s; {page.stat().st_size / 1e6:.1f} MB")
-    openings, searches = zip(*(_open_once(page) for _ in range(OPENINGS)))
+    openings, searches, plots = zip(*(_open_once(page) for _ in range(OPENINGS)))
     print(f"loaded and drawn: {statistics.median(openings):.2f} s; at most {max(openings):.2f} s")
     print(f"first search: {statistics.median(searches):.2f} s")
+    print(f"all plots, which else load on scrolling: {statistics.median(plots):.2f} s more")
     return bool(statistics.median(openings) < TARGET_S)
 
 

@@ -80,16 +80,33 @@ def texts(page, selector):
     return page.execute_script(script, selector)
 
 
+def widths_of_plots(page):
+    return page.execute_script("return [...document.images].map(each => each.naturalWidth)")
+
+
+def scroll_to_each_plot(page):
+    """A plot loads only as it nears the screen."""
+    page.execute_async_script(
+        """(async () => {
+            for (const each of document.images) {
+                each.scrollIntoView();
+                if (!each.complete) await new Promise(done => each.onload = each.onerror = done);
+            }
+        })().then(arguments[0])"""
+    )
+
+
 def test_it_opens_with_the_verdict_and_the_findings_and_asks_no_network(show, address):
     page = show(address)
     assert find(page, "h1").text.startswith("FAIL: 1 finding")
     assert texts(page, "h2")[0] == "Findings"
     assert find(page, "#findings summary").text == "sin on cuda:0, in 2 cases"
     assert shlex.split(find(page, "#findings .command").text)[-1] == case(200)
+    scroll_to_each_plot(page)
     events = [json.loads(entry["message"])["message"] for entry in page.get_log("performance")]
     asked = [e["params"]["request"]["url"] for e in events if e["method"].endswith("WillBeSent")]
     assert {url.partition(":")[0] for url in asked} - {"data"} == {"file"}
-    widths = page.execute_script("return [...document.images].map(each => each.naturalWidth)")
+    widths = widths_of_plots(page)
     assert len(widths) >= 6
     assert all(widths)
     assert texts(page, "#devices .differs th") == ["f64 arithmetic"]
@@ -127,6 +144,7 @@ def test_search(show, address, words, found, listed):
 @pytest.mark.parametrize(("scheme", "least", "most"), [("light", 0.8, 1), ("dark", 0, 0.25)])
 def test_the_page_and_its_plots_follow_the_colour_scheme(show, address, scheme, least, most):
     page = show(address, scheme=scheme)
+    scroll_to_each_plot(page)
     for selector in ("header", "img[src='bandwidth.svg']"):
         pixels = imread(io.BytesIO(find(page, selector).screenshot_as_png))[..., :3]
         assert least < pixels.mean() < most
@@ -147,6 +165,7 @@ def test_print_has_the_findings_and_no_controls(show, address):
     assert "sin went wrong" in text
     assert "Roofline" in text
     assert "Every suite" not in text
+    assert all(widths_of_plots(page))
     image = subprocess.run(["pdftoppm", "-png", "-l", "1"], input=pdf, capture_output=True).stdout
     assert imread(io.BytesIO(image)).mean() > 0.8
 
