@@ -148,7 +148,7 @@ def test_programs_for_the_cpu(assay, case):
 
 
 def test_a_program_for_a_card_that_is_not_here(assay):
-    if not (assay.build / "tests/mock_cuda").exists():
+    if not (assay.build / "tests/mock_cuda/libcuda.so.1").exists():
         pytest.skip("this build has no CUDA")
     claims = json.loads(assay("devices", "--json", "-d", DEVICE).stdout)["devices"][0][
         "capabilities"
