@@ -193,18 +193,34 @@ static void add_device_line(survey *all, const cJSON *results, const cJSON *devi
     text_add(table, "\n");
 }
 
+/* True if the bound varies with the input, so that the text gives its reach at the worst one. */
+static bool describe_bound(const cJSON *row, char *words, size_t size) {
+    const cJSON *worst = json_get(json_get(row, "accuracy"), "worst");
+    bool in_steps = json_is(worst, "metric", "steps");
+    double stated = json_number(worst, "bound");
+    double limit = json_number(json_get(row, "worst_of"), "limit_ulp");
+    /* Both have four digits. */
+    bool varies = limit > 1.001 * (stated + in_steps / 2.0);
+    if (varies)
+        snprintf(words, size, "%.4g ULP*", limit);
+    else if (stated > 0)
+        snprintf(words, size, "%g %s", stated, in_steps ? "steps" : "ULP");
+    else
+        snprintf(words, size, "none");
+    return varies;
+}
+
 static void print_accuracy(FILE *stream, const cJSON *results, int id_width) {
     const cJSON *row, *input;
     text table = {0};
+    bool any_varies = false;
     cJSON_ArrayForEach(row, json_get(results, "checks")) {
         const cJSON *accuracy = json_get(row, "accuracy"), *worst = json_get(accuracy, "worst");
-        char bound[32] = "none";
+        char bound[32];
         if (!accuracy)
             continue;
-        if (json_get(worst, "bound"))
-            snprintf(bound, sizeof bound, "%g %s", json_number(worst, "bound"),
-                     json_is(worst, "metric", "steps") ? "steps" : "ULP");
-        text_add(&table, "%-*s %-14s %-5s %10.0f %10.4g %9s  %-8s", id_width,
+        any_varies |= describe_bound(row, bound, sizeof bound);
+        text_add(&table, "%-*s %-14s %-5s %10.0f %10.4g %14s  %-8s", id_width,
                  json_text(row, "device"), json_text(accuracy, "function"),
                  json_text(accuracy, "dtype"), json_number(accuracy, "inputs"),
                  json_number(row, "worst_ulp"), bound,
@@ -216,8 +232,10 @@ static void print_accuracy(FILE *stream, const cJSON *results, int id_width) {
         }
         text_add(&table, "\n");
     }
+    if (any_varies)
+        text_add(&table, "* at that input: the bound is absolute, or in ULP of a larger term\n");
     if (table.size)
-        fprintf(stream, "%-*s %-14s %-5s %10s %10s %9s  %-8s %s\n%s\n", id_width, "device",
+        fprintf(stream, "%-*s %-14s %-5s %10s %10s %14s  %-8s %s\n%s\n", id_width, "device",
                 "function", "dtype", "inputs", "worst ULP", "bound", "verdict", "worst input",
                 table.bytes);
     text_free(&table);

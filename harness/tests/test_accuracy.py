@@ -7,6 +7,8 @@ import pytest
 from fault_catalogue import wrapped
 
 DEVICE = "opencl:portable"
+# How matplotlib writes the dashes of a bound.
+BOUND_LINE = "stroke-dasharray: 2.96,1.28"
 
 
 def saved(assay, case):
@@ -48,9 +50,22 @@ def test_the_worst_error_is_numpys(assay):
     assert dict(row["accuracy"]["positive"])[3] == pytest.approx(
         errors[(inputs >= 8) & (inputs < 16)].max(), rel=1e-3
     )
-    assert f"{row['worst_ulp']:g}     4 ULP  pass" in shown
+    assert f"{row['worst_ulp']:g}          4 ULP  pass" in shown
+    assert "at that input" not in shown
     assert '<table id="accuracy">' in (assay.directory / "x.report/index.html").read_text()
+    assert BOUND_LINE in (assay.directory / "x.report/accuracy-f32.svg").read_text()
     assert (assay.directory / "x.report/accuracy-f32.png").stat().st_size > 5000
+
+
+def test_a_bound_that_varies_is_shown_as_it_stands_at_the_worst_input(assay):
+    case = "logaddexp(a, b); a=f32[4096]:normal; b=f32[4096]:normal"
+    shown = assay("accuracy", "-d", "cpu", "-o", "x.json", "--case", case).stdout
+    (row,) = assay.read("x.json")["checks"]
+    limit = row["worst_of"]["limit_ulp"]
+    assert row["accuracy"]["worst"]["bound"] < row["worst_ulp"] <= limit
+    assert f"{limit:.4g} ULP*  pass" in shown
+    assert "* at that input" in shown
+    assert BOUND_LINE not in (assay.directory / "x.report/accuracy-f32.svg").read_text()
 
 
 def test_every_input_is_tried_piece_by_piece(faulty):

@@ -10,6 +10,25 @@ from assay_reports.drawing import COLOURS, SOFT, Plot, grid_figure, literal
 from assay_reports.fleet import Fleet, Gpu
 
 PANEL_INCHES, MAX_KINDS, MAX_NAMED, TICKS, MANY = (5.5, 3.2), 8, 6, 4, 500
+# As shares of the panel.
+LINE_HEIGHT, LETTER_WIDTH, LABEL_GAP = 0.06, 0.018, 0.03
+
+
+def name_points(panel: Any, points: list[tuple[str, float, float]]) -> None:
+    """From the highest down. A name that would touch an earlier one moves below it."""
+    (left, right), (bottom, top) = panel.get_xlim(), panel.get_ylim()
+    taken: list[tuple[float, float, float]] = []
+    for name, x, y in points:
+        across, up = (x - left) / (right - left), (y - bottom) / (top - bottom)
+        reach = LABEL_GAP + LETTER_WIDTH * len(name)
+        side = -1 if across > 0.5 else 1
+        start, end = sorted((across, across + side * reach))
+        up = min([up, *(height - LINE_HEIGHT for a, b, height in taken if a < end and start < b)])
+        taken.append((start, end, up))
+        look = {"ha": "left" if side > 0 else "right", "va": "center", "fontsize": 8}
+        line = {"arrowstyle": "-", "color": SOFT, "linewidth": 0.5, "relpos": (side < 0, 0.5)}
+        place = across + side * LABEL_GAP, up
+        panel.annotate(name, (x, y), place, textcoords="axes fraction", arrowprops=line, **look)
 
 
 def _draw(panel: Any, gpus: list[Gpu], percents: dict[int, float], threshold: float) -> None:
@@ -20,12 +39,9 @@ def _draw(panel: Any, gpus: list[Gpu], percents: dict[int, float], threshold: fl
         panel.plot([*own], [*own.values()], marker, **look)
     outliers = [i for i in percents if gpus[i].state == "outlier" and percents[i] > 100 * threshold]
     slowest_of_host = {gpus[i].host: i for i in sorted(outliers, key=percents.__getitem__)}
-    for i in sorted(slowest_of_host.values(), key=percents.__getitem__)[-MAX_NAMED:]:
-        side = -1 if i > len(gpus) / 2 else 1
-        beside = {"xytext": (6 * side, 0), "textcoords": "offset points", "va": "center"}
-        align = "left" if side > 0 else "right"
-        panel.annotate(literal(gpus[i].host, 20), (i, percents[i]), ha=align, fontsize=8, **beside)
     panel.axhline(100 * threshold, color=SOFT, linestyle="--", linewidth=0.9)
+    named = sorted(slowest_of_host.values(), key=lambda i: -percents[i])[:MAX_NAMED]
+    name_points(panel, [(literal(gpus[i].host, 20), i, percents[i]) for i in named])
     places = {int(len(gpus) * (i + 0.5) / TICKS) for i in range(TICKS)}
     panel.xaxis.set_major_locator(FixedLocator(sorted(places)))
     panel.xaxis.set_major_formatter(FuncFormatter(lambda x, _: literal(gpus[round(x)].host, 12)))

@@ -25,7 +25,7 @@ class Accuracy:
     dtype: str
     inputs: float
     worst_ulp: float
-    limit: float  # 0 if there is no bound
+    limit: float  # 0 if there is no bound, or it varies with the input
     worst_input: str
     negative: list[tuple[float, float]]  # each binade's exponent and worst error
     positive: list[tuple[float, float]]
@@ -137,12 +137,15 @@ def _details(row: Fields) -> list[tuple[str, str]]:
 def _accuracy(row: Fields) -> Accuracy:
     accuracy = row.child("accuracy")
     worst = accuracy.child("worst")
+    stated = worst.number("bound") + 0.5 * (worst.text("metric") == "steps")
+    # Both have four digits.
+    varies = row.child("worst_of").error("limit_ulp") > 1.001 * stated
     return Accuracy(
         function=accuracy.text("function", required=True),
         dtype=accuracy.text("dtype", required=True),
         inputs=accuracy.number("inputs"),
         worst_ulp=row.error("worst_ulp"),
-        limit=worst.number("bound") + 0.5 * (worst.text("metric") == "steps"),
+        limit=0 if varies else stated,
         worst_input=", ".join(map(str, worst.child("inputs").values.values())),
         negative=accuracy.points("negative"),
         positive=accuracy.points("positive"),

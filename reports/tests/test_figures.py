@@ -1,5 +1,6 @@
 """The figures that the report works out itself, and what it shows of a history."""
 
+import itertools
 import math
 import random
 import re
@@ -7,8 +8,11 @@ from types import SimpleNamespace
 
 import numpy
 import pytest
-from assay_reports.drawing import COLOURS
+from assay_reports.drawing import COLOURS, grid_figure
+from assay_reports.fleet_plots import PANEL_INCHES, name_points
 from assay_reports.speedups import speed_up
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
 from scipy import stats
 from synthetic import card, check, noisy_timing, results, timing
 
@@ -32,6 +36,18 @@ def test_an_interval_is_welchs_or_slightly_wider(counts):
     for end in found.interval:
         p = stats.ttest_ind(logs[0] - math.log(end), logs[1], equal_var=False).pvalue
         assert (0.005 if min(counts) < 5 else 0.035) < p <= 0.05
+
+
+def test_the_names_of_like_outliers_do_not_touch():
+    figure, (panel,) = grid_figure({}, 1, 1, PANEL_INCHES)
+    points = [(f"rack7-node{n}", 490 + 4 * n, 20 - n / 100) for n in range(6)]
+    panel.plot([0, 1000, *(x for _, x, _ in points)], [0, 0, *(y for _, _, y in points)], "^")
+    name_points(panel, points)
+    renderer = FigureCanvasAgg(figure).get_renderer()
+    figure.draw(renderer)
+    boxes = [Text.get_window_extent(name, renderer) for name in panel.texts]
+    assert len(boxes) == len(points)
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
 
 
 def test_speed_ups_follow_the_chosen_baseline(assay):

@@ -148,8 +148,7 @@ static void add_platform(cl_platform_id platform, blob *found, blob *names, assa
         found_device device = {devices[i], (int)(found->size / sizeof device), {.id = ""}};
         snprintf(device.info.platform, sizeof device.info.platform, "%s", name);
         snprintf(device.info.compiler.name, sizeof device.info.compiler.name, "runtime");
-        snprintf(device.info.compiler.version, sizeof device.info.compiler.version, "%.95s",
-                 version);
+        snprintf(device.info.compiler.version, sizeof device.info.compiler.version, "%s", version);
         describe(devices[i], &device.info);
         if (strverscmp(device.info.standard, "OpenCL 1.2") >= 0)
             blob_append(found, &device, sizeof device);

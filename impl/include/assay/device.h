@@ -12,7 +12,7 @@ extern "C" {
 /* A compiler or BLAS library that a device relies on. */
 typedef struct assay_library_info {
     char name[32];
-    char version[96];  /* empty if missing */
+    char version[512]; /* empty if missing */
     char problem[512]; /* why it is missing, else empty */
 } assay_library_info;
 
