@@ -98,9 +98,9 @@ int main(int count, char **words) {
     if (count >= 2 && same_string(words[1], "worker"))
         return worker_main(words + 2);
     enum exit_status status = dispatch(count - 1, words + 1);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_WELL) {
+    if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "assay: cannot write to standard output: %s\n", strerror(errno));
-        status = EXIT_NOT_DONE;
+        status = status == EXIT_WELL ? EXIT_NOT_DONE : status;
     }
     return (int)status;
 }

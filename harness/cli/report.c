@@ -32,16 +32,19 @@ static int run_python(const char *python, const pointer_list *arguments) {
     return !started ? NO_PYTHON : WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_NOT_DONE;
 }
 
-static enum exit_status run_package(const pointer_list *arguments) {
+static enum exit_status run_package(const pointer_list *arguments, const char *directory) {
     const char *const *python = python_candidates();
     const char *first = *python;
     bool any_python = false;
     for (; *python; python++) {
         int status = run_python(*python, arguments);
+        if (status == EXIT_WELL) {
+            bool needs_slash = *directory && directory[strlen(directory) - 1] != '/';
+            printf("Report: %s%sindex.html\n", directory, needs_slash ? "/" : "");
+            return EXIT_WELL;
+        }
         if (status != NO_PYTHON && status != PYTHON_LACKS_MODULES)
-            return status == EXIT_WELL        ? EXIT_WELL
-                   : status == EXIT_BAD_INPUT ? EXIT_BAD_INPUT
-                                              : EXIT_NOT_DONE;
+            return status == EXIT_BAD_INPUT ? EXIT_BAD_INPUT : EXIT_NOT_DONE;
         any_python |= status == PYTHON_LACKS_MODULES;
     }
     problem trouble;
@@ -58,7 +61,7 @@ void write_report(const char *kind, const char *file, const char *directory) {
     list_add(&arguments, string_format("--output=%s", directory));
     list_add(&arguments, string_format("--%s=%s", kind, file));
     printf("Results: %s\n", file);
-    if (run_package(&arguments) != EXIT_WELL)
+    if (run_package(&arguments, directory) != EXIT_WELL)
         complain(EXIT_NOT_DONE, "there is no new report; `assay report` makes one from the results "
                                 "file, here or elsewhere");
     list_free(&arguments);
@@ -112,7 +115,7 @@ enum exit_status command_report(const options *given) {
                      : add_document(path, given->operands.count == 1, &arguments);
     }
     if (status == EXIT_WELL)
-        status = rules_were_all_used(&rules, &trouble) ? run_package(&arguments)
+        status = rules_were_all_used(&rules, &trouble) ? run_package(&arguments, given->output)
                                                        : complain(EXIT_BAD_INPUT, trouble.message);
     list_free(&arguments);
     rules_free(&rules);

@@ -5,6 +5,7 @@ import math
 import random
 import statistics
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -366,3 +367,12 @@ def test_an_unreadable_file_is_explained(assay, kind):
         error = assay("compare", *names, status=2).stderr
         assert "bad.json" in error
         assert message in error
+
+
+def test_lost_output_is_named_and_the_verdict_stands(assay):
+    shown(assay, results(check()), results(check(0, "fail")), status=1)
+    words = [assay.build / "bin/assay", "compare", "old.json", "new.json"]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(words, cwd=assay.directory, stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 1
+    assert b"cannot write to standard output: No space left" in done.stderr

@@ -18,8 +18,8 @@ MAX_PANELS = 80
 MAX_SHOWN = 20
 CAPTION = (
     "The worst error in each binade of the first argument: solid for positive arguments, and "
-    "dotted for negative ones. Dashed lines are each device's bound, where that is one number of ULP. "
-    "Triangles mark errors above the panel."
+    "dotted for negative ones. Dashed lines are each device's bound, where that is one number of "
+    "ULP. Triangles mark errors above the panel."
 )
 
 

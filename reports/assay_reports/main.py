@@ -86,5 +86,4 @@ def main(words: list[str]) -> int:
     except OSError as error:
         print(f"assay: cannot write the report: {error}", file=sys.stderr)
         return BAD_INPUT if isinstance(error, (FileExistsError, NotADirectoryError)) else NOT_DONE
-    print(f"Report: {directory / 'index.html'}")
     return 0

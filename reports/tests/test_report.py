@@ -182,3 +182,15 @@ def test_a_report_replaces_only_a_report(assay):
     left = {path.name for path in (assay.directory / "out").iterdir()}
     assert left == {"index.html", "index.html.1.bak"}
     assert (assay.directory / "out/index.html.1.bak").read_text() == "mine"
+
+
+def test_a_closed_pipe_does_not_deny_the_report(assay):
+    words = ["accuracy", "-d", "cpu", "--case", "sin(a); a=f32[64]", "-o", "x.json"]
+    assert "Report: x.report/index.html\n" in assay(*words).stdout
+    (assay.directory / "x.report/index.html").unlink()
+    with assay.start(*words) as process:
+        process.stdout.close()
+        said = process.stderr.read()
+    assert (assay.directory / "x.report/index.html").exists()
+    assert said.endswith("assay: cannot write to standard output: Broken pipe\n")
+    assert "no new report" not in said
