@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 from matplotlib.ticker import FixedLocator, FuncFormatter
@@ -10,25 +11,38 @@ from assay_reports.drawing import COLOURS, SOFT, Plot, grid_figure, literal
 from assay_reports.fleet import Fleet, Gpu
 
 PANEL_INCHES, MAX_KINDS, MAX_NAMED, TICKS, MANY = (5.5, 3.2), 8, 6, 4, 500
-# As shares of the panel.
-LINE_HEIGHT, LETTER_WIDTH, LABEL_GAP = 0.06, 0.018, 0.03
+# As shares of the panel. The widest name fits on one side of any point.
+LINE_HEIGHT, LETTER_WIDTH, LABEL_GAP, WIDEST = 0.06, 0.018, 0.03, 0.45
+Span = tuple[float, float, float]  # left, right and height
+
+
+def _free_place(x: float, y: float, width: float, taken: list[Span]) -> Span:
+    """Beside the point, or the fewest lines below that."""
+    starts = x + LABEL_GAP, x - LABEL_GAP - width
+    places = ((start, y - line * LINE_HEIGHT) for line in itertools.count() for start in starts)
+    return next(
+        (start, start + width, height)
+        for start, height in places
+        if 0 <= start <= 1 - width
+        and not any(
+            a < start + width and start < b and abs(h - height) < LINE_HEIGHT for a, b, h in taken
+        )
+    )
 
 
 def name_points(panel: Any, points: list[tuple[str, float, float]]) -> None:
-    """From the highest down. A name that would touch an earlier one moves below it."""
+    """No name covers another, or one of the points."""
     (left, right), (bottom, top) = panel.get_xlim(), panel.get_ylim()
-    taken: list[tuple[float, float, float]] = []
-    for name, x, y in points:
-        across, up = (x - left) / (right - left), (y - bottom) / (top - bottom)
-        reach = LABEL_GAP + LETTER_WIDTH * len(name)
-        side = -1 if across > 0.5 else 1
-        start, end = sorted((across, across + side * reach))
-        up = min([up, *(height - LINE_HEIGHT for a, b, height in taken if a < end and start < b)])
-        taken.append((start, end, up))
-        look = {"ha": "left" if side > 0 else "right", "va": "center", "fontsize": 8}
-        line = {"arrowstyle": "-", "color": SOFT, "linewidth": 0.5, "relpos": (side < 0, 0.5)}
-        place = across + side * LABEL_GAP, up
-        panel.annotate(name, (x, y), place, textcoords="axes fraction", arrowprops=line, **look)
+    shares = [((x - left) / (right - left), (y - bottom) / (top - bottom)) for _, x, y in points]
+    taken = [(x - LABEL_GAP / 2, x + LABEL_GAP / 2, y) for x, y in shares]
+    for (name, *point), (x, y) in zip(points, shares):
+        start, end, height = _free_place(x, y, min(LETTER_WIDTH * len(name), WIDEST), taken)
+        taken.append((start, end, height))
+        is_left = start < x
+        look = {"ha": "right" if is_left else "left", "va": "center", "fontsize": 8}
+        line = {"arrowstyle": "-", "color": SOFT, "linewidth": 0.5, "relpos": (is_left, 0.5)}
+        place = end if is_left else start, height
+        panel.annotate(name, point, place, textcoords="axes fraction", arrowprops=line, **look)
 
 
 def _draw(panel: Any, gpus: list[Gpu], percents: dict[int, float], threshold: float) -> None:

@@ -40,7 +40,7 @@ def test_an_interval_is_welchs_or_slightly_wider(counts):
 
 def test_the_names_of_like_outliers_do_not_touch():
     figure, (panel,) = grid_figure({}, 1, 1, PANEL_INCHES)
-    points = [(f"rack7-node{n}", 490 + 4 * n, 20 - n / 100) for n in range(6)]
+    points = [(f"rack7-node{n}", 420 + 30 * n, 20 - n / 100) for n in range(6)]
     panel.plot([0, 1000, *(x for _, x, _ in points)], [0, 0, *(y for _, _, y in points)], "^")
     name_points(panel, points)
     renderer = FigureCanvasAgg(figure).get_renderer()
@@ -48,6 +48,8 @@ def test_the_names_of_like_outliers_do_not_touch():
     boxes = [Text.get_window_extent(name, renderer) for name in panel.texts]
     assert len(boxes) == len(points)
     assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+    markers = panel.transData.transform([point[1:] for point in points])
+    assert not any(box.contains(*marker) for box in boxes for marker in markers)
 
 
 def test_speed_ups_follow_the_chosen_baseline(assay):
