@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 assay_status array_create(const assay_array *draft, assay_array **result) {
@@ -13,7 +14,7 @@ assay_status array_create(const assay_array *draft, assay_array **result) {
     if (!array)
         return fail_host_memory();
     *array = *draft;
-    array->references = 1;
+    atomic_init(&array->references, 1);
     array->device->references++;
     array->created_at = array->device->writes;
     array->depth = 0;

@@ -87,18 +87,19 @@ void assay_device_close(assay_device *device) {
 }
 
 assay_device *device_hold(assay_device *device) {
-    device->references++;
     pthread_mutex_lock(&device->lock);
-    device->holds++;
+    if (device->holds++ == 0)
+        device->references++;
     return device;
 }
 
 void device_let_go(assay_device **device) {
-    storage *finished = NULL;
-    if (--(*device)->holds == 0) {
-        finished = (*device)->pool.finished;
-        (*device)->pool.finished = NULL;
+    if (--(*device)->holds > 0) {
+        pthread_mutex_unlock(&(*device)->lock);
+        return;
     }
+    storage *finished = (*device)->pool.finished;
+    (*device)->pool.finished = NULL;
     pthread_mutex_unlock(&(*device)->lock);
     pool_give_back(finished);
     assay_device_close(*device);

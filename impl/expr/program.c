@@ -51,7 +51,16 @@ static int lower_pointer(lowering *state, const assay_array *table) {
     return code->instruction_count++;
 }
 
+static bool needs_broadcast(const array_shape *shape, int rank) {
+    for (int d = 0; d < shape->rank; d++)
+        if (shape->extent[d] == 1)
+            return true;
+    return shape->rank != rank;
+}
+
 static int lower_broadcast(lowering *state, assay_array *argument, int rank, const index_map *map) {
+    if (!needs_broadcast(&argument->shape, rank))
+        return lower(state, argument, map);
     index_map broadcast = index_map_broadcast(&argument->shape, rank);
     index_map inner = index_map_compose(map, &broadcast, argument->shape.rank);
     return lower(state, argument, &inner);
