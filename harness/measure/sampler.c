@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { WARM_UP_CALLS = 3, MAX_WALL_SAMPLES = 15, BATCHES = 7, MAX_BATCH = 1000 };
+enum { WARM_UP_CALLS = 3, MAX_WALL_SAMPLES = 15, BATCHES = 7, MAX_BATCH = 1000, PHASES = 4 };
 
 /* Of the order's seconds, for each of the two wall times. */
 static const double wall_share = 0.25;
@@ -21,6 +21,7 @@ typedef struct {
     bool is_cold;
     bool has_queue;  /* else a call returns when its work is done */
     double queueing; /* the host's time to queue the last sample */
+    int samples_begun;
 } sampler;
 
 static assay_status set_cache(const sampler *s) {
@@ -28,11 +29,23 @@ static assay_status set_cache(const sampler *s) {
                       : s->work(s->context);
 }
 
+/* With a cold cache, one launch in every 4 takes up to 1 us longer on an H100. Where a sample has
+ * a multiple of 4 launches, that would hit all samples of a process or none. With 0, 1, 2 and 3
+ * more in turn, any 8 samples meet each phase twice, however many launches the work has. */
+static assay_status shift_phase(sampler *s) {
+    assay_status status = ASSAY_OK;
+    for (int left = s->samples_begun++ % PHASES; left > 0 && status == ASSAY_OK; left--)
+        status = cover_delay(s->device, 0);
+    return status;
+}
+
 /* The device is still busy with the delay when the host has queued the rest, so the span holds none
  * of the host's time. `on_host` is the same span by the host's clock. */
 static assay_status take_sample(sampler *s, double *seconds, double *on_host) {
     double delay = fmin(least_delay + 2 * s->queueing, most_delay);
-    assay_status status = s->has_queue ? cover_delay(s->device, delay) : ASSAY_OK;
+    assay_status status = s->has_queue ? shift_phase(s) : ASSAY_OK;
+    if (status == ASSAY_OK && s->has_queue)
+        status = cover_delay(s->device, delay);
     double began = clock_seconds();
     if (status == ASSAY_OK)
         status = set_cache(s);

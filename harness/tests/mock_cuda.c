@@ -2,6 +2,7 @@
  * Memory and copies work; kernels must be real binaries, and do nothing. MOCK_CUDA_INIT sets the
  * result of cuInit, MOCK_CUDA_MAJOR the compute capability and MOCK_CUDA_MIB the memory.
  * MOCK_CUDA_MICROSECONDS lists the times between events, which then come in turn.
+ * MOCK_CUDA_SLOW_PHASE adds 1 us after every fourth launch or copy, from that one on.
  * MOCK_CUDA_NO_PEERS refuses peer access, and MOCK_CUDA_FLIP is the number of a peer copy that gets
  * a wrong bit. */
 #include "backends/cuda/driver.h"
@@ -15,6 +16,7 @@
 /* Each says whether it has access to the other. */
 static bool contexts[2];
 static _Thread_local CUcontext current;
+static int launches;
 
 static int setting(const char *name, int fallback) {
     const char *value = getenv(name);
@@ -24,7 +26,8 @@ static int setting(const char *name, int fallback) {
 static float next_microseconds(void) {
     static char *rest;
     rest = rest && *rest ? rest + 1 : getenv("MOCK_CUDA_MICROSECONDS");
-    return rest ? strtof(rest, &rest) : 1e9F;
+    bool is_slow = launches % 4 == setting("MOCK_CUDA_SLOW_PHASE", -1);
+    return rest ? strtof(rest, &rest) + (float)is_slow : 1e9F;
 }
 
 /* A test may define this. */
@@ -64,7 +67,7 @@ CUresult cuMemHostAlloc(void **host, size_t bytes, unsigned flags) { return is_f
 CUresult cuMemFreeHost(void *host) { free(host); return CUDA_SUCCESS; }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) { return ok(!memcpy((void *)to, from, bytes)); }
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) { return ok(!memcpy(to, (void *)from, bytes)); }
-CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) { return ok(!memcpy((void *)to, (void *)from, bytes)); }
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) { launches++; return ok(!memcpy((void *)to, (void *)from, bytes)); }
 CUresult cuGetExportTable(const void **table, const CUuuid *id) { return CUDA_ERROR_NOT_SUPPORTED; } /* NVRTC asks */
 CUresult cuModuleUnload(CUmodule module) { return CUDA_SUCCESS; }
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) { return CUDA_SUCCESS; }
@@ -123,6 +126,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void **parameters, void **extra) {
+    launches++;
     return grid_x > 0 && block_x > 0 && block_x <= 1024 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 

@@ -3,6 +3,7 @@ its ceilings fail, and each run exits 3."""
 
 import importlib
 import sys
+from unittest import mock
 
 import pytest
 
@@ -82,3 +83,26 @@ def test_c_and_python_stop_sampling_alike(assay, bench, monkeypatch, microsecond
     assert reasons == [None] * (len(samples) - 1) + [reason]
     assert row["processes"][0]["stopped"] == reason
     assert [reason_to_stop(order, samples[:n], 2) for n in (4, 5)] == [None, "time"]
+
+
+@pytest.mark.parametrize("phase", "0123")
+def test_a_slow_launch_in_every_four_moves_no_median(bench, phase):
+    times = {"MOCK_CUDA_MICROSECONDS": "6", "MOCK_CUDA_SLOW_PHASE": phase}
+    _, rows = bench(["a; a=f32[77]", COPY], "--level=full", **times)
+    for row in rows:
+        samples = row["processes"][0]["samples_s"]
+        assert sorted(round(each * 1e6) for each in samples[:8]) == [6] * 6 + [7] * 2
+        assert row["median_s"] == pytest.approx(6e-6)
+
+
+@pytest.mark.parametrize("launches", [1, 2, 3, 4])
+def test_python_meets_each_phase_as_often(assay, monkeypatch, launches):
+    monkeypatch.setattr(sys, "path", [str(assay.build / "share/assay/adapters"), *sys.path])
+    queued = []
+    library = mock.Mock(gpu=0, sweeper=lambda size: lambda: None)
+    library.timer.return_value = mock.Mock(delay=queued.append, seconds=lambda: len(queued) % 4)
+    order = {"cache": "cold", "sweep_bytes": 1, "warm_up_seconds": 0, "seconds": 9, "precision": 0}
+    order |= {"min_samples": 8, "certain_samples": 9, "max_samples": 8}
+    sampler = importlib.import_module("assay_adapter.sampling").Sampler
+    figures = sampler(library, lambda: queued.extend(range(launches)), order).measure()
+    assert sorted(figures["samples_s"]) == [0, 0, 1, 1, 2, 2, 3, 3]

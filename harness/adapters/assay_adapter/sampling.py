@@ -16,6 +16,7 @@ WARM_UP_CALLS = 3
 MAX_WALL_SAMPLES = 15
 BATCHES = 7
 MAX_BATCH = 1000
+PHASES = 4  # see shift_phase in sampler.c
 WALL_SHARE = 0.25  # of the order's seconds, for each of the two wall times
 # Work that waits for the device itself would otherwise push the delay up without end.
 LEAST_DELAY, MOST_DELAY = 50e-6, 1e-3
@@ -58,6 +59,7 @@ class Sampler:
         self.is_cold = order["cache"] == "cold"
         self.set_cache = _sweeper(library, int(order["sweep_bytes"])) if self.is_cold else work
         self.queueing = 0.0  # the host's time to queue the last sample
+        self.samples_begun = 0
         self.result: Array = None
 
     def _time_calls(self, calls: int) -> float:
@@ -80,6 +82,9 @@ class Sampler:
     def _sample_on_gpu(self, timer: cuda.EventTimer) -> float:
         """The device is still busy with the delay when the host has queued the rest."""
         self.result = None
+        for _ in range(self.samples_begun % PHASES):
+            timer.delay(0)
+        self.samples_begun += 1
         timer.delay(min(LEAST_DELAY + 2 * self.queueing, MOST_DELAY))
         began = time.perf_counter()
         self.set_cache()
