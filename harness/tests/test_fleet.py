@@ -158,6 +158,15 @@ def test_the_page_can_be_made_elsewhere(fleet, assay):
     assert list((assay.directory / "page").glob("*.png"))
 
 
+@pytest.mark.parametrize(("rates", "scatter"), [([3e12], "-"), ([3e12, 3.3e12], "7.1%")])
+def test_the_page_gives_a_scatter_only_of_several_gpus(assay, rates, scatter):
+    fleet = Fleet(assay)
+    for node, rate in enumerate(rates):
+        fleet.add(node, gpus=[0], ceilings={"copy_bytes_per_s": rate})
+    fleet.judge(variables={})
+    assert f"</td><td>{scatter}</td></tr>" in (assay.directory / "rack/index.html").read_text()
+
+
 def test_a_node_runs_without_slurm(assay):
     words = ["-d", "cpu", "--case", "a + b; a=f32[77]; b=f32[77]", "--repeats", "1"]
     burn = ["--minutes", "0.01", "--memory", "0.2"]

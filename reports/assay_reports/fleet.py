@@ -41,7 +41,7 @@ class Kind:
     count: int
     against: list[str]
     facts: dict[str, dict[str, int]]  # how many have each value
-    rates: dict[str, tuple[float, float]]  # the median and the scatter
+    rates: dict[str, tuple[float, float | None]]  # the median, and the scatter if there are several
 
 
 @dataclass
@@ -93,6 +93,10 @@ def _node(node: Fields) -> Node:
     return Node(host, state, node.texts("problems"), node.text("drain"), devices)
 
 
+def _rate(rate: Fields) -> tuple[float, float | None]:
+    return rate.number("median"), rate.number("scatter") if rate.number("count") > 1 else None
+
+
 def _kind(kind: Fields) -> Kind:
     facts, rates = kind.child("facts"), kind.child("rates")
     return Kind(
@@ -105,10 +109,7 @@ def _kind(kind: Fields) -> Kind:
             }
             for fact in facts.values
         },
-        rates={
-            name: (rates.child(name).number("median"), rates.child(name).number("scatter"))
-            for name in rates.values
-        },
+        rates={name: _rate(rates.child(name)) for name in rates.values},
     )
 
 
