@@ -28,6 +28,12 @@ def bench(assay):
     return run
 
 
+@pytest.fixture
+def sampling(assay, monkeypatch):
+    monkeypatch.setattr(sys, "path", [str(assay.build / "share/assay/adapters"), *sys.path])
+    return importlib.import_module("assay_adapter.sampling")
+
+
 def test_a_ceiling_counts_only_if_its_kernel_was_right(bench):
     device, (row,) = bench([COPY])
     failed = device["ceilings"]["failed"]
@@ -72,9 +78,8 @@ def test_timing_goes_on_without_nvml(bench, mood, problem):
     ("microseconds", "reason"),
     [("1000,1001,1002,1009", "certain"), ("4,5", "timer_step"), ("10,11,20,21", "max_samples")],
 )
-def test_c_and_python_stop_sampling_alike(assay, bench, monkeypatch, microseconds, reason):
-    monkeypatch.setattr(sys, "path", [str(assay.build / "share/assay/adapters"), *sys.path])
-    reason_to_stop = importlib.import_module("assay_adapter.sampling").reason_to_stop
+def test_c_and_python_stop_sampling_alike(bench, sampling, microseconds, reason):
+    reason_to_stop = sampling.reason_to_stop
     _, (row,) = bench([COPY], "--level=full", MOCK_CUDA_MICROSECONDS=microseconds)
     samples = row["processes"][0]["samples_s"]
     order = {"min_samples": 5, "certain_samples": 20, "max_samples": 100}
@@ -96,13 +101,11 @@ def test_a_slow_launch_in_every_four_moves_no_median(bench, phase):
 
 
 @pytest.mark.parametrize("launches", [1, 2, 3, 4])
-def test_python_meets_each_phase_as_often(assay, monkeypatch, launches):
-    monkeypatch.setattr(sys, "path", [str(assay.build / "share/assay/adapters"), *sys.path])
+def test_python_meets_each_phase_as_often(sampling, launches):
     queued = []
     library = mock.Mock(gpu=0, sweeper=lambda size: lambda: None)
     library.timer.return_value = mock.Mock(delay=queued.append, seconds=lambda: len(queued) % 4)
     order = {"cache": "cold", "sweep_bytes": 1, "warm_up_seconds": 0, "seconds": 9, "precision": 0}
     order |= {"min_samples": 8, "certain_samples": 9, "max_samples": 8}
-    sampler = importlib.import_module("assay_adapter.sampling").Sampler
-    figures = sampler(library, lambda: queued.extend(range(launches)), order).measure()
+    figures = sampling.Sampler(library, lambda: queued.extend(range(launches)), order).measure()
     assert sorted(figures["samples_s"]) == [0, 0, 1, 1, 2, 2, 3, 3]
