@@ -62,7 +62,8 @@ if(ASSAY_TESTS)
   assay_add_c_test(test_host_memory 3-harness assay_base)
   assay_add_c_test(test_verified_cache 3-harness assay_supervise)
   assay_add_python_tests(3-harness test_cases test_commands test_compare test_track test_history_file test_export
-    test_shards test_fleet test_verdict test_gate_properties test_known_defects test_workers test_stored_files)
+    test_shards test_fleet test_verdict test_gate_properties test_known_defects test_workers test_stored_files
+    test_tuples)
   assay_mark_fast(test_compare test_track test_history_file test_export test_shards test_fleet test_verdict)
   assay_run_alone(test_commands)
   assay_add_peer_tests(3-harness test_timing)

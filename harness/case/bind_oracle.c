@@ -253,31 +253,55 @@ static ref_node *noted(const binder *b, const expr *e, ref_node *node) {
     return node;
 }
 
-/* Builds a call or a tuple of arrays. `member` matters only for a tuple, and may count from the
- * end.
- */
-static ref_node *bind_call(binder *b, const expr *e, int64_t member) {
-    ref_node *x[MAX_ARRAY_ARGUMENTS] = {NULL};
+/* Returns the number of a call's array arguments, or of a tuple's items; -1 after an error. */
+static int bind_arguments(binder *b, const expr *e, ref_node **x) {
+    if (e->call)
+        return bind_all(b, e->call->array_count, e->call->arrays, x) ? e->call->array_count : -1;
     int count = 0;
-    for (const expr *item = e->call ? NULL : e->first; item; item = item->next)
-        if (!(x[count++] = bind(b, item)))
-            return NULL;
-    if (e->call && !bind_all(b, e->call->array_count, e->call->arrays, x))
-        return NULL;
+    for (const expr *item = e->first; item; item = item->next)
+        if (!(x[count++] = ref_by_element(bind(b, item))))
+            return -1;
+    return count;
+}
+
+/* `member` matters only for a tuple, and may count from the end. */
+static ref_node *bind_member(binder *b, const expr *e, int count, ref_node **x, int64_t member) {
     b->member = member;
     b->member_count = -1;
-    return noted(b, e,
-                 e->call                ? call_oracle(b, e->call, x)
-                 : has_member(b, count) ? x[b->member]
-                                        : NULL);
+    return count < 0              ? NULL
+           : e->call              ? call_oracle(b, e->call, x)
+           : has_member(b, count) ? x[b->member]
+                                  : NULL;
+}
+
+static ref_node *bind_call(binder *b, const expr *e, int64_t member) {
+    ref_node *x[MAX_ARRAY_ARGUMENTS] = {NULL};
+    int count = bind_arguments(b, e, x);
+    return noted(b, e, bind_member(b, e, count, x, member));
+}
+
+static bool bind_tuple(binder *b, const expr *e) {
+    ref_node *x[MAX_ARRAY_ARGUMENTS] = {NULL}, **nodes = b->bound->nodes;
+    int count = bind_arguments(b, e, x);
+    bool valid = (nodes[0] = noted(b, e, bind_member(b, e, count, x, 0)));
+    int64_t members = b->member_count;
+    b->bound->members = members > MAX_MEMBERS ? MAX_MEMBERS + 1 : (int)members;
+    for (int i = 1; valid && i < members && i < MAX_MEMBERS; i++)
+        valid = (nodes[i] = bind_member(b, e, count, x, i));
+    return valid;
 }
 
 static ref_node *bind(binder *b, const expr *e) {
     ref_node *node = e->kind == EXPR_NUMBER    ? ref_constant(b->graph, e->number)
                      : e->kind == EXPR_OPERAND ? bind_operand(b, e->name[0])
                      : e->kind == EXPR_CALL    ? bind_call(b, e, 0)
-                     : gives_tuple(e->first)   ? bind_call(b, e->first, expr_integer(e->last))
-                                               : subscript(b, bind(b, e->first), e);
+                     : gives_tuple(e->first)
+                         ? ref_by_element(bind_call(b, e->first, expr_integer(e->last)))
+                         : subscript(b, bind(b, e->first), e);
+    if (node && !ref_node_is_unique(node) && e != b->source->computed && e != b->source->root)
+        node = ref_fail(b->graph, REF_ERROR_UNDECIDED,
+                        "this result is not unique, and is judged by its residual, so it must be "
+                        "the whole expression");
     if (!node && !b->bound->culprit)
         b->bound->culprit = e;
     /* Only a literal promotes like a Python scalar. The cast gives any other node a fixed dtype. */
@@ -287,10 +311,9 @@ static ref_node *bind(binder *b, const expr *e) {
 
 ref_node *case_bind(const test_case *c, const expr *part, binding *bound) {
     binder b = {c, bound, .graph = bound->graph, .member_count = -1};
-    ref_node *node = gives_tuple(part) ? bind_call(&b, part, bound->member) : bind(&b, part);
-    bound->members = !gives_tuple(part)             ? -1
-                     : b.member_count > MAX_MEMBERS ? MAX_MEMBERS + 1
-                                                    : (int)b.member_count;
+    bound->members = -1;
+    bool valid = gives_tuple(part) ? bind_tuple(&b, part) : !!(bound->nodes[0] = bind(&b, part));
+    ref_node *node = valid ? bound->nodes[gives_tuple(part) ? bound->member : 0] : NULL;
     bound->culprit = bound->culprit ? bound->culprit : node ? NULL : part;
     return node;
 }

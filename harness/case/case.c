@@ -5,6 +5,7 @@
 #include "probes/probes.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -96,19 +97,40 @@ static bool link_operands(parser *p, test_case *c, expr *e, const char *consumer
     return true;
 }
 
+static bool record_results(parser *p, test_case *c, binding *bound) {
+    c->result_count = bound->members < 0 ? 1 : bound->members;
+    c->results = list_add(p->owner, allocate_zeroed(sizeof *c->results * (size_t)c->result_count));
+    for (int i = 0; i < c->result_count; i++) {
+        const ref_node *node = bound->nodes[i];
+        c->results[i] =
+            (array_type){ref_node_dtype(node), *ref_node_shape(node), ref_node_is_undefined(node)};
+    }
+    if (c->computed == c->root)
+        return true;
+    int64_t member = expr_integer(c->root->last);
+    if (member >= -c->result_count && member < c->result_count) {
+        c->root->type = c->results[case_shown_member(c)];
+        return true;
+    }
+    c->computed = bound->culprit = c->root;
+    return ref_fail(bound->graph, REF_ERROR_INDEX, "a tuple of %d has no member %" PRId64,
+                    c->result_count, member);
+}
+
 /* Gives each node its type, and checks that the oracle can judge the case. Once a shape depends on
  * values, errors can be found only by running the case. */
 static bool resolve_types(parser *p, test_case *c) {
     ref_graph *graph = or_stop(ref_graph_new(NULL));
     const ref_error *error = ref_graph_error(graph);
     binding bound = {.graph = graph, .records_types = true};
-    bool valid = case_bind(c, c->root, &bound);
+    bool picks_factor = c->root->kind == EXPR_INDEX && gives_tuple(c->root->first) &&
+                        has_trait(c->root->first, FACTORISES);
+    c->computed = picks_factor ? c->root->first : c->root;
+    bool valid = case_bind(c, c->computed, &bound);
+    if (valid && bound.members <= MAX_MEMBERS)
+        valid = record_results(p, c, &bound);
     c->shape_is_guessed = valid && ref_graph_guessed(graph);
     c->operations = valid ? ref_graph_operations(graph) : 0;
-    bound.records_types = false;
-    for (bound.member = 1; valid && bound.member < bound.members && bound.members <= MAX_MEMBERS;
-         bound.member++)
-        valid = case_bind(c, c->root, &bound);
     if (!valid && error->kind != c->raises &&
         (!ref_graph_guessed(graph) || error->kind >= REF_ERROR_INTERNAL)) {
         bool expectable = error->kind < REF_ERROR_INTERNAL;
@@ -201,8 +223,14 @@ const char *case_sole_function(const test_case *c) {
     return root->name;
 }
 
-bool case_has_one_output(const test_case *c) {
-    return !c->probe && !c->raises && !gives_tuple(c->root);
+bool case_has_output(const test_case *c) {
+    return !c->probe && !c->raises;
+}
+
+int case_shown_member(const test_case *c) {
+    if (c->computed == c->root)
+        return gives_tuple(c->root) ? -1 : 0;
+    return (int)((expr_integer(c->root->last) + c->result_count) % c->result_count);
 }
 
 ref_dtype case_dtype(const test_case *c) {

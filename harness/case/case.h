@@ -60,6 +60,11 @@ typedef struct {
     const char *id;    /* canonical */
     const char *probe; /* the probe's name, or NULL for an expression */
     expr *root;
+    /* What the worker computes. It is the root, unless that picks one factor of a factorisation,
+     * which can be judged only with the others. */
+    const expr *computed;
+    int result_count; /* of `computed`; 0 after an error */
+    array_type *results;
     int operand_count;
     operand operands[MAX_OPERANDS]; /* by letter */
     int width, index_bits;          /* 0 leaves the choice to the library */
@@ -81,8 +86,10 @@ void case_free(test_case *c);
 const operand *case_operand(const test_case *c, char letter);
 /* The function, if the case is one elementwise call of its operands; else NULL. */
 const char *case_sole_function(const test_case *c);
-/* Whether the case gives one array, and so can be timed: it is not a probe, an error or a tuple. */
-bool case_has_one_output(const test_case *c);
+/* Whether the case gives arrays, and so can be timed: it is not a probe or an error. */
+bool case_has_output(const test_case *c);
+/* Which array of `computed` the root gives, or -1 if it gives them all as a tuple. */
+int case_shown_member(const test_case *c);
 /* The dtype of the case's first operand, or of its result if it has no operands. */
 ref_dtype case_dtype(const test_case *c);
 /* Writes the canonical id of a case's fields. */
@@ -97,11 +104,12 @@ typedef struct {
     ref_graph *graph;
     void *const *storage; /* each operand's memory; NULL if no values are needed */
     uint64_t seed;
-    int member;         /* which member of a tuple to build */
+    int member;         /* the member of a tuple that case_bind gives */
     bool records_types; /* store each node's type in the tree; only the parser asks for this */
     /* These are set by case_bind. */
-    int members;         /* -1 for an array */
-    const expr *culprit; /* the part at fault, after an error */
+    int members;                  /* -1 for an array */
+    ref_node *nodes[MAX_MEMBERS]; /* the array, or the members of the tuple */
+    const expr *culprit;          /* the part at fault, after an error */
 } binding;
 
 /* Builds a part of the case for the oracle. */

@@ -26,4 +26,18 @@ size_t placement_bytes(const placement *place);
 /* Where in the block the element with this row-major index is. */
 int64_t placement_locate(const placement *place, int64_t index);
 
+/* The blocks of a result, one after another. */
+typedef struct {
+    int count;
+    placement places[MAX_MEMBERS];
+    size_t at[MAX_MEMBERS], bytes;
+} result_layout;
+
+/* Appends a dense array to a layout that starts zeroed. */
+void result_layout_add(result_layout *layout, ref_dtype dtype, const ref_shape *shape);
+/* The layout that the parser expects. A result's shape may turn out to depend on values. */
+void result_layout_guess(result_layout *layout, const test_case *c);
+/* The size of the arrays, without their guard bands. */
+size_t result_layout_data_bytes(const result_layout *layout);
+
 #endif

@@ -56,7 +56,7 @@ OPERATION(triu, (X, DIAGONAL), (0, .standard = ANY_KIND),
     assay_triu(x[0], call_integer(c, "k"), result))
 OPERATION(meshgrid, (NEEDS("arrays", MORE_ARRAYS), EITHER("indexing", "xy", "ij")), (GIVES_TUPLE | NO_PROMOTION, .standard = ANY_KIND),
     has_member(b, c->array_count) ? ref_meshgrid(c->array_count, x, !call_item(c, "indexing"), (int)b->member) : NULL,
-    meshgrid(b, c, x, result))
+    tuple_of(b, c->array_count, assay_meshgrid(c->array_count, x, !call_item(c, "indexing"), result)))
 
 /* ---- Random numbers ---- */
 
@@ -269,7 +269,7 @@ OPERATION(assign, (ARRAY_AS("x", WRITTEN), NEEDS("key", KEY), ARRAY_OR_NUMBER("v
     bind_subscript(b, c->source, x[0], x[1], NULL))
 OPERATION(nonzero, (X), (GIVES_TUPLE | USES_GROUPS, .standard = ANY_KIND),
     nonzero(b, x[0]),
-    nonzero(b, x[0], result))
+    tuple_of(b, assay_array_rank(x[0]), assay_nonzero(x[0], result)))
 
 /* ---- Sorting, searching and sets ---- */
 

@@ -72,6 +72,7 @@ typedef enum {
     TAKES_VECTORS = 1 << 13,
     TAKES_DEVICE = 1 << 14, /* has a `device` parameter in the array API */
     NO_PROMOTION = 1 << 15, /* the array API wants its arrays to be of one dtype */
+    FACTORISES = 1 << 16,   /* its arrays are not unique, and are judged together */
 } operation_trait;
 
 enum { MAX_PARAMETERS = 9 };

@@ -35,3 +35,25 @@ int64_t placement_locate(const placement *place, int64_t index) {
     }
     return at;
 }
+
+void result_layout_add(result_layout *layout, ref_dtype dtype, const ref_shape *shape) {
+    layout->places[layout->count] = place_array(dtype, shape, 0);
+    layout->at[layout->count] = layout->bytes;
+    layout->bytes += placement_bytes(&layout->places[layout->count++]);
+}
+
+void result_layout_guess(result_layout *layout, const test_case *c) {
+    layout->count = 0;
+    layout->bytes = 0;
+    for (int i = 0; i < c->result_count && !c->raises; i++)
+        result_layout_add(layout, c->results[i].dtype, &c->results[i].shape);
+    if (layout->count == 0)
+        result_layout_add(layout, REF_BOOL, &(ref_shape){0});
+}
+
+size_t result_layout_data_bytes(const result_layout *layout) {
+    size_t bytes = 0;
+    for (const placement *place = layout->places; place < layout->places + layout->count; place++)
+        bytes += (size_t)ref_shape_size(&place->shape) * (size_t)ref_types[place->dtype].size;
+    return bytes;
+}

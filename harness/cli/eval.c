@@ -26,8 +26,8 @@ static void add_table(text *out, const cJSON *lines) {
             if ((int)strlen(json_text(line, keys[k])) > widths[k])
                 widths[k] = (int)strlen(json_text(line, keys[k]));
     for (const cJSON *line = lines->child; line; line = line->next) {
-        for (size_t k = 0; k < COUNT_OF(keys); k++)
-            text_add(out, "  %-*s", k + 1 < COUNT_OF(keys) ? widths[k] : 0,
+        for (size_t k = 0; k < COUNT_OF(keys) && widths[k] > 0; k++)
+            text_add(out, "  %-*s", k + 1 < COUNT_OF(keys) && widths[k + 1] > 0 ? widths[k] : 0,
                      json_text(line, keys[k]));
         text_add(out, "\n");
     }
@@ -42,15 +42,19 @@ static void add_values(text *out, const evidence *e) {
              ref_shape_text(&e->output.shape, shape));
     if (count == 0 || ref_node_is_undefined(e->result))
         return;
-    cJSON *lines = or_stop(cJSON_Parse("[{\"at\": \"at\", \"got\": \"got\", \"right\": \"right\", "
-                                       "\"error\": \"error\", \"allowed\": \"allowed\"}]"));
+    bool has_values = ref_node_has_values(e->result) && ref_prepare(e->graph);
+    cJSON *lines = or_stop(
+        cJSON_Parse(has_values ? "[{\"at\": \"at\", \"got\": \"got\", \"right\": \"right\", "
+                                 "\"error\": \"error\", \"allowed\": \"allowed\"}]"
+                               : "[{\"at\": \"at\", \"got\": \"got\"}]"));
     /* MPFR takes microseconds a term, so a large reduction is shown as the fast oracle has it. */
     ref_precision precision =
         ref_graph_operations(e->graph) / (double)count < 1e5 ? REF_FINAL : REF_FAST;
     for (int64_t index = 0; index < count && index < SHOWN_ELEMENTS; index++) {
         ref_value allowed;
-        ref_evaluate(e->result, precision, &index, 1, &allowed);
-        cJSON *line = describe_element(e, index, &allowed);
+        if (has_values)
+            ref_evaluate(e->result, precision, &index, 1, &allowed);
+        cJSON *line = describe_element(e, index, has_values ? &allowed : NULL);
         char *at = or_stop(cJSON_Print(json_get(line, "index")));
         json_set_text(line, "at", "%s", at);
         free(at);
@@ -64,6 +68,8 @@ static void add_values(text *out, const evidence *e) {
 
 static void inspect(void *context, const evidence *e) {
     inspection *seen = context;
+    if (case_shown_member(e->source) >= 0 && case_shown_member(e->source) != e->member)
+        return;
     if (e->source->operand_count == 0 || e->source->operands[0].first == 0)
         add_values(&seen->table, e);
     if (seen->save) {

@@ -53,8 +53,8 @@ static bool may_time(const pointer_list *ids, problem *trouble) {
     bool valid = true;
     for (size_t i = 0; i < ids->count && valid; i++) {
         test_case *c = case_parse(ids->items[i], trouble);
-        valid = c && (case_has_one_output(c) ||
-                      REJECT(trouble, "a probe, an error or a tuple cannot be timed: %s", c->id));
+        valid = c && (case_has_output(c) ||
+                      REJECT(trouble, "a probe or an error cannot be timed: %s", c->id));
         case_free(c);
     }
     return valid;

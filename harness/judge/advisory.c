@@ -152,17 +152,19 @@ static void weigh_values(second_opinion *opinion, const evidence *e, cJSON *row)
 
 /* An excuse for the wrong dtype does not excuse wrong values. They are judged too, if the worker
  * has converted them to the right dtype. */
-static void weigh_dtype(second_opinion *opinion, const evidence *e, const cJSON *reply,
-                        cJSON *row) {
+static void weigh_dtype(second_opinion *opinion, const evidence *e, cJSON *row) {
+    const array_answer *array = &e->given->arrays[e->member];
     const char *reason = beyond_standard(e->source);
     allowance all = allowance_for(opinion, e);
-    all.given_dtype = ref_dtype_named(json_text(reply, "dtype"));
-    if (!json_flag(reply, "converted") || all.given_dtype == REF_NO_DTYPE) {
+    all.given_dtype = ref_dtype_named(array->dtype);
+    if (!array->is_converted || all.given_dtype == REF_NO_DTYPE) {
         if (reason && !opinion->is_strict)
             leave_unjudged(row, reason);
         return;
     }
-    cJSON *verdict = ref_node_is_undefined(e->result) ? NULL : judge_again(opinion, &all, e);
+    bool has_elements =
+        !ref_node_is_undefined(e->result) && ref_node_judge(e->result) != REF_BY_RESIDUAL;
+    cJSON *verdict = has_elements ? judge_again(opinion, &all, e) : NULL;
     if (!verdict || json_is(verdict, "status", "pass")) {
         json_set(row, "values_right", cJSON_CreateTrue());
         if (reason)
@@ -176,10 +178,8 @@ static void weigh_dtype(second_opinion *opinion, const evidence *e, const cJSON 
     cJSON_Delete(verdict);
 }
 
-static void weigh_shape(const second_opinion *opinion, const evidence *e, const cJSON *reply,
-                        cJSON *row) {
-    ref_shape shape;
-    shape.rank = json_to_integers(json_get(reply, "shape"), shape.extent, REF_MAX_RANK);
+static void weigh_shape(const second_opinion *opinion, const evidence *e, cJSON *row) {
+    ref_shape shape = e->given->arrays[e->member].shape;
     allowance all = allowance_for(opinion, e);
     const char *reason = open_shape(e->source);
     if (!reason && !ref_shape_equal(&shape, &e->output.shape) &&
@@ -207,13 +207,14 @@ static void weigh_refusal(const second_opinion *opinion, const evidence *e, cons
 static void weigh_missing_error(const second_opinion *opinion, const evidence *e, cJSON *row) {
     const cJSON *entry;
     cJSON_ArrayForEach(entry, json_get(opinion->advisories, "entries")) {
-        if (json_lists(entry, "unraised", error_kind_names[e->raises]) &&
+        if (json_lists(entry, "unraised",
+                       error_kind_names[e->raises ? e->raises : REF_ERROR_VALUE]) &&
             applies(entry, opinion->device, e))
             advise(opinion, row, json_text(entry, "reason"));
     }
 }
 
-void advisory_weigh(second_opinion *opinion, const evidence *e, const cJSON *reply, cJSON *row) {
+void advisory_weigh(second_opinion *opinion, const evidence *e, cJSON *row) {
     if (!json_is(row, "status", "fail") || json_get(row, "known"))
         return;
     switch (row_symptom(row)) {
@@ -221,19 +222,24 @@ void advisory_weigh(second_opinion *opinion, const evidence *e, const cJSON *rep
     case SYMPTOM_WRONG_RESULT:
         weigh_values(opinion, e, row);
         break;
+    case SYMPTOM_WRONG_NORM:
+    case SYMPTOM_WRONG_RESIDUAL:
+        if (open_values(e->source) && !opinion->is_strict)
+            leave_unjudged(row, open_values(e->source));
+        break;
     case SYMPTOM_WRONG_DTYPE:
-        weigh_dtype(opinion, e, reply, row);
+        weigh_dtype(opinion, e, row);
         break;
     case SYMPTOM_WRONG_SHAPE:
-        weigh_shape(opinion, e, reply, row);
+        weigh_shape(opinion, e, row);
         break;
     case SYMPTOM_UNEXPECTED_ERROR:
     case SYMPTOM_UNCLEAR_ERROR:
         /* The standard does not say which exception to raise, so any will do. */
         if (e->raises)
-            row_conclude(row, "pass", "raised: %s", json_text(reply, "message"));
+            row_conclude(row, "pass", "raised: %s", e->given->message);
         else
-            weigh_refusal(opinion, e, json_text(reply, "message"), row);
+            weigh_refusal(opinion, e, e->given->message, row);
         break;
     case SYMPTOM_MISSING_ERROR:
         weigh_missing_error(opinion, e, row);

@@ -21,7 +21,7 @@ cJSON *advisories_read(problem *trouble);
 
 /* Takes a row as judge_reply left it. May make it advisory, known, unsupported or a pass, or
  * replace its "failure" with an element that is a breach. */
-void advisory_weigh(second_opinion *opinion, const evidence *e, const cJSON *reply, cJSON *row);
+void advisory_weigh(second_opinion *opinion, const evidence *e, cJSON *row);
 /* Frees the counts, so that another array can be judged. */
 void advisory_restart(second_opinion *opinion);
 

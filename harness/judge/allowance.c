@@ -188,7 +188,7 @@ bool allowance_explains_shape(const allowance *a, const evidence *e, const ref_s
     if (!see_inputs(&rules, e, storage, &copies))
         return false;
     binding bound = {or_stop(ref_graph_new(&profile)), storage, a->seed, .member = e->member};
-    const ref_node *result = case_bind(e->source, e->source->root, &bound);
+    const ref_node *result = case_bind(e->source, e->source->computed, &bound);
     bool explains = result && ref_shape_equal(ref_node_shape(result), shape);
     ref_graph_free(bound.graph);
     list_free(&copies);
@@ -334,7 +334,7 @@ static bool forgives(void *context, int64_t index, const wrong_element *element)
 }
 
 static ref_node *bind_alike(const evidence *e, binding *bound) {
-    ref_node *result = case_bind(e->source, e->source->root, bound);
+    ref_node *result = case_bind(e->source, e->source->computed, bound);
     return result && ref_shape_equal(ref_node_shape(result), &e->output.shape) &&
                    ref_prepare(bound->graph)
                ? result

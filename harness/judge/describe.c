@@ -100,6 +100,8 @@ cJSON *describe_element(const evidence *e, int64_t index, const ref_value *allow
     cJSON *description = cJSON_CreateObject();
     json_set(description, "index", json_from_integers(coordinates, e->output.shape.rank));
     set_number(description, "got", got, dtype);
+    if (!allowed)
+        return description;
     set_number(description, "right", ref_right_value(dtype, allowed), dtype);
     set_error(description, dtype, got, allowed);
     text span = {0};

@@ -25,18 +25,37 @@ ref_number evidence_element(const evidence *e, int64_t index) {
     return ref_load(e->output.dtype, e->block, e->output.offset + index);
 }
 
-static void judge_error(const evidence *e, const cJSON *reply, cJSON *row) {
+void evidence_select(evidence *e, int member) {
+    e->member = member;
+    e->result = e->nodes[member];
+    e->output = e->layout.places[member];
+    e->block = e->memory ? e->memory + e->layout.at[member] : NULL;
+}
+
+const void *evidence_array(const evidence *e, int member) {
+    const placement *place = &e->layout.places[member];
+    return e->memory + e->layout.at[member] + place->offset * ref_types[place->dtype].size;
+}
+
+static void judge_error(const evidence *e, cJSON *row) {
     const char *wanted = error_kind_names[e->raises];
-    const char *message = json_text(reply, "message");
+    const char *kind = e->given->error_kind, *message = e->given->message;
     const ref_error *right = ref_graph_error(e->graph);
-    if (!json_is(reply, "status", "raised")) {
+    if (!e->given->raised) {
         row_fail(row, SYMPTOM_MISSING_ERROR, "a %s error is the right answer, but there was none%s",
                  wanted, e->result ? "; the oracle finds none either, so check the case" : "");
         return;
     }
-    if (!wanted || !json_is(reply, "kind", wanted)) {
-        row_fail(row, SYMPTOM_UNEXPECTED_ERROR, "unexpected %.20s%serror: %s",
-                 json_text(reply, "kind"), *json_text(reply, "kind") ? " " : "", message);
+    const char *grounds = wanted || (*kind && !same_string(kind, error_kind_names[REF_ERROR_VALUE]))
+                              ? NULL
+                              : ref_grounds_for_refusal(e->graph);
+    if (grounds) {
+        row_conclude(row, "pass", "raised, as it may for %s: %s", grounds, message);
+        return;
+    }
+    if (!same_string(kind, wanted)) {
+        row_fail(row, SYMPTOM_UNEXPECTED_ERROR, "unexpected %.20s%serror: %s", kind,
+                 *kind ? " " : "", message);
         return;
     }
     json_set_text(row, "status", "pass");
@@ -50,52 +69,62 @@ static void judge_error(const evidence *e, const cJSON *reply, cJSON *row) {
         row_conclude(row, "pass", "raised: %s", message);
 }
 
-static bool guards_hold(const evidence *e) {
-    size_t size = (size_t)ref_types[e->output.dtype].size;
-    size_t start = (size_t)e->output.offset * size;
-    size_t end = start + (size_t)ref_shape_size(&e->output.shape) * size;
-    return is_poisoned(e->block, 0, start) &&
-           is_poisoned(e->block, end, placement_bytes(&e->output) - end);
+static bool guards_hold(const evidence *e, int member) {
+    const placement *place = &e->layout.places[member];
+    const char *block = e->memory + e->layout.at[member];
+    size_t size = (size_t)ref_types[place->dtype].size;
+    size_t start = (size_t)place->offset * size;
+    size_t end = start + (size_t)ref_shape_size(&place->shape) * size;
+    return is_poisoned(block, 0, start) && is_poisoned(block, end, placement_bytes(place) - end);
+}
+
+bool evidence_is_well_formed(const evidence *e) {
+    bool is_sound = !e->raises && !e->given->raised && !e->given->changed[0] &&
+                    !e->given->own_stream && e->given->members == e->members;
+    for (int i = 0; i < e->layout.count && is_sound; i++)
+        is_sound =
+            guards_hold(e, i) &&
+            same_string(e->given->arrays[i].dtype, ref_types[e->layout.places[i].dtype].name) &&
+            ref_shape_equal(&e->given->arrays[i].shape, &e->layout.places[i].shape);
+    return is_sound;
 }
 
 /* Checked first, or a lesser failure that has an excuse would hide the overwrite. */
-static bool memory_is_intact(const evidence *e, const cJSON *reply, cJSON *row) {
-    const char *changed = cJSON_GetStringValue(cJSON_GetArrayItem(json_get(reply, "changed"), 0));
-    if (!guards_hold(e))
+static bool memory_is_intact(const evidence *e, cJSON *row) {
+    if (!guards_hold(e, e->member))
         row_fail(row, SYMPTOM_OVERRUN, "memory next to the output was overwritten");
-    else if (changed)
+    else if (e->given->changed[0])
         row_fail(row, SYMPTOM_INPUT_CHANGED, "the input %s, or memory next to it, was overwritten",
-                 changed);
+                 e->given->changed);
     else
         return true;
     return false;
 }
 
-void judge_reply(const evidence *e, const cJSON *reply, cJSON *row) {
-    if (!memory_is_intact(e, reply, row))
+void judge_member(const evidence *e, cJSON *row) {
+    if (!memory_is_intact(e, row))
         return;
-    if (e->raises || json_is(reply, "status", "raised")) {
-        judge_error(e, reply, row);
+    if (e->raises || e->given->raised) {
+        judge_error(e, row);
         return;
     }
-    ref_shape shape;
-    shape.rank = json_to_integers(json_get(reply, "shape"), shape.extent, REF_MAX_RANK);
+    const array_answer *array = &e->given->arrays[e->member];
     const char *dtype = ref_types[e->output.dtype].name;
-    bool has_shape = ref_shape_equal(&shape, &e->output.shape);
+    bool has_shape = ref_shape_equal(&array->shape, &e->output.shape);
     char got[REF_SHAPE_TEXT], right[REF_SHAPE_TEXT];
-    if (e->members >= 0 && json_integer(json_get(reply, "members")) != e->members)
+    if (e->members >= 0 && e->given->members != e->members)
         row_fail(row, SYMPTOM_WRONG_SHAPE, "the result has %" PRId64 " arrays, and should have %d",
-                 json_integer(json_get(reply, "members")), e->members);
-    else if (e->members < 0 && json_get(reply, "members"))
+                 e->given->members < 0 ? 0 : e->given->members, e->members);
+    else if (e->members < 0 && e->given->members != -1)
         row_fail(row, SYMPTOM_WRONG_SHAPE, "the result is a tuple, and should be one array");
-    else if (!json_is(reply, "dtype", dtype) || !has_shape)
+    else if (!same_string(array->dtype, dtype) || !has_shape)
         row_fail(row, has_shape ? SYMPTOM_WRONG_DTYPE : SYMPTOM_WRONG_SHAPE,
-                 "the result is %s of shape %s, and should be %s of shape %s",
-                 json_text(reply, "dtype"), ref_shape_text(&shape, got), dtype,
+                 "the result is %s of shape %s, and should be %s of shape %s", array->dtype,
+                 ref_shape_text(&array->shape, got), dtype,
                  ref_shape_text(&e->output.shape, right));
-    else if (ref_node_is_undefined(e->result))
+    else if (ref_node_is_undefined(e->result) || ref_node_judge(e->result) == REF_BY_RESIDUAL)
         json_set_text(row, "status", "pass");
-    else if (is_own_stream(e, reply))
+    else if (is_own_stream(e))
         judge_own_stream(e, row);
     else if (!ref_prepare(e->graph))
         row_conclude(row, "not_run", "the oracle ran out of memory");
@@ -104,8 +133,8 @@ void judge_reply(const evidence *e, const cJSON *reply, cJSON *row) {
 }
 
 void row_forget_verdict(cJSON *row) {
-    static const char *const keys[] = {"failure", "known",  "advisory", "reason",
-                                       "symptom", "member", "in_twin",  "values_right"};
+    static const char *const keys[] = {"failure",    "known",  "advisory", "reason",      "symptom",
+                                       "bound_used", "member", "in_twin",  "values_right"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         cJSON_DeleteItemFromObject(row, keys[i]);
 }

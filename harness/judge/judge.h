@@ -3,24 +3,41 @@
 #define HARNESS_JUDGE_JUDGE_H
 
 #include "case/operands.h"
+#include "protocol/answer.h"
 #include "results/symptom.h"
 
 typedef struct {
     const test_case *source;
-    ref_graph *graph;
-    ref_node *result;      /* NULL if the oracle raised an error */
-    ref_error_kind raises; /* as the case says, or as its values turn out */
-    int member, members;   /* which member of a tuple, and how many; else 0 and -1 */
     void *const *storage;  /* each operand's block */
-    placement output;
-    const void *block; /* the output's memory */
+    ref_error_kind raises; /* as the case says, or as its values turn out */
     struct tally *counts;
     bool measured; /* the case is one function of its operands, so errors in ULP are meaningful */
+
+    /* The whole result. */
+    ref_graph *graph;
+    int members; /* -1 unless it is a tuple */
+    ref_node *nodes[MAX_MEMBERS];
+    result_layout layout;
+    const char *memory;
+    const answer *given;
+    ref_judgement whole; /* once judge_whole has run */
+
+    /* One of its arrays, as evidence_select sets it. */
+    int member;
+    ref_node *result; /* NULL if the oracle raised an error */
+    placement output;
+    const void *block;
 } evidence;
 
-/* Judges a worker's reply of status "ok" or "raised". Sets the row's "status", and for anything
- * but a pass its "message"; a failure gets a "symptom", and a wrong value a "failure" too. */
-void judge_reply(const evidence *e, const cJSON *reply, cJSON *row);
+void evidence_select(evidence *e, int member);
+/* The elements of one array of the result, in row-major order. */
+const void *evidence_array(const evidence *e, int member);
+/* Whether the worker gave arrays of the right dtypes and shapes, and overwrote nothing. */
+bool evidence_is_well_formed(const evidence *e);
+
+/* Judges the selected array. Sets the row's "status", and for anything but a pass its "message"; a
+ * failure gets a "symptom", and a wrong value a "failure" too. */
+void judge_member(const evidence *e, cJSON *row);
 /* Removes what a failure left in a row. */
 void row_forget_verdict(cJSON *row);
 /* Sets the row's status and message, and removes any earlier "symptom". */
@@ -29,7 +46,7 @@ void row_conclude(cJSON *row, const char *status, const char *format, ...)
 
 ref_number evidence_element(const evidence *e, int64_t index);
 
-/* What a person needs to know about one element. The caller frees it. */
+/* What a person needs to know about one element. `allowed` may be NULL. The caller frees it. */
 cJSON *describe_element(const evidence *e, int64_t index, const ref_value *allowed);
 /* Like describe_element, plus the inputs that gave the element, and the bounds. */
 cJSON *describe_failure(const evidence *e, int64_t index, const ref_value *allowed);

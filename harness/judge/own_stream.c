@@ -20,9 +20,9 @@ typedef struct {
     bool is_normal;
 } draws;
 
-bool is_own_stream(const evidence *e, const cJSON *reply) {
-    return json_flag(reply, "own_stream") && (is_call_of(e->source->root, OP_random) ||
-                                              is_call_of(e->source->root, OP_standard_normal));
+bool is_own_stream(const evidence *e) {
+    return e->given->own_stream && (is_call_of(e->source->root, OP_random) ||
+                                    is_call_of(e->source->root, OP_standard_normal));
 }
 
 /* Maps a draw to a uniform value. NaN if the draw is out of range, as an unwritten one is. */

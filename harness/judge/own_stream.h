@@ -6,7 +6,7 @@
 
 /* Whether the reply has "own_stream", and the whole case is one call of `random` or
  * `standard_normal`. */
-bool is_own_stream(const evidence *e, const cJSON *reply);
+bool is_own_stream(const evidence *e);
 /* Sets the row's status. A sound generator fails with a chance below 1e-9. */
 void judge_own_stream(const evidence *e, cJSON *row);
 

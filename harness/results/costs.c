@@ -1,6 +1,7 @@
 #include "results/costs.h"
 
 #include "case/calls.h"
+#include "case/operands.h"
 #include "protocol/timing_request.h"
 
 #include <math.h>
@@ -36,15 +37,15 @@ static int64_t count_assigned(const test_case *c, int64_t *reads) {
 }
 
 void costs_add(cJSON *row, const test_case *c, const size_t *result_bytes) {
-    array_type result = c->root->type;
+    result_layout guess;
+    result_layout_guess(&guess, c);
     int64_t reads[MAX_OPERANDS] = {0};
     int64_t assigned = count_assigned(c, reads);
     if (assigned < 0)
         count_reads(c, c->root, INT64_MAX, reads);
-    double size = ref_types[result.dtype].size;
-    double bytes = assigned >= 0  ? (double)assigned * size
+    double bytes = assigned >= 0  ? (double)assigned * ref_types[c->root->type.dtype].size
                    : result_bytes ? (double)*result_bytes
-                                  : (double)ref_shape_size(&result.shape) * size;
+                                  : (double)result_layout_data_bytes(&guess);
     for (int i = 0; i < c->operand_count; i++)
         bytes += (double)reads[i] * ref_types[c->operands[i].dtype].size;
     json_set(row, "bytes", cJSON_CreateNumber(bytes));

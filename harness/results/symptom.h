@@ -9,6 +9,8 @@ typedef enum {
     /* With the status "fail": */
     SYMPTOM_WRONG_VALUES,
     SYMPTOM_WRONG_RESULT, /* most elements are nowhere near right */
+    SYMPTOM_WRONG_NORM,
+    SYMPTOM_WRONG_RESIDUAL,
     SYMPTOM_UNWRITTEN,
     SYMPTOM_OVERRUN, /* of the output */
     SYMPTOM_INPUT_CHANGED,

@@ -65,7 +65,7 @@ static bool add_case(planner *p, const char *source, planned_case entry, unsigne
     test_case *c = case_parse(source, p->trouble);
     if (!c)
         return false;
-    bool has_no_output = !case_has_one_output(c);
+    bool has_no_output = !case_has_output(c);
     bool timed_only = tables == 1U << TABLE_BENCHMARKS;
     entry.kernel_group = case_kernel_group(c);
     entry.hot = c->hot_cache;
@@ -87,7 +87,7 @@ static bool add_case(planner *p, const char *source, planned_case entry, unsigne
     }
     case_free(c);
     return !(has_no_output && timed_only) ||
-           REJECT(p->trouble, "a probe, an error or a tuple cannot be timed: %s", source);
+           REJECT(p->trouble, "a probe or an error cannot be timed: %s", source);
 }
 
 /* Variants are added after all the suites, so that a case that a suite lists explicitly belongs to

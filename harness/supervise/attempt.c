@@ -1,9 +1,11 @@
 #include "supervise/attempt.h"
 
+#include "case/calls.h"
 #include "inputs/inputs.h"
 #include "judge/bounds.h"
 #include "judge/embedded.h"
 #include "judge/known.h"
+#include "judge/whole.h"
 #include "protocol/devices.h"
 #include "results/row.h"
 #include "supervise/request.h"
@@ -20,18 +22,11 @@ void attempt_free(attempt *outcome) {
     outcome->reply = outcome->sensors = NULL;
 }
 
-/* The attempt owns the reply. Returns NULL, with the row concluded, if there is no reply to
- * judge. */
-static const cJSON *ask(worker_slot *slot, const memory_plan *plan, evidence *e, cJSON *row,
-                        attempt *outcome) {
-    worker_process *w = &slot->worker;
+/* Asks for the selected array. Returns NULL, with the row concluded, if there is no reply to judge.
+ * The attempt owns the reply. */
+static const cJSON *ask_once(worker_slot *slot, const memory_plan *plan, const evidence *e,
+                             cJSON *row, attempt *outcome) {
     attempt_free(outcome);
-    if (!shared_reserve(&w->outputs, placement_bytes(&e->output))) {
-        row_conclude(row, "not_run", "the host has no shared memory for its result");
-        return NULL;
-    }
-    e->block = w->outputs.bytes;
-    poison_output(w->outputs.bytes, placement_bytes(&e->output));
     double sampling_seconds = outcome->is_twin ? 0 : slot->settings->sampling_seconds;
     cJSON *request = request_to_run(slot, e, plan, sampling_seconds);
     const recording_options *recording = slot->settings->recording;
@@ -45,25 +40,91 @@ static const cJSON *ask(worker_slot *slot, const memory_plan *plan, evidence *e,
     const cJSON *reply = outcome->reply = slot_ask(slot, request, "ok", "raised", row);
     outcome->elapsed = clock_seconds() - started;
     outcome->sensors = sensors_stop(watch, reply);
-    outcome->result_bytes =
-        (size_t)ref_shape_size(&e->output.shape) * (size_t)ref_types[e->output.dtype].size;
     outcome->must_restart |= json_flag(reply, "restart");
     if (json_get(reply, "via") && !outcome->is_twin)
         json_set_text(row, "via", "%.200s", json_text(reply, "via"));
     return reply;
 }
 
-/* Says whether the oracle accepted the values as they are, with no excuse. */
-static bool judge(const worker_slot *slot, const evidence *e, const cJSON *reply, cJSON *row,
-                  attempt *outcome) {
-    judge_reply(e, reply, row);
-    bool accepted = !e->raises && json_is(row, "status", "pass");
+/* Has the worker write the whole result. A worker may write one array of a tuple for each
+ * request. */
+static bool ask(worker_slot *slot, const memory_plan *plan, evidence *e, answer *given, cJSON *row,
+                attempt *outcome) {
+    worker_process *w = &slot->worker;
+    if (!shared_reserve(&w->outputs, e->layout.bytes)) {
+        row_conclude(row, "not_run", "the host has no shared memory for its result");
+        return false;
+    }
+    poison_output(w->outputs.bytes, e->layout.bytes);
+    e->memory = w->outputs.bytes;
+    e->given = given;
+    outcome->result_bytes = result_layout_data_bytes(&e->layout);
+    int next = 0;
+    do {
+        evidence_select(e, next);
+        const cJSON *reply = ask_once(slot, plan, e, row, outcome);
+        if (!reply)
+            return false;
+        next = answer_add_reply(given, reply, next);
+    } while (next < e->layout.count && given->members == e->members);
+    evidence_select(e, 0);
+    return true;
+}
+
+/* Says whether the oracle accepted the array as it is, with no excuse. */
+static bool judge_array(const worker_slot *slot, const evidence *e, cJSON *row, attempt *outcome,
+                        uint64_t *has_values) {
+    judge_member(e, row);
+    bool accepted = !e->raises && !e->given->raised && json_is(row, "status", "pass");
     if (outcome->opinion)
-        advisory_weigh(outcome->opinion, e, reply, row);
-    bool has_values = !e->raises && (json_is(row, "status", "pass") || json_get(row, "failure") ||
-                                     (slot->settings->recording && json_get(reply, "changed")));
-    if (!outcome->is_twin && has_values && slot->settings->inspect)
-        slot->settings->inspect(slot->settings->inspect_context, e);
+        advisory_weigh(outcome->opinion, e, row);
+    if (json_is(row, "status", "pass") || json_get(row, "failure") || slot->settings->recording)
+        *has_values |= UINT64_C(1) << e->member;
+    if (e->members >= 0 && !json_is(row, "status", "pass")) {
+        json_set_number(row, "member", e->member);
+        json_set_text(row, "message", "in member %d of the tuple, %s", e->member,
+                      json_text(row, "message"));
+        known_mark(slot->settings->known, slot->device, row);
+    }
+    return accepted;
+}
+
+static void inspect_arrays(const run_settings *settings, evidence *e, uint64_t members) {
+    for (; members && !e->raises; members &= members - 1) {
+        evidence_select(e, __builtin_ctzll(members));
+        settings->inspect(settings->inspect_context, e);
+    }
+}
+
+/* Says whether the oracle accepted the result as it is. An excuse for one member of a tuple says
+ * nothing of the others. */
+static bool judge(const worker_slot *slot, evidence *e, cJSON *row, attempt *outcome) {
+    cJSON *first_excused = NULL;
+    uint64_t has_values = 0; /* a bit for each member */
+    bool accepted = true;
+    for (int member = 0;;) {
+        evidence_select(e, member);
+        accepted &= judge_array(slot, e, row, outcome, &has_values);
+        bool is_excused = json_is(row, "status", "fail") && !row_is_finding(row);
+        if (!(is_excused || json_is(row, "status", "pass")) || ++member >= e->layout.count)
+            break;
+        if (is_excused && !first_excused)
+            first_excused = cJSON_Duplicate(row, true);
+        row_forget_verdict(row);
+        tally_restart(e->counts);
+        if (outcome->opinion)
+            advisory_restart(outcome->opinion);
+    }
+    if (first_excused && json_is(row, "status", "pass"))
+        json_swap_members(row, first_excused);
+    cJSON_Delete(first_excused);
+    if (is_due_to_be_judged_whole(e, row) && !judge_whole(e, row)) {
+        accepted = false;
+        if (outcome->opinion)
+            advisory_weigh(outcome->opinion, e, row);
+    }
+    if (slot->settings->inspect && !outcome->is_twin && !e->given->raised)
+        inspect_arrays(slot->settings, e, has_values);
     /* A twin whose right answer is an error has no values, so it cannot reveal a lost term. */
     outcome->hidden_error =
         fmax(outcome->hidden_error,
@@ -72,17 +133,21 @@ static bool judge(const worker_slot *slot, const evidence *e, const cJSON *reply
 }
 
 bool consult_oracle(const worker_slot *slot, const ref_profile *profile, evidence *e, cJSON *row) {
-    binding bound = {or_stop(ref_graph_new(profile)), e->storage, slot->settings->seed,
-                     .member = e->member};
+    binding bound = {or_stop(ref_graph_new(profile)), e->storage, .seed = slot->settings->seed};
     const ref_error *error = ref_graph_error(bound.graph);
     ref_graph_stop_when(bound.graph, &stop_requested);
     e->graph = bound.graph;
-    e->result = case_bind(e->source, e->source->root, &bound);
-    e->members = e->result ? bound.members : -1;
+    bool is_valid = case_bind(e->source, e->source->computed, &bound);
     e->raises = error->kind ? error->kind : e->source->raises;
-    e->output = e->result && !e->raises
-                    ? place_array(ref_node_dtype(e->result), ref_node_shape(e->result), 0)
-                    : place_array(REF_BOOL, &(ref_shape){0}, 0);
+    e->members = is_valid && !e->raises ? bound.members : -1;
+    e->layout.count = 0;
+    e->layout.bytes = 0;
+    for (int i = 0; i == 0 || i < e->members; i++) {
+        const ref_node *node = e->nodes[i] = is_valid ? bound.nodes[i] : NULL;
+        result_layout_add(&e->layout, e->raises ? REF_BOOL : ref_node_dtype(node),
+                          e->raises ? &(ref_shape){0} : ref_node_shape(node));
+    }
+    evidence_select(e, 0);
     /* The oracle leaves a built-in undecided if the device's specification lacks it, and the case
      * is then unsupported. Any other failure of the oracle is assay's, and the case is not run. */
     bool is_lacking = error->kind == REF_ERROR_UNDECIDED && e->source->builtin;
@@ -91,32 +156,13 @@ bool consult_oracle(const worker_slot *slot, const ref_profile *profile, evidenc
     return error->kind < REF_ERROR_INTERNAL;
 }
 
-/* Whether nothing but the output's block is left to judge. */
-static bool is_plain_answer(const cJSON *reply, const placement *output) {
-    ref_shape shape;
-    shape.rank = json_to_integers(json_get(reply, "shape"), shape.extent, REF_MAX_RANK);
-    return json_is(reply, "status", "ok") && !json_get(reply, "members") &&
-           !json_get(reply, "own_stream") &&
-           json_is(reply, "dtype", ref_types[output->dtype].name) &&
-           ref_shape_equal(&shape, &output->shape) &&
-           cJSON_GetArraySize(json_get(reply, "changed")) == 0;
-}
-
 /* A timed case is large and nearly always right, so the oracle's fast accept is tried first. */
-static bool is_plainly_right(const evidence *e, const cJSON *reply) {
-    size_t size = (size_t)ref_types[e->output.dtype].size;
-    size_t start = (size_t)e->output.offset * size;
-    size_t end = start + (size_t)ref_shape_size(&e->output.shape) * size;
-    return !e->raises && e->members < 0 && is_plain_answer(reply, &e->output) &&
-           is_poisoned(e->block, 0, start) &&
-           is_poisoned(e->block, end, placement_bytes(&e->output) - end) &&
-           ref_fast_accept(e->result, (const char *)e->block + start);
-}
-
-static bool judge_timed(const worker_slot *slot, const evidence *e, const cJSON *reply, cJSON *row,
-                        attempt *outcome) {
-    if (!is_plainly_right(e, reply))
-        return judge(slot, e, reply, row, outcome) && is_plain_answer(reply, &e->output);
+static bool judge_timed(const worker_slot *slot, evidence *e, cJSON *row, attempt *outcome) {
+    bool is_plainly_right = evidence_is_well_formed(e);
+    for (int i = 0; i < e->layout.count && is_plainly_right; i++)
+        is_plainly_right = ref_fast_accept(e->nodes[i], evidence_array(e, i));
+    if (!is_plainly_right)
+        return judge(slot, e, row, outcome) && evidence_is_well_formed(e);
     json_set_text(row, "status", "pass");
     outcome->hidden_error = fmax(outcome->hidden_error, ref_graph_hidden_error(e->graph));
     return true;
@@ -125,38 +171,36 @@ static bool judge_timed(const worker_slot *slot, const evidence *e, const cJSON 
 /* If the verified cache has an entry for the case, the oracle runs only when the output's digest is
  * new, since even its graph can be slow to build. The digest covers the guard bands too. */
 static void run_with_cache(worker_slot *slot, const ref_profile *rules, const memory_plan *plan,
-                           evidence *e, cJSON *row, attempt *outcome) {
+                           evidence *e, answer *given, cJSON *row, attempt *outcome) {
     verified_cache *cache = slot->settings->verified;
     verified_entry *entry = verified_cache_find(cache, e->source, rules);
     pointer_list questions = {0};
     bound_witness witness;
     witness_start(&witness, rules, &questions);
     if (entry) {
-        e->output = entry->output;
-        e->members = -1;
+        e->layout = entry->layout;
+        e->members = gives_tuple(e->source->computed) ? e->layout.count : -1;
     }
-    const cJSON *reply = entry || consult_oracle(slot, &witness.profile, e, row)
-                             ? ask(slot, plan, e, row, outcome)
-                             : NULL;
-    digest bits =
-        reply ? digest_of(&cache->key, e->block, placement_bytes(&e->output)) : (digest){0};
-    outcome->is_familiar =
-        entry && is_plain_answer(reply, &e->output) && verified_cache_has_accepted(entry, &bits);
+    bool answered = (entry || consult_oracle(slot, &witness.profile, e, row)) &&
+                    ask(slot, plan, e, given, row, outcome);
+    digest bits = answered ? digest_of(&cache->key, e->memory, e->layout.bytes) : (digest){0};
+    outcome->is_familiar = entry && answered && evidence_is_well_formed(e) &&
+                           verified_cache_has_accepted(entry, &bits);
     if (entry && outcome->is_familiar) {
         json_set_text(row, "status", "pass");
         outcome->hidden_error = fmax(outcome->hidden_error, entry->hidden_error);
-    } else if (reply && (!entry || consult_oracle(slot, rules, e, row)) &&
-               judge_timed(slot, e, reply, row, outcome)) {
+    } else if (answered && (!entry || consult_oracle(slot, rules, e, row)) &&
+               judge_timed(slot, e, row, outcome)) {
         verified_cache_accept(entry ? entry
-                                    : verified_cache_add(cache, e->source, &witness, &e->output),
+                                    : verified_cache_add(cache, e->source, &witness, &e->layout),
                               &bits, ref_graph_hidden_error(e->graph));
     }
     list_free(&questions);
 }
 
 /* The oracle goes first, since a result's shape can depend on the values. */
-static void run_member(worker_slot *slot, const memory_plan *plan, evidence *e, cJSON *row,
-                       attempt *outcome) {
+static void run_and_judge(worker_slot *slot, const memory_plan *plan, evidence *e, cJSON *row,
+                          attempt *outcome) {
     device_rules rules;
     rules_for_device(&rules, slot->settings->bounds, slot->device, e->source->builtin);
     /* When measuring a library's accuracy, allow the flushing that it declares. Errors from flushed
@@ -171,40 +215,15 @@ static void run_member(worker_slot *slot, const memory_plan *plan, evidence *e, 
         e->counts->forgives = embedded_forgives_zero;
         e->counts->context = e;
     }
-    e->graph = NULL;
+    answer *given = allocate_zeroed(sizeof *given);
     if (slot->settings->verified && slot->settings->sampling_seconds > 0)
-        run_with_cache(slot, &rules.profile, plan, e, row, outcome);
-    else if (consult_oracle(slot, &rules.profile, e, row) && ask(slot, plan, e, row, outcome))
-        judge(slot, e, outcome->reply, row, outcome);
+        run_with_cache(slot, &rules.profile, plan, e, given, row, outcome);
+    else if (consult_oracle(slot, &rules.profile, e, row) &&
+             ask(slot, plan, e, given, row, outcome))
+        judge(slot, e, row, outcome);
     if (e->graph)
         ref_graph_free(e->graph);
-}
-
-/* An excuse for one member of a tuple says nothing of the others. */
-static void run_members(worker_slot *slot, const memory_plan *plan, evidence *e, cJSON *row,
-                        attempt *outcome) {
-    cJSON *first_excused = NULL;
-    for (;;) {
-        run_member(slot, plan, e, row, outcome);
-        if (e->members >= 0 && !json_is(row, "status", "pass")) {
-            json_set_number(row, "member", e->member);
-            json_set_text(row, "message", "in member %d of the tuple, %s", e->member,
-                          json_text(row, "message"));
-            known_mark(slot->settings->known, slot->device, row);
-        }
-        bool is_excused = json_is(row, "status", "fail") && !row_is_finding(row);
-        if (!(is_excused || json_is(row, "status", "pass")) || ++e->member >= e->members)
-            break;
-        if (is_excused && !first_excused)
-            first_excused = cJSON_Duplicate(row, true);
-        row_forget_verdict(row);
-        tally_restart(e->counts);
-        if (outcome->opinion)
-            advisory_restart(outcome->opinion);
-    }
-    if (first_excused && json_is(row, "status", "pass"))
-        json_swap_members(row, first_excused);
-    cJSON_Delete(first_excused);
+    free(given);
 }
 
 static void fill_and_run(worker_slot *slot, const test_case *c, const memory_plan *plan, cJSON *row,
@@ -225,7 +244,7 @@ static void fill_and_run(worker_slot *slot, const test_case *c, const memory_pla
                   .counts = outcome->counts,
                   .measured = case_sole_function(c) && c->operand_count > 0 &&
                               slot->settings->sampling_seconds == 0};
-    run_members(slot, plan, &e, row, outcome);
+    run_and_judge(slot, plan, &e, row, outcome);
 }
 
 static void run_whole(worker_slot *slot, const test_case *c, cJSON *row, attempt *outcome) {
@@ -252,7 +271,8 @@ static bool runs_in_pieces(const worker_slot *slot, const test_case *c) {
 static void run_in_pieces(worker_slot *slot, const test_case *c, cJSON *row, attempt *outcome) {
     test_case *piece = memcpy(allocate_zeroed(sizeof *c), c, sizeof *c);
     expr root = *c->root;
-    piece->root = &root;
+    piece->computed = piece->root = &root;
+    piece->results = &root.type;
     operand *o = &piece->operands[0];
     int64_t size = o->shape.extent[0];
     do {

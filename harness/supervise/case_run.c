@@ -110,16 +110,16 @@ static void after_loss(worker_slot *slot, cJSON *row) {
     if (++slot->losses < LOSSES_BEFORE_DOUBT)
         return;
     test_case *c = or_stop(case_parse(simplest_case, &trouble));
-    cJSON *answer = cJSON_CreateObject();
+    cJSON *trivial = cJSON_CreateObject();
     attempt outcome = {.is_twin = true};
-    attempt_run(slot, c, answer, &outcome);
+    attempt_run(slot, c, trivial, &outcome);
     attempt_free(&outcome);
     problem_set(&trouble, "the device no longer runs even '%s': %s", c->id,
-                json_text(answer, "message"));
-    if (row_is_failure(answer) && !json_is(answer, "status", "fail"))
+                json_text(trivial, "message"));
+    if (row_is_failure(trivial) && !json_is(trivial, "status", "fail"))
         slot_give_up(slot, trouble.message);
     slot->losses = 0;
-    cJSON_Delete(answer);
+    cJSON_Delete(trivial);
     case_free(c);
 }
 
@@ -139,6 +139,13 @@ static void add_timing(const worker_slot *slot, const test_case *c, const cJSON 
     repeats_join(slot, c, earlier, process, row);
 }
 
+static bool has_undefined_array(const test_case *c) {
+    bool found = false;
+    for (int i = 0; i < c->result_count; i++)
+        found |= c->results[i].undefined;
+    return found;
+}
+
 void case_run(worker_slot *slot, const test_case *c, const cJSON *earlier, cJSON *row) {
     attempt outcome = {0};
     if (device_is_adapted(slot->device) && (c->probe || c->width || c->index_bits))
@@ -146,7 +153,7 @@ void case_run(worker_slot *slot, const test_case *c, const cJSON *earlier, cJSON
                      "probes, and the options index and width, are only for libassay");
     else if (c->probe)
         run_probe(slot, c->probe, row);
-    else if (slot->settings->sampling_seconds > 0 && c->root->type.undefined)
+    else if (slot->settings->sampling_seconds > 0 && has_undefined_array(c))
         row_conclude(row, "unsupported", "it has no values to verify, so it cannot be timed");
     else
         attempt_run(slot, c, row, &outcome);

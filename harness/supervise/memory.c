@@ -32,10 +32,13 @@ static double usable_host_bytes(void) {
 }
 
 static void place_arrays(const test_case *c, memory_plan *plan) {
-    array_type result = c->raises ? (array_type){.dtype = REF_BOOL} : c->root->type;
-    placement output = place_array(result.dtype, &result.shape, 0);
-    plan->input_bytes = 0;
-    plan->largest = plan->output_bytes = placement_bytes(&output);
+    result_layout output;
+    result_layout_guess(&output, c);
+    plan->input_bytes = plan->largest = 0;
+    plan->output_bytes = output.bytes;
+    for (int i = 0; i < output.count; i++)
+        if (placement_bytes(&output.places[i]) > plan->largest)
+            plan->largest = placement_bytes(&output.places[i]);
     for (int i = 0; i < c->operand_count; i++) {
         plan->operands[i] =
             place_array(c->operands[i].dtype, &c->operands[i].shape, c->operands[i].layouts);

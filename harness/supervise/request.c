@@ -1,5 +1,6 @@
 #include "supervise/request.h"
 
+#include "case/calls.h"
 #include "protocol/devices.h"
 #include "protocol/expr_json.h"
 #include "protocol/timing_request.h"
@@ -11,13 +12,16 @@ cJSON *request_to_run(const worker_slot *slot, const evidence *e, const memory_p
                       double sampling_seconds) {
     const test_case *c = e->source;
     cJSON *request = new_request("run");
-    json_set(request, "expression", expr_to_json(c->root));
+    json_set(request, "expression", expr_to_json(c->computed));
     cJSON *operands = cJSON_AddObjectToObject(request, "operands");
     for (int i = 0; i < c->operand_count; i++)
         json_set(operands, (const char[]){c->operands[i].letter, '\0'},
                  placement_to_json(&plan->operands[i], plan->at[i]));
     if (!e->raises)
-        json_set(request, "output", placement_to_json(&e->output, 0));
+        json_set(request, "output", placement_to_json(&e->output, e->layout.at[e->member]));
+    cJSON *outputs = e->members >= 0 ? cJSON_AddArrayToObject(request, "outputs") : NULL;
+    for (int i = 0; i < e->members; i++)
+        cJSON_AddItemToArray(outputs, placement_to_json(&e->layout.places[i], e->layout.at[i]));
     json_set_text(request, "seed", "%" PRIu64, slot->settings->seed);
     cJSON_AddNumberToObject(request, "member", e->member);
     cJSON *options = cJSON_AddObjectToObject(request, "options");
@@ -38,10 +42,11 @@ void request_precompile(worker_slot *slot, const test_case *c) {
     cJSON *ignored = cJSON_CreateObject();
     if (!c->probe && !c->raises && memory_plan_make(c, slot->device, &plan, ignored) &&
         plan.share == 0 && slot_has_worker(slot, ignored)) {
-        array_type type = c->root->type;
-        cJSON *request = request_to_run(
-            slot, &(evidence){.source = c, .output = place_array(type.dtype, &type.shape, 0)},
-            &plan, 0);
+        evidence e = {.source = c};
+        result_layout_guess(&e.layout, c);
+        e.members = gives_tuple(c->computed) && c->result_count > 0 ? e.layout.count : -1;
+        evidence_select(&e, 0);
+        cJSON *request = request_to_run(slot, &e, &plan, 0);
         json_set_text(request, "request", "precompile");
         cJSON_Delete(slot_ask(slot, request, "ok", "raised", ignored));
     }

@@ -90,10 +90,10 @@ verified_entry *verified_cache_find(const verified_cache *cache, const test_case
 }
 
 verified_entry *verified_cache_add(verified_cache *cache, const test_case *c,
-                                   const bound_witness *witness, const placement *output) {
+                                   const bound_witness *witness, const result_layout *layout) {
     verified_entry *entry = list_add(&cache->entries, allocate_zeroed(sizeof *entry));
     *entry = (verified_entry){subject_of(c), *witness->questions,
-                              answers_of(witness->rules, witness->questions), .output = *output};
+                              answers_of(witness->rules, witness->questions), .layout = *layout};
     *witness->questions = (pointer_list){0};
     return entry;
 }

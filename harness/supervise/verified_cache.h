@@ -17,7 +17,7 @@ typedef struct {
     char *subject;
     pointer_list questions; /* the bounds that the oracle looked up */
     char *answers;
-    placement output;
+    result_layout layout;
     double hidden_error;
     pointer_list accepted; /* of digest */
 } verified_entry;
@@ -41,7 +41,7 @@ verified_entry *verified_cache_find(const verified_cache *cache, const test_case
                                     const ref_profile *rules);
 /* Takes ownership of the witness's questions. */
 verified_entry *verified_cache_add(verified_cache *cache, const test_case *c,
-                                   const bound_witness *witness, const placement *output);
+                                   const bound_witness *witness, const result_layout *layout);
 bool verified_cache_has_accepted(const verified_entry *entry, const digest *output);
 void verified_cache_accept(verified_entry *entry, const digest *output, double hidden_error);
 

@@ -40,7 +40,7 @@ static bool shares_verdict(const char *source, ref_profile rules, bound_table bo
     ref_bound bound;
     witness_start(&witness, &first_rules, &questions);
     assert_true(witness.profile.find_bound(witness.profile.context, "sin", REF_F32, &bound));
-    verified_cache_accept(verified_cache_add(cache, first, &witness, &(placement){0}),
+    verified_cache_accept(verified_cache_add(cache, first, &witness, &(result_layout){0}),
                           &accepted_bits, 0);
 
     rules.find_bound = find_bound;

@@ -9,8 +9,7 @@
 #include <cmocka.h>
 
 /* The elements of an i64 result of `a`, which is 3, 1, 3. */
-static assay_status compute(const char *source, int64_t member, int64_t *members, int64_t *result,
-                            size_t count) {
+static assay_status compute(const char *source, int64_t *result, size_t count) {
     test_case *c = or_stop(case_parse(source, &(problem){0}));
     library_binder b = {0};
     assay_array *array = NULL;
@@ -18,8 +17,7 @@ static assay_status compute(const char *source, int64_t member, int64_t *members
     assert_int_equal(
         assay_upload(b.device, ASSAY_I64, 1, &(int64_t){3}, (int64_t[]){3, 1, 3}, &b.operands['a']),
         ASSAY_OK);
-    assay_status status = members ? bind_library_member(&b, c->root, member, members, &array)
-                                  : bind_library(&b, c->root, &array);
+    assay_status status = bind_library(&b, c->root, &array);
     if (status == ASSAY_OK)
         status = assay_download(array, result, count * sizeof *result);
     assay_array_free(array);
@@ -36,16 +34,22 @@ static void every_dtype_of_the_oracle_is_one_of_libassay(void **state) {
 
 static void a_write_inside_an_expression_leaves_the_operand_alone(void **state) {
     int64_t result[3] = {0};
-    assert_int_equal(compute("assign(a, 0, 7) + a; a=i64[3]", 0, NULL, result, 3), ASSAY_OK);
+    assert_int_equal(compute("assign(a, 0, 7) + a; a=i64[3]", result, 3), ASSAY_OK);
     assert_memory_equal(result, ((int64_t[]){10, 2, 6}), sizeof result);
 }
 
 static void a_tuples_members_count_from_either_end(void **state) {
-    int64_t counts[2] = {0}, members = 0;
-    assert_int_equal(compute("unique_counts(a); a=i64[3]", -1, &members, counts, 2), ASSAY_OK);
-    assert_true(members == 2 && counts[0] == 1 && counts[1] == 2);
-    assert_int_equal(compute("unique_counts(a); a=i64[3]", 2, &members, counts, 2),
+    int64_t counts[2] = {0};
+    assert_int_equal(compute("unique_counts(a)[-1]; a=i64[3]", counts, 2), ASSAY_OK);
+    assert_true(counts[0] == 1 && counts[1] == 2);
+    assert_int_equal(compute("unique_counts(a)[2]; a=i64[3]; raises=index", counts, 2),
                      ASSAY_ERROR_INDEX);
+}
+
+static void a_long_tuple_gives_any_one_member(void **state) {
+    int64_t element = 0;
+    assert_int_equal(compute("unstack(tile(a, 100))[-2]; a=i64[3]", &element, 1), ASSAY_OK);
+    assert_int_equal(element, 1);
 }
 
 int main(void) {
@@ -53,6 +57,7 @@ int main(void) {
         cmocka_unit_test(every_dtype_of_the_oracle_is_one_of_libassay),
         cmocka_unit_test(a_write_inside_an_expression_leaves_the_operand_alone),
         cmocka_unit_test(a_tuples_members_count_from_either_end),
+        cmocka_unit_test(a_long_tuple_gives_any_one_member),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -86,29 +86,25 @@ static assay_status bind_call(library_binder *b, const call *c, int64_t member,
     return status;
 }
 
-/* Builds every member of the tuple, since any of them may raise an error. */
-static assay_status bind_tuple(library_binder *b, const expr *e, int64_t member,
-                               assay_array **result) {
-    assay_array *x[MAX_ARRAY_ARGUMENTS] = {NULL};
+assay_status bind_library_tuple(library_binder *b, const expr *e, int64_t member,
+                                assay_array *arrays[MAX_MEMBERS]) {
+    if (e->call)
+        return bind_call(b, e->call, member, arrays);
     assay_status status = ASSAY_OK;
     int count = 0;
-    for (const expr *item = e->first; item && count < MAX_ARRAY_ARGUMENTS && status == ASSAY_OK;
+    for (const expr *item = e->first; item && count < MAX_MEMBERS && status == ASSAY_OK;
          item = item->next)
-        status = bind_library(b, item, &x[count++]);
+        status = bind_library(b, item, &arrays[count++]);
     b->member = member;
-    if (status == ASSAY_OK)
-        status = binder_find_member(b, count);
-    if (status == ASSAY_OK)
-        status = library_share(x[b->member], result);
-    free_all(count, x);
-    return status;
+    return status != ASSAY_OK ? status : binder_find_member(b, count);
 }
 
-assay_status bind_library_member(library_binder *b, const expr *e, int64_t member, int64_t *count,
-                                 assay_array **result) {
-    assay_status status =
-        e->call ? bind_call(b, e->call, member, result) : bind_tuple(b, e, member, result);
-    *count = b->member_count;
+static assay_status pick_member(library_binder *b, const expr *e, assay_array **result) {
+    assay_array *arrays[MAX_MEMBERS] = {NULL};
+    assay_status status = bind_library_tuple(b, e->first, expr_integer(e->last), arrays);
+    if (status == ASSAY_OK)
+        status = library_share(arrays[b->member % MAX_MEMBERS], result);
+    free_all(MAX_MEMBERS, arrays);
     return status;
 }
 
@@ -122,7 +118,7 @@ assay_status bind_library(library_binder *b, const expr *e, assay_array **result
     if (e->kind != EXPR_INDEX)
         return binder_complain(b, ASSAY_ERROR_UNSUPPORTED, "the expression gives no array");
     if (gives_tuple(e->first))
-        return bind_library_member(b, e->first, expr_integer(e->last), &(int64_t){0}, result);
+        return pick_member(b, e, result);
     assay_array *array = NULL;
     assay_status status = bind_library(b, e->first, &array);
     if (status == ASSAY_OK)

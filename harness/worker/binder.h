@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "case/calls.h"
+#include "case/case.h"
 
 #include <assay/assay.h>
 
@@ -16,17 +17,19 @@ typedef struct {
     bool precompiles; /* only compiling, so the operands have no values */
     /* The operand that the root writes to, or NULL. Any other target is a copy. */
     const expr *in_place;
-    int64_t member, member_count; /* of the tuple that is being built */
-    const char *complaint;        /* for an error that did not come from libassay */
-    problem wording;              /* storage for a formatted complaint */
+    /* Of the tuple that is being built: the member that is wanted for certain, and their number. */
+    int64_t member, member_count;
+    const char *complaint; /* for an error that did not come from libassay */
+    problem wording;       /* storage for a formatted complaint */
 } library_binder;
 
 /* Builds the array for an expression; lazily, as far as libassay is lazy. */
 assay_status bind_library(library_binder *b, const expr *e, assay_array **result);
-/* Builds one member of a tuple, and sets `count` to the tuple's size. `member` may count from the
- * end. */
-assay_status bind_library_member(library_binder *b, const expr *e, int64_t member, int64_t *count,
-                                 assay_array **result);
+/* Builds a tuple, whose size is then `b->member_count`. Member i is `arrays[i % MAX_MEMBERS]`. A
+ * longer tuple than that has only `member`, which may count from the end. The caller frees all of
+ * `arrays`, which start as NULL. */
+assay_status bind_library_tuple(library_binder *b, const expr *e, int64_t member,
+                                assay_array *arrays[MAX_MEMBERS]);
 
 /* Leaves out the parts that are NULL. */
 assay_status bind_all(library_binder *b, int count, const expr *const *parts, assay_array **arrays);
@@ -39,7 +42,8 @@ assay_status bind_subscript(library_binder *b, const expr *e, assay_array *array
  * if it is out of range. */
 assay_status binder_find_member(library_binder *b, int64_t count);
 
-/* Makes a call, given its arrays. One that writes to an array does not set `result`. */
+/* Makes a call, given its arrays. One that writes to an array does not set `result`, and one that
+ * gives a tuple fills it as bind_library_tuple does. */
 assay_status call_library(library_binder *b, const call *c, assay_array **x, assay_array **result);
 /* The same for an elementwise function, under math=builtin. */
 assay_status call_builtin(library_binder *b, const call *c, assay_array **x, assay_array **result);

@@ -167,60 +167,46 @@ static assay_status map_custom(library_binder *b, const call *c, assay_array **r
 
 /* ---- Calls that give tuples ---- */
 
-/* Gives the wanted member of those that a call made, and frees them all. */
-static assay_status keep_member(library_binder *b, assay_status made, int count,
-                                assay_array *members[ASSAY_MAX_RANK], assay_array **result) {
-    assay_status status = made == ASSAY_OK ? binder_find_member(b, count) : made;
-    if (status == ASSAY_OK)
-        status = library_share(members[b->member], result);
-    free_all(ASSAY_MAX_RANK, members);
-    return status;
-}
-
-static assay_status meshgrid(library_binder *b, const call *c, assay_array **x,
-                             assay_array **result) {
-    assay_array *members[ASSAY_MAX_RANK] = {NULL};
-    assay_status made = assay_meshgrid(c->array_count, x, !call_item(c, "indexing"), members);
-    return keep_member(b, made, c->array_count, members, result);
-}
-
-static assay_status nonzero(library_binder *b, assay_array *array, assay_array **result) {
-    assay_array *members[ASSAY_MAX_RANK] = {NULL};
-    return keep_member(b, assay_nonzero(array, members), assay_array_rank(array), members, result);
+/* Ends a call that has made `count` arrays. */
+static assay_status tuple_of(library_binder *b, int count, assay_status made) {
+    return made == ASSAY_OK ? binder_find_member(b, count) : made;
 }
 
 /* `parts` lists ref_unique_parts, and ends with -1. */
 static assay_status unique(library_binder *b, assay_array *array, const int *parts,
-                           assay_array **result) {
-    assay_array *members[ASSAY_MAX_RANK] = {NULL};
+                           assay_array **members) {
     assay_array **wanted[4] = {NULL};
     int count = 0;
     for (; parts[count] >= 0; count++)
         wanted[parts[count]] = &members[count];
-    assay_status made = assay_unique(array, wanted[REF_VALUES], wanted[REF_INDICES],
-                                     wanted[REF_INVERSE_INDICES], wanted[REF_COUNTS]);
-    return keep_member(b, made, count, members, result);
+    return tuple_of(b, count,
+                    assay_unique(array, wanted[REF_VALUES], wanted[REF_INDICES],
+                                 wanted[REF_INVERSE_INDICES], wanted[REF_COUNTS]));
 }
 
 static assay_status broadcast_arrays(library_binder *b, const call *c, assay_array **x,
-                                     assay_array **result) {
+                                     assay_array **members) {
     int rank = 0;
     int64_t shape[ASSAY_MAX_RANK] = {0};
     assay_status status = binder_find_member(b, c->array_count);
     for (int i = 0; i < c->array_count && status == ASSAY_OK; i++)
         status = assay_broadcast_shapes(rank, shape, assay_array_rank(x[i]),
                                         assay_array_shape(x[i]), &rank, shape);
-    return status != ASSAY_OK ? status : assay_broadcast_to(x[b->member], rank, shape, result);
+    for (int i = 0; i < c->array_count && status == ASSAY_OK; i++)
+        status = assay_broadcast_to(x[i], rank, shape, &members[i]);
+    return status;
 }
 
 static assay_status unstack(library_binder *b, const call *c, assay_array *array,
-                            assay_array **result) {
+                            assay_array **members) {
     assay_array *turned = NULL;
     assay_status status = assay_moveaxis(array, 1, &(int){axis_of(c)}, &(int){0}, &turned);
     if (status == ASSAY_OK)
         status = binder_find_member(b, assay_array_shape(turned)[0]);
-    if (status == ASSAY_OK)
-        status = assay_select(turned, 0, b->member, result);
+    bool is_long = b->member_count > MAX_MEMBERS;
+    int64_t end = is_long ? b->member + 1 : b->member_count;
+    for (int64_t i = is_long ? b->member : 0; i < end && status == ASSAY_OK; i++)
+        status = assay_select(turned, 0, i, &members[i % MAX_MEMBERS]);
     assay_array_free(turned);
     return status;
 }

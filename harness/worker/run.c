@@ -27,11 +27,10 @@ typedef struct {
 typedef struct {
     library_binder binder;
     const expr *root;
-    int64_t member, members; /* of a tuple */
     bool is_tuple, is_pinned;
-    int operand_count;
+    int operand_count, output_count;
     device_block operands[MAX_OPERANDS];
-    device_block output;
+    device_block outputs[MAX_MEMBERS];
 } computation;
 
 /* The memory grows only between requests, and a mapping is kept until it does. */
@@ -84,53 +83,85 @@ static bool compare_piece(void *context, const char *piece, size_t at, size_t le
     return c->unchanged = same_bytes(piece, c->block->host + at, length);
 }
 
-static assay_status bind_root(computation *work, assay_array **result) {
-    return work->is_tuple ? bind_library_member(&work->binder, work->root, work->member,
-                                                &work->members, result)
-                          : bind_library(&work->binder, work->root, result);
+/* The caller frees the first `*count` arrays, even after a failure. */
+static assay_status bind_root(computation *work, assay_array *arrays[MAX_MEMBERS], int *count) {
+    *count = work->is_tuple ? MAX_MEMBERS : 1;
+    for (int i = 0; i < *count; i++)
+        arrays[i] = NULL;
+    return work->is_tuple ? bind_library_tuple(&work->binder, work->root, 0, arrays)
+                          : bind_library(&work->binder, work->root, arrays);
+}
+
+static assay_status write_outputs(computation *work, assay_array *const *arrays) {
+    assay_status status = ASSAY_OK;
+    for (int i = 0; i < work->output_count && status == ASSAY_OK; i++)
+        status = assay_assign(work->outputs[i].view, arrays[i]);
+    return status;
 }
 
 /* Builds the tree anew each time, so that no part of it is left evaluated from an earlier run. */
 static assay_status compute_again(void *context) {
     computation *work = context;
-    assay_array *result = NULL;
-    assay_status status = bind_root(work, &result);
+    assay_array *arrays[MAX_MEMBERS];
+    int count;
+    assay_status status = bind_root(work, arrays, &count);
     if (status == ASSAY_OK && !work->binder.in_place)
-        status = assay_assign(work->output.view, result);
-    assay_array_free(result);
+        status = write_outputs(work, arrays);
+    free_all(count, arrays);
     return status;
 }
 
-/* Says whether the result has the type and shape that the output was made for. */
-static bool describe_result(const computation *work, const assay_array *result, const cJSON *output,
-                            cJSON *reply) {
-    json_set_text(reply, "dtype", "%s", assay_dtype_name(assay_array_dtype(result)));
-    json_set(reply, "shape",
-             json_from_integers(assay_array_shape(result), assay_array_rank(result)));
-    if (work->is_tuple)
-        cJSON_AddNumberToObject(reply, "members", (double)work->members);
-    return json_is(output, "dtype", json_text(reply, "dtype")) &&
-           cJSON_Compare(json_get(output, "shape"), json_get(reply, "shape"), true);
+/* Says whether the array has the type and shape that the output was made for. */
+static bool describe_array(const assay_array *array, const placement *output, cJSON *json) {
+    ref_shape shape = {assay_array_rank(array), {0}};
+    for (int d = 0; d < shape.rank; d++)
+        shape.extent[d] = assay_array_shape(array)[d];
+    json_set_text(json, "dtype", "%s", assay_dtype_name(assay_array_dtype(array)));
+    json_set(json, "shape", json_from_integers(shape.extent, shape.rank));
+    return library_dtype(output->dtype) == assay_array_dtype(array) &&
+           ref_shape_equal(&shape, &output->shape);
+}
+
+static bool describe_result(const computation *work, assay_array *const *arrays, cJSON *reply) {
+    if (!work->is_tuple)
+        return describe_array(arrays[0], &work->outputs[0].place, reply) && work->output_count == 1;
+    bool fits = work->binder.member_count == work->output_count;
+    cJSON *results = cJSON_AddArrayToObject(reply, "results");
+    for (int i = 0; i < MAX_MEMBERS && arrays[i]; i++) {
+        cJSON *each = cJSON_CreateObject();
+        fits &= describe_array(arrays[i], &work->outputs[i].place, each);
+        cJSON_AddItemToArray(results, each);
+    }
+    return fits;
+}
+
+static assay_status upload_outputs(computation *work, const cJSON *request) {
+    const cJSON *list = json_get(request, "outputs");
+    assay_status status = ASSAY_OK;
+    for (const cJSON *each = list ? list->child : json_get(request, "output");
+         each && work->output_count < MAX_MEMBERS && status == ASSAY_OK;
+         each = list ? each->next : NULL)
+        status = upload_block(work, each, OUTPUTS_DESCRIPTOR, &work->outputs[work->output_count++]);
+    return status;
 }
 
 static assay_status compute_and_time(computation *work, const cJSON *request, cJSON *reply,
                                      bool *fits) {
     assay_device *device = work->binder.device;
-    const cJSON *output = json_get(request, "output");
-    assay_array *result = NULL;
-    assay_status status =
-        output ? upload_block(work, output, OUTPUTS_DESCRIPTOR, &work->output) : ASSAY_OK;
+    assay_array *arrays[MAX_MEMBERS];
+    int count = 0;
+    assay_status status = upload_outputs(work, request);
     assay_take_route();
     assay_take_bypassed_library();
     assay_device_reset_peak(device);
     int64_t held_bytes = assay_device_memory(device).used_bytes;
     assay_device_set_option(device, "poison", !work->binder.precompiles);
     if (status == ASSAY_OK)
-        status = bind_root(work, &result);
-    *fits = status == ASSAY_OK && describe_result(work, result, output, reply);
+        status = bind_root(work, arrays, &count);
+    *fits = status == ASSAY_OK && describe_result(work, arrays, reply);
     if (*fits)
-        status = assay_assign(work->output.view, result);
-    assay_array_free(result);
+        status = write_outputs(work, arrays);
+    free_all(count, arrays);
     assay_device_set_option(device, "poison", 0);
     assay_route route = assay_take_route();
     if (route.text[0])
@@ -179,9 +210,10 @@ static assay_status return_blocks(computation *work, const cJSON *request, cJSON
         if (!c.unchanged)
             json_add_text(changed, "%c", c.block->letter);
     }
-    return status != ASSAY_OK ? status
-                              : pinned_copy_download(work->binder.device, work->is_pinned,
-                                                     work->output.whole, work->output.host);
+    for (int i = 0; i < work->output_count && status == ASSAY_OK; i++)
+        status = pinned_copy_download(work->binder.device, work->is_pinned, work->outputs[i].whole,
+                                      work->outputs[i].host);
+    return status;
 }
 
 static assay_status set_options(assay_device *device, const cJSON *options) {
@@ -233,7 +265,6 @@ cJSON *run_reply(assay_device *device, const cJSON *request) {
     work->binder.builtin = json_is(json_get(request, "options"), "math", "builtin");
     work->binder.width = (int)json_integer(json_get(json_get(request, "options"), "width"));
     work->is_pinned = json_flag(request, "pinned");
-    work->member = json_integer(json_get(request, "member"));
     work->root = expr_from_json(&owned, json_get(request, "expression"));
     work->is_tuple = work->root && gives_tuple(work->root);
     cJSON *reply = cJSON_CreateObject();
@@ -252,7 +283,8 @@ cJSON *run_reply(assay_device *device, const cJSON *request) {
     }
     for (int i = 0; i < work->operand_count; i++)
         free_block(&work->operands[i]);
-    free_block(&work->output);
+    for (int i = 0; i < work->output_count; i++)
+        free_block(&work->outputs[i]);
     set_options(device, NULL);
     list_free(&owned);
     return reply;

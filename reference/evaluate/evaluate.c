@@ -108,6 +108,10 @@ void ref_evaluate(ref_node *node, ref_precision precision, const int64_t *indice
         for (int i = 0; i < count; i++)
             values[i] = ((const ref_value *)node->elements)[indices[i]];
         break;
+    case NODE_METHOD:
+        for (int i = 0; i < count; i++)
+            node->method->evaluate(node, precision, indices[i], &values[i]);
+        break;
     case NODE_DRAW:
         for (int i = 0; i < count; i++)
             values[i].whole = integer_exactly(drawn_value(&node->drawing, indices[i]));
@@ -117,8 +121,10 @@ void ref_evaluate(ref_node *node, ref_precision precision, const int64_t *indice
 
 bool ref_prepare(ref_graph *graph) {
     for (ref_node *node = graph->oldest; node; node = node->newer)
-        if (node->kind == NODE_REDUCE && !node->reduction.cached[REF_FAST] &&
-            !reduction_prepare(node))
+        if (node->kind == NODE_METHOD
+                ? !method_prepare(node)
+                : node->kind == NODE_REDUCE && !node->reduction.cached[REF_FAST] &&
+                      !reduction_prepare(node))
             return false;
     return true;
 }
@@ -186,7 +192,7 @@ bool ref_trace(const ref_node *node, int64_t index, const void *elements, ref_nu
         *value = ref_load(node->dtype, elements, index);
         return true;
     }
-    for (int n = 0; n < node->argument_count && node->kind != NODE_REDUCE; n++)
+    for (int n = 0; n < node->argument_count && node->kind != NODE_REDUCE && !node->method; n++)
         if (ref_trace(node->arguments[n], index, elements, value))
             return true;
     return false;

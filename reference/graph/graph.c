@@ -157,6 +157,7 @@ ref_node *node_new(ref_graph *graph, node_kind kind, ref_dtype dtype, const ref_
 void node_add_argument(ref_node *node, ref_node *argument) {
     node->arguments[node->argument_count++] = argument;
     node->undefined |= argument->undefined;
+    argument->is_needed = true;
 }
 
 void *graph_allocate(ref_graph *graph, int64_t count, size_t size) {

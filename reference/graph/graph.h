@@ -18,6 +18,7 @@ typedef enum {
     NODE_PAIR,  /* a complex number of two real ones */
     NODE_DRAW,
     NODE_PARAMETER,
+    NODE_METHOD, /* its `method` computes it as a whole */
 } node_kind;
 
 /* Turns a row-major index into a place: `first`, plus each coordinate times its stride. */
@@ -92,6 +93,20 @@ typedef struct {
     bool saturates;
 } converting;
 
+/* How a transform, a solver or a sparse operation is evaluated and judged. */
+typedef struct {
+    ref_judge_kind judged;
+    /* Computes what `evaluate` needs, and may be NULL. False if memory ran out. */
+    bool (*prepare)(ref_node *node);
+    /* NULL if the values are not unique. */
+    void (*evaluate)(const ref_node *node, ref_precision precision, int64_t index,
+                     ref_value *value);
+    /* NULL if it is judged by element. */
+    void (*judge)(ref_node *node, const void *const *arrays, ref_judgement *result);
+    /* See ref_grounds_for_refusal. May be NULL. */
+    const char *(*may_refuse)(ref_node *node);
+} node_method;
+
 struct ref_node {
     ref_graph *graph;
     ref_node *newer;
@@ -112,6 +127,10 @@ struct ref_node {
     converting converting;
     drawing drawing;
     int side; /* only for a parameter */
+    const node_method *method;
+    void *state;      /* the method's, from graph_allocate */
+    bool is_prepared; /* by the method */
+    bool is_needed;   /* its values are, by another node or for display */
     void *owned;
 };
 
@@ -219,6 +238,11 @@ static inline ref_pattern weaker_pattern(ref_pattern a, ref_pattern b) {
 }
 /* A matrix product in `dtype`, a result of working_dtype, before any rounding to 16 bits. */
 ref_node *product_new(ref_node *left, ref_node *right, ref_dtype dtype);
+
+/* A node with `state_size` bytes of zeroed state. */
+ref_node *method_node_new(ref_graph *graph, const node_method *method, ref_dtype dtype,
+                          const ref_shape *shape, size_t state_size);
+bool method_prepare(ref_node *node);
 
 /* Fills the node's cache for REF_FAST, if it is small enough to have one. False without memory. */
 bool reduction_prepare(ref_node *node);

@@ -37,8 +37,6 @@ class Computation:
         self.draw = prepare_draws(library, request) if wants_own_stream(request) else None
         if not self.draw:
             self.step = translate(library, self.root, is_root=True)
-        self.member = request["member"]
-        self.members: int | None = None
         self.places = {letter: Placement.of(each) for letter, each in request["operands"].items()}
         for place in self.places.values():
             library.dtype(place.dtype)
@@ -52,8 +50,10 @@ class Computation:
     def compute(self, operands: Operands) -> Array:
         result = self.step(operands)
         if isinstance(result, (tuple, list)):
-            self.members = len(result)
-            result = result[self.member] if self.member < len(result) else False
+            return tuple(map(self.materialize, result))
+        return self.materialize(result)
+
+    def materialize(self, result: Array) -> Array:
         if isinstance(result, (bool, int, float, complex)):
             result = self.library.xp.asarray(result, **self.library.placing)
         # libassay writes out a view's elements, so copy a view to make the work comparable.
@@ -99,14 +99,34 @@ def _deliver(work: Computation, result: Array, output: Placement) -> None:
         _elements(output.block(OUTPUTS), output)[...] = values.view(f"V{output.itemsize}")
 
 
-def _deliver_converted(work: Computation, result: Array, output: Placement) -> bool:
-    """Casts a result of the wrong dtype, if possible, so that its values can still be judged."""
-    try:
-        converted = work.library.xp.astype(result, work.library.dtype(output.dtype))
-    except (TypeError, ValueError, RuntimeError, UnsupportedError):
-        return False
-    _deliver(work, converted, output)
-    return True
+def _describe(work: Computation, array: Array, output: Placement | None) -> Message:
+    """Also writes the array, if it fits. One of the wrong dtype is cast, so that it is judged."""
+    facts: Message = {"dtype": work.library.dtype_name(array), "shape": [*array.shape]}
+    if not output or output.shape != tuple(array.shape):
+        return facts
+    if output.dtype != facts["dtype"]:
+        try:
+            array = work.library.xp.astype(array, work.library.dtype(output.dtype))
+        except (TypeError, ValueError, RuntimeError, UnsupportedError):
+            return facts
+        facts["converted"] = True
+    _deliver(work, array, output)
+    return facts
+
+
+def _answer(work: Computation, result: Array, request: Message) -> Message:
+    if not isinstance(result, tuple):
+        output = Placement.of(request["output"]) if "output" in request else None
+        return _describe(work, result, output)
+    outputs = map(Placement.of, request.get("outputs", []))
+    return {"results": [_describe(work, array, next(outputs, None)) for array in result]}
+
+
+def _fits(library: Library, result: Array, request: Message) -> bool:
+    arrays = result if isinstance(result, tuple) else (result,)
+    outputs = request.get("outputs") or ([request["output"]] if "output" in request else [])
+    given = [(library.dtype_name(array), [*array.shape]) for array in arrays]
+    return given == [(output["dtype"], output["shape"]) for output in outputs]
 
 
 def _refusal(library: Library, error: Exception, *, is_expected: bool) -> Message:
@@ -133,27 +153,20 @@ def run(library: Library, request: Message) -> Message:
         library.wait(result)
     except Exception as error:
         return _refusal(library, error, is_expected="output" not in request)
-    reply: Message = {"status": "ok", "dtype": library.dtype_name(result), "shape": [*result.shape]}
-    if work.members is not None:
-        reply["members"] = work.members
+    reply: Message = {"status": "ok"}
     if work.draw:
         reply["own_stream"] = True
     if library.via:
         reply["via"] = library.via
-    output = Placement.of(request["output"]) if "output" in request else None
-    if not output or (output.dtype, output.shape) != (reply["dtype"], tuple(result.shape)):
-        if output and output.shape == tuple(result.shape):
-            reply["converted"] = _deliver_converted(work, result, output)
-        reply["changed"] = [] if request.get("inputs") == "unchecked" else work.changed()
-        return reply
+    is_timed = "timing" in request and _fits(library, result, request)
     # A call that writes its operand may give other values the second time.
-    if work.written or "timing" not in request:
-        _deliver(work, result, output)
-    if "timing" in request:
+    if work.written or not is_timed:
+        reply |= _answer(work, result, request)
+    if is_timed:
         del result
         sampler = Sampler(library, call, request["timing"])
         reply |= sampler.measure()
         if not work.written:
-            _deliver(work, sampler.result, output)
+            reply |= _answer(work, sampler.result, request)
     reply["changed"] = [] if request.get("inputs") == "unchecked" else work.changed()
     return reply

@@ -66,11 +66,14 @@ static bool judge_tile(first_pass *p, const char *values, int64_t first) {
     if (first > 0 && memcmp(judged, values, bytes) == 0)
         return true;
     memcpy(judged, values, bytes);
-    cJSON *row = p->l->row, *reply = cJSON_CreateObject();
-    add_type(reply, p->e.output.dtype, &p->e.output.shape);
+    cJSON *row = p->l->row;
+    answer given = {.members = -1, .arrays = {{.shape = p->e.output.shape}}};
+    snprintf(given.arrays[0].dtype, sizeof given.arrays[0].dtype, "%s",
+             ref_types[p->e.output.dtype].name);
     p->e.counts->judged = 0;
-    judge_reply(&p->e, reply, row);
-    cJSON_Delete(reply);
+    evidence tile = p->e;
+    tile.given = &given;
+    judge_member(&tile, row);
     if (row_is_finding(row))
         json_set_text(row, "message", "in pass 1, from row %" PRId64 " of '%s' repeated: %s",
                       first / p->e.output.shape.extent[1], p->e.source->id,
@@ -130,7 +133,7 @@ static bool run_case(burn_device *s, load *l, const test_case *c, double *hidden
         p.element_bytes = (size_t)ref_types[p.e.output.dtype].size;
         p.tile = ref_shape_size(&p.e.output.shape);
         p.size = l->plan.rows * p.e.output.shape.extent[1];
-        p.e.block = p.block = allocate_zeroed(placement_bytes(&p.e.output));
+        p.e.block = p.e.memory = p.block = allocate_zeroed(placement_bytes(&p.e.output));
         poison_output(p.block, placement_bytes(&p.e.output));
         l->words = p.size * (int64_t)p.element_bytes / WORD_BYTES;
         l->held_bytes = prepare(&p, &plan);

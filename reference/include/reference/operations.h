@@ -22,6 +22,9 @@ ref_node *ref_arange(ref_graph *graph, ref_dtype dtype, ref_number start, ref_nu
 ref_node *ref_eye(ref_graph *graph, ref_dtype dtype, int64_t rows, int64_t columns,
                   int64_t diagonal);
 
+/* The same values, to be judged by element, as they must be in a tuple of unrelated arrays. */
+ref_node *ref_by_element(ref_node *node);
+
 ref_node *ref_permute(ref_node *node, int count, const int64_t *axes);
 /* INT64_MIN and INT64_MAX stand for the two ends. */
 ref_node *ref_slice(ref_node *node, int axis, int64_t start, int64_t stop, int64_t step);

@@ -240,6 +240,51 @@ uint64_t ref_fast_accept_f32(const ref_node *node, int64_t first, int count, con
  * ref_graph_hidden_error. */
 bool ref_fast_accept(const ref_node *node, const void *got);
 
+/* ---- Whole results ----
+ *
+ * A transform is judged by the norm of its error as well as by its elements. A factorisation or a
+ * solution is judged only by its residuals, with all the arrays of its tuple together. */
+
+typedef enum { REF_BY_ELEMENT, REF_BY_ELEMENT_AND_NORM, REF_BY_RESIDUAL } ref_judge_kind;
+
+ref_judge_kind ref_node_judge(const ref_node *node);
+/* Whether ref_evaluate takes the node. It takes one that is judged by residuals only if its values
+ * are unique and quick to find. */
+bool ref_node_has_values(const ref_node *node);
+/* Whether its elements have one right value each, so that other nodes can be built on it. */
+bool ref_node_is_unique(const ref_node *node);
+
+/* An element of one of the result's arrays, or if `member` is -1 a number. */
+typedef struct {
+    int member;
+    int64_t index;
+    bool is_conjugated;
+    long double re, im;
+} ref_factor;
+
+typedef struct {
+    ref_factor factors[3];
+    bool ends_sum;
+} ref_term;
+
+typedef struct {
+    enum { REF_RIGHT, REF_WRONG, REF_NOT_JUDGED } outcome;
+    double share;      /* the largest part of any limit that the result used */
+    char finding[512]; /* why it is not right */
+    /* Shows a wrong result without the oracle: sums of products, whose Euclidean norm should be at
+     * most `limit`. It may be empty. The graph owns it. */
+    const ref_term *terms;
+    int64_t term_count;
+    double limit;
+} ref_judgement;
+
+/* `arrays` has the row-major elements of the node, or of each member of the node's tuple. Call
+ * ref_prepare first. */
+ref_judgement ref_judge_whole(ref_node *node, const void *const *arrays);
+/* If a correct library may refuse the graph's inputs with a value error, says why: "singular", for
+ * example. Otherwise NULL. It can take cubic time. */
+const char *ref_grounds_for_refusal(ref_graph *graph);
+
 /* Frees MPFR's constants for this thread, which would otherwise outlive it. */
 void ref_release_thread(void);
 const char *ref_mpfr_version(void);

@@ -1,0 +1,45 @@
+#include "judge/whole.h"
+
+#include <math.h>
+
+/* An excuse for a dtype says nothing of the values. An excuse for single elements has already dealt
+ * with the norm. */
+bool is_due_to_be_judged_whole(const evidence *e, const cJSON *row) {
+    if (e->raises || e->given->raised || ref_node_judge(e->nodes[0]) == REF_BY_ELEMENT ||
+        ref_node_is_undefined(e->nodes[0]))
+        return false;
+    return json_is(row, "status", "pass") || json_flag(row, "values_right");
+}
+
+static void fail(const evidence *e, cJSON *row) {
+    bool by_residual = ref_node_judge(e->nodes[0]) == REF_BY_RESIDUAL;
+    const char *grounds = isfinite(e->whole.share) ? NULL : ref_grounds_for_refusal(e->graph);
+    text bounds = {0};
+    for (int i = 0; ref_graph_rule(e->graph, i); i++)
+        text_add(&bounds, "%s%s", i ? "; " : "", ref_graph_rule(e->graph, i));
+    if (grounds)
+        row_fail(row, SYMPTOM_MISSING_ERROR, "the call reported success for %s, and %s", grounds,
+                 e->whole.finding);
+    else
+        row_fail(row, by_residual ? SYMPTOM_WRONG_RESIDUAL : SYMPTOM_WRONG_NORM,
+                 "%s. The bound is %s", e->whole.finding, text_view(&bounds));
+    text_free(&bounds);
+}
+
+bool judge_whole(evidence *e, cJSON *row) {
+    const void *arrays[MAX_MEMBERS];
+    for (int i = 0; i < e->layout.count; i++)
+        arrays[i] = evidence_array(e, i);
+    e->whole = ref_prepare(e->graph)
+                   ? ref_judge_whole(e->nodes[0], arrays)
+                   : (ref_judgement){REF_NOT_JUDGED, .finding = "the oracle ran out of memory"};
+    if (e->whole.outcome != REF_RIGHT)
+        row_forget_verdict(row);
+    if (e->whole.outcome == REF_NOT_JUDGED)
+        row_conclude(row, "not_run", "%s", e->whole.finding);
+    else if (e->whole.outcome == REF_WRONG)
+        fail(e, row);
+    if (e->whole.outcome != REF_NOT_JUDGED && isfinite(e->whole.share))
+        json_set_number(row, "bound_used", ceil(e->whole.share * 1e4) / 1e4);
+    return e->whole.outcome == REF_RIGHT;
+}

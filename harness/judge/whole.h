@@ -1,0 +1,12 @@
+/* Judges a result by a norm of its error or by its residuals, all members together. */
+#ifndef HARNESS_JUDGE_WHOLE_H
+#define HARNESS_JUDGE_WHOLE_H
+
+#include "judge/judge.h"
+
+/* Whether the result has such a judge, and the row shows that its arrays are fit for it. */
+bool is_due_to_be_judged_whole(const evidence *e, const cJSON *row);
+/* Concludes the row unless the result passes. */
+bool judge_whole(evidence *e, cJSON *row);
+
+#endif
