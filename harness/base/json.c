@@ -169,6 +169,21 @@ bool json_lists(const cJSON *object, const char *key, const char *value) {
     return false;
 }
 
+void json_read_strings(const cJSON *object, const char *key, pointer_list *strings) {
+    const cJSON *each;
+    cJSON_ArrayForEach(each, json_get(object, key)) {
+        if (cJSON_IsString(each))
+            list_add(strings, string_format("%s", each->valuestring));
+    }
+}
+
+cJSON *json_new_document(const char *format) {
+    cJSON *document = cJSON_CreateObject();
+    json_set_text(document, "format", "%s", format);
+    json_set_number(document, "version", FORMAT_VERSION);
+    return document;
+}
+
 cJSON *json_set(cJSON *object, const char *key, cJSON *value) {
     if (json_get(object, key))
         cJSON_ReplaceItemInObjectCaseSensitive(object, key, value);
@@ -206,6 +221,11 @@ void json_set_text(cJSON *object, const char *key, const char *format, ...) {
     va_start(arguments, format);
     json_set(object, key, formatted_string(format, arguments));
     va_end(arguments);
+}
+
+void json_set_optional(cJSON *object, const char *key, const char *value) {
+    if (value && *value)
+        json_set_text(object, key, "%s", value);
 }
 
 void json_add_text(cJSON *array, const char *format, ...) {

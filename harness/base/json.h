@@ -29,7 +29,11 @@ bool json_flag(const cJSON *object, const char *key);
 bool json_is(const cJSON *object, const char *key, const char *value);
 /* Whether the member is a list with that string in it. */
 bool json_lists(const cJSON *object, const char *key, const char *value);
+/* Adds a copy of each string in the member, which is a list. */
+void json_read_strings(const cJSON *object, const char *key, pointer_list *strings);
 
+/* An object with "format" and this release's "version". */
+cJSON *json_new_document(const char *format);
 /* Adds the member, or replaces it. */
 cJSON *json_set(cJSON *object, const char *key, cJSON *value);
 /* Swaps the contents of two objects. Each keeps its place in its parent. */
@@ -37,6 +41,8 @@ void json_swap_members(cJSON *a, cJSON *b);
 /* Bytes that are not UTF-8, as a driver's log may have, become '?'. */
 void json_set_text(cJSON *object, const char *key, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* Does nothing if `value` is NULL or empty. */
+void json_set_optional(cJSON *object, const char *key, const char *value);
 void json_set_number(cJSON *object, const char *key, double value);
 /* The member, which is added as an empty object if it is missing. */
 cJSON *json_object_in(cJSON *owner, const char *key);

@@ -151,6 +151,14 @@ void print_line(FILE *stream, const char *lead, text *line) {
     text_free(line);
 }
 
+void print_linef(FILE *stream, const char *lead, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text line = {.bytes = format_list(format, arguments)};
+    va_end(arguments);
+    print_line(stream, lead, &line);
+}
+
 uint64_t hash_string(uint64_t earlier, const char *string) {
     uint64_t hash = earlier ^ 0xcbf29ce484222325;
     for (; *string; string++)
@@ -171,6 +179,24 @@ void *list_add(pointer_list *list, void *item) {
             or_stop(realloc(list->items, (list->count ? 2 * list->count : 1) * sizeof item));
     list->items[list->count++] = item;
     return item;
+}
+
+void *list_add_new(pointer_list *list, size_t size) {
+    return list_add(list, allocate_zeroed(size));
+}
+
+char *list_add_text(pointer_list *strings, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *string = format_list(format, arguments);
+    va_end(arguments);
+    repair_utf8(string);
+    return list_add(strings, string);
+}
+
+void list_sort(const pointer_list *list, int (*order)(const void *, const void *)) {
+    if (list->count > 1)
+        qsort(list->items, list->count, sizeof *list->items, order);
 }
 
 bool list_has_string(const pointer_list *strings, const char *string) {

@@ -49,6 +49,9 @@ void print_plain(FILE *stream, const char *string);
 /* Like print_plain, but also replaces newlines, so that no part of the text can pass for a line of
  * assay's. Leaves the text empty. */
 void print_line(FILE *stream, const char *lead, text *line);
+/* Like print_line, with a format. */
+void print_linef(FILE *stream, const char *lead, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* FNV-1a, seeded with an earlier hash or 0. Histories and exported names depend on its values. */
 uint64_t hash_string(uint64_t earlier, const char *string);
@@ -61,7 +64,19 @@ typedef struct {
     size_t count;
 } pointer_list;
 
+/* Points `item` at each of the list's items in turn. */
+#define LIST_EACH(item, list)                                                                      \
+    for (size_t item##_index = 0;                                                                  \
+         item##_index < (list).count && ((item) = (list).items[item##_index], true);               \
+         item##_index++)
+
 void *list_add(pointer_list *list, void *item);
+/* Adds a zeroed item, and returns it. */
+void *list_add_new(pointer_list *list, size_t size) __attribute__((returns_nonnull));
+/* Adds a string, and returns it. Bytes that are not UTF-8 become '?'. */
+char *list_add_text(pointer_list *strings, const char *format, ...)
+    __attribute__((format(printf, 2, 3), returns_nonnull));
+void list_sort(const pointer_list *list, int (*order)(const void *, const void *));
 bool list_has_string(const pointer_list *strings, const char *string);
 void list_free(pointer_list *list);
 

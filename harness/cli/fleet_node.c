@@ -9,16 +9,16 @@
 typedef enum exit_status node_part(const options *given, const char *directory, bool *written);
 
 static enum exit_status add_part(const options *given, node_part *part, const char *directory,
-                                 cJSON *summary) {
+                                 fleet_node *summary) {
     problem trouble = {.message = "it wrote no results; its log says why"};
     bool written;
     enum exit_status status = part(given, directory, &written);
     char *path = string_format("%s/results.json", directory);
     run_record run = {0};
     if (written && run_read(path, &run, &trouble)) {
-        node_summary_add(summary, &run);
+        node_add_run(summary, &run);
     } else {
-        json_add_text(json_get(summary, "problems"), "%s", trouble.message);
+        list_add_text(&summary->problems, "%s", trouble.message);
         status = worse_status(status, EXIT_NOT_DONE);
     }
     run_free(&run);
@@ -26,7 +26,8 @@ static enum exit_status add_part(const options *given, node_part *part, const ch
     return status;
 }
 
-static enum exit_status run_parts(const options *given, const char *directory, cJSON *summary) {
+static enum exit_status run_parts(const options *given, const char *directory,
+                                  fleet_node *summary) {
     problem trouble;
     enum exit_status status = add_part(given, run_into, directory, summary);
     if (given->minutes > 0 && !stop_requested && status != EXIT_BAD_INPUT &&
@@ -35,33 +36,32 @@ static enum exit_status run_parts(const options *given, const char *directory, c
         status = worse_status(status, add_part(given, burn_into, folder, summary));
         free(folder);
     }
-    const cJSON *each;
+    const char *message;
     if (status == EXIT_WELL)
-        cJSON_ArrayForEach(each, json_get(summary, "problems")) {
-            status = complain(EXIT_NOT_DONE, each->valuestring);
-        }
-    json_set(summary, "finished", cJSON_CreateBool(!interrupted));
-    if (!node_summary_write(directory, summary, &trouble))
+        LIST_EACH (message, summary->problems)
+            status = complain(EXIT_NOT_DONE, message);
+    summary->is_finished = !interrupted;
+    if (!node_write(directory, summary, &trouble))
         status = worse_status(status, complain(EXIT_NOT_DONE, trouble.message));
     return interrupted ? worse_status(status, EXIT_NOT_DONE) : status;
 }
 
 static bool keeps_to_plan(const options *given, problem *trouble) {
-    cJSON *plan;
+    fleet_plan plan;
     bool keeps =
         fleet_plan_read(given->output, &plan, trouble) &&
-        (!plan || fleet_plan_has_options(plan, &given->node_words) ||
+        (!plan.job_name || fleet_plan_has_options(&plan, &given->node_words) ||
          REJECT(trouble, "all nodes must do the same job, so give the options in %s/plan.json",
                 given->output));
-    cJSON_Delete(plan);
+    fleet_plan_free(&plan);
     return keeps;
 }
 
 static enum exit_status run_node(const options *given, const char *directory) {
     problem trouble;
-    cJSON *earlier = node_summary_read(directory), *summary = node_summary_new(earlier);
+    fleet_node *earlier = node_read(directory), *summary = fleet_node_new(earlier);
     enum exit_status status;
-    if (node_has_findings(earlier)) {
+    if (earlier && node_has_findings(earlier)) {
         problem_set(&trouble,
                     "%s has a finding, which a second run must not replace. After a repair, move "
                     "that folder out of the fleet",
@@ -69,12 +69,12 @@ static enum exit_status run_node(const options *given, const char *directory) {
         status = complain(EXIT_FINDINGS, trouble.message);
     } else {
         /* This first summary replaces any earlier verdict, and shows that the job has begun. */
-        status = node_summary_write(directory, summary, &trouble)
+        status = node_write(directory, summary, &trouble)
                      ? run_parts(given, directory, summary)
                      : complain(trouble.status, trouble.message);
     }
-    cJSON_Delete(earlier);
-    cJSON_Delete(summary);
+    fleet_node_free(earlier);
+    fleet_node_free(summary);
     return status;
 }
 

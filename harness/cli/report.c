@@ -1,7 +1,7 @@
 /* Finds a Python that can make the report, and hands over to it. */
 #include "base/files.h"
 #include "cli/commands.h"
-#include "commands/fleet/verdict.h"
+#include "commands/fleet/formats.h"
 #include "commands/history/history.h"
 #include "commands/report/content.h"
 #include "commands/report/folder.h"

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* 0 if the member is not a valid time. */
-static double seconds_of(const cJSON *object, const char *key) {
+/* 0 if it is not a valid time. */
+static double seconds_of(const char *time) {
     struct tm parts = {0};
-    return strptime(json_text(object, key), TIME_FORMAT, &parts) ? (double)timegm(&parts) : 0;
+    return time && strptime(time, TIME_FORMAT, &parts) ? (double)timegm(&parts) : 0;
 }
 
 void leftovers_note_replaced(cJSON *run, const char *results_path) {
@@ -23,18 +23,18 @@ void leftovers_note_replaced(cJSON *run, const char *results_path) {
     cJSON_Delete(document);
 }
 
-double leftovers_cutoff(const pointer_list *parts) {
-    double *halfway = allocate_zeroed((parts->count + 1) * sizeof *halfway);
-    for (size_t i = 0; i < parts->count; i++) {
-        double replaced = seconds_of(parts->items[i], "replaces");
-        halfway[i] = replaced > 0 ? (replaced + seconds_of(parts->items[i], "started")) / 2 : 0;
+double leftovers_cutoff(const run_dates *parts, size_t count) {
+    double *halfway = allocate_zeroed((count + 1) * sizeof *halfway);
+    for (size_t i = 0; i < count; i++) {
+        double replaced = seconds_of(parts[i].replaces);
+        halfway[i] = replaced > 0 ? (replaced + seconds_of(parts[i].started)) / 2 : 0;
     }
-    sort_doubles(halfway, parts->count);
-    double cutoff = halfway[parts->count / 2];
+    sort_doubles(halfway, count);
+    double cutoff = halfway[count / 2];
     free(halfway);
     return cutoff;
 }
 
-bool is_left_over(const cJSON *part, double cutoff) {
-    return json_get(part, "started") && seconds_of(part, "started") < cutoff;
+bool is_left_over(run_dates part, double cutoff) {
+    return part.started && seconds_of(part.started) < cutoff;
 }

@@ -8,10 +8,15 @@
 /* Call it before a run starts. If the run will replace one that passed, stores the old run's start
  * time as "replaces". */
 void leftovers_note_replaced(cJSON *run, const char *results_path);
-/* `parts` borrows objects with "started" and perhaps "replaces". If at least half have replaced a
- * pass, a new round has begun, and this returns a time between the two rounds. Otherwise returns
- * 0. */
-double leftovers_cutoff(const pointer_list *parts);
-bool is_left_over(const cJSON *part, double cutoff);
+
+/* A part's "started" and "replaces". Either may be NULL. */
+typedef struct {
+    const char *started, *replaces;
+} run_dates;
+
+/* If at least half of the parts have replaced a pass, a new round has begun, and this returns a
+ * time between the two rounds. Otherwise returns 0. */
+double leftovers_cutoff(const run_dates *parts, size_t count);
+bool is_left_over(run_dates part, double cutoff);
 
 #endif

@@ -179,16 +179,16 @@ static bool read_parts(const pointer_list *paths, part *parts, size_t *count, sc
 }
 
 static void find_leftovers(const part *parts, size_t count, scorecard *shortfalls) {
-    pointer_list runs = {0};
+    run_dates *dates = allocate_zeroed(count * sizeof *dates);
     for (size_t i = 0; i < count; i++)
-        list_add(&runs, run_of(&parts[i]));
-    double cutoff = leftovers_cutoff(&runs);
+        dates[i] = (run_dates){parts[i].run.started, json_text(parts[i].run.facts, "replaces")};
+    double cutoff = leftovers_cutoff(dates, count);
     for (const part *p = parts; p < parts + count; p++)
-        if (is_left_over(run_of(p), cutoff))
+        if (is_left_over(dates[p - parts], cutoff))
             verdict_add_problem(shortfalls,
                                 "shard %d: %s is left over from %s; the others have run again",
                                 (int)p->index, p->path, p->run.started);
-    free(runs.items);
+    free(dates);
 }
 
 cJSON *results_merge(const pointer_list *paths, problem *trouble) {

@@ -1,5 +1,7 @@
 #include "results/row.h"
 
+#include <math.h>
+
 const char *const status_names[STATUS_COUNT] = {"pass",  "fail",        "crash",  "timeout",
                                                 "error", "unsupported", "not_run"};
 
@@ -13,6 +15,7 @@ result_row row_read(const cJSON *details, table_kind table) {
         .id = json_text(details, "id"),
         .message = json_text(details, "message"),
         .cause = json_text(details, "cause"),
+        .repeat = json_text(details, "repeat"),
         .status = status < 0 ? STATUS_NOT_RUN : (row_status)status,
         .excuse = known                            ? EXCUSED_AS_KNOWN
                   : json_flag(details, "advisory") ? EXCUSED_AS_ADVISORY
@@ -20,9 +23,20 @@ result_row row_read(const cJSON *details, table_kind table) {
         .excuse_reason = json_text(known ? known : details, "reason"),
         .without = json_text(details, "without"),
         .unfinished = json_get(details, "unfinished") ? json_text(details, "unfinished") : NULL,
-        .processes = cJSON_GetArraySize(json_get(details, "processes")),
+        .is_flaky = json_flag(details, "flaky"),
+        .bytes = json_number(details, "bytes"),
+        .flops = json_number(details, "flops"),
+        .median = json_number(details, "median_s"),
+        .by_wall = json_get(details, "timer"),
         .details = (cJSON *)details,
     };
+    const cJSON *process;
+    row.fastest = row.slowest = row.median;
+    cJSON_ArrayForEach(process, json_get(details, "processes")) {
+        row.fastest = fmin(row.fastest, json_number(process, "median_s"));
+        row.slowest = fmax(row.slowest, json_number(process, "median_s"));
+        row.processes++;
+    }
     return row;
 }
 

@@ -31,13 +31,18 @@ typedef enum {
 /* The strings are borrowed from `details`, and are "" where there is nothing to say. */
 typedef struct {
     table_kind table;
-    const char *device, *suite, *id, *message, *cause;
+    const char *device, *suite, *id, *message, *cause, *repeat;
     row_status status;
     failure_excuse excuse;
     const char *excuse_reason;
     const char *without;    /* a library that the case needs and --without left out */
     const char *unfinished; /* why a timing lacks some of its processes, or NULL */
+    bool is_flaky;
+    double bytes, flops;
+    /* In seconds, or 0: the row's median, and the least and greatest of its processes' medians. */
+    double median, fastest, slowest;
     int processes;
+    bool by_wall;   /* the device's timer stands still, so the host's clock timed it */
     cJSON *details; /* the row's JSON, for what is only printed */
 } result_row;
 

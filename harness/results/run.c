@@ -31,6 +31,7 @@ run_record run_view(const cJSON *document) {
         .started = json_text(facts, "started"),
         .host = json_text(facts, "host"),
         .command = json_text(facts, "command"),
+        .assay_version = json_text(facts, "assay_version"),
         .devices = allocate_zeroed((size_t)cJSON_GetArraySize(devices) * sizeof *run.devices),
         .facts = facts,
         .document = (cJSON *)document,
@@ -42,6 +43,8 @@ run_record run_view(const cJSON *document) {
             .backend = json_text(details, "backend"),
             .name = json_text(details, "name"),
             .uuid = json_text(details, "uuid"),
+            .pci = json_text(details, "pci"),
+            .driver = json_text(details, "driver"),
             .is_gpu = json_flag(json_get(details, "capabilities"), "gpu"),
             .details = details,
         };

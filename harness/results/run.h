@@ -9,7 +9,7 @@
 #define TIME_FORMAT "%Y-%m-%dT%H:%M:%SZ"
 
 typedef struct {
-    const char *id, *backend, *name, *uuid;
+    const char *id, *backend, *name, *uuid, *pci, *driver;
     bool is_gpu;
     result_row *rows; /* its checks, and then its benchmarks */
     size_t row_count;
@@ -19,7 +19,7 @@ typedef struct {
 
 /* The strings are borrowed from the document. */
 typedef struct {
-    const char *started, *host, *command;
+    const char *started, *host, *command, *assay_version;
     run_device *devices;
     size_t device_count;
     cJSON *facts; /* the document's "run" */

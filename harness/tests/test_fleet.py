@@ -87,6 +87,14 @@ def test_an_outlier_is_slow_and_beyond_the_scatter(fleet, slow_cases):
     assert fleet.judge("--threshold", "25") == {}
 
 
+def test_an_outlier_lists_its_slowest_cases_first(fleet):
+    order = [3, 11, 0, 7, 9, 1, 10, 4, 8, 2, 6, 5]
+    fleet.add(4, ratio=lambda gpu, number: 2 ** (1 + order[number]) if gpu == 1 else 1)
+    fleet.judge(status=1)
+    slow = fleet.verdict["nodes"][3]["devices"][1]["slow"]
+    assert [each["measure"] for each in slow] == [case(number) for number in (1, 6, 4, 8, 3)]
+
+
 def test_a_fast_gpu_or_a_slower_model_is_no_outlier(fleet):
     fleet.add(4, ratio=lambda gpu, number: 0.7 if gpu == 1 else 1)
     fleet.add(9, ratio=lambda gpu, number: 3, name="Older GPU")

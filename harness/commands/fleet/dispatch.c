@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "commands/fleet/node.h"
-#include "commands/fleet/plan.h"
 #include "commands/fleet/slurm.h"
 #include "supervise/process.h"
 #include "supervise/progress.h"
@@ -21,147 +20,154 @@ static const double first_pause = 0.5, longest_pause = 30, grace_seconds = 600;
 
 typedef struct {
     const char *directory;
-    cJSON *plan;
-    const cJSON *next; /* the next of the wanted nodes to submit */
+    fleet_plan *plan;
+    const pointer_list *wanted;
+    size_t next;               /* the index of the next wanted node to submit */
+    pointer_list earlier_jobs; /* those that an earlier command left running */
     char *script;
     int active, pending, ending; /* counts of jobs; `active` includes the other two */
     int submitted;
 } dispatch;
 
-static char *make_script(const char *directory, const cJSON *plan) {
+static char *make_script(const char *directory, const fleet_plan *plan) {
     text script = {0};
     char *program = realpath("/proc/self/exe", NULL);
-    const cJSON *word;
+    const char *word;
     text_add(&script, "cd ");
-    text_add_quoted(&script, json_text(plan, "working_directory"));
+    text_add_quoted(&script, plan->working_directory);
     text_add(&script, " && exec ");
     text_add_quoted(&script, program ? program : "assay");
     text_add(&script, " fleet node -o ");
     text_add_quoted(&script, directory);
-    cJSON_ArrayForEach(word, json_get(plan, "options")) {
+    LIST_EACH (word, plan->options) {
         text_add(&script, " ");
-        text_add_quoted(&script, word->valuestring);
+        text_add_quoted(&script, word);
     }
     free(program);
     return text_take(&script);
 }
 
-static cJSON *planned(const dispatch *d, const char *name) {
-    return json_get(json_get(d->plan, "nodes"), name);
-}
-
 /* False if Slurm's limit on queued jobs means that this one must wait for our other jobs. */
-static bool submit(dispatch *d, const cJSON *node) {
+static bool submit(dispatch *d, const slurm_node *node) {
     problem trouble;
-    cJSON *entry = planned(d, node->string);
-    char *folder = node_directory(d->directory, node->string), *id = NULL;
-    if (!slurm_state_takes_jobs(json_text(node, "state")))
-        problem_set(&trouble, "it got no job, since Slurm has it as %s", json_text(node, "state"));
+    planned_node *entry = fleet_plan_add_node(d->plan, node->name);
+    char *folder = node_directory(d->directory, node->name), *id = NULL;
+    if (!slurm_state_takes_jobs(node->state))
+        problem_set(&trouble, "it got no job, since Slurm has it as %s", node->state);
     else if (directory_create(folder, &trouble))
         id = slurm_submit(d->plan, node, folder, d->script, &trouble);
     bool must_wait = !id && d->active > 0 && strstr(trouble.message, "Submit");
     if (id) {
-        json_set_text(entry, "job", "%s", id);
-        json_set_number(entry, "tries", json_number(entry, "tries") + 1);
-        cJSON_DeleteItemFromObject(entry, "trouble");
+        entry->job = list_add_text(&d->plan->strings, "%s", id);
+        entry->trouble = "";
+        entry->tries++;
         d->active++;
         d->pending++;
         d->submitted++;
     } else {
-        json_set_text(entry, "trouble", "%s", trouble.message);
+        entry->trouble = list_add_text(&d->plan->strings, "%s", trouble.message);
     }
     free(id);
     free(folder);
     return !must_wait;
 }
 
-static bool submit_more(dispatch *d, const cJSON *earlier_jobs, problem *trouble) {
-    if (!d->next)
+static bool has_more(const dispatch *d) {
+    return d->next < d->wanted->count;
+}
+
+static bool submit_more(dispatch *d, problem *trouble) {
+    if (!has_more(d))
         return true;
-    while (d->next && !interrupted &&
-           (json_get(earlier_jobs, d->next->string) || submit(d, d->next)))
-        d->next = d->next->next;
+    for (; has_more(d) && !interrupted; d->next++) {
+        const slurm_node *node = d->wanted->items[d->next];
+        if (!slurm_job_on(&d->earlier_jobs, node->name) && !submit(d, node))
+            break;
+    }
     return fleet_plan_write(d->directory, d->plan, trouble);
 }
 
-static void count_jobs(dispatch *d, const cJSON *jobs) {
-    const cJSON *job;
+static void count_jobs(dispatch *d, const pointer_list *jobs) {
+    const slurm_job *job;
     d->active = d->pending = d->ending = 0;
-    cJSON_ArrayForEach(job, jobs) {
+    LIST_EACH (job, *jobs) {
         d->active++;
-        d->pending += json_is(job, "state", "PENDING");
-        d->ending += json_is(job, "state", "COMPLETING");
+        d->pending += job->is_pending;
+        d->ending += job->is_completing;
     }
 }
 
-static bool give_up_on_pending(dispatch *d, const cJSON *jobs, double patience, problem *trouble) {
-    const cJSON *job;
-    cJSON_ArrayForEach(job, jobs) {
-        if (json_is(job, "state", "PENDING") && planned(d, job->string))
-            json_set_text(
-                planned(d, job->string), "trouble",
+static bool give_up_on_pending(dispatch *d, const pointer_list *jobs, double patience,
+                               problem *trouble) {
+    const slurm_job *job;
+    LIST_EACH (job, *jobs) {
+        planned_node *entry = fleet_plan_find_node(d->plan, job->node);
+        if (job->is_pending && entry)
+            entry->trouble = list_add_text(
+                &d->plan->strings,
                 "job %s did not start in %g minutes, and was cancelled; Slurm's reason is %s",
-                json_text(job, "job"), patience / 60, json_text(job, "reason"));
+                job->id, patience / 60, job->reason);
     }
     return slurm_cancel_pending(d->plan, trouble) &&
            fleet_plan_write(d->directory, d->plan, trouble);
 }
 
-/* Waits, and returns the current jobs. NULL if the controller stays unreachable. */
-static cJSON *poll_after(const dispatch *d, double pause, problem *trouble) {
-    cJSON *jobs = NULL;
+/* Waits, and lists the current jobs. Fails if the controller stays unreachable. */
+static bool poll_after(const dispatch *d, double pause, pointer_list *jobs, problem *trouble) {
+    bool is_listed = false;
     for (double deadline = clock_seconds() + grace_seconds;
-         !jobs && !interrupted && clock_seconds() < deadline;) {
+         !is_listed && !interrupted && clock_seconds() < deadline;) {
         for (double until = clock_seconds() + pause; !interrupted && clock_seconds() < until;)
             usleep(TICK_MICROSECONDS);
-        jobs = slurm_jobs(d->plan, trouble);
+        is_listed = slurm_list_jobs(d->plan, jobs, trouble);
     }
-    return jobs;
+    return is_listed;
 }
 
-static bool wait_for_all(dispatch *d, const cJSON *earlier_jobs, double patience, progress *shown,
-                         problem *trouble) {
+static bool wait_for_all(dispatch *d, double patience, progress *shown, problem *trouble) {
     double last_start = clock_seconds(), last_work = last_start;
-    bool is_well = submit_more(d, earlier_jobs, trouble);
-    while (is_well && !interrupted && (d->active > 0 || d->next) &&
+    bool is_well = submit_more(d, trouble);
+    while (is_well && !interrupted && (d->active > 0 || has_more(d)) &&
            clock_seconds() < last_work + grace_seconds) {
         int pending = d->pending;
-        cJSON *jobs = poll_after(
-            d, fmin(first_pause + (clock_seconds() - shown->started) / 20, longest_pause), trouble);
-        is_well = jobs || interrupted;
-        if (jobs)
-            count_jobs(d, jobs);
+        pointer_list jobs = {0};
+        double pause = fmin(first_pause + (clock_seconds() - shown->started) / 20, longest_pause);
+        bool is_listed = poll_after(d, pause, &jobs, trouble);
+        is_well = is_listed || interrupted;
+        if (is_listed)
+            count_jobs(d, &jobs);
         /* While any of our jobs runs, the pending ones may only be waiting for a limit on running
          * jobs. */
         if (d->pending != pending || d->pending == 0 || d->active - d->ending > d->pending)
             last_start = clock_seconds();
         if (d->active == 0 || d->active > d->ending)
             last_work = clock_seconds();
-        if (jobs && clock_seconds() > last_start + patience)
-            is_well = give_up_on_pending(d, jobs, patience, trouble);
-        cJSON_Delete(jobs);
-        shown->done = (size_t)fmax(cJSON_GetArraySize(earlier_jobs) + d->submitted - d->active, 0);
+        if (is_listed && clock_seconds() > last_start + patience)
+            is_well = give_up_on_pending(d, &jobs, patience, trouble);
+        list_free(&jobs);
+        shown->done = (size_t)fmax((int)d->earlier_jobs.count + d->submitted - d->active, 0);
         progress_show(shown);
-        is_well = is_well && submit_more(d, earlier_jobs, trouble);
+        is_well = is_well && submit_more(d, trouble);
     }
     return is_well && (!interrupted || REJECT(trouble, "the wait was stopped"));
 }
 
-bool fleet_dispatch(const char *directory, cJSON *plan, const cJSON *wanted, double patience,
-                    problem *trouble) {
-    cJSON *earlier_jobs = slurm_jobs(plan, trouble);
-    if (!earlier_jobs)
+bool fleet_dispatch(const char *directory, fleet_plan *plan, const pointer_list *wanted,
+                    double patience, problem *trouble) {
+    dispatch d = {directory, plan, .wanted = wanted};
+    if (!slurm_list_jobs(plan, &d.earlier_jobs, trouble))
         return false;
-    dispatch d = {directory, plan, wanted->child, .script = make_script(directory, plan)};
-    count_jobs(&d, earlier_jobs);
-    size_t total = (size_t)d.active;
-    for (const cJSON *node = wanted->child; node; node = node->next)
-        total += !json_get(earlier_jobs, node->string);
+    d.script = make_script(directory, plan);
+    count_jobs(&d, &d.earlier_jobs);
+    size_t total = d.earlier_jobs.count;
+    const slurm_node *node;
+    LIST_EACH (node, *wanted)
+        total += !slurm_job_on(&d.earlier_jobs, node->name);
     progress shown;
     progress_start(&shown, "nodes whose job has ended", total, 0);
-    bool is_well = wait_for_all(&d, earlier_jobs, patience, &shown, trouble);
+    bool is_well = wait_for_all(&d, patience, &shown, trouble);
     progress_end(&shown);
-    cJSON_Delete(earlier_jobs);
+    list_free(&d.earlier_jobs);
     free(d.script);
     return is_well;
 }

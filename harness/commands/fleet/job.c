@@ -40,8 +40,7 @@ static void set_sorted(cJSON *job, const char *key, const cJSON *owner,
         if (cJSON_IsString(each))
             list_add(&words, (char *)(plain ? plain(each->valuestring) : each->valuestring));
     }
-    if (words.count > 1)
-        qsort(words.items, words.count, sizeof *words.items, compare_strings);
+    list_sort(&words, compare_strings);
     json_set(job, key, json_from_strings(&words));
     free(words.items);
 }
@@ -64,73 +63,69 @@ void job_add_run(cJSON *job, const run_record *run) {
     set_sorted(job, "without", run->facts, NULL);
 }
 
-cJSON *job_of_plan(const cJSON *plan) {
+static void list_planned_devices(const fleet_plan *plan, pointer_list *names) {
     static const char option[] = "--device=";
-    cJSON *job = cJSON_CreateObject(), *devices = cJSON_AddArrayToObject(job, "devices");
-    const cJSON *word;
-    cJSON_ArrayForEach(word, json_get(plan, "options")) {
-        if (strncmp(word->valuestring, option, strlen(option)) == 0)
-            json_add_text(devices, "%s", portable_device(word->valuestring + strlen(option)));
-    }
-    return job;
+    const char *word;
+    LIST_EACH (word, plan->options)
+        if (strncmp(word, option, strlen(option)) == 0)
+            list_add_text(names, "%s", portable_device(word + strlen(option)));
 }
 
-bool job_takes_all_gpus(const cJSON *job, bool has_gpu) {
+job_scope job_scope_of(const fleet_node *node, const fleet_plan *plan, bool has_gpu) {
     static const char *const all_cards[] = {"cuda",  "opencl", "cupy",    "torch:cuda",
                                             "torch", "jax",    "jax:cuda"};
-    bool takes_all = cJSON_GetArraySize(json_get(job, "devices")) == 0;
-    const cJSON *each;
-    cJSON_ArrayForEach(each, json_get(job, "devices")) {
-        const char *name = cJSON_IsString(each) ? each->valuestring : "";
+    pointer_list names = {0};
+    if (node->job)
+        json_read_strings(node->job, "devices", &names);
+    else
+        list_planned_devices(plan, &names);
+    job_scope scope = {names.count == 0, names.count == 0};
+    const char *name;
+    LIST_EACH (name, names) {
+        bool is_all = find_name(name, all_cards, COUNT_OF(all_cards)) >= 0;
+        bool is_numbered = is_digits(selector_of(name));
         /* A name such as opencl:nvidia takes all GPUs. One such as opencl:pocl matches none, so the
          * name counts only if the fleet has a GPU. */
-        bool is_by_name =
-            strncmp(name, "opencl:", strlen("opencl:")) == 0 && !is_digits(selector_of(name));
-        takes_all |=
-            find_name(name, all_cards, COUNT_OF(all_cards)) >= 0 || (is_by_name && has_gpu);
+        bool is_by_name = strncmp(name, "opencl:", strlen("opencl:")) == 0 && !is_numbered;
+        scope.takes_all_gpus |= is_all || (is_by_name && has_gpu);
+        /* A device named by number is taken to be a GPU, since a CPU device gets that number when
+         * the GPU's driver is missing. */
+        scope.needs_gpu |= is_all || is_numbered;
     }
-    return takes_all;
+    list_free(&names);
+    return scope;
 }
 
-bool job_needs_gpu(const cJSON *job) {
-    bool needs = job_takes_all_gpus(job, false);
-    const cJSON *each;
-    /* A device named by number is taken to be a GPU, since a CPU device gets that number when the
-     * GPU's driver is missing. */
-    cJSON_ArrayForEach(each, json_get(job, "devices")) {
-        needs |= cJSON_IsString(each) && is_digits(selector_of(each->valuestring));
-    }
-    return needs;
+static bool has_finished_job(const fleet_node *node) {
+    return node->is_finished && node->job;
 }
 
-static const cJSON *finished_job(const cJSON *node) {
-    return json_flag(node, "finished") ? json_get(node, "job") : NULL;
-}
-
-static const cJSON *node_of_commonest_job(const cJSON *nodes) {
-    const cJSON *commonest = NULL, *node;
-    cJSON *counts = cJSON_CreateObject();
+/* NULL if no node has finished a job. */
+static const fleet_node *node_of_commonest_job(const pointer_list *nodes) {
+    const fleet_node *commonest = NULL, *node;
+    counter counts = {0};
     double most = 0;
-    cJSON_ArrayForEach(node, nodes) {
-        char *key = finished_job(node) ? cJSON_PrintUnformatted(finished_job(node)) : NULL;
-        double count = key ? json_number(counts, key) + 1 : 0;
-        if (key)
-            json_set_number(counts, key, count);
-        commonest = count > most ? node : commonest;
-        most = count > most ? count : most;
+    LIST_EACH (node, *nodes) {
+        if (!has_finished_job(node))
+            continue;
+        char *key = or_stop(cJSON_PrintUnformatted(node->job));
+        if (++*counter_at(&counts, key) > most) {
+            commonest = node;
+            most++;
+        }
         free(key);
     }
-    cJSON_Delete(counts);
+    list_free(&counts);
     return commonest;
 }
 
-void jobs_compare(const cJSON *nodes) {
-    const cJSON *usual = node_of_commonest_job(nodes), *node;
-    cJSON_ArrayForEach(node, nodes) {
-        problem trouble;
-        if (finished_job(node) &&
-            !same_members(finished_job(node), finished_job(usual), job_keys, "the", &trouble))
-            json_add_text(json_get(node, "problems"), "its job differs from that of %s: %s",
-                          json_text(usual, "host"), trouble.message);
-    }
+void jobs_compare(const pointer_list *nodes) {
+    const fleet_node *usual = node_of_commonest_job(nodes);
+    fleet_node *node;
+    problem trouble;
+    LIST_EACH (node, *nodes)
+        if (usual && has_finished_job(node) &&
+            !same_members(node->job, usual->job, job_keys, "the", &trouble))
+            list_add_text(&node->problems, "its job differs from that of %s: %s", usual->host,
+                          trouble.message);
 }

@@ -1,24 +1,26 @@
-/* What a node was asked to do. Nodes are comparable only if it was the same.
+/* What a node was asked to do. Nodes are comparable only if it was the same. A job stays JSON,
+ * since it is only compared and shown:
  *
  *   {"level", "seed", "strict", "minutes", "devices", "suites", "suite_files", "patterns", "cases",
  *    "without"} */
 #ifndef HARNESS_COMMANDS_FLEET_JOB_H
 #define HARNESS_COMMANDS_FLEET_JOB_H
 
-#include "results/run.h"
+#include "commands/fleet/node.h"
+#include "commands/fleet/plan.h"
 
 /* Adds the options that one of the node's runs recorded. */
 void job_add_run(cJSON *job, const run_record *run);
-/* A job with only its "devices", for a node that has not reported. */
-cJSON *job_of_plan(const cJSON *plan);
+/* Gives a problem to each node whose job is not the commonest. */
+void jobs_compare(const pointer_list *nodes);
 
-/* Whether the job selects every GPU, so that their number can be checked. `has_gpu` says whether
- * any node of the fleet has one. */
-bool job_takes_all_gpus(const cJSON *job, bool has_gpu);
-/* Whether the job counts as not done on a node without a GPU. */
-bool job_needs_gpu(const cJSON *job);
+typedef struct {
+    bool takes_all_gpus; /* so their number can be checked */
+    bool needs_gpu;      /* it counts as not done on a node without one */
+} job_scope;
 
-/* Gives a problem to each of the verdict's nodes whose "job" is not the commonest. */
-void jobs_compare(const cJSON *nodes);
+/* Goes by the plan if the node has recorded no job. `has_gpu` says whether any node of the fleet
+ * has one. */
+job_scope job_scope_of(const fleet_node *node, const fleet_plan *plan, bool has_gpu);
 
 #endif

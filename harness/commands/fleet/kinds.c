@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ENOUGH_PEERS = 5, ENOUGH_CASES = 5, KEPT_SLOW = 5 };
+enum { ENOUGH_PEERS = 5, ENOUGH_CASES = 5 };
 
 static const double least_score = 3.5, false_alarms = 0.01, least_scatter = 0.001;
 /* Below this a time is mostly the launch, which the host decides. */
@@ -16,72 +16,80 @@ static const double least_seconds = 20e-6;
  * degraded link halves them. */
 static const double link_threshold = 0.3;
 
-/* The centre and scatter of the logarithms of costs. A cost is a time, or the inverse of a rate. */
-typedef struct {
-    double centre, scatter;
-    int count;
-} yardstick;
+double log_cost(double figure, bool is_rate) {
+    return is_rate ? -log(figure) : log(figure);
+}
 
-typedef struct {
-    char *name;
-    bool is_rate;
-    double *costs; /* by device, with NaN for none */
-    size_t capacity;
-    yardstick own;
-} measure;
-
-typedef struct {
-    pointer_list devices; /* borrowed */
-    pointer_list measures;
-    size_t next; /* where the next search of `measures` starts */
-} kind;
-
-static measure *measure_named(kind *k, const char *name, bool is_rate) {
+/* Devices list their measures in the same order, so the search starts after the last match. */
+static measure *find_measure(gpu_kind *k, const char *name, bool is_rate) {
     for (size_t tried = 0; tried < k->measures.count; tried++) {
-        measure *m = k->measures.items[k->next++ % k->measures.count];
+        measure *m = k->measures.items[k->next_measure++ % k->measures.count];
         if (m->is_rate == is_rate && same_string(m->name, name))
             return m;
     }
-    measure *added = list_add(&k->measures, allocate_zeroed(sizeof *added));
-    *added = (measure){string_format("%s", name), .is_rate = is_rate};
-    k->next = 0;
-    return added;
+    return NULL;
+}
+
+measure *kind_measure(gpu_kind *kind, const char *name, bool is_rate) {
+    measure *m = find_measure(kind, name, is_rate);
+    if (!m) {
+        m = list_add_new(&kind->measures, sizeof *m);
+        *m = (measure){string_format("%s", name), .is_rate = is_rate};
+        kind->next_measure = 0;
+    }
+    return m;
 }
 
 static double cost_of(const measure *m, size_t device) {
     return device < m->capacity ? m->costs[device] : NAN;
 }
 
-static void add_costs(kind *k, const cJSON *figures, bool is_rate) {
+/* Empties `figures`, which are those of the kind's last device. */
+static void add_costs(gpu_kind *k, counter *figures, bool is_rate) {
     size_t device = k->devices.count - 1;
-    const cJSON *each;
-    cJSON_ArrayForEach(each, figures) {
-        if (!each->string || !cJSON_IsNumber(each) ||
-            !(each->valuedouble > 1e-30 && each->valuedouble < 1e39))
+    const named_number *each;
+    LIST_EACH (each, *figures) {
+        if (!(each->value > 1e-30 && each->value < 1e39))
             continue;
-        measure *m = measure_named(k, each->string, is_rate);
+        measure *m = kind_measure(k, each->name, is_rate);
         if (device >= m->capacity) {
             m->costs = or_stop(realloc(m->costs, 2 * (device + 1) * sizeof *m->costs));
             while (m->capacity < 2 * (device + 1))
                 m->costs[m->capacity++] = NAN;
         }
-        m->costs[device] = log(each->valuedouble) * (is_rate ? -1 : 1);
+        m->costs[device] = log_cost(each->value, is_rate);
     }
+    list_free(figures);
 }
 
-static bool are_alike(const cJSON *a, const cJSON *b) {
-    return json_is(a, "backend", json_text(b, "backend")) &&
-           json_is(a, "name", json_text(b, "name"));
+static gpu_kind *find_kind(const pointer_list *kinds, const char *backend, const char *name,
+                           bool by_wall) {
+    gpu_kind *k;
+    LIST_EACH (k, *kinds)
+        if (same_string(k->backend, backend) && same_string(k->name, name) && k->by_wall == by_wall)
+            return k;
+    return NULL;
 }
 
-void kinds_add(pointer_list *kinds, const cJSON *reported, cJSON *device) {
-    kind *k = NULL;
-    for (size_t i = 0; i < kinds->count && !k; i++)
-        k = are_alike(((kind *)kinds->items[i])->devices.items[0], device) ? kinds->items[i] : NULL;
-    k = k ? k : list_add(kinds, allocate_zeroed(sizeof *k));
+gpu_kind *kinds_find_or_add(pointer_list *kinds, const char *backend, const char *name,
+                            bool by_wall) {
+    gpu_kind *k = find_kind(kinds, backend, name, by_wall);
+    if (!k) {
+        k = list_add_new(kinds, sizeof *k);
+        *k =
+            (gpu_kind){string_format("%s", backend), string_format("%s", name), .by_wall = by_wall};
+    }
+    return k;
+}
+
+void kinds_add(pointer_list *kinds, fleet_device *device) {
+    gpu_kind *k = kinds_find_or_add(kinds, device->backend, device->name, device->by_wall);
     list_add(&k->devices, device);
-    add_costs(k, json_get(reported, "seconds"), false);
-    add_costs(k, json_get(reported, "rates"), true);
+    add_costs(k, &device->seconds, false);
+    add_costs(k, &device->rates, true);
+    for (device_fact fact = 0; fact < FACT_COUNT; fact++)
+        if (device->facts[fact])
+            ++*counter_at(&k->facts[fact], device->facts[fact]);
 }
 
 /* The median, and the standard deviation as estimated from the median absolute deviation. */
@@ -100,38 +108,38 @@ static yardstick yardstick_of(const double *costs, size_t size) {
 }
 
 /* A few cards may agree in one case by luck, so no case counts as steadier than the typical one. */
-static void make_yardsticks(const kind *k) {
+static void make_yardsticks(const gpu_kind *k) {
     double *scatters = allocate_zeroed((k->measures.count + 1) * sizeof *scatters);
     int cases = 0;
     for (size_t i = 0; i < k->measures.count; i++) {
         measure *m = k->measures.items[i];
-        m->own = yardstick_of(m->costs, m->capacity);
-        if (!m->is_rate && m->own.centre >= log(least_seconds))
-            scatters[cases++] = m->own.scatter;
+        m->usual = yardstick_of(m->costs, m->capacity);
+        if (!m->is_rate && m->usual.centre >= log(least_seconds))
+            scatters[cases++] = m->usual.scatter;
     }
     double typical = spread_of(scatters, cases).median;
     for (size_t i = 0; i < k->measures.count; i++) {
         measure *m = k->measures.items[i];
-        m->own.scatter = m->is_rate ? m->own.scatter : fmax(m->own.scatter, typical);
+        m->usual.scatter = m->is_rate ? m->usual.scatter : fmax(m->usual.scatter, typical);
     }
     free(scatters);
 }
 
-static yardstick yardstick_from(const cJSON *stored, bool is_rate) {
-    double median = json_number(stored, "median");
-    return median > 0 ? (yardstick){log(median) * (is_rate ? -1 : 1),
-                                    fmax(json_number(stored, "scatter"), least_scatter),
-                                    (int)fmin(json_number(stored, "count"), 1e9)}
-                      : (yardstick){0};
+/* Its count is 0 if the reference lacks the measure. */
+static yardstick yardstick_in(gpu_kind *reference, const measure *m) {
+    const measure *stored = find_measure(reference, m->name, m->is_rate);
+    yardstick y = stored ? stored->usual : (yardstick){0};
+    y.scatter = fmax(y.scatter, least_scatter);
+    return y;
 }
 
 typedef struct {
-    const kind *k;
+    const gpu_kind *k;
     const char *against;
     double tests;
 } outlier_test;
 
-/* Adds an outlying measure to the device's "slow" list, which keeps the slowest few. With too few
+/* Adds an outlying measure to the device, which keeps the slowest few. With too few
  * peers to estimate a scatter, only the threshold applies. */
 static void weigh(const outlier_test *t, size_t device, const char *name, double excess,
                   yardstick y, double threshold) {
@@ -140,23 +148,17 @@ static void weigh(const outlier_test *t, size_t device, const char *name, double
         (y.count >= ENOUGH_PEERS &&
          (score < least_score || student_tail(score, y.count - 1) * t->tests > false_alarms)))
         return;
-    cJSON *entry = t->k->devices.items[device];
-    cJSON *list =
-        json_get(entry, "slow") ? json_get(entry, "slow") : cJSON_AddArrayToObject(entry, "slow");
-    cJSON *slow = cJSON_CreateObject();
-    json_set_text(slow, "measure", "%s", name);
-    json_set_number(slow, "ratio", exp(excess));
-    json_set_text(slow, "against", "%s", t->against);
+    fleet_device *outlier = t->k->devices.items[device];
+    slow_measure added = {name, t->against, exp(excess)};
     int place = 0;
-    for (const cJSON *each = list->child; each && json_number(each, "ratio") >= exp(excess);
-         each = each->next)
+    while (place < outlier->slow_count && outlier->slow[place].ratio >= added.ratio)
         place++;
-    cJSON_InsertItemInArray(list, place, slow);
-    cJSON_DeleteItemFromArray(list, KEPT_SLOW);
-}
-
-static void note_ratio(cJSON *device, const char *key, double excess) {
-    json_set_number(device, key, fmax(exp(excess), json_number(device, key)));
+    if (place == KEPT_SLOW)
+        return;
+    outlier->slow_count += outlier->slow_count < KEPT_SLOW;
+    for (int i = outlier->slow_count - 1; i > place; i--)
+        outlier->slow[i] = outlier->slow[i - 1];
+    outlier->slow[place] = added;
 }
 
 /* A card that is a little slow in everything may stand out in no single case. */
@@ -167,25 +169,25 @@ static void weigh_all_cases(const outlier_test *t, double *sums, const int *coun
         sums[d] = counts[d] >= ENOUGH_CASES ? sums[d] / counts[d] : NAN;
     yardstick y = yardstick_of(sums, size);
     for (size_t d = 0; d < size; d++) {
+        fleet_device *device = t->k->devices.items[d];
         if (!isnan(sums[d]))
-            note_ratio(t->k->devices.items[d], "typical_ratio", sums[d]);
+            device->typical_ratio = fmax(device->typical_ratio, exp(sums[d]));
         weigh(t, d, "the mean of all cases", sums[d], y, threshold);
     }
 }
 
 /* Compares the cards of a kind with each other or, if `stored` is not NULL, with that kind in a
  * reference. Returns whether there was anything to compare. */
-static bool compare(const kind *k, const cJSON *stored, gate_rules *rules) {
+static bool compare(const gpu_kind *k, gpu_kind *stored, gate_rules *rules) {
     size_t size = k->devices.count;
-    const outlier_test t = {k, stored ? "the reference" : "its like",
+    const outlier_test t = {k, stored ? AGAINST_REFERENCE : "its like",
                             (double)size * (double)(k->measures.count + 1)};
     double *sums = allocate_zeroed((size + 1) * sizeof *sums);
     int *counts = allocate_zeroed((size + 1) * sizeof *counts);
     bool any = false;
     for (size_t i = 0; i < k->measures.count; i++) {
         const measure *m = k->measures.items[i];
-        const cJSON *figures = json_get(stored, m->is_rate ? "rates" : "seconds");
-        yardstick y = stored ? yardstick_from(json_get(figures, m->name), m->is_rate) : m->own;
+        yardstick y = stored ? yardstick_in(stored, m) : m->usual;
         double threshold = fmax(rules_threshold(rules, m->name),
                                 m->is_rate && strstr(m->name, "pinned") ? link_threshold : 0);
         if (y.count < (stored ? 1 : ENOUGH_PEERS) || (!m->is_rate && y.centre < log(least_seconds)))
@@ -197,7 +199,8 @@ static bool compare(const kind *k, const cJSON *stored, gate_rules *rules) {
                 continue;
             sums[d] += m->is_rate ? 0 : excess;
             counts[d] += !m->is_rate;
-            note_ratio(k->devices.items[d], "worst_ratio", excess);
+            fleet_device *device = k->devices.items[d];
+            device->worst_ratio = fmax(device->worst_ratio, exp(excess));
             if (m->is_rate || y.count >= ENOUGH_PEERS)
                 weigh(&t, d, m->name, excess, y, threshold);
         }
@@ -208,80 +211,50 @@ static bool compare(const kind *k, const cJSON *stored, gate_rules *rules) {
     return any;
 }
 
-static void add_medians(cJSON *entry, const kind *k) {
-    cJSON *rates = cJSON_AddObjectToObject(entry, "rates");
-    cJSON *seconds = cJSON_AddObjectToObject(entry, "seconds");
-    for (size_t i = 0; i < k->measures.count; i++) {
-        const measure *m = k->measures.items[i];
-        cJSON *figures = cJSON_AddObjectToObject(m->is_rate ? rates : seconds, m->name);
-        json_set_number(figures, "median", exp(m->own.centre * (m->is_rate ? -1 : 1)));
-        json_set_number(figures, "scatter", m->own.scatter);
-        json_set_number(figures, "count", m->own.count);
+static void find_differences(const gpu_kind *k, fleet_device *device) {
+    for (device_fact fact = 0; fact < FACT_COUNT; fact++) {
+        const char *own = device->facts[fact];
+        const named_number *usual;
+        LIST_EACH (usual, k->facts[fact])
+            if (own && *own && 2 * usual->value > (double)k->devices.count &&
+                !same_string(own, usual->name))
+                list_add_text(&device->differences, "%s %s, where most have %s", fact_names[fact],
+                              own, usual->name);
     }
 }
 
-/* How many devices have each value of each fact. */
-static cJSON *count_facts(const kind *k) {
-    cJSON *facts = cJSON_CreateObject();
-    const cJSON *fact;
-    for (size_t d = 0; d < k->devices.count; d++) {
-        cJSON_ArrayForEach(fact, json_get(k->devices.items[d], "facts")) {
-            if (!fact->string || !cJSON_IsString(fact))
-                continue;
-            cJSON *counts = json_object_in(facts, fact->string);
-            json_set_number(counts, fact->valuestring, json_number(counts, fact->valuestring) + 1);
-        }
+void kinds_judge(const pointer_list *kinds, const pointer_list *reference, gate_rules *rules) {
+    gpu_kind *k;
+    LIST_EACH (k, *kinds) {
+        gpu_kind *stored = reference ? find_kind(reference, k->backend, k->name, k->by_wall) : NULL;
+        make_yardsticks(k);
+        k->against_peers = compare(k, NULL, rules);
+        k->against_reference = stored && compare(k, stored, rules);
+        fleet_device *device;
+        LIST_EACH (device, k->devices)
+            find_differences(k, device);
     }
-    return facts;
 }
 
-static void mark_differences(cJSON *device, const cJSON *facts, size_t size) {
-    const cJSON *fact, *usual;
-    cJSON_ArrayForEach(fact, facts) {
-        const char *own = json_text(json_get(device, "facts"), fact->string);
-        cJSON_ArrayForEach(usual, fact) {
-            if (!*own || 2 * usual->valuedouble <= (double)size || same_string(own, usual->string))
-                continue;
-            cJSON *list = json_get(device, "differs");
-            json_add_text(list ? list : cJSON_AddArrayToObject(device, "differs"),
-                          "%s %s, where most have %s", fact->string, own, usual->string);
+void kind_describe(const gpu_kind *kind, text *words) {
+    text_add(words, "%s under %s%s", kind->name, kind->backend,
+             kind->by_wall ? " (wall time)" : "");
+}
+
+void kinds_free(pointer_list *kinds) {
+    gpu_kind *k;
+    LIST_EACH (k, *kinds) {
+        measure *m;
+        LIST_EACH (m, k->measures) {
+            free(m->name);
+            free(m->costs);
         }
-    }
-    cJSON_DeleteItemFromObject(device, "facts");
-}
-
-static void add_kind(cJSON *list, const kind *k, const cJSON *reference, gate_rules *rules) {
-    const cJSON *stored = json_get(reference, "kinds") ? json_get(reference, "kinds")->child : NULL;
-    while (stored && !are_alike(stored, k->devices.items[0]))
-        stored = stored->next;
-    cJSON *entry = json_add_object(list);
-    json_set_text(entry, "backend", "%s", json_text(k->devices.items[0], "backend"));
-    json_set_text(entry, "name", "%s", json_text(k->devices.items[0], "name"));
-    json_set_number(entry, "count", (double)k->devices.count);
-    make_yardsticks(k);
-    cJSON *against = cJSON_AddArrayToObject(entry, "against");
-    if (compare(k, NULL, rules))
-        json_add_text(against, "each other");
-    if (stored && compare(k, stored, rules))
-        json_add_text(against, AGAINST_REFERENCE);
-    const cJSON *facts = json_set(entry, "facts", count_facts(k));
-    for (size_t d = 0; d < k->devices.count; d++)
-        mark_differences(k->devices.items[d], facts, k->devices.count);
-    add_medians(entry, k);
-}
-
-cJSON *kinds_judge(pointer_list *kinds, const cJSON *reference, gate_rules *rules) {
-    cJSON *list = cJSON_CreateArray();
-    for (size_t i = 0; i < kinds->count; i++) {
-        kind *k = kinds->items[i];
-        add_kind(list, k, reference, rules);
-        for (size_t j = 0; j < k->measures.count; j++) {
-            free(((measure *)k->measures.items[j])->name);
-            free(((measure *)k->measures.items[j])->costs);
-        }
+        for (device_fact fact = 0; fact < FACT_COUNT; fact++)
+            list_free(&k->facts[fact]);
         list_free(&k->measures);
         free(k->devices.items);
+        free(k->backend);
+        free(k->name);
     }
     list_free(kinds);
-    return list;
 }

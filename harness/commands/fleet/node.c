@@ -7,6 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *const state_names[STATE_COUNT] = {"pass",       "failed",     "outlier",
+                                              "unreported", "incomplete", "missing"};
+const char *const fact_names[FACT_COUNT] = {"driver", "assay", "compute units", "memory",
+                                            "VBIOS",  "ECC",   "power limit"};
+
 char *node_directory(const char *fleet_directory, const char *name) {
     return string_format("%s/nodes/%s", fleet_directory, name);
 }
@@ -23,206 +28,218 @@ bool is_same_node(const char *host, const char *in_reference) {
     return strncmp(host, in_reference, length) == 0 && (!host[length] || host[length] == '.');
 }
 
-bool node_has_uuid(const cJSON *node, const char *uuid) {
-    const cJSON *device;
-    cJSON_ArrayForEach(device, json_get(node, "devices")) {
-        if (json_is(device, "uuid", uuid))
-            return true;
+static void add_once(pointer_list *strings, const char *string) {
+    if (*string && !list_has_string(strings, string))
+        list_add_text(strings, "%s", string);
+}
+
+fleet_node *fleet_node_new(const fleet_node *earlier) {
+    fleet_node *node = allocate_zeroed(sizeof *node);
+    node->job = cJSON_CreateObject();
+    if (!earlier)
+        return node;
+    const char *uuid;
+    const fleet_device *device;
+    LIST_EACH (uuid, earlier->earlier_gpus)
+        add_once(&node->earlier_gpus, uuid);
+    LIST_EACH (device, earlier->devices)
+        if (device->is_gpu)
+            add_once(&node->earlier_gpus, device->uuid);
+    return node;
+}
+
+void fleet_node_free(fleet_node *node) {
+    if (!node)
+        return;
+    fleet_device *device;
+    LIST_EACH (device, node->devices) {
+        list_free(&device->findings);
+        list_free(&device->seconds);
+        list_free(&device->rates);
+        list_free(&device->differences);
     }
+    list_free(&node->devices);
+    list_free(&node->left_out);
+    list_free(&node->file_bytes);
+    list_free(&node->problems);
+    list_free(&node->earlier_gpus);
+    list_free(&node->strings);
+    cJSON_Delete(node->job);
+    free(node);
+}
+
+const char *node_keep(fleet_node *node, const char *string) {
+    return list_add_text(&node->strings, "%s", string);
+}
+
+fleet_device *node_add_device(fleet_node *node) {
+    fleet_device *device = list_add_new(&node->devices, sizeof *device);
+    *device = (fleet_device){"", "", "", "", "", .cases = NAN};
+    return device;
+}
+
+bool node_has_uuid(const fleet_node *node, const char *uuid) {
+    const fleet_device *device;
+    LIST_EACH (device, node->devices)
+        if (same_string(device->uuid, uuid))
+            return true;
     return false;
 }
 
-int count_gpus_under(const cJSON *node, const char *backend) {
+int node_count_gpus(const fleet_node *node, const char *backend) {
     int count = 0;
-    const cJSON *device;
-    cJSON_ArrayForEach(device, json_get(node, "devices")) {
-        count += json_flag(device, "gpu") && json_is(device, "backend", backend);
-    }
+    const fleet_device *device;
+    LIST_EACH (device, node->devices)
+        count += device->is_gpu && same_string(device->backend, backend);
     return count;
 }
 
-bool node_has_findings(const cJSON *summary) {
-    const cJSON *device;
-    cJSON_ArrayForEach(device, json_get(summary, "devices")) {
-        if (cJSON_GetArraySize(json_get(device, "findings")) > 0)
+bool node_has_findings(const fleet_node *node) {
+    const fleet_device *device;
+    LIST_EACH (device, node->devices)
+        if (device->findings.count)
             return true;
-    }
     return false;
 }
 
-static void add_once(cJSON *summary, const char *list, const char *string) {
-    if (string && *string && !json_lists(summary, list, string))
-        json_add_text(json_get(summary, list), "%s", string);
+bool node_is_missing(const fleet_node *node) {
+    return node->state == STATE_MISSING || node->state == STATE_INCOMPLETE;
 }
 
-cJSON *node_summary_new(const cJSON *earlier) {
-    cJSON *summary = cJSON_CreateObject();
-    const cJSON *each;
-    json_set_text(summary, "format", NODE_FORMAT);
-    json_set_number(summary, "version", 1);
-    cJSON_AddFalseToObject(summary, "finished");
-    cJSON_AddArrayToObject(summary, "problems");
-    cJSON_AddObjectToObject(summary, "job");
-    cJSON_AddObjectToObject(summary, "left_out");
-    cJSON_AddArrayToObject(summary, "earlier_gpus");
-    cJSON_AddArrayToObject(summary, "devices");
-    cJSON_ArrayForEach(each, json_get(earlier, "earlier_gpus")) {
-        add_once(summary, "earlier_gpus", each->valuestring);
-    }
-    cJSON_ArrayForEach(each, json_get(earlier, "devices")) {
-        if (json_flag(each, "gpu"))
-            add_once(summary, "earlier_gpus", json_text(each, "uuid"));
-    }
-    return summary;
-}
-
-static void add_facts(cJSON *facts, const cJSON *run, const cJSON *device) {
-    const cJSON *can = json_get(device, "capabilities"), *nvml = json_get(device, "nvml");
-    json_set_text(facts, "driver", "%s", json_text(device, "driver"));
-    json_set_text(facts, "assay", "%s", json_text(run, "assay_version"));
-    json_set_text(facts, "compute units", "%.0f", json_number(can, "compute_units"));
-    json_set_text(facts, "memory", "%.0f GiB", ldexp(json_number(can, "memory_bytes"), -30));
+static void set_facts(fleet_node *node, const char **facts, const run_record *run,
+                      const run_device *from) {
+    const cJSON *can = json_get(from->details, "capabilities");
+    const cJSON *nvml = json_get(from->details, "nvml");
+    pointer_list *kept = &node->strings;
+    facts[FACT_DRIVER] = node_keep(node, from->driver);
+    facts[FACT_ASSAY] = node_keep(node, run->assay_version);
+    facts[FACT_COMPUTE_UNITS] = list_add_text(kept, "%.0f", json_number(can, "compute_units"));
+    facts[FACT_MEMORY] =
+        list_add_text(kept, "%.0f GiB", ldexp(json_number(can, "memory_bytes"), -30));
     if (json_get(nvml, "vbios"))
-        json_set_text(facts, "VBIOS", "%s", json_text(nvml, "vbios"));
+        facts[FACT_VBIOS] = node_keep(node, json_text(nvml, "vbios"));
     if (json_get(nvml, "ecc"))
-        json_set_text(facts, "ECC", "%s", json_flag(nvml, "ecc") ? "on" : "off");
+        facts[FACT_ECC] = json_flag(nvml, "ecc") ? "on" : "off";
     if (json_get(nvml, "power_limit_w"))
-        json_set_text(facts, "power limit", "%.0f W", json_number(nvml, "power_limit_w"));
+        facts[FACT_POWER_LIMIT] = list_add_text(kept, "%.0f W", json_number(nvml, "power_limit_w"));
 }
 
 /* The UUID must match too: if a card vanishes between the run and the burn, another gets its
  * number. */
-static bool is_entry_of(const cJSON *entry, const run_device *device) {
-    return json_is(entry, "id", device->id) && json_is(entry, "uuid", device->uuid);
+static bool is_same_device(const fleet_device *device, const run_device *other) {
+    return same_string(device->id, other->id) && same_string(device->uuid, other->uuid);
 }
 
-static cJSON *entry_for(cJSON *summary, const run_device *device) {
-    static const char *const keys[] = {"id", "backend", "name", "uuid", "pci"};
-    cJSON *entry;
-    cJSON_ArrayForEach(entry, json_get(summary, "devices")) {
-        if (is_entry_of(entry, device))
-            return entry;
-    }
-    entry = json_add_object(json_get(summary, "devices"));
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (*json_text(device->details, keys[i]))
-            json_set_text(entry, keys[i], "%s", json_text(device->details, keys[i]));
-    cJSON_AddBoolToObject(entry, "gpu", device->is_gpu);
-    cJSON_AddTrueToObject(entry, "judged");
-    cJSON_AddObjectToObject(entry, "facts");
-    cJSON_AddArrayToObject(entry, "findings");
-    cJSON_AddObjectToObject(entry, "seconds");
-    cJSON_AddObjectToObject(entry, "rates");
-    return entry;
+static fleet_device *device_for(fleet_node *node, const run_device *from) {
+    fleet_device *device;
+    LIST_EACH (device, node->devices)
+        if (is_same_device(device, from))
+            return device;
+    device = node_add_device(node);
+    device->id = node_keep(node, from->id);
+    device->backend = node_keep(node, from->backend);
+    device->name = node_keep(node, from->name);
+    device->uuid = node_keep(node, from->uuid);
+    device->pci = node_keep(node, from->pci);
+    device->is_gpu = from->is_gpu;
+    device->is_judged = true;
+    return device;
 }
 
-static void add_finding(cJSON *findings, const result_row *row) {
+static fleet_finding *finding_for(fleet_node *node, fleet_device *device, const result_row *row) {
     const char *cause = *row->cause ? row->cause : row->id;
-    cJSON *finding = findings->child;
-    while (finding && !json_is(finding, "cause", cause))
-        finding = finding->next;
-    if (!finding) {
-        finding = json_add_object(findings);
-        json_set_text(finding, "cause", "%s", cause);
-        json_set_text(finding, "id", "%s", row->id);
-        json_set_text(finding, "message", "%s", row->message);
-        json_set_text(finding, "repeat", "%s", json_text(row->details, "repeat"));
-    }
-    json_set_number(finding, "cases", json_number(finding, "cases") + 1);
+    fleet_finding *finding;
+    LIST_EACH (finding, device->findings)
+        if (same_string(finding->cause, cause))
+            return finding;
+    finding = list_add_new(&device->findings, sizeof *finding);
+    *finding = (fleet_finding){node_keep(node, cause), node_keep(node, row->id),
+                               node_keep(node, row->message), node_keep(node, row->repeat), 0};
+    return finding;
 }
 
-/* Takes the fastest process: a slow card is slow in every process, while noise slows only some. */
-static double fastest_process(const cJSON *row) {
-    double least = json_number(row, "median_s");
-    const cJSON *process;
-    cJSON_ArrayForEach(process, json_get(row, "processes")) {
-        least = fmin(least, json_number(process, "median_s"));
-    }
-    return least;
-}
-
-static void add_row(cJSON *entry, const result_row *row) {
-    const cJSON *burn = json_get(row->details, "burn");
+static void add_row(fleet_node *node, fleet_device *device, const result_row *row) {
     if (row_standing_of(row) == ROW_FINDING)
-        add_finding(json_get(entry, "findings"), row);
+        finding_for(node, device, row)->cases++;
     if (row->status != STATUS_PASS)
         return;
-    if (fastest_process(row->details) > 0)
-        json_set_number(json_get(entry, "seconds"), row->id, fastest_process(row->details));
+    /* A slow card is slow in every process, while noise slows only some. */
+    if (row->fastest > 0)
+        *counter_at(&device->seconds, row->id) = row->fastest;
     /* Rates of copies between cards are left out, since they depend on how each pair is wired. */
+    const cJSON *burn = json_get(row->details, "burn");
     if (json_number(burn, "per_s") > 0 && !json_get(burn, "from"))
-        json_set_number(json_get(entry, "rates"), row->id, json_number(burn, "per_s"));
+        *counter_at(&device->rates, row->id) = json_number(burn, "per_s");
 }
 
 /* Adds only the rates, except for pageable uploads. The other ceilings measure the host more than
  * the card. */
-static void add_ceilings(cJSON *rates, const cJSON *device) {
+static void add_ceilings(fleet_device *device, const cJSON *ceilings) {
     const cJSON *each;
-    cJSON_ArrayForEach(each, json_get(device, "ceilings")) {
+    cJSON_ArrayForEach(each, ceilings) {
         if (each->string && strstr(each->string, "_per_s") && !strstr(each->string, "pageable") &&
             cJSON_IsNumber(each))
-            json_set_number(rates, each->string, each->valuedouble);
+            *counter_at(&device->rates, each->string) = each->valuedouble;
     }
 }
 
-static void add_device(cJSON *summary, const run_record *run, const run_device *device) {
-    cJSON *entry = entry_for(summary, device);
-    size_t judged = device->row_count - device->counts[ROW_LEFT_OUT];
-    add_facts(json_get(entry, "facts"), run->facts, device->details);
-    add_ceilings(json_get(entry, "rates"), device->details);
-    for (size_t i = 0; i < device->row_count; i++)
-        add_row(entry, &device->rows[i]);
-    if (judged == 0 || device->counts[ROW_NOT_SHOWN] > 0)
-        json_set(entry, "judged", cJSON_CreateFalse());
+static void add_device(fleet_node *node, const run_record *run, const run_device *from) {
+    fleet_device *device = device_for(node, from);
+    size_t judged = from->row_count - from->counts[ROW_LEFT_OUT];
+    set_facts(node, device->facts, run, from);
+    add_ceilings(device, json_get(from->details, "ceilings"));
+    for (size_t i = 0; i < from->row_count; i++)
+        add_row(node, device, &from->rows[i]);
+    device->is_judged &= judged > 0 && from->counts[ROW_NOT_SHOWN] == 0;
     /* A burn's rows are not counted, since their number depends on the number of cards. */
     if (!same_string(run->command, "burn"))
-        json_set_number(entry, "cases", (double)judged);
+        device->cases = (double)judged;
 }
 
-static void add_scores(cJSON *summary, const run_record *run) {
+static void add_scores(fleet_node *node, const run_record *run) {
     scorecard scores = {0};
     run_weigh(run, &scores);
     verdict_decide(&scores);
-    for (size_t i = 0; i < scores.problems.count; i++)
-        add_once(summary, "problems", scores.problems.items[i]);
+    const char *message;
+    const caveat *left_out;
+    LIST_EACH (message, scores.problems)
+        add_once(&node->problems, message);
     if (json_get(run->facts, "shard"))
-        add_once(summary, "problems", "its results are only a shard of a run");
-    cJSON *left_out = json_get(summary, "left_out");
-    for (size_t i = 0; i < scores.caveats.count; i++) {
-        const caveat *each = scores.caveats.items[i];
-        json_set_number(left_out, each->words,
-                        json_number(left_out, each->words) + (double)each->cases);
-    }
+        add_once(&node->problems, "its results are only a shard of a run");
+    LIST_EACH (left_out, scores.caveats)
+        *counter_at(&node->left_out, left_out->words) += (double)left_out->cases;
     verdict_free(&scores);
 }
 
-void node_summary_add(cJSON *summary, const run_record *run) {
-    const run_device *end = run->devices + run->device_count;
-    const cJSON *each;
-    if (!json_get(summary, "started"))
-        json_set_text(summary, "started", "%s", run->started);
+static bool run_has_device(const run_record *run, const fleet_device *device) {
+    for (size_t i = 0; i < run->device_count; i++)
+        if (is_same_device(device, &run->devices[i]))
+            return true;
+    return false;
+}
+
+void node_add_run(fleet_node *node, const run_record *run) {
+    if (!node->dates.started)
+        node->dates.started = node_keep(node, run->started);
     if (json_get(run->facts, "replaces"))
-        json_set_text(summary, "replaces", "%s", json_text(run->facts, "replaces"));
-    if (json_get(run->facts, "expect"))
-        json_set(summary, "counted", cJSON_CreateTrue());
-    job_add_run(json_get(summary, "job"), run);
-    add_scores(summary, run);
-    cJSON_ArrayForEach(each, json_get(summary, "devices")) {
-        const run_device *device = run->devices;
-        while (device < end && !is_entry_of(each, device))
-            device++;
-        if (device == end)
-            json_add_text(json_get(summary, "problems"), "%s %s was gone when the burn began",
-                          json_text(each, "id"), json_text(each, "uuid"));
-    }
-    for (const run_device *device = run->devices; device < end; device++)
-        add_device(summary, run, device);
-    cJSON_ArrayForEach(each, json_get(summary, "earlier_gpus")) {
+        node->dates.replaces = node_keep(node, json_text(run->facts, "replaces"));
+    node->has_own_count |= json_get(run->facts, "expect") != NULL;
+    job_add_run(node->job, run);
+    add_scores(node, run);
+    const fleet_device *device;
+    LIST_EACH (device, node->devices)
+        if (!run_has_device(run, device))
+            list_add_text(&node->problems, "%s %s was gone when the burn began", device->id,
+                          device->uuid);
+    for (size_t i = 0; i < run->device_count; i++)
+        add_device(node, run, &run->devices[i]);
+    const char *uuid;
+    LIST_EACH (uuid, node->earlier_gpus) {
         char *message = string_format("its GPU %s was there in an earlier run, and is gone; if it "
                                       "was replaced, move the node's folder away",
-                                      each->valuestring);
-        if (!node_has_uuid(summary, each->valuestring))
-            add_once(summary, "problems", message);
+                                      uuid);
+        if (!node_has_uuid(node, uuid))
+            add_once(&node->problems, message);
         free(message);
     }
 }

@@ -3,119 +3,95 @@
 
 enum { SHOWN_FINDINGS = 3, SHOWN_SLOW = 2 };
 
-static void print_indented(FILE *stream, text *line) {
-    print_line(stream, "    ", line);
+static const char indent[] = "    ";
+
+static void print_reasons(FILE *stream, const fleet_device *device) {
+    for (size_t i = 0; i < device->findings.count && i < SHOWN_FINDINGS; i++) {
+        const fleet_finding *finding = device->findings.items[i];
+        print_linef(stream, indent, "%s, %.0f %s: %s", finding->cause, finding->cases,
+                    finding->cases == 1 ? "case" : "cases", finding->message);
+    }
+    if (device->findings.count > SHOWN_FINDINGS)
+        print_linef(stream, indent, "and %zu more findings",
+                    device->findings.count - SHOWN_FINDINGS);
+    for (int i = 0; i < device->slow_count && i < SHOWN_SLOW; i++)
+        print_linef(stream, indent, "%.0f%% slower than %s in %s",
+                    100 * (device->slow[i].ratio - 1), device->slow[i].against,
+                    device->slow[i].measure);
+    const char *difference;
+    LIST_EACH (difference, device->differences)
+        print_linef(stream, indent, "it has %s", difference);
 }
 
-static void print_reasons(FILE *stream, const cJSON *device) {
-    text line = {0};
-    const cJSON *each;
-    int shown = 0;
-    cJSON_ArrayForEach(each, json_get(device, "findings")) {
-        if (shown++ >= SHOWN_FINDINGS)
-            continue;
-        double cases = json_number(each, "cases");
-        text_add(&line, "%s, %.0f %s: %s", json_text(each, "cause"), cases,
-                 cases == 1 ? "case" : "cases", json_text(each, "message"));
-        print_indented(stream, &line);
-    }
-    if (shown > SHOWN_FINDINGS)
-        fprintf(stream, "    and %d more findings\n", shown - SHOWN_FINDINGS);
-    for (shown = 0;
-         shown < SHOWN_SLOW && (each = cJSON_GetArrayItem(json_get(device, "slow"), shown));
-         shown++) {
-        text_add(&line, "%.0f%% slower than %s in %s", 100 * (json_number(each, "ratio") - 1),
-                 json_text(each, "against"), json_text(each, "measure"));
-        print_indented(stream, &line);
-    }
-    cJSON_ArrayForEach(each, json_get(device, "differs")) {
-        text_add(&line, "it has %s", each->valuestring);
-        print_indented(stream, &line);
-    }
-}
-
-static void print_node(FILE *stream, const cJSON *node) {
-    const char *host = json_text(node, "host");
-    text line = {0};
-    const cJSON *each;
+static void print_node(FILE *stream, const fleet_node *node) {
+    static const char *const leads[] = {[STATE_FAILED] = "FAILED      ",
+                                        [STATE_OUTLIER] = "OUTLIER     ",
+                                        [STATE_UNREPORTED] = "UNREPORTED  "};
+    const fleet_device *device;
     int nameless = 0;
-    cJSON_ArrayForEach(each, json_get(node, "devices")) {
-        bool has_name = json_get(each, "id") || json_get(each, "uuid");
+    LIST_EACH (device, node->devices) {
+        bool has_name = *device->id || *device->uuid;
         nameless += !has_name;
-        if (!has_name || json_is(each, "state", "pass"))
+        if (!has_name || device->state == STATE_PASS)
             continue;
-        text_add(&line, "%s", host);
-        for (const char *const *key = (const char *[]){"id", "uuid", "name", NULL}; *key; key++)
-            text_add(&line, "%s%s", json_get(each, *key) ? "  " : "", json_text(each, *key));
-        print_line(stream,
-                   json_is(each, "state", "failed")    ? "FAILED      "
-                   : json_is(each, "state", "outlier") ? "OUTLIER     "
-                                                       : "UNREPORTED  ",
-                   &line);
-        print_reasons(stream, each);
+        print_linef(stream, leads[device->state], "%s%s%s%s%s%s%s", node->host,
+                    *device->id ? "  " : "", device->id, *device->uuid ? "  " : "", device->uuid,
+                    *device->name ? "  " : "", device->name);
+        print_reasons(stream, device);
     }
-    if (nameless) {
-        text_add(&line, "%s  %d %s, of unknown UUID", host, nameless,
-                 nameless == 1 ? "GPU" : "GPUs");
-        print_line(stream, "UNREPORTED  ", &line);
-    }
-    cJSON_ArrayForEach(each, json_get(node, "problems")) {
-        text_add(&line, "%s: %s", host, each->valuestring);
-        print_line(stream, json_is(node, "state", "missing") ? "MISSING     " : "PROBLEM     ",
-                   &line);
-    }
-    if (json_get(node, "tries") && !fleet_node_is_missing(node)) {
-        text_add(&line, "%s took %.0f tries", host, json_number(node, "tries"));
-        print_line(stream, "note: ", &line);
-    }
+    if (nameless)
+        print_linef(stream, leads[STATE_UNREPORTED], "%s  %d %s, of unknown UUID", node->host,
+                    nameless, nameless == 1 ? "GPU" : "GPUs");
+    const char *message;
+    LIST_EACH (message, node->problems)
+        print_linef(stream, node->state == STATE_MISSING ? "MISSING     " : "PROBLEM     ",
+                    "%s: %s", node->host, message);
+    if (node->tries > 1 && !node_is_missing(node))
+        print_linef(stream, "note: ", "%s took %d tries", node->host, node->tries);
 }
 
-static void print_kind(FILE *stream, const cJSON *kind) {
+static void print_kind(FILE *stream, const gpu_kind *kind) {
     text line = {0};
-    const cJSON *fact, *each;
-    text_add(&line, "%.0f x %s under %s", json_number(kind, "count"), json_text(kind, "name"),
-             json_text(kind, "backend"));
-    cJSON_ArrayForEach(each, json_get(kind, "against")) {
-        text_add(&line, "%s %s", each->prev->next ? " and" : ", held against", each->valuestring);
-    }
+    text_add(&line, "%zu x ", kind->devices.count);
+    kind_describe(kind, &line);
+    if (kind->against_peers)
+        text_add(&line, ", held against " AGAINST_PEERS);
+    if (kind->against_reference)
+        text_add(&line, "%s " AGAINST_REFERENCE, kind->against_peers ? " and" : ", held against");
     print_line(stream, "", &line);
-    cJSON_ArrayForEach(fact, json_get(kind, "facts")) {
-        if (cJSON_GetArraySize(fact) < 2)
+    for (device_fact fact = 0; fact < FACT_COUNT; fact++) {
+        const counter *values = &kind->facts[fact];
+        if (values->count < 2)
             continue;
-        text_add(&line, "they differ in %s:", fact->string);
-        cJSON_ArrayForEach(each, fact) {
-            text_add(&line, " %d with %s%s", each->valueint, each->string, each->next ? "," : "");
+        text_add(&line, "they differ in %s:", fact_names[fact]);
+        for (size_t i = 0; i < values->count; i++) {
+            const named_number *each = values->items[i];
+            text_add(&line, "%s %.0f with %s", i ? "," : "", each->value, each->name);
         }
-        print_indented(stream, &line);
+        print_line(stream, indent, &line);
     }
 }
 
-void fleet_print(FILE *stream, const cJSON *verdict) {
-    text line = {0};
-    const cJSON *each;
-    cJSON_ArrayForEach(each, json_get(verdict, "kinds")) {
-        print_kind(stream, each);
-    }
-    cJSON_ArrayForEach(each, json_get(verdict, "nodes")) {
-        print_node(stream, each);
-    }
-    cJSON_ArrayForEach(each, json_get(verdict, "notes")) {
-        text_add(&line, "%s", each->valuestring);
-        print_line(stream, "note: ", &line);
-    }
+void fleet_print(FILE *stream, const fleet_verdict *verdict) {
+    const gpu_kind *kind;
+    const fleet_node *node;
+    const char *note;
+    LIST_EACH (kind, verdict->kinds)
+        print_kind(stream, kind);
+    LIST_EACH (node, verdict->nodes)
+        print_node(stream, node);
+    LIST_EACH (note, verdict->notes)
+        print_linef(stream, "note: ", "%s", note);
     const char *heading = "\nTo drain those nodes (assay has not run these):\n";
-    cJSON_ArrayForEach(each, json_get(verdict, "nodes")) {
-        if (!json_get(each, "drain"))
+    LIST_EACH (node, verdict->nodes) {
+        if (!node->drain_command)
             continue;
         fputs(heading, stream);
         heading = "";
-        text_add(&line, "%s", json_text(each, "drain"));
-        print_line(stream, "  ", &line);
+        print_linef(stream, "  ", "%s", node->drain_command);
     }
-    if (json_get(verdict, "retry")) {
-        text_add(&line, "%s", json_text(verdict, "retry"));
-        print_line(stream, "\nTo run only the nodes that are missing or incomplete:\n  ", &line);
-    }
-    text_add(&line, "%s", json_text(verdict, "summary"));
-    print_line(stream, "\n", &line);
+    if (verdict->retry_command)
+        print_linef(stream, "\nTo run only the nodes that are missing or incomplete:\n  ", "%s",
+                    verdict->retry_command);
+    print_linef(stream, "\n", "%s", verdict->summary);
 }

@@ -4,6 +4,7 @@
 #include "commands/fleet/node.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,7 +45,7 @@ static bool next_line(char **rest, const char **fields, int count) {
 }
 
 /* Counts the GPUs in a GRES string such as "gpu:a100:4(S:0,1),gpu:2,mps:200". */
-static double count_gpus(const char *resources) {
+static int count_gpus(const char *resources) {
     double total = 0;
     for (const char *at = resources; *at; at += *at == ',') {
         size_t length = strcspn(at, "(,");
@@ -55,10 +56,28 @@ static double count_gpus(const char *resources) {
         at += *at == '(' ? strcspn(at, ")") : 0;
         at += strcspn(at, ",");
     }
-    return total;
+    return (int)fmin(total, 1e9);
 }
 
-bool slurm_add_listed(cJSON *nodes, const char *list, problem *trouble) {
+static void set_field(char *field, const char *value) {
+    snprintf(field, SLURM_FIELD_BYTES, "%s", value);
+}
+
+static slurm_node *find_node(const pointer_list *nodes, const char *name) {
+    slurm_node *node;
+    LIST_EACH (node, *nodes)
+        if (same_string(node->name, name))
+            return node;
+    return NULL;
+}
+
+static slurm_node *add_node(pointer_list *nodes, const char *name) {
+    slurm_node *node = list_add_new(nodes, sizeof *node);
+    set_field(node->name, name);
+    return node;
+}
+
+bool slurm_expand_list(const char *list, pointer_list *nodes, problem *trouble) {
     /* scontrol could take a list that starts otherwise for an option, or for a file's name. */
     if (!isalnum((unsigned char)*list))
         return REJECT(trouble, "--nodes must be a list like 'gpu[01-16],gpu20', not '%s'", list);
@@ -77,39 +96,36 @@ bool slurm_add_listed(cJSON *nodes, const char *list, problem *trouble) {
     for (const char *name; valid && next_line(&rest, &name, 1);) {
         valid = is_node_name(name) ||
                 REJECT(trouble, "--nodes: '%s' gives '%s', which is no node's name", list, name);
-        json_set(nodes, name, cJSON_CreateObject());
+        if (!find_node(nodes, name))
+            add_node(nodes, name);
     }
     free(output);
-    return valid && (nodes->child || REJECT(trouble, "--nodes: Slurm cannot read '%s'", list));
+    return valid && (nodes->count || REJECT(trouble, "--nodes: Slurm cannot read '%s'", list));
 }
 
-cJSON *slurm_nodes(const char *list, const char *partition, problem *trouble) {
-    cJSON *nodes = cJSON_CreateObject();
-    char *output = NULL;
-    if (!list || slurm_add_listed(nodes, list, trouble)) {
-        pointer_list words = command_of(
-            (const char *[]){"sinfo", "--Node", "--noheader", "--format=%N|%P|%T|%G", NULL});
-        add_word(&words, "--partition=", partition);
-        output = run(&words, trouble);
-    }
-    char *rest = output;
+bool slurm_list_nodes(const char *list, const char *partition, pointer_list *nodes,
+                      problem *trouble) {
+    if (list && !slurm_expand_list(list, nodes, trouble))
+        return false;
+    pointer_list words =
+        command_of((const char *[]){"sinfo", "--Node", "--noheader", "--format=%N|%P|%T|%G", NULL});
+    add_word(&words, "--partition=", partition);
+    char *output = run(&words, trouble), *rest = output;
     for (const char *fields[4]; next_line(&rest, fields, 4);) {
-        cJSON *node = json_get(nodes, fields[0]);
+        slurm_node *node = find_node(nodes, fields[0]);
         if (!node && !list && is_node_name(fields[0]))
-            node = cJSON_AddObjectToObject(nodes, fields[0]);
+            node = add_node(nodes, fields[0]);
         /* A node comes once for each of its partitions, and a star marks the default one. */
-        if (!node || (json_get(node, "state") && !strchr(fields[1], '*')))
+        if (!node || (*node->state && !strchr(fields[1], '*')))
             continue;
-        json_set_text(node, "partition", "%.*s", (int)strcspn(fields[1], "*"), fields[1]);
-        json_set_text(node, "state", "%s", fields[2]);
-        json_set_number(node, "gpus", count_gpus(fields[3]));
+        set_field(node->partition, fields[1]);
+        node->partition[strcspn(node->partition, "*")] = '\0';
+        set_field(node->state, fields[2]);
+        node->gpus = count_gpus(fields[3]);
     }
-    if (output) {
-        free(output);
-        return nodes;
-    }
-    cJSON_Delete(nodes);
-    return NULL;
+    bool ran = output;
+    free(output);
+    return ran;
 }
 
 bool slurm_state_takes_jobs(const char *state) {
@@ -134,29 +150,29 @@ static char *log_option(const char *directory) {
     return text_take(&option);
 }
 
-char *slurm_submit(const cJSON *plan, const cJSON *node, const char *log_directory,
+char *slurm_submit(const fleet_plan *plan, const slurm_node *node, const char *log_directory,
                    const char *script, problem *trouble) {
     /* A requeued job would hide that its node went down. */
     pointer_list words = command_of((const char *[]){"sbatch", "--parsable", "--exclusive",
                                                      "--no-requeue", "--open-mode=append", NULL});
-    bool has_memory = false, has_gpus = json_number(node, "gpus") == 0;
-    const cJSON *each;
-    add_word(&words, "--partition=", json_text(node, "partition"));
-    cJSON_ArrayForEach(each, json_get(plan, "sbatch")) {
-        add_word(&words, "", each->valuestring);
-        has_memory |= strncmp(each->valuestring, "--mem", strlen("--mem")) == 0;
-        has_gpus |= strncmp(each->valuestring, "--gpus", strlen("--gpus")) == 0 ||
-                    strncmp(each->valuestring, "--gres=", strlen("--gres=")) == 0;
+    bool has_memory = false, has_gpus = node->gpus == 0;
+    const char *option;
+    add_word(&words, "--partition=", node->partition);
+    LIST_EACH (option, plan->sbatch_options) {
+        add_word(&words, "", option);
+        has_memory |= strncmp(option, "--mem", strlen("--mem")) == 0;
+        has_gpus |= strncmp(option, "--gpus", strlen("--gpus")) == 0 ||
+                    strncmp(option, "--gres=", strlen("--gres=")) == 0;
     }
     if (!has_memory)
         add_word(&words, "", "--mem=0");
     if (!has_gpus)
-        list_add(&words, string_format("--gres=gpu:%.0f", json_number(node, "gpus")));
+        list_add(&words, string_format("--gres=gpu:%d", node->gpus));
     /* These options come last so that they override the user's, since waiting for the jobs depends
      * on them. */
     add_word(&words, "", "--nodes=1");
-    add_word(&words, "--nodelist=", node->string);
-    add_word(&words, "--job-name=", json_text(plan, "job_name"));
+    add_word(&words, "--nodelist=", node->name);
+    add_word(&words, "--job-name=", plan->job_name);
     list_add(&words, log_option(log_directory));
     add_word(&words, "--wrap=", script);
     char *id = run(&words, trouble);
@@ -165,26 +181,38 @@ char *slurm_submit(const cJSON *plan, const cJSON *node, const char *log_directo
     return id;
 }
 
-cJSON *slurm_jobs(const cJSON *plan, problem *trouble) {
+slurm_job *slurm_job_on(const pointer_list *jobs, const char *node) {
+    slurm_job *job;
+    LIST_EACH (job, *jobs)
+        if (same_string(job->node, node))
+            return job;
+    return NULL;
+}
+
+bool slurm_list_jobs(const fleet_plan *plan, pointer_list *jobs, problem *trouble) {
     pointer_list words = command_of((const char *[]){
         "squeue", "--noheader", "--all",
         "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED,COMPLETING", "--format=%n|%i|%T|%r", NULL});
-    add_word(&words, "--name=", json_text(plan, "job_name"));
+    add_word(&words, "--name=", plan->job_name);
     char *output = run(&words, trouble), *rest = output;
-    cJSON *jobs = output ? cJSON_CreateObject() : NULL;
+    list_free(jobs);
     for (const char *fields[4]; next_line(&rest, fields, 4);) {
-        cJSON *job = json_set(jobs, fields[0], cJSON_CreateObject());
-        json_set_text(job, "job", "%s", fields[1]);
-        json_set_text(job, "state", "%s", fields[2]);
-        json_set_text(job, "reason", "%s", fields[3]);
+        slurm_job *job = slurm_job_on(jobs, fields[0]);
+        job = job ? job : list_add_new(jobs, sizeof *job);
+        set_field(job->node, fields[0]);
+        set_field(job->id, fields[1]);
+        set_field(job->reason, fields[3]);
+        job->is_pending = same_string(fields[2], "PENDING");
+        job->is_completing = same_string(fields[2], "COMPLETING");
     }
+    bool ran = output;
     free(output);
-    return jobs;
+    return ran;
 }
 
-bool slurm_cancel_pending(const cJSON *plan, problem *trouble) {
+bool slurm_cancel_pending(const fleet_plan *plan, problem *trouble) {
     pointer_list words = command_of((const char *[]){"scancel", "--state=PENDING", NULL});
-    add_word(&words, "--name=", json_text(plan, "job_name"));
+    add_word(&words, "--name=", plan->job_name);
     char *output = run(&words, trouble);
     bool ran = output;
     free(output);
