@@ -225,6 +225,36 @@ def test_nodes_without_gpus_pass_only_if_none_was_asked_for(assay, devices, stat
     assert "on 3 nodes; no GPU was judged" in fleet.verdict["summary"]
 
 
+def time_by_wall(fleet, node, *, cases=CASES, **facts):
+    """Adds a node of which the first `cases` on each GPU are wall times, and twice as long."""
+    fleet.add(node, ratio=lambda gpu, number: 2 if number < cases else 1, **facts)
+
+    def mark(document):
+        for place, row in enumerate(document["benchmarks"]):
+            row.update({"timer": "wall"} if place % CASES < cases else {})
+
+    edit(fleet.folder(f"gpu{node}") / "results.json", mark)
+
+
+def test_wall_times_are_not_compared_with_device_times(fleet):
+    time_by_wall(fleet, 4)
+    time_by_wall(fleet, 5, cases=2)
+    assert fleet.judge() == {}
+    assert "the speed of Example GPU under cuda (wall time) is not judged" in fleet.said.stdout
+    assert f"the speed of {GPUS} devices was not judged" in fleet.verdict["summary"]
+
+
+def test_a_reference_of_wall_times_cannot_pass_a_slow_fleet(assay):
+    wall, slow = Fleet(assay, "wall"), Fleet(assay, "slow")
+    for node in range(1, 3):
+        time_by_wall(wall, node)
+    assert wall.judge() == {}
+    assert wall.verdict["kinds"][0]["against"] == ["each other"]
+    slow.add_healthy(range(1, 3), ratio=lambda gpu, number: 1.5)
+    slow.judge("--reference", "wall/fleet.json", status=3)
+    assert "no GPU could be held against the reference" in slow.said.stdout
+
+
 def test_nodes_of_the_reference_must_report_unless_others_are_named(fleet, assay):
     fleet.judge()
     again, others = Fleet(assay, "again"), Fleet(assay, "others")

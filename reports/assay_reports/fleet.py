@@ -62,7 +62,8 @@ class Fleet:
 
 def _kind_name(owner: Fields) -> str:
     backend = owner.text("backend")
-    return owner.text("name") + f" under {backend}" * bool(backend)
+    timer = " (wall time)" if owner.text("timer") else ""
+    return owner.text("name") + f" under {backend}" * bool(backend) + timer
 
 
 def _gpu(device: Fields, host: str) -> Gpu:

@@ -130,6 +130,15 @@ static bool is_same_device(const fleet_device *device, const run_device *other) 
     return same_string(device->id, other->id) && same_string(device->uuid, other->uuid);
 }
 
+/* Each process tests the timer for itself, so rows may disagree. The majority decides. */
+static bool is_timed_by_wall(const run_device *device) {
+    int lead = 0;
+    for (const result_row *row = device->rows; row < device->rows + device->row_count; row++)
+        if (row->median > 0)
+            lead += row->by_wall ? 1 : -1;
+    return lead ? lead > 0 : json_is(json_get(device->details, "ceilings"), "timer", "wall");
+}
+
 static fleet_device *device_for(fleet_node *node, const run_device *from) {
     fleet_device *device;
     LIST_EACH (device, node->devices)
@@ -142,6 +151,7 @@ static fleet_device *device_for(fleet_node *node, const run_device *from) {
     device->uuid = node_keep(node, from->uuid);
     device->pci = node_keep(node, from->pci);
     device->is_gpu = from->is_gpu;
+    device->by_wall = is_timed_by_wall(from);
     device->is_judged = true;
     return device;
 }
@@ -164,7 +174,7 @@ static void add_row(fleet_node *node, fleet_device *device, const result_row *ro
     if (row->status != STATUS_PASS)
         return;
     /* A slow card is slow in every process, while noise slows only some. */
-    if (row->fastest > 0)
+    if (row->fastest > 0 && row->by_wall == device->by_wall)
         *counter_at(&device->seconds, row->id) = row->fastest;
     /* Rates of copies between cards are left out, since they depend on how each pair is wired. */
     const cJSON *burn = json_get(row->details, "burn");
@@ -175,6 +185,8 @@ static void add_row(fleet_node *node, fleet_device *device, const result_row *ro
 /* Adds only the rates, except for pageable uploads. The other ceilings measure the host more than
  * the card. */
 static void add_ceilings(fleet_device *device, const cJSON *ceilings) {
+    if (json_is(ceilings, "timer", "wall") != device->by_wall)
+        return;
     const cJSON *each;
     cJSON_ArrayForEach(each, ceilings) {
         if (each->string && strstr(each->string, "_per_s") && !strstr(each->string, "pageable") &&
