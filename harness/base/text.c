@@ -95,6 +95,13 @@ void text_add_names(text *t, const char *const *names, size_t count) {
     }
 }
 
+void text_add_figure(text *t, int width, int decimals, double value) {
+    if (value > 0)
+        text_add(t, " %*.*f", width, decimals, value);
+    else
+        text_add(t, " %*s", width, "-");
+}
+
 const char *text_view(const text *t) {
     return t->bytes ? t->bytes : "";
 }

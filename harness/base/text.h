@@ -36,6 +36,8 @@ void text_add(text *t, const char *format, ...) __attribute__((format(printf, 2,
 text *text_add_separator(text *t);
 /* Adds `word`, quoted as one word for a POSIX shell. */
 void text_add_quoted(text *t, const char *word);
+/* Adds a table's cell: the value, or a dash unless it is positive. */
+void text_add_figure(text *t, int width, int decimals, double value);
 void text_add_names(text *t, const char *const *names, size_t count);
 const char *text_view(const text *t);
 /* Gives the string to the caller, and leaves the text empty. */

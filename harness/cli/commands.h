@@ -37,7 +37,7 @@ enum exit_status command_track_changes(const options *given);
 bool gate_options_read(const options *given, gate_rules *rules, output_form *form,
                        problem *trouble);
 /* Prints the comparison, and deletes it. */
-enum exit_status gate_conclude(gate_result result, const gate_rules *rules, output_form form);
+enum exit_status gate_conclude(comparison *result, const gate_rules *rules, output_form form);
 
 /* Prints the message, and returns `status`. */
 enum exit_status complain(enum exit_status status, const char *message);

@@ -15,14 +15,12 @@ bool gate_options_read(const options *given, gate_rules *rules, output_form *for
     return rules_add_thresholds(rules, &given->thresholds, trouble);
 }
 
-enum exit_status gate_conclude(gate_result result, const gate_rules *rules, output_form form) {
+enum exit_status gate_conclude(comparison *result, const gate_rules *rules, output_form form) {
     problem trouble;
-    if (rules_were_all_used(rules, &trouble))
-        comparison_print(stdout, result.document, form);
-    else
-        result.status = complain(EXIT_BAD_INPUT, trouble.message);
-    cJSON_Delete(result.document);
-    return result.status;
+    if (!rules_were_all_used(rules, &trouble))
+        return complain(EXIT_BAD_INPUT, trouble.message);
+    comparison_print(stdout, result, form);
+    return result->status;
 }
 
 enum exit_status command_compare(const options *given) {
@@ -33,9 +31,10 @@ enum exit_status command_compare(const options *given) {
     run_record old = {0}, newer = {0};
     bool ready = gate_options_read(given, &rules, &form, &trouble) &&
                  run_read(paths[0], &old, &trouble) && run_read(paths[1], &newer, &trouble);
+    comparison result = ready ? compare_runs(&rules, paths, &old, &newer) : (comparison){0};
     enum exit_status status =
-        ready ? gate_conclude(compare_runs(&rules, paths, &old, &newer), &rules, form)
-              : complain(trouble.status, trouble.message);
+        ready ? gate_conclude(&result, &rules, form) : complain(trouble.status, trouble.message);
+    comparison_free(&result);
     run_free(&old);
     run_free(&newer);
     rules_free(&rules);

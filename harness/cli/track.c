@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "commands/history/history.h"
+#include "commands/history/changes.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -97,13 +97,12 @@ enum exit_status command_track_gate(const options *given) {
     stored_run latest_run = {0};
     if (history_open(&h, given->history, TO_READ))
         find_stored_run(&h, given, word, &latest_run);
-    gate_result result =
-        history_is_well(&h) ? history_gate(&h, &latest_run, word, &rules) : (gate_result){0};
+    comparison result =
+        history_is_well(&h) ? history_gate(&h, &latest_run, word, &rules) : (comparison){0};
     enum exit_status status = close_and_tell(&h, &(text){0});
     if (status == EXIT_WELL)
-        status = gate_conclude(result, &rules, form);
-    else
-        cJSON_Delete(result.document);
+        status = gate_conclude(&result, &rules, form);
+    comparison_free(&result);
     stored_run_free(&latest_run);
     rules_free(&rules);
     return status;
@@ -149,22 +148,16 @@ enum exit_status command_track_drop(const options *given) {
     return close_and_tell(&h, &done);
 }
 
-/* Frees the document. `print` prints it unless --json was given. */
-static enum exit_status close_and_show(history *h, const options *given, cJSON *document,
-                                       void (*print)(FILE *, const cJSON *)) {
-    enum exit_status status = close_and_tell(h, &(text){0});
-    if (status == EXIT_WELL)
-        (given->json ? json_print : print)(stdout, document);
-    cJSON_Delete(document);
-    return status;
-}
-
 enum exit_status command_track_list(const options *given) {
     history h;
     cJSON *document = cJSON_CreateObject();
     if (history_open(&h, given->history, TO_READ))
         json_set(document, "runs", history_runs(&h));
-    return close_and_show(&h, given, document, print_runs);
+    enum exit_status status = close_and_tell(&h, &(text){0});
+    if (status == EXIT_WELL)
+        (given->json ? json_print : print_runs)(stdout, document);
+    cJSON_Delete(document);
+    return status;
 }
 
 enum exit_status command_track_changes(const options *given) {
@@ -175,17 +168,24 @@ enum exit_status command_track_changes(const options *given) {
     history_open(&h, given->history, TO_READ);
     if (!rules_add_thresholds(&rules, &given->thresholds, &trouble))
         history_stop(&h, &trouble);
-    cJSON *document = history_changes(&h, &rules, filter_of(given, &ids), NULL);
-    double series_count = 0;
-    const cJSON *card;
-    cJSON_ArrayForEach(card, json_get(document, "cards")) {
-        series_count += json_number(card, "series_count");
-    }
+    pointer_list cards = history_changes(&h, &rules, filter_of(given, &ids), NULL, NULL);
+    int series_count = 0;
+    const card_changes *card;
+    LIST_EACH (card, cards)
+        series_count += card->series_count;
     if (series_count == 0)
         history_reject(&h, "it has no timings that match");
     if (!rules_were_all_used(&rules, &trouble))
         history_stop(&h, &trouble);
+    enum exit_status status = close_and_tell(&h, &(text){0});
+    cJSON *document = changes_to_json(&cards, rules_threshold(&rules, NULL));
+    if (status == EXIT_WELL && given->json)
+        json_print(stdout, document);
+    else if (status == EXIT_WELL)
+        changes_print(stdout, &cards);
+    cJSON_Delete(document);
+    changes_free(&cards);
     rules_free(&rules);
     list_free(&ids);
-    return close_and_show(&h, given, document, print_changes);
+    return status;
 }

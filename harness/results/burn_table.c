@@ -1,5 +1,7 @@
 #include "results/results.h"
 
+#include "base/counter.h"
+
 #include <math.h>
 
 static void add_load(text *table, const cJSON *row, int id_width) {
@@ -26,20 +28,19 @@ static void add_extreme(text *line, const cJSON *samples, const char *key,
 }
 
 static void add_throttling(text *line, const cJSON *samples) {
-    cJSON *counts = cJSON_CreateObject();
+    counter counts = {0};
     const cJSON *sample, *each;
     cJSON_ArrayForEach(sample, samples) {
         cJSON_ArrayForEach(each, json_get(sample, "throttled")) {
             if (cJSON_IsString(each))
-                json_set_number(counts, each->valuestring,
-                                json_number(counts, each->valuestring) + 1);
+                ++*counter_at(&counts, each->valuestring);
         }
     }
-    cJSON_ArrayForEach(each, counts) {
-        text_add(text_add_separator(line), "throttled by %s in %d of %d samples", each->string,
-                 each->valueint, cJSON_GetArraySize(samples));
-    }
-    cJSON_Delete(counts);
+    const named_number *reason;
+    LIST_EACH (reason, counts)
+        text_add(text_add_separator(line), "throttled by %s in %.0f of %d samples", reason->name,
+                 reason->value, cJSON_GetArraySize(samples));
+    list_free(&counts);
 }
 
 static void add_sensors(text *table, const cJSON *device) {

@@ -2,9 +2,9 @@
 #ifndef HARNESS_RESULTS_CLIFFS_H
 #define HARNESS_RESULTS_CLIFFS_H
 
-#include "base/json.h"
+#include "results/run.h"
 
-/* Sets or removes "cliff" in each of the device's rows. */
-void cliffs_mark(cJSON *rows, const cJSON *device);
+/* Sets or removes "cliff" in each of the device's benchmarks. */
+void cliffs_mark(const run_device *device);
 
 #endif

@@ -56,9 +56,7 @@ cJSON *results_header(const char *command, const selection *chosen, const cJSON 
     strftime(started, sizeof started, TIME_FORMAT, gmtime_r(&(time_t){time(NULL)}, &now));
     uname(&system);
 
-    cJSON *results = cJSON_CreateObject();
-    json_set_text(results, "format", RESULTS_FORMAT);
-    cJSON_AddNumberToObject(results, "version", 1);
+    cJSON *results = json_new_document(RESULTS_FORMAT);
     cJSON *run = cJSON_AddObjectToObject(results, "run");
     json_set_text(run, "started", "%s", started);
     json_set_text(run, "host", "%s", system.nodename);
@@ -124,12 +122,13 @@ void results_conclude(cJSON *results) {
         if (json_get(ceilings, "copy_bytes_per_s"))
             json_set_number(device, "copy_bytes_per_s", json_number(ceilings, "copy_bytes_per_s"));
         results_find_causes(results, device);
-        cliffs_mark(json_get(results, "benchmarks"), device);
     }
     run_record run = run_view(results);
     bool complete = run.device_count > 0;
-    for (size_t i = 0; i < run.device_count; i++)
+    for (size_t i = 0; i < run.device_count; i++) {
+        cliffs_mark(&run.devices[i]);
         complete &= run.devices[i].counts[ROW_NOT_SHOWN] == 0;
+    }
     json_set(run.facts, "complete", cJSON_CreateBool(complete));
     scorecard v = {0};
     run_add_problems(&run, "", &v);

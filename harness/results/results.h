@@ -35,7 +35,7 @@ void results_conclude(cJSON *results);
 void print_row(FILE *stream, const cJSON *row);
 /* Prints the timings if there are only a few; then the ceilings, the cliffs and any doubts about
  * the timings. */
-void print_speeds(FILE *stream, const cJSON *results, int id_width);
+void print_speeds(FILE *stream, const run_record *run, int id_width);
 /* A line for each load of a burn, and one for each card's sensors. */
 void print_burn(FILE *stream, const cJSON *results, int id_width);
 /* Prints the findings, a table of devices and the verdict. Returns the verdict's exit status. */

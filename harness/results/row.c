@@ -58,6 +58,10 @@ row_standing row_standing_of(const result_row *row) {
     return standing == ROW_RIGHT && row->unfinished ? ROW_NOT_SHOWN : standing;
 }
 
+bool row_is_timed(const result_row *row) {
+    return row->status == STATUS_PASS && row->processes > 0 && row->median > 0;
+}
+
 static row_standing standing_of_details(const cJSON *details) {
     result_row row = row_read(details, TABLE_CHECKS);
     return row_standing_of(&row);

@@ -55,6 +55,8 @@ bool status_is_failure(row_status status);
 row_standing standing_of(row_status status, failure_excuse excuse);
 /* Like standing_of, but an unfinished timing is ROW_NOT_SHOWN. */
 row_standing row_standing_of(const result_row *row);
+/* Whether the row has a time, and its output was verified. */
+bool row_is_timed(const result_row *row);
 
 /* These take the JSON of a row that the supervisor is still writing, or NULL. */
 bool row_is_failure(const cJSON *row);

@@ -6,13 +6,6 @@
 
 enum { SHOWN_TIMINGS = 24, SHOWN_CLIFFS = 5 };
 
-static void add_figure(text *line, int width, int decimals, double value) {
-    if (value > 0)
-        text_add(line, " %*.*f", width, decimals, value);
-    else
-        text_add(line, " %*s", width, "-");
-}
-
 /* "copy_bytes_per_s" is "copy", and "matmul_f16_flops_per_s" is "matmul". */
 static void add_share(text *line, const cJSON *row) {
     const char *ceiling = json_text(row, "ceiling");
@@ -24,28 +17,27 @@ static void add_share(text *line, const cJSON *row) {
 }
 
 /* Prints the timings only if there are few. A long list belongs in the report. */
-static void add_timings(text *out, const cJSON *rows, int id_width) {
+static void add_timings(text *out, const run_record *run, int id_width) {
+    const cJSON *rows = json_get(run->document, "benchmarks"), *details;
     if (cJSON_GetArraySize(rows) > SHOWN_TIMINGS)
         return;
     text_add(out, "%-*s %10s %10s %8s %8s %8s %-12s %s\n", id_width, "device", "median us",
              "wall us", "call us", "GB/s", "GFLOP/s", "  of ceiling", "case");
-    for (const cJSON *row = rows->child; row; row = row->next) {
-        double seconds = json_number(row, "median_s");
-        if (seconds <= 0)
+    cJSON_ArrayForEach(details, rows) {
+        result_row row = row_read(details, TABLE_BENCHMARKS);
+        if (row.median <= 0)
             continue;
-        text_add(out, "%-*s %10.1f", id_width, json_text(row, "device"), seconds * 1e6);
-        add_figure(out, 10, 1, json_number(row, "wall_s") * 1e6);
-        add_figure(out, 8, 1, json_number(row, "call_s") * 1e6);
-        text_add(out, " %8.1f %8.1f", json_number(row, "bytes") / seconds / 1e9,
-                 json_number(row, "flops") / seconds / 1e9);
-        add_share(out, row);
-        text_add(out, " %s%s\n", json_text(row, "id"),
-                 json_get(row, "timer") ? "  (wall time)" : "");
+        text_add(out, "%-*s %10.1f", id_width, row.device, row.median * 1e6);
+        text_add_figure(out, 10, 1, json_number(details, "wall_s") * 1e6);
+        text_add_figure(out, 8, 1, json_number(details, "call_s") * 1e6);
+        text_add(out, " %8.1f %8.1f", row.bytes / row.median / 1e9, row.flops / row.median / 1e9);
+        add_share(out, details);
+        text_add(out, " %s%s\n", row.id, row.by_wall ? "  (wall time)" : "");
     }
     text_add(out, "\n");
 }
 
-static void add_ceilings(text *out, const cJSON *devices, int id_width) {
+static void add_ceilings(text *out, const run_record *run, int id_width) {
     static const struct {
         const char *heading, *key;
         double unit;
@@ -59,15 +51,15 @@ static void add_ceilings(text *out, const cJSON *devices, int id_width) {
                    {"launch us", "launch_s", 1e-6},
                    {"compile ms", "compile_s", 1e-3}};
     text lines = {0};
-    const cJSON *device;
-    cJSON_ArrayForEach(device, devices) {
-        const cJSON *ceilings = json_get(device, "ceilings");
+    for (const run_device *device = run->devices; device < run->devices + run->device_count;
+         device++) {
+        const cJSON *ceilings = json_get(device->details, "ceilings");
         if (!json_get(ceilings, "copy_bytes_per_s"))
             continue;
-        text_add(&lines, "%-*s", id_width, json_text(device, "id"));
+        text_add(&lines, "%-*s", id_width, device->id);
         for (size_t i = 0; i < COUNT_OF(columns); i++)
-            add_figure(&lines, (int)strlen(columns[i].heading), 1,
-                       json_number(ceilings, columns[i].key) / columns[i].unit);
+            text_add_figure(&lines, (int)strlen(columns[i].heading), 1,
+                            json_number(ceilings, columns[i].key) / columns[i].unit);
         text_add(&lines, "%s\n", json_get(ceilings, "timer") ? "  (wall time)" : "");
     }
     if (lines.size) {
@@ -79,51 +71,49 @@ static void add_ceilings(text *out, const cJSON *devices, int id_width) {
     text_free(&lines);
 }
 
-static double slowdown_of(const cJSON *row) {
-    return json_number(json_get(row, "cliff"), "slowdown");
+static double slowdown_of(const result_row *row) {
+    return json_number(json_get(row->details, "cliff"), "slowdown");
 }
 
 static int steepest_first(const void *a, const void *b) {
-    double first = slowdown_of(*(cJSON *const *)a), second = slowdown_of(*(cJSON *const *)b);
+    double first = slowdown_of(*(result_row *const *)a),
+           second = slowdown_of(*(result_row *const *)b);
     return (first < second) - (first > second);
 }
 
-/* The list borrows the device's rows that have the member. */
-static pointer_list rows_with(const cJSON *rows, const cJSON *device, const char *key) {
+/* The list borrows the device's benchmarks that have the member. */
+static pointer_list rows_with(const run_device *device, const char *key) {
     pointer_list found = {0};
-    for (cJSON *row = rows->child; row; row = row->next)
-        if (json_is(row, "device", json_text(device, "id")) && json_get(row, key))
+    for (result_row *row = device->rows; row < device->rows + device->row_count; row++)
+        if (row->table == TABLE_BENCHMARKS && json_get(row->details, key))
             list_add(&found, row);
     return found;
 }
 
-static void add_cliffs(text *out, const cJSON *rows, const cJSON *device) {
-    pointer_list found = rows_with(rows, device, "cliff");
-    if (found.count > 0)
-        qsort(found.items, found.count, sizeof *found.items, steepest_first);
+static void add_cliffs(text *out, const run_device *device) {
+    pointer_list found = rows_with(device, "cliff");
+    list_sort(&found, steepest_first);
     for (size_t i = 0; i < found.count && i < SHOWN_CLIFFS; i++) {
-        const cJSON *row = found.items[i];
-        text_add(out, "cliff on %s, %.1f times slower than %s: %s\n", json_text(device, "id"),
-                 slowdown_of(row),
-                 json_is(json_get(row, "cliff"), "kind", "size") ? "at a smaller size"
-                                                                 : "its neighbours",
-                 json_text(row, "id"));
+        const result_row *row = found.items[i];
+        text_add(out, "cliff on %s, %.1f times slower than %s: %s\n", device->id, slowdown_of(row),
+                 json_is(json_get(row->details, "cliff"), "kind", "size") ? "at a smaller size"
+                                                                          : "its neighbours",
+                 row->id);
     }
     if (found.count > SHOWN_CLIFFS)
         text_add(out, "cliff on %s: %zu more; the results file and the report have them all\n",
-                 json_text(device, "id"), found.count - SHOWN_CLIFFS);
+                 device->id, found.count - SHOWN_CLIFFS);
     free(found.items);
 }
 
-static void add_doubt(text *out, const cJSON *rows, const cJSON *device, const char *key,
-                      const char *label) {
-    pointer_list found = rows_with(rows, device, key);
+static void add_doubt(text *out, const run_device *device, const char *key, const char *label) {
+    pointer_list found = rows_with(device, key);
     if (found.count > 0) {
+        const result_row *first = found.items[0];
         const cJSON *reason;
-        text_add(out, "%s on %s in %zu %s, as in ", label, json_text(device, "id"), found.count,
-                 found.count == 1 ? "case" : "cases");
-        text_add(out, "%s", json_text(found.items[0], "id"));
-        cJSON_ArrayForEach(reason, json_get(found.items[0], key)) {
+        text_add(out, "%s on %s in %zu %s, as in %s", label, device->id, found.count,
+                 found.count == 1 ? "case" : "cases", first->id);
+        cJSON_ArrayForEach(reason, json_get(first->details, key)) {
             text_add(out, " (%s)", cJSON_IsString(reason) ? reason->valuestring : "");
         }
         text_add(out, "\n");
@@ -131,23 +121,23 @@ static void add_doubt(text *out, const cJSON *rows, const cJSON *device, const c
     free(found.items);
 }
 
-void print_speeds(FILE *stream, const cJSON *results, int id_width) {
-    const cJSON *rows = json_get(results, "benchmarks"), *device;
-    if (cJSON_GetArraySize(rows) == 0)
+void print_speeds(FILE *stream, const run_record *run, int id_width) {
+    if (cJSON_GetArraySize(json_get(run->document, "benchmarks")) == 0)
         return;
     text out = {0};
-    add_timings(&out, rows, id_width);
-    add_ceilings(&out, json_get(results, "devices"), id_width);
+    add_timings(&out, run, id_width);
+    add_ceilings(&out, run, id_width);
     size_t tables = out.size;
-    cJSON_ArrayForEach(device, json_get(results, "devices")) {
-        add_cliffs(&out, rows, device);
-        add_doubt(&out, rows, device, "timer", "wall time, since the device's timer stands still,");
-        add_doubt(&out, rows, device, "throttled", "throttled");
-        add_doubt(&out, rows, device, "above_ceiling", "far above the ceiling");
-        add_doubt(&out, rows, device, "timer_disagrees", "timer and wall time disagree");
-        if (json_get(json_get(device, "nvml"), "problem"))
-            text_add(&out, "clocks not recorded on %s: %s\n", json_text(device, "id"),
-                     json_text(json_get(device, "nvml"), "problem"));
+    for (const run_device *device = run->devices; device < run->devices + run->device_count;
+         device++) {
+        add_cliffs(&out, device);
+        add_doubt(&out, device, "timer", "wall time, since the device's timer stands still,");
+        add_doubt(&out, device, "throttled", "throttled");
+        add_doubt(&out, device, "above_ceiling", "far above the ceiling");
+        add_doubt(&out, device, "timer_disagrees", "timer and wall time disagree");
+        if (json_get(json_get(device->details, "nvml"), "problem"))
+            text_add(&out, "clocks not recorded on %s: %s\n", device->id,
+                     json_text(json_get(device->details, "nvml"), "problem"));
     }
     text_add(&out, "%s", out.size > tables ? "\n" : "");
     print_plain(stream, text_view(&out));

@@ -1,6 +1,7 @@
 /* What a person reads at the end of a run. The verdict comes last, where the eye lands. */
 #include "results/results.h"
 
+#include "base/counter.h"
 #include "case/case.h"
 #include "protocol/devices.h"
 
@@ -66,16 +67,15 @@ void print_row(FILE *stream, const cJSON *row) {
     print_field(stream, "repeat", json_text(row, "repeat"));
 }
 
-typedef struct {
-    FILE *stream;
-    int findings;
-    int id_width;
-    bool has_libraries;
-    cJSON *reasons; /* for each kind of note, the counts of cases by their line of text */
-} survey;
-
 /* In the order in which they are printed. */
-typedef enum { NOTE_KNOWN, NOTE_ADVISORY, NOTE_UNSUPPORTED, NOTE_HEALED, NOTE_OTHER } note_kind;
+typedef enum {
+    NOTE_KNOWN,
+    NOTE_ADVISORY,
+    NOTE_UNSUPPORTED,
+    NOTE_HEALED,
+    NOTE_OTHER,
+    NOTE_KIND_COUNT
+} note_kind;
 
 static const struct {
     const char *label;
@@ -86,10 +86,17 @@ static const struct {
                   {"listed as a known defect, but now passes", INT_MAX},
                   {"note", INT_MAX}};
 
+typedef struct {
+    FILE *stream;
+    int findings;
+    int id_width;
+    bool has_libraries;
+    counter reasons[NOTE_KIND_COUNT]; /* cases, by their line of text */
+} survey;
+
 static void count_reason(survey *all, note_kind kind, const result_row *row, const char *reason) {
-    cJSON *counts = cJSON_GetArrayItem(all->reasons, (int)kind);
     char *line = string_format("%s on %s: %s", note_kinds[kind].label, row->device, reason);
-    json_set_number(counts, line, json_number(counts, line) + 1);
+    ++*counter_at(&all->reasons[kind], line);
     free(line);
 }
 
@@ -114,7 +121,7 @@ static void count_reasons(survey *all, const result_row *row) {
 static size_t clumsiness(const result_row *row) {
     bool is_direct = strstr(row->id, "math=builtin") || strstr(row->id, "probe:");
     return strlen(row->id) + (is_direct ? 0 : MAX_CASE_BYTES) +
-           (json_flag(row->details, "flaky") ? 2U * MAX_CASE_BYTES : 0);
+           (row->is_flaky ? 2U * MAX_CASE_BYTES : 0);
 }
 
 /* Prints the finding whose first case is `example`. */
@@ -124,7 +131,7 @@ static void print_finding(survey *all, const result_row *example, const result_r
         if (row_standing_of(row) != ROW_FINDING || !same_string(row->cause, example->cause))
             continue;
         cases++;
-        flaky += json_flag(row->details, "flaky");
+        flaky += row->is_flaky;
         example = clumsiness(row) < clumsiness(example) ? row : example;
     }
     fprintf(all->stream, "Finding %d on %s, %d %s", ++all->findings, example->device, cases,
@@ -148,13 +155,6 @@ static void print_findings(survey *all, const run_device *device) {
     free(firsts.items);
 }
 
-static void add_figure(text *line, int width, int decimals, double value) {
-    if (value > 0)
-        text_add(line, " %*.*f", width, decimals, value);
-    else
-        text_add(line, " %*s", width, "-");
-}
-
 static void add_device_line(survey *all, const run_device *device, text *table) {
     size_t passed = 0, known = 0, skipped = 0, timed = 0;
     double fp64_speed = 0;
@@ -173,8 +173,8 @@ static void add_device_line(survey *all, const run_device *device, text *table) 
     if (all->has_libraries)
         text_add(table, " %8zu", device->counts[ROW_EXCUSED] - known);
     text_add(table, " %7zu %5zu", skipped, timed);
-    add_figure(table, 9, 1, json_number(device->details, "copy_bytes_per_s") / 1e9);
-    add_figure(table, 7, 2, fp64_speed);
+    text_add_figure(table, 9, 1, json_number(device->details, "copy_bytes_per_s") / 1e9);
+    text_add_figure(table, 7, 2, fp64_speed);
     text_add(table, "\n");
 }
 
@@ -226,25 +226,27 @@ static void print_accuracy(FILE *stream, const cJSON *results, int id_width) {
     text_free(&table);
 }
 
-/* Adds the reasons, commonest first, and removes them from `counts`. */
-static void add_reasons(text *notes, cJSON *counts, note_kind kind) {
-    for (int left = note_kinds[kind].shown; left > 0 && counts->child; left--) {
-        cJSON *commonest = counts->child;
-        for (cJSON *each = counts->child; each; each = each->next)
-            commonest = each->valueint > commonest->valueint ? each : commonest;
-        text_add(notes, "%s (%d %s)\n", commonest->string, commonest->valueint,
-                 commonest->valueint == 1 ? "case" : "cases");
-        cJSON_Delete(cJSON_DetachItemViaPointer(counts, commonest));
+/* Adds the commonest reasons, and empties `counts`. */
+static void add_reasons(text *notes, counter *counts, note_kind kind) {
+    size_t shown = 0;
+    for (; shown < counts->count && shown < (size_t)note_kinds[kind].shown; shown++) {
+        named_number *commonest = counts->items[0], *each;
+        LIST_EACH (each, *counts)
+            commonest = each->value > commonest->value ? each : commonest;
+        text_add(notes, "%s (%.0f %s)\n", commonest->name, commonest->value,
+                 commonest->value == 1 ? "case" : "cases");
+        commonest->value = 0;
     }
-    if (counts->child)
-        text_add(notes, "%s: %d more reasons; the results file and the report have them all\n",
-                 note_kinds[kind].label, cJSON_GetArraySize(counts));
+    if (shown < counts->count)
+        text_add(notes, "%s: %zu more reasons; the results file and the report have them all\n",
+                 note_kinds[kind].label, counts->count - shown);
+    list_free(counts);
 }
 
-static void add_notes(text *notes, const run_record *run, const cJSON *reasons) {
+static void add_notes(text *notes, const run_record *run, counter *reasons) {
     const cJSON *each;
-    for (size_t kind = 0; kind < COUNT_OF(note_kinds); kind++)
-        add_reasons(notes, cJSON_GetArrayItem(reasons, (int)kind), (note_kind)kind);
+    for (note_kind kind = 0; kind < NOTE_KIND_COUNT; kind++)
+        add_reasons(notes, &reasons[kind], kind);
     cJSON_ArrayForEach(each, json_get(run->document, "absences")) {
         if (!json_flag(each, "broken"))
             text_add(notes, "absent, %s: %s\n", json_text(each, "backend"),
@@ -258,11 +260,9 @@ static void add_notes(text *notes, const run_record *run, const cJSON *reasons) 
 }
 
 enum exit_status print_summary(FILE *stream, const cJSON *results) {
-    survey all = {stream, .id_width = ID_WIDTH, .reasons = cJSON_CreateArray()};
+    survey all = {stream, .id_width = ID_WIDTH};
     run_record run = run_view(results);
     const run_device *end = run.devices + run.device_count;
-    for (size_t kind = 0; kind < COUNT_OF(note_kinds); kind++)
-        json_add_object(all.reasons);
     for (const run_device *device = run.devices; device < end; device++) {
         int width = (int)strlen(device->id);
         all.id_width = width > all.id_width ? width : all.id_width;
@@ -280,14 +280,13 @@ enum exit_status print_summary(FILE *stream, const cJSON *results) {
         fputs("The results file and the report have the details of them all.\n\n", stream);
     print_accuracy(stream, results, all.id_width);
     print_burn(stream, results, all.id_width);
-    print_speeds(stream, results, all.id_width);
+    print_speeds(stream, &run, all.id_width);
     text_add(&table, "\n");
     add_notes(&table, &run, all.reasons);
     print_plain(stream, text_view(&table));
     enum exit_status status = run_judge(&run, &line);
     print_line(stream, "", &line);
     text_free(&table);
-    cJSON_Delete(all.reasons);
     run_free(&run);
     return status;
 }

@@ -98,8 +98,8 @@ def _upgrades(nights: list[Fields]) -> list[tuple[int, str]]:
     return found
 
 
-def _card(card: Fields, known: list[tuple[str, str, str]]) -> Card:
-    nights = card.children("nights")
+def _card(card: Fields, curves: Fields, known: list[tuple[str, str, str]]) -> Card:
+    nights = curves.children("runs")
     places = {night.number("run"): place for place, night in reversed([*enumerate(nights)])}
     host = nights[-1].text("host")
     key = host, card.text("device"), card.text("name")
@@ -112,7 +112,7 @@ def _card(card: Fields, known: list[tuple[str, str, str]]) -> Card:
         identity=card.text("identity"),
         dates=[night.text("started")[:10] for night in nights],
         upgrades=_upgrades(nights),
-        series=[Series(s["id"], s["nights"], s["seconds"]) for s in card.values["series"]],
+        series=[Series(s["id"], s["places"], s["seconds"]) for s in curves.values["series"]],
         short_series=int(card.number("short_series_count")),
         events=[_event(event, places) for event in card.children("events")],
     )
@@ -139,7 +139,7 @@ def read_histories(views: list[Fields], devices: list[Device]) -> list[History]:
             name=view.text("name"),
             runs=view.values["runs"],
             gates=[_gate(gate) for gate in view.children("gates")],
-            cards=[_card(card, known) for card in view.children("cards")],
+            cards=[_card(*pair, known) for pair in zip(view.children("cards"), view.children("curves"))],
         )
         for view in views
     ]

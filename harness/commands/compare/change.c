@@ -1,24 +1,21 @@
 #include "commands/compare/change.h"
 
-#include <stdlib.h>
-
 const char *const change_names[CHANGE_KIND_COUNT] = {
     "broke",  "missing",      "slower",         "drifted", "healed",
     "faster", "inconclusive", "not_comparable", "new",     "same"};
+
+const char *change_keep(case_change *change, const char *string) {
+    return *string ? list_add_text(&change->strings, "%s", string) : "";
+}
 
 void change_conclude(case_change *change, change_kind kind, row_standing standing,
                      const char *words) {
     change->kind = kind;
     change->standing = standing;
-    change->words = words ? string_format("%s", words) : NULL;
-    json_set_text(change->entry, "verdict", "%s", change_names[kind]);
-    json_set(change->entry, "fails_gate", cJSON_CreateBool(standing == ROW_FINDING));
-    if (standing == ROW_NOT_SHOWN)
-        json_set(change->entry, "undecided", cJSON_CreateTrue());
+    change->words = change_keep(change, words);
 }
 
 void change_explain(case_change *change, const char *lead, const char *detail) {
-    if (*lead || *detail)
-        json_set_text(change->entry, "reason", "%s%s%s", lead, *lead && *detail ? ": " : "",
-                      detail);
+    change->reason =
+        list_add_text(&change->strings, "%s%s%s", lead, *lead && *detail ? ": " : "", detail);
 }

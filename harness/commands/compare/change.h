@@ -20,20 +20,37 @@ typedef enum {
 
 extern const char *const change_names[CHANGE_KIND_COUNT];
 
+/* The new time over a baseline's, and its 95% interval. */
 typedef struct {
-    cJSON *entry; /* in the document's "changes" */
+    double ratio, low, high;
+    bool has_interval; /* false unless each side has two or more processes */
+} time_ratio;
+
+/* A string is "" where there is nothing to say. */
+typedef struct {
+    table_kind table;
+    const char *device, *id, *old_status, *new_status;
     change_kind kind;
     row_standing standing;
     /* A phrase that follows a number of cases: in the verdict line if the case was excused or left
-     * out, or in a problem if it is ROW_NOT_SHOWN. The change owns it. May be NULL. */
-    char *words;
+     * out, or in a problem if it is ROW_NOT_SHOWN. */
+    const char *words;
+    const char *reason, *message, *repeat;
+    double old_ulp, new_ulp; /* for CHANGE_DRIFTED */
     bool has_ratio;
+    double old_seconds, new_seconds;
+    time_ratio time;
+    const char *baseline;  /* which runs of a history gave the old time */
+    int64_t last_good_run; /* in a history, or 0 */
+    pointer_list strings;  /* owns the text that the rest points to */
 } case_change;
 
-/* `words` may be NULL. */
+/* A copy of the string that lives as long as the change. */
+const char *change_keep(case_change *change, const char *string);
+/* Gives the change its verdict. */
 void change_conclude(case_change *change, change_kind kind, row_standing standing,
                      const char *words);
-/* Sets the entry's "reason" to "lead: detail", or to the one of them that is not empty. */
+/* Sets the reason to "lead: detail", or to the one of them that is not empty. */
 void change_explain(case_change *change, const char *lead, const char *detail);
 
 #endif

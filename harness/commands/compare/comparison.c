@@ -1,55 +1,43 @@
 #include "commands/compare/comparison.h"
 
+#include "commands/compare/environment.h"
 #include "commands/compare/time_change.h"
 
 #include <stdlib.h>
 
 typedef struct {
-    char *id;
-    pointer_list changes;
+    const char *id;
+    pointer_list changes; /* borrowed */
     bool is_expected, has_timings;
 } compared_device;
 
 comparison comparison_start(gate_rules *rules, const cJSON *new_run) {
-    cJSON *document = cJSON_CreateObject();
-    json_set_text(document, "format", "assay-comparison");
-    json_set_number(document, "version", 1);
-    json_set_text(document, "verdict", "undecided");
-    json_set_text(document, "summary", "%s", "");
-    json_set_number(document, "threshold", rules_threshold(rules, NULL));
-    cJSON_AddNullToObject(document, "old");
-    cJSON_AddNullToObject(document, "new");
-    cJSON *counts = cJSON_AddObjectToObject(document, "counts");
-    for (size_t i = 0; i < CHANGE_KIND_COUNT; i++)
-        json_set_number(counts, change_names[i], 0);
-    static const char *const lists[] = {"problems", "notes", "environment", "changes"};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        cJSON_AddArrayToObject(document, lists[i]);
-    return (comparison){.document = document, .rules = rules, .new_run = new_run};
+    return (comparison){
+        .threshold = rules_threshold(rules, NULL), .rules = rules, .new_run = new_run};
 }
 
-void comparison_name_side(comparison *c, const char *side, const char *name, const cJSON *run) {
-    static const char *const keys[] = {"started", "host", "assay_version"};
-    cJSON *facts = json_set(c->document, side, cJSON_CreateObject());
-    json_set_text(facts, "name", "%s", name);
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        json_set_text(facts, keys[i], "%s", json_text(run, keys[i]));
+static const char *keep(comparison *c, const char *string) {
+    return list_add_text(&c->strings, "%s", string);
+}
+
+comparison_side comparison_side_of(comparison *c, const char *name, const cJSON *run) {
+    return (comparison_side){keep(c, name), keep(c, json_text(run, "started")),
+                             keep(c, json_text(run, "host")),
+                             keep(c, json_text(run, "assay_version"))};
 }
 
 void comparison_add_device(comparison *c, const cJSON *device, const pointer_list *pairs,
                            bool is_expected) {
     size_t first_test = c->time_tests.count;
     compared_device *added = list_add(&c->devices, allocate_zeroed(sizeof *added));
-    added->id = string_format("%s", json_text(device, "id"));
+    added->id = keep(c, json_text(device, "id"));
     added->is_expected = is_expected;
     for (size_t i = 0; i < pairs->count; i++) {
         const case_pair *pair = pairs->items[i];
         const outcome *row = pair->newer ? pair->newer : pair->old;
-        case_change *change = list_add(&added->changes, allocate_zeroed(sizeof *change));
-        change->entry = json_add_object(json_get(c->document, "changes"));
-        json_set_text(change->entry, "kind", "%s", kind_names[row->table]);
-        json_set_text(change->entry, "device", "%s", added->id);
-        json_set_text(change->entry, "id", "%s", row->id);
+        case_change *change = list_add(&added->changes, list_add_new(&c->changes, sizeof *change));
+        *change = (case_change){row->table,    added->id,    keep(c, row->id), .reason = "",
+                                .message = "", .repeat = "", .baseline = ""};
         double threshold = row->table == TABLE_BENCHMARKS ? rules_threshold(c->rules, row->id) : 0;
         added->has_timings |= pair->newer && pair->newer->time.count > 0;
         if (!judge_statuses(pair, c->new_run, c->rules->strict, change))
@@ -78,8 +66,8 @@ static void explain_missed(scorecard *score, const compared_device *device) {
                      same_string(changes[j]->words, changes[i]->words);
         verdict_add_problem(score, "%s: %zu %s %s%s %s", device->id, count,
                             count == 1 ? "case is" : "cases are", changes[i]->words,
-                            count == 1 ? ":" : ", such as", json_text(changes[i]->entry, "id"));
-        list_add(&reasons, changes[i]->words);
+                            count == 1 ? ":" : ", such as", changes[i]->id);
+        list_add(&reasons, (char *)changes[i]->words);
     }
     free(reasons.items);
 }
@@ -123,15 +111,14 @@ static void weigh_device(scorecard *score, const compared_device *device) {
         explain_no_timing(score, device);
 }
 
-static void add_notes(cJSON *document) {
-    const cJSON *each;
-    cJSON_ArrayForEach(each, json_get(document, "environment")) {
-        if (json_is(each, "what", "assay_version"))
-            json_add_text(json_get(document, "notes"),
+static void add_notes(comparison *c) {
+    const difference *d;
+    LIST_EACH (d, c->environment)
+        if (same_string(d->what, "assay_version"))
+            list_add_text(&c->notes,
                           "assay itself went from version %s to %s. That is a possible cause of "
                           "any change, since its kernels, bounds and suites may differ",
-                          json_text(each, "old"), json_text(each, "new"));
-    }
+                          d->old ? d->old : "", d->newer ? d->newer : "");
 }
 
 static void add_count(text *summary, size_t count, const char *what) {
@@ -141,7 +128,8 @@ static void add_count(text *summary, size_t count, const char *what) {
 }
 
 /* `findings` has a count for each kind of change. */
-static void summarise(comparison *c, enum exit_status status, const size_t *findings) {
+static void summarise(comparison *c, const size_t *findings) {
+    enum exit_status status = c->status;
     text summary = {0};
     add_count(&summary, findings[CHANGE_BROKE] + findings[CHANGE_NEW], "newly failing case");
     add_count(&summary, findings[CHANGE_MISSING], "lost case");
@@ -151,37 +139,38 @@ static void summarise(comparison *c, enum exit_status status, const size_t *find
                  status == EXIT_WELL
                      ? "PASS: nothing is worse"
                      : "UNDECIDED: the job was not done, but nothing is shown to be worse");
-    json_set_text(c->document, "headline", "%s", summary.bytes);
+    c->headline = keep(c, summary.bytes);
     text_add(&summary, "%s", status == EXIT_FINDINGS ? "; judged" : "");
     verdict_describe_scope(&c->score, &summary);
-    json_set_text(c->document, "verdict", "%s",
-                  status == EXIT_NOT_DONE ? "undecided" : verdict_name(status));
-    json_set_text(c->document, "summary", "%s", summary.bytes);
-    text_free(&summary);
+    c->summary = list_add(&c->strings, text_take(&summary));
 }
 
-gate_result comparison_finish(comparison *c) {
-    size_t counts[CHANGE_KIND_COUNT] = {0}, findings[CHANGE_KIND_COUNT] = {0};
+void comparison_finish(comparison *c) {
+    size_t findings[CHANGE_KIND_COUNT] = {0};
     comparison_decide(c);
-    for (size_t d = 0; d < c->devices.count; d++) {
-        compared_device *device = c->devices.items[d];
+    compared_device *device;
+    LIST_EACH (device, c->devices) {
         weigh_device(&c->score, device);
-        for (size_t i = 0; i < device->changes.count; i++) {
-            case_change *change = device->changes.items[i];
-            counts[change->kind]++;
-            findings[change->kind] += change->standing == ROW_FINDING;
-            free(change->words);
-        }
-        list_free(&device->changes);
-        free(device->id);
+        free(device->changes.items);
     }
     list_free(&c->devices);
-    for (size_t i = 0; i < CHANGE_KIND_COUNT; i++)
-        json_set_number(json_get(c->document, "counts"), change_names[i], (double)counts[i]);
-    enum exit_status status = verdict_decide(&c->score);
-    json_set(c->document, "problems", json_from_strings(&c->score.problems));
-    add_notes(c->document);
-    summarise(c, status, findings);
+    const case_change *change;
+    LIST_EACH (change, c->changes) {
+        c->counts[change->kind]++;
+        findings[change->kind] += change->standing == ROW_FINDING;
+    }
+    c->status = verdict_decide(&c->score);
+    add_notes(c);
+    summarise(c, findings);
+}
+
+void comparison_free(comparison *c) {
+    case_change *change;
+    LIST_EACH (change, c->changes)
+        list_free(&change->strings);
+    list_free(&c->changes);
+    environment_free(&c->environment);
     verdict_free(&c->score);
-    return (gate_result){c->document, status};
+    list_free(&c->notes);
+    list_free(&c->strings);
 }

@@ -56,28 +56,29 @@ static cJSON *facts_of_device(const cJSON *device) {
     return facts;
 }
 
-static cJSON *text_or_null(const char *string) {
-    return string ? cJSON_CreateString(string) : cJSON_CreateNull();
+static bool are_equal(const char *a, const char *b) {
+    return a == b || same_string(a, b);
 }
 
-static void add_difference(cJSON *list, const char *device, const char *what, const char *old,
-                           const char *newer) {
-    cJSON *difference = cJSON_CreateObject();
-    json_set(difference, "device", text_or_null(device));
-    json_set_text(difference, "what", "%s", what);
-    json_set(difference, "old", text_or_null(old));
-    json_set(difference, "new", text_or_null(newer));
-    bool is_news = !same_string(old, newer);
-    for (const cJSON *each = list->child; each && is_news; each = each->next)
-        is_news = !cJSON_Compare(each, difference, true);
-    if (is_news)
-        cJSON_AddItemToArray(list, difference);
-    else
-        cJSON_Delete(difference);
+static char *copy_of(const char *string) {
+    return string ? string_format("%s", string) : NULL;
+}
+
+static void add_difference(pointer_list *list, const char *device, const char *what,
+                           const char *old, const char *newer) {
+    if (same_string(old, newer))
+        return;
+    difference *d;
+    LIST_EACH (d, *list)
+        if (are_equal(d->device, device) && are_equal(d->what, what) && are_equal(d->old, old) &&
+            are_equal(d->newer, newer))
+            return;
+    d = list_add_new(list, sizeof *d);
+    *d = (difference){copy_of(device), copy_of(what), copy_of(old), copy_of(newer)};
 }
 
 /* Frees both sets of facts. */
-static void add_differences(cJSON *list, const char *device, cJSON *old, cJSON *newer) {
+static void add_differences(pointer_list *list, const char *device, cJSON *old, cJSON *newer) {
     for (const cJSON *fact = old->child; fact; fact = fact->next)
         add_difference(list, device, fact->string, fact->valuestring,
                        cJSON_GetStringValue(json_get(newer, fact->string)));
@@ -88,11 +89,11 @@ static void add_differences(cJSON *list, const char *device, cJSON *old, cJSON *
     cJSON_Delete(newer);
 }
 
-void environment_compare_runs(const cJSON *old, const cJSON *newer, cJSON *list) {
+void environment_compare_runs(const cJSON *old, const cJSON *newer, pointer_list *list) {
     add_differences(list, NULL, facts_of_run(old), facts_of_run(newer));
 }
 
-void environment_compare_devices(const cJSON *old, const cJSON *newer, cJSON *list) {
+void environment_compare_devices(const cJSON *old, const cJSON *newer, pointer_list *list) {
     const char *id = json_text(newer ? newer : old, "id");
     if (old && newer)
         add_differences(list, id, facts_of_device(old), facts_of_device(newer));
@@ -101,11 +102,37 @@ void environment_compare_devices(const cJSON *old, const cJSON *newer, cJSON *li
                        newer ? json_text(newer, "name") : NULL);
 }
 
-void environment_describe(const cJSON *difference, text *line) {
-    const char *old = cJSON_GetStringValue(json_get(difference, "old"));
-    const char *newer = cJSON_GetStringValue(json_get(difference, "new"));
-    text_add(line, "%s: %s -> %s", json_text(difference, "what"), old ? old : "(none)",
-             newer ? newer : "(none)");
+void environment_describe(const difference *d, text *line) {
+    text_add(line, "%s: %s -> %s", d->what, d->old ? d->old : "(none)",
+             d->newer ? d->newer : "(none)");
+}
+
+static cJSON *text_or_null(const char *string) {
+    return string ? cJSON_CreateString(string) : cJSON_CreateNull();
+}
+
+cJSON *environment_to_json(const pointer_list *list) {
+    cJSON *array = cJSON_CreateArray();
+    const difference *d;
+    LIST_EACH (d, *list) {
+        cJSON *entry = json_add_object(array);
+        json_set(entry, "device", text_or_null(d->device));
+        json_set_text(entry, "what", "%s", d->what);
+        json_set(entry, "old", text_or_null(d->old));
+        json_set(entry, "new", text_or_null(d->newer));
+    }
+    return array;
+}
+
+void environment_free(pointer_list *list) {
+    difference *d;
+    LIST_EACH (d, *list) {
+        free(d->device);
+        free(d->what);
+        free(d->old);
+        free(d->newer);
+    }
+    list_free(list);
 }
 
 char *device_model(const cJSON *run, const cJSON *device) {

@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 const char *const kind_names[TABLE_COUNT] = {"check", "benchmark"};
 
@@ -12,21 +11,16 @@ row_standing outcome_standing(const outcome *o, bool strict) {
     return standing_of(o->status, strict ? UNEXCUSED : o->excuse);
 }
 
-int outcome_order(const void *a, const void *b) {
-    const outcome *x = *(const outcome *const *)a, *y = *(const outcome *const *)b;
-    return x->table != y->table ? (int)x->table - (int)y->table : strcmp(x->id, y->id);
-}
-
-static int64_t work_of(const cJSON *row) {
+static int64_t work_of(const result_row *row) {
     text work = {0};
     const cJSON *file;
-    if (json_number(row, "bytes") > 0 || json_number(row, "flops") > 0)
-        text_add(&work, "%.0f %.0f", json_number(row, "bytes"), json_number(row, "flops"));
-    cJSON_ArrayForEach(file, json_get(row, "sha256")) {
+    if (row->bytes > 0 || row->flops > 0)
+        text_add(&work, "%.0f %.0f", row->bytes, row->flops);
+    cJSON_ArrayForEach(file, json_get(row->details, "sha256")) {
         text_add(&work, " %s", cJSON_IsString(file) ? file->valuestring : "");
     }
-    if (json_get(row, "timer"))
-        text_add(&work, " by %s time", json_text(row, "timer"));
+    if (row->by_wall)
+        text_add(&work, " by %s time", json_text(row->details, "timer"));
     int64_t hash = work.size ? (int64_t)(hash_string(0, work.bytes) >> 1) : 0;
     text_free(&work);
     return hash;
@@ -81,14 +75,14 @@ static outcome outcome_of(const result_row *row) {
         .suite = row->suite,
         .status = row->status,
         .excuse = row->excuse,
-        .work = work_of(row->details),
+        .work = work_of(row),
         .worst_ulp =
             cJSON_IsNumber(error) && isfinite(error->valuedouble) ? error->valuedouble : NAN,
         .cause = row->excuse == EXCUSED_AS_KNOWN
                      ? json_text(json_get(row->details, "known"), "name")
                      : row->cause,
         .message = row->message,
-        .repeat = json_text(row->details, "repeat"),
+        .repeat = row->repeat,
         .via = json_text(row->details, "via"),
         .throttled = join_throttling(row->details),
         .without = row->without,

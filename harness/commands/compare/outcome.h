@@ -34,8 +34,6 @@ extern const char *const kind_names[TABLE_COUNT];
 
 /* Under `strict` nothing is excused. */
 row_standing outcome_standing(const outcome *o, bool strict);
-/* By table, and then by id; for qsort and bsearch over pointers. */
-int outcome_order(const void *a, const void *b);
 /* Adds an outcome for each of the device's rows to the list. The outcomes borrow from the rows. */
 void outcomes_of_device(const run_device *device, pointer_list *outcomes);
 

@@ -1,102 +1,89 @@
 /* A comparison for a terminal, where the verdict comes last, or for a pull request. */
-#include "commands/compare/comparison.h"
 #include "commands/compare/environment.h"
 #include "commands/compare/sections.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* GitHub takes 65,536 characters in a comment. */
 enum { MAX_CELL_BYTES = 300, MAX_MARKDOWN_BYTES = 60000, MAX_LISTED = 40 };
 
-static const char *plural(double count) {
+static const char *plural(size_t count) {
     return count == 1 ? "" : "s";
 }
 
-static void add_side(text *t, const cJSON *side) {
-    text_add(t, "%s, from %s at %s", json_text(side, "name"), json_text(side, "host"),
-             json_text(side, "started"));
+/* The caller frees it. */
+static char *describe_side(comparison_side side) {
+    return string_format("%s, from %s at %s", side.name, side.host, side.started);
 }
 
-static void add_counts(text *t, const cJSON *document) {
+static void add_counts(text *t, const comparison *c) {
     const char *separator = "";
-    const cJSON *count;
-    cJSON_ArrayForEach(count, json_get(document, "counts")) {
-        if (count->valuedouble > 0) {
-            text_add(t, "%s%.0f %s", separator, count->valuedouble,
-                     same_string(count->string, "not_comparable") ? "not comparable"
-                                                                  : count->string);
+    for (change_kind kind = 0; kind < CHANGE_KIND_COUNT; kind++) {
+        if (c->counts[kind] > 0) {
+            text_add(t, "%s%zu %s", separator, c->counts[kind],
+                     kind == CHANGE_NOT_COMPARABLE ? "not comparable" : change_names[kind]);
             separator = ", ";
         }
     }
     text_add(t, "%sThe threshold is %g%%, and intervals are at least 95%%.", *separator ? ". " : "",
-             100 * json_number(document, "threshold"));
+             100 * c->threshold);
 }
 
-static void add_case(text *t, const cJSON *line) {
-    text_add(t, "%s", json_text(line, "id"));
-    if (json_number(line, "others") > 0)
-        text_add(t, "  and %.0f more", json_number(line, "others"));
+static void print_detail(FILE *stream, const char *detail) {
+    if (*detail)
+        print_linef(stream, "      ", "%s", detail);
 }
 
-static void print_section(FILE *stream, const cJSON *section) {
-    static const char *const details[] = {"message", "repeat"};
-    text t = {0};
-    const cJSON *line;
-    fprintf(stream, "\n%s: %.0f case%s\n", json_text(section, "title"),
-            json_number(section, "cases"), plural(json_number(section, "cases")));
-    cJSON_ArrayForEach(line, json_get(section, "lines")) {
-        text_add(&t, "%s  ", json_text(line, "device"));
-        add_case(&t, line);
+static void print_section(FILE *stream, const section *s) {
+    fprintf(stream, "\n%s: %zu case%s\n", s->title, s->cases, plural(s->cases));
+    for (const section_line *line = s->lines; line < s->lines + s->line_count; line++) {
+        text t = {0};
+        text_add(&t, "%s  %s", line->change->device, line->change->id);
+        if (line->others > 0)
+            text_add(&t, "  and %zu more", line->others);
         print_line(stream, "  ", &t);
-        text_add(&t, "%s", json_text(line, "what"));
-        if (t.size)
-            print_line(stream, "      ", &t);
+        print_detail(stream, line->what);
+        print_detail(stream, line->change->message);
         /* A timing has no message, and its command is left out since it follows from the id. */
-        for (size_t i = 0; i < COUNT_OF(details) && *json_text(line, "message"); i++) {
-            text_add(&t, "%s", json_text(line, details[i]));
-            if (t.size)
-                print_line(stream, "      ", &t);
-        }
-        text_free(&t);
+        if (*line->change->message)
+            print_detail(stream, line->change->repeat);
     }
-    if (json_number(section, "left_out") > 0)
-        fprintf(stream, "  and %.0f more; --json has them all\n", json_number(section, "left_out"));
+    if (s->left_out > 0)
+        fprintf(stream, "  and %zu more; --json has them all\n", s->left_out);
 }
 
-static void print_texts(FILE *stream, const char *lead, const cJSON *list) {
-    text t = {0};
-    for (const cJSON *each = list->child; each; each = each->next) {
-        text_add(&t, "%s", each->valuestring);
-        print_line(stream, lead, &t);
-    }
+static void print_side(FILE *stream, const char *lead, comparison_side side) {
+    if (side.name)
+        print_line(stream, lead, &(text){.bytes = describe_side(side)});
 }
 
-static void print_text(FILE *stream, const cJSON *document, const cJSON *sections) {
+static void print_text(FILE *stream, const comparison *c, const pointer_list *sections) {
     text t = {0};
-    const cJSON *each, *environment = json_get(document, "environment");
-    for (int is_new = !cJSON_IsObject(json_get(document, "old")); is_new < 2; is_new++) {
-        add_side(&t, json_get(document, is_new ? "new" : "old"));
-        print_line(stream, is_new ? "new: " : "old: ", &t);
-    }
-    if (cJSON_IsObject(json_get(document, "old")))
-        fputs(environment->child ? "\nChanged in the environment\n"
-                                 : "\nNothing changed in the environment.\n",
+    print_side(stream, "old: ", c->old);
+    print_side(stream, "new: ", c->newer);
+    if (c->old.name)
+        fputs(c->environment.count ? "\nChanged in the environment\n"
+                                   : "\nNothing changed in the environment.\n",
               stream);
-    cJSON_ArrayForEach(each, environment) {
-        text_add(&t, "%s%s", json_text(each, "device"), *json_text(each, "device") ? "  " : "");
-        environment_describe(each, &t);
+    const difference *d;
+    LIST_EACH (d, c->environment) {
+        if (d->device && *d->device)
+            text_add(&t, "%s  ", d->device);
+        environment_describe(d, &t);
         print_line(stream, "  ", &t);
     }
-    cJSON_ArrayForEach(each, sections) {
-        print_section(stream, each);
-    }
-    fputc('\n', stream);
-    add_counts(&t, document);
-    print_line(stream, "", &t);
-    print_texts(stream, "note: ", json_get(document, "notes"));
-    print_texts(stream, "PROBLEM: ", json_get(document, "problems"));
-    text_add(&t, "%s", json_text(document, "summary"));
-    print_line(stream, "", &t);
+    const section *s;
+    LIST_EACH (s, *sections)
+        print_section(stream, s);
+    add_counts(&t, c);
+    print_line(stream, "\n", &t);
+    const char *message;
+    LIST_EACH (message, c->notes)
+        print_linef(stream, "note: ", "%s", message);
+    LIST_EACH (message, c->score.problems)
+        print_linef(stream, "PROBLEM: ", "%s", message);
+    print_linef(stream, "", "%s", c->summary);
 }
 
 /* The shortest run of backticks that the content lacks. GitHub takes no fence of over 80. */
@@ -129,92 +116,99 @@ static void add_code(text *out, const char *content, bool in_table) {
         text_add(out, "`");
 }
 
-static void add_cells(text *out, const cJSON *object, const char *const *keys) {
-    for (; *keys; keys++) {
-        text_add(out, "| ");
-        add_code(out, json_text(object, *keys), true);
-        text_add(out, " ");
-    }
+/* `content` may be NULL. */
+static void add_cell(text *out, const char *content) {
+    text_add(out, "| ");
+    add_code(out, content ? content : "", true);
+    text_add(out, " ");
 }
 
-static void add_markdown_section(text *out, const cJSON *section) {
-    bool is_grave = json_flag(section, "fails_gate");
-    double left_out = json_number(section, "left_out");
-    const cJSON *line;
-    text_add(out, "\n%s%s: %.0f case%s%s\n\n| Device | Change | Case |\n|---|---|---|\n",
-             is_grave ? "### " : "<details><summary>", json_text(section, "title"),
-             json_number(section, "cases"), plural(json_number(section, "cases")),
-             is_grave ? "" : "</summary>");
-    cJSON_ArrayForEach(line, json_get(section, "lines")) {
+static void add_markdown_section(text *out, const section *s) {
+    size_t left_out = s->left_out;
+    text_add(out, "\n%s%s: %zu case%s%s\n\n| Device | Change | Case |\n|---|---|---|\n",
+             s->fails_gate ? "### " : "<details><summary>", s->title, s->cases, plural(s->cases),
+             s->fails_gate ? "" : "</summary>");
+    for (const section_line *line = s->lines; line < s->lines + s->line_count; line++) {
         if (out->size > MAX_MARKDOWN_BYTES) {
-            left_out += 1 + json_number(line, "others");
+            left_out += 1 + line->others;
             continue;
         }
-        add_cells(out, line, (const char *[]){"device", "what", "id", NULL});
-        if (json_number(line, "others") > 0)
-            text_add(out, "and %.0f more ", json_number(line, "others"));
+        add_cell(out, line->change->device);
+        add_cell(out, line->what);
+        add_cell(out, line->change->id);
+        if (line->others > 0)
+            text_add(out, "and %zu more ", line->others);
         text_add(out, "|\n");
     }
     if (left_out > 0)
-        text_add(out, "\nAnd %.0f more; `--json` has them all.\n", left_out);
-    text_add(out, "%s", is_grave ? "" : "\n</details>\n");
+        text_add(out, "\nAnd %zu more; `--json` has them all.\n", left_out);
+    text_add(out, "%s", s->fails_gate ? "" : "\n</details>\n");
 }
 
-static void add_markdown_items(text *out, const char *lead, const cJSON *list) {
-    int left = MAX_LISTED;
-    for (const cJSON *each = list->child; each && left--; each = each->next) {
-        text_add(out, "- %s", lead);
-        add_code(out, each->valuestring, false);
-        text_add(out, "\n");
-    }
+static void add_markdown_item(text *out, const char *lead, const char *content) {
+    text_add(out, "- %s", lead);
+    add_code(out, content, false);
+    text_add(out, "\n");
 }
 
-static void add_markdown_environment(text *out, const cJSON *environment) {
-    int count = cJSON_GetArraySize(environment);
-    if (count)
+static void add_markdown_items(text *out, const char *lead, const pointer_list *strings) {
+    for (size_t i = 0; i < strings->count && i < MAX_LISTED; i++)
+        add_markdown_item(out, lead, strings->items[i]);
+}
+
+static void add_markdown_side(text *out, const char *lead, comparison_side side) {
+    char *words = side.name ? describe_side(side) : NULL;
+    if (words)
+        add_markdown_item(out, lead, words);
+    free(words);
+}
+
+static void add_markdown_environment(text *out, const pointer_list *environment) {
+    if (environment->count)
         text_add(out, "\n### Changed in the environment\n\n| Device | What | Old | New |\n"
                       "|---|---|---|---|\n");
-    const cJSON *each = environment->child;
-    for (int left = MAX_LISTED; each && left && out->size < MAX_MARKDOWN_BYTES / 2;
-         left--, count--, each = each->next) {
-        add_cells(out, each, (const char *[]){"device", "what", "old", "new", NULL});
+    size_t shown = 0;
+    for (; shown < environment->count && shown < MAX_LISTED && out->size < MAX_MARKDOWN_BYTES / 2;
+         shown++) {
+        const difference *d = environment->items[shown];
+        add_cell(out, d->device);
+        add_cell(out, d->what);
+        add_cell(out, d->old);
+        add_cell(out, d->newer);
         text_add(out, "|\n");
     }
-    if (count)
-        text_add(out, "\nAnd %d more; `--json` has them all.\n", count);
+    if (shown < environment->count)
+        text_add(out, "\nAnd %zu more; `--json` has them all.\n", environment->count - shown);
 }
 
-static void print_markdown(FILE *stream, const cJSON *document, const cJSON *sections) {
-    text out = {0}, side = {0};
-    const cJSON *section;
+static void print_markdown(FILE *stream, const comparison *c, const pointer_list *sections) {
+    text out = {0};
     /* The summary names devices, and their names may hold markup. */
-    text_add(&out, "## %s\n\n", json_text(document, "headline"));
-    add_code(&out, json_text(document, "summary"), false);
+    text_add(&out, "## %s\n\n", c->headline);
+    add_code(&out, c->summary, false);
     text_add(&out, "\n\n");
-    add_counts(&out, document);
+    add_counts(&out, c);
     text_add(&out, "\n\n");
-    for (int is_new = !cJSON_IsObject(json_get(document, "old")); is_new < 2; is_new++) {
-        add_side(&side, json_get(document, is_new ? "new" : "old"));
-        text_add(&out, is_new ? "- New: " : "- Old: ");
-        add_code(&out, side.bytes, false);
-        text_add(&out, "\n");
-        text_free(&side);
-    }
-    add_markdown_items(&out, "**Problem:** ", json_get(document, "problems"));
-    add_markdown_items(&out, "Note: ", json_get(document, "notes"));
-    add_markdown_environment(&out, json_get(document, "environment"));
-    cJSON_ArrayForEach(section, sections) {
-        add_markdown_section(&out, section);
-    }
+    add_markdown_side(&out, "Old: ", c->old);
+    add_markdown_side(&out, "New: ", c->newer);
+    add_markdown_items(&out, "**Problem:** ", &c->score.problems);
+    add_markdown_items(&out, "Note: ", &c->notes);
+    add_markdown_environment(&out, &c->environment);
+    const section *s;
+    LIST_EACH (s, *sections)
+        add_markdown_section(&out, s);
     fputs(out.bytes, stream);
     text_free(&out);
 }
 
-void comparison_print(FILE *stream, const cJSON *document, output_form form) {
-    cJSON *sections = form == AS_JSON ? NULL : comparison_sections(document);
-    if (form == AS_JSON)
+void comparison_print(FILE *stream, const comparison *c, output_form form) {
+    if (form == AS_JSON) {
+        cJSON *document = comparison_to_json(c, false);
         json_print(stream, document);
-    else
-        (form == AS_TEXT ? print_text : print_markdown)(stream, document, sections);
-    cJSON_Delete(sections);
+        cJSON_Delete(document);
+        return;
+    }
+    pointer_list sections = comparison_sections(c);
+    (form == AS_TEXT ? print_text : print_markdown)(stream, c, &sections);
+    sections_free(&sections);
 }

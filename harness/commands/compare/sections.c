@@ -4,25 +4,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GRAVE_LINES = 20, OTHER_LINES = 8 };
+enum { MAX_INFORMING_LINES = 8 };
 
 static const struct section_row {
-    const char *title, *verdict; /* a NULL verdict matches any */
+    const char *title;
+    change_kind kind; /* CHANGE_KIND_COUNT matches any */
     enum { FAILS, IS_UNDECIDED, INFORMS } effect;
 } section_rows[] = {
-    {"Broke", "broke", FAILS},
-    {"New, and failing", "new", FAILS},
-    {"Lost", "missing", FAILS},
-    {"Slower", "slower", FAILS},
-    {"Undecided", NULL, IS_UNDECIDED},
-    {"Now supported, and failing within an excuse", "broke", INFORMS},
-    {"Worst error drifted", "drifted", INFORMS},
-    {"Healed", "healed", INFORMS},
-    {"Faster", "faster", INFORMS},
-    {"Inconclusive", "inconclusive", INFORMS},
-    {"Not comparable", "not_comparable", INFORMS},
-    {"Missing", "missing", INFORMS},
-    {"New", "new", INFORMS},
+    {"Broke", CHANGE_BROKE, FAILS},
+    {"New, and failing", CHANGE_NEW, FAILS},
+    {"Lost", CHANGE_MISSING, FAILS},
+    {"Slower", CHANGE_SLOWER, FAILS},
+    {"Undecided", CHANGE_KIND_COUNT, IS_UNDECIDED},
+    {"Now supported, and failing within an excuse", CHANGE_BROKE, INFORMS},
+    {"Worst error drifted", CHANGE_DRIFTED, INFORMS},
+    {"Healed", CHANGE_HEALED, INFORMS},
+    {"Faster", CHANGE_FASTER, INFORMS},
+    {"Inconclusive", CHANGE_INCONCLUSIVE, INFORMS},
+    {"Not comparable", CHANGE_NOT_COMPARABLE, INFORMS},
+    {"Missing", CHANGE_MISSING, INFORMS},
+    {"New", CHANGE_NEW, INFORMS},
 };
 
 static void add_seconds(text *t, double seconds) {
@@ -33,10 +34,10 @@ static void add_seconds(text *t, double seconds) {
     text_add(t, "%.*f %s", seconds < 9.995 ? 2 : seconds < 99.95 ? 1 : 0, seconds, units[unit]);
 }
 
-void text_add_times(text *t, const cJSON *change) {
-    add_seconds(t, json_number(change, "old_s"));
+void text_add_times(text *t, double old_seconds, double new_seconds) {
+    add_seconds(t, old_seconds);
     text_add(t, " -> ");
-    add_seconds(t, json_number(change, "new_s"));
+    add_seconds(t, new_seconds);
 }
 
 void text_add_ratio(text *t, double ratio) {
@@ -46,104 +47,91 @@ void text_add_ratio(text *t, double ratio) {
         text_add(t, "%.3g times", ratio);
 }
 
-static bool has_figures(const cJSON *change) {
-    return json_get(change, "interval") || json_get(change, "new_ulp");
+static bool has_figures(const case_change *change) {
+    return change->time.has_interval || change->kind == CHANGE_DRIFTED;
 }
 
-static void describe(const cJSON *change, text *what) {
-    const cJSON *interval = json_get(change, "interval");
-    if (interval) {
-        text_add_ratio(what, json_number(change, "ratio"));
-        text_add(what, " (");
-        text_add_ratio(what, interval->child->valuedouble);
-        text_add(what, " to ");
-        text_add_ratio(what, interval->child->next->valuedouble);
-        text_add(what, "), ");
-        text_add_times(what, change);
-        if (json_get(change, "baseline"))
-            text_add(what, ", against %s", json_text(change, "baseline"));
-    } else if (json_get(change, "new_ulp")) {
-        text_add(what, "%g -> %g ULP", json_number(change, "old_ulp"),
-                 json_number(change, "new_ulp"));
+static char *describe(const case_change *change) {
+    text what = {0};
+    if (change->time.has_interval) {
+        text_add_ratio(&what, change->time.ratio);
+        text_add(&what, " (");
+        text_add_ratio(&what, change->time.low);
+        text_add(&what, " to ");
+        text_add_ratio(&what, change->time.high);
+        text_add(&what, "), ");
+        text_add_times(&what, change->old_seconds, change->new_seconds);
+        if (*change->baseline)
+            text_add(&what, ", against %s", change->baseline);
+    } else if (change->kind == CHANGE_DRIFTED) {
+        text_add(&what, "%g -> %g ULP", change->old_ulp, change->new_ulp);
     }
-    if (json_get(change, "reason"))
-        text_add(what, "%s%s", what->size ? "; " : "", json_text(change, "reason"));
+    if (*change->reason)
+        text_add(text_add_separator(&what), "%s", change->reason);
+    return text_take(&what);
 }
 
-static double size_of(const cJSON *change) {
-    return json_get(change, "interval")
-               ? fabs(log(json_number(change, "ratio")))
-               : fabs(json_number(change, "new_ulp") - json_number(change, "old_ulp"));
+static double size_of(const case_change *change) {
+    return fabs(change->time.has_interval ? log(change->time.ratio)
+                                          : change->new_ulp - change->old_ulp);
 }
 
-static int compare_texts(const cJSON *x, const cJSON *y, const char *key) {
-    return strverscmp(json_text(x, key), json_text(y, key));
-}
-
-static int compare_groups(const cJSON *x, const cJSON *y) {
-    int order = compare_texts(x, y, "device");
-    return order ? order : compare_texts(x, y, "reason");
+static int compare_groups(const case_change *x, const case_change *y) {
+    int order = strverscmp(x->device, y->device);
+    return order ? order : strverscmp(x->reason, y->reason);
 }
 
 /* Sorts the largest change first. Among changes with the same reason the shortest id comes first,
  * and is shown for the whole group. */
 static int compare_changes(const void *a, const void *b) {
-    const cJSON *x = *(const cJSON *const *)a, *y = *(const cJSON *const *)b;
+    const case_change *x = *(const case_change *const *)a, *y = *(const case_change *const *)b;
     if (size_of(x) != size_of(y))
         return size_of(x) > size_of(y) ? -1 : 1;
     int order = compare_groups(x, y);
     if (order == 0)
-        order = (int)strlen(json_text(x, "id")) - (int)strlen(json_text(y, "id"));
-    return order ? order : compare_texts(x, y, "id");
+        order = (int)strlen(x->id) - (int)strlen(y->id);
+    return order ? order : strverscmp(x->id, y->id);
 }
 
-static void add_line(cJSON *lines, const cJSON *change, size_t others) {
-    static const char *const keys[] = {"device", "id", "message", "repeat"};
-    cJSON *line = json_add_object(lines);
-    text what = {0};
-    describe(change, &what);
-    json_set_text(line, "what", "%s", text_view(&what));
-    json_set_number(line, "others", (double)others);
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        json_set_text(line, keys[i], "%s", json_text(change, keys[i]));
-    text_free(&what);
-}
-
-static void add_section(cJSON *sections, const struct section_row *row, pointer_list *changes) {
-    qsort(changes->items, changes->count, sizeof *changes->items, compare_changes);
-    cJSON *section = json_add_object(sections);
-    json_set_text(section, "title", "%s", row->title);
-    json_set(section, "fails_gate", cJSON_CreateBool(row->effect == FAILS));
-    json_set_number(section, "cases", (double)changes->count);
-    cJSON *lines = cJSON_AddArrayToObject(section, "lines");
+static void fill_section(section *s, const struct section_row *row, const pointer_list *changes) {
+    *s = (section){row->title, row->effect == FAILS, .cases = changes->count};
+    list_sort(changes, compare_changes);
+    int most = row->effect == INFORMS ? MAX_INFORMING_LINES : MAX_SECTION_LINES;
     size_t at = 0;
-    for (int left = row->effect != INFORMS ? GRAVE_LINES : OTHER_LINES; left && at < changes->count;
-         left--) {
-        const cJSON *first = changes->items[at++];
-        size_t others = 0;
+    while (s->line_count < most && at < changes->count) {
+        const case_change *first = changes->items[at++];
+        section_line *line = &s->lines[s->line_count++];
+        *line = (section_line){first, describe(first), 0};
         for (; at < changes->count && !has_figures(first) && !has_figures(changes->items[at]) &&
                compare_groups(first, changes->items[at]) == 0;
              at++)
-            others++;
-        add_line(lines, first, others);
+            line->others++;
     }
-    json_set_number(section, "left_out", (double)(changes->count - at));
+    s->left_out = changes->count - at;
 }
 
-cJSON *comparison_sections(const cJSON *document) {
-    cJSON *sections = cJSON_CreateArray(), *change;
+pointer_list comparison_sections(const comparison *c) {
+    pointer_list sections = {0};
     for (const struct section_row *row = section_rows; row < section_rows + COUNT_OF(section_rows);
          row++) {
         pointer_list changes = {0};
-        cJSON_ArrayForEach(change, json_get(document, "changes")) {
-            if ((!row->verdict || json_is(change, "verdict", row->verdict)) &&
-                json_flag(change, "undecided") == (row->effect == IS_UNDECIDED) &&
-                json_flag(change, "fails_gate") == (row->effect == FAILS))
+        case_change *change;
+        LIST_EACH (change, c->changes)
+            if ((row->kind == CHANGE_KIND_COUNT || change->kind == row->kind) &&
+                (change->standing == ROW_NOT_SHOWN) == (row->effect == IS_UNDECIDED) &&
+                (change->standing == ROW_FINDING) == (row->effect == FAILS))
                 list_add(&changes, change);
-        }
         if (changes.count)
-            add_section(sections, row, &changes);
+            fill_section(list_add_new(&sections, sizeof(section)), row, &changes);
         free(changes.items);
     }
     return sections;
+}
+
+void sections_free(pointer_list *sections) {
+    section *s;
+    LIST_EACH (s, *sections)
+        for (int i = 0; i < s->line_count; i++)
+            free(s->lines[i].what);
+    list_free(sections);
 }

@@ -22,10 +22,8 @@ static void conclude_failure(case_change *change, change_kind kind, row_standing
     change_conclude(change, kind, standing, "newly failing within an excuse");
     change_explain(change, words, *newer->cause ? newer->cause : status_names[newer->status]);
     free(words);
-    if (*newer->message)
-        json_set_text(change->entry, "message", "%s", newer->message);
-    if (*newer->repeat)
-        json_set_text(change->entry, "repeat", "%s", newer->repeat);
+    change->message = change_keep(change, newer->message);
+    change->repeat = change_keep(change, newer->repeat);
 }
 
 static void judge_absent(const case_pair *pair, case_change *change) {
@@ -74,11 +72,11 @@ static void judge_errors(const case_pair *pair, const cJSON *new_run, case_chang
         change_explain(change, "the inputs differ, so the worst errors say nothing", "");
     } else if (has_errors && fabs(newer->worst_ulp - old->worst_ulp) >= least_drift_ulp) {
         kind = CHANGE_DRIFTED;
-        json_set_number(change->entry, "old_ulp", old->worst_ulp);
-        json_set_number(change->entry, "new_ulp", newer->worst_ulp);
+        change->old_ulp = old->worst_ulp;
+        change->new_ulp = newer->worst_ulp;
     }
     if (newer->status == STATUS_PASS)
-        change_conclude(change, kind, ROW_RIGHT, NULL);
+        change_conclude(change, kind, ROW_RIGHT, "");
     else
         change_conclude(change, kind, ROW_EXCUSED, "failing as before");
 }
@@ -138,7 +136,7 @@ static bool judge_pass(const case_pair *pair, const cJSON *new_run, case_change 
         change_conclude(change, CHANGE_NEW, ROW_LEFT_OUT, "new");
         change_explain(change, old ? "was unsupported" : "", "");
     } else if (old->status != STATUS_PASS) {
-        change_conclude(change, CHANGE_HEALED, ROW_RIGHT, NULL);
+        change_conclude(change, CHANGE_HEALED, ROW_RIGHT, "");
         change_explain(change, "no longer fails", old->cause);
     } else if (newer->table == TABLE_CHECKS) {
         judge_errors(pair, new_run, change);
@@ -150,10 +148,8 @@ static bool judge_pass(const case_pair *pair, const cJSON *new_run, case_change 
 
 bool judge_statuses(const case_pair *pair, const cJSON *new_run, bool strict, case_change *change) {
     const outcome *old = pair->old, *newer = pair->newer;
-    if (old)
-        json_set_text(change->entry, "old_status", "%s", status_names[old->status]);
-    if (newer)
-        json_set_text(change->entry, "new_status", "%s", status_names[newer->status]);
+    change->old_status = old ? status_names[old->status] : "";
+    change->new_status = newer ? status_names[newer->status] : "";
     if (old && !newer)
         judge_absent(pair, change);
     else if (!newer || newer->status == STATUS_NOT_RUN)

@@ -168,27 +168,22 @@ time_ratio time_test_ratio(const time_test *test, int which) {
 }
 
 static void add_figures(const time_test *test, int which) {
-    cJSON *entry = test->change->entry;
-    test->change->has_ratio = true;
-    const estimate *e = &test->estimates[which];
-    json_set_number(entry, "old_s", exp(test->centres[which]));
-    json_set_number(entry, "new_s", exp(test->centres[which] + e->difference));
-    time_ratio r = time_test_ratio(test, which);
-    json_set_number(entry, "ratio", r.ratio);
-    if (r.has_interval)
-        json_set(entry, "interval", cJSON_CreateDoubleArray((double[]){r.low, r.high}, 2));
+    case_change *change = test->change;
+    change->has_ratio = true;
+    change->old_seconds = exp(test->centres[which]);
+    change->new_seconds = exp(test->centres[which] + test->estimates[which].difference);
+    change->time = time_test_ratio(test, which);
     if (test->names[which])
-        json_set_text(entry, "baseline", "%s", test->names[which]);
+        change->baseline = change_keep(change, test->names[which]);
 }
 
-static void add_repeat(cJSON *change) {
+static void add_repeat(case_change *change) {
     text command = {0};
     text_add(&command, "assay bench -d ");
-    text_add_quoted(&command, json_text(change, "device"));
+    text_add_quoted(&command, change->device);
     text_add(&command, " --case ");
-    text_add_quoted(&command, json_text(change, "id"));
-    json_set_text(change, "repeat", "%s", command.bytes);
-    text_free(&command);
+    text_add_quoted(&command, change->id);
+    change->repeat = list_add(&change->strings, text_take(&command));
 }
 
 static void decide(const time_test *test, double slower_limit, double faster_limit) {
@@ -199,9 +194,9 @@ static void decide(const time_test *test, double slower_limit, double faster_lim
     case_change *change = test->change;
     add_figures(test, which);
     if (has_changed(test, which, SLOWER, slower_limit)) {
-        change_conclude(change, CHANGE_SLOWER, ROW_FINDING, NULL);
+        change_conclude(change, CHANGE_SLOWER, ROW_FINDING, "");
         change_explain(change, doubts[test->doubt], circumstances);
-        add_repeat(change->entry);
+        add_repeat(change);
     } else if (test->doubt != TIME_TRUSTED) {
         change_conclude(change, CHANGE_NOT_COMPARABLE, ROW_NOT_SHOWN, doubts[test->doubt]);
         change_explain(change, doubts[test->doubt], "");
@@ -215,10 +210,10 @@ static void decide(const time_test *test, double slower_limit, double faster_lim
                         "or a larger --threshold)");
         change_explain(change, circumstances, "");
     } else if (has_changed(test, which, FASTER, faster_limit)) {
-        change_conclude(change, CHANGE_FASTER, ROW_RIGHT, NULL);
+        change_conclude(change, CHANGE_FASTER, ROW_RIGHT, "");
         change_explain(change, circumstances, "");
     } else if (fmax(e->high, -e->low) + margin <= log1p(test->threshold)) {
-        change_conclude(change, CHANGE_SAME, ROW_RIGHT, NULL);
+        change_conclude(change, CHANGE_SAME, ROW_RIGHT, "");
     } else {
         change_conclude(change, CHANGE_INCONCLUSIVE, ROW_EXCUSED, "inconclusive");
     }

@@ -17,12 +17,6 @@ typedef struct {
     char *circumstances; /* what else differs, and may be the cause */
 } time_test;
 
-/* The new time over a baseline's, and its 95% interval. */
-typedef struct {
-    double ratio, low, high;
-    bool has_interval; /* false unless each side has two or more processes */
-} time_ratio;
-
 /* Estimates the changes for the tests of one device. */
 void time_tests_estimate(time_test *const *tests, size_t count, const cJSON *device);
 /* Call it after time_tests_estimate. `which` is the index of the baseline. */

@@ -1,6 +1,7 @@
 /* Pairs the devices and the cases of two results files. */
 #include "commands/compare/comparison.h"
 #include "commands/compare/environment.h"
+#include "commands/compare/pairing.h"
 #include "commands/compare/selection.h"
 
 #include <stdlib.h>
@@ -51,15 +52,10 @@ static const run_device **find_partners(const run_record *old, const run_record 
     return partners;
 }
 
-static case_pair *add_pair(pointer_list *pairs, const cJSON *old_run, const outcome *old,
-                           const outcome *newer) {
-    case_pair *pair = list_add(pairs, allocate_zeroed(sizeof *pair));
-    *pair = (case_pair){.old = old, .newer = newer, .old_run = old_run};
-    /* An unfinished timing can still show a slowdown, and its run is already reported as a
-     * problem. */
-    if (old && old->time.count > 0 && (old->doubt == TIME_TRUSTED || old->doubt == TIME_UNFINISHED))
-        pair->baselines[pair->baseline_count++] = baseline_of(&old->time, 1);
-    return pair;
+/* An unfinished timing can still show a slowdown, and its run is already reported as a problem. */
+static bool can_be_baseline(const outcome *old) {
+    return old && old->time.count > 0 &&
+           (old->doubt == TIME_TRUSTED || old->doubt == TIME_UNFINISHED);
 }
 
 static const cJSON *details_of(side s) {
@@ -68,47 +64,32 @@ static const cJSON *details_of(side s) {
 
 /* One of the two devices may be NULL. */
 static void compare_devices(comparison *c, side old, side newer) {
-    pointer_list olds = {0}, news = {0}, pairs = {0};
     const cJSON *old_run = old.run->facts, *new_run = newer.run->facts;
-    if (old.device)
-        outcomes_of_device(old.device, &olds);
-    if (newer.device)
-        outcomes_of_device(newer.device, &news);
-    if (olds.count)
-        qsort(olds.items, olds.count, sizeof *olds.items, outcome_order);
-    bool *is_paired = allocate_zeroed(olds.count * sizeof *is_paired);
-    for (size_t i = 0; i < news.count; i++) {
-        void **found = olds.count ? bsearch(&news.items[i], olds.items, olds.count,
-                                            sizeof *olds.items, outcome_order)
-                                  : NULL;
-        if (found)
-            is_paired[found - olds.items] = true;
-        add_pair(&pairs, old_run, found ? *found : NULL, news.items[i]);
-    }
     const cJSON *device = details_of(newer.device ? newer : old);
     bool is_expected = (old.device || selects_device(old_run, device)) &&
                        (newer.device || selects_device(new_run, device));
-    for (size_t i = 0; i < olds.count; i++)
-        if (!is_paired[i])
-            add_pair(&pairs, old_run, olds.items[i], NULL)->is_selected =
-                is_expected && selects_case(new_run, old_run, olds.items[i]);
-    environment_compare_devices(details_of(old), details_of(newer),
-                                json_get(c->document, "environment"));
-    comparison_add_device(c, device, &pairs, is_expected);
-    free(is_paired);
-    list_free(&pairs);
-    list_free(&news);
-    list_free(&olds);
+    device_pairing pairing = pair_devices(old.device, newer.device);
+    case_pair *pair;
+    LIST_EACH (pair, pairing.pairs) {
+        pair->old_run = old_run;
+        pair->is_selected =
+            !pair->newer && is_expected && selects_case(new_run, old_run, pair->old);
+        if (can_be_baseline(pair->old))
+            pair->baselines[pair->baseline_count++] = baseline_of(&pair->old->time, 1);
+    }
+    environment_compare_devices(details_of(old), details_of(newer), &c->environment);
+    comparison_add_device(c, device, &pairing.pairs, is_expected);
+    pairing_free(&pairing);
 }
 
-gate_result compare_runs(gate_rules *rules, const char *const names[2], const run_record *old,
-                         const run_record *newer) {
+comparison compare_runs(gate_rules *rules, const char *const names[2], const run_record *old,
+                        const run_record *newer) {
     comparison c = comparison_start(rules, newer->facts);
-    comparison_name_side(&c, "old", names[0], old->facts);
-    comparison_name_side(&c, "new", names[1], newer->facts);
+    c.old = comparison_side_of(&c, names[0], old->facts);
+    c.newer = comparison_side_of(&c, names[1], newer->facts);
     run_add_problems(old, "in the old run: ", &c.score);
     run_add_problems(newer, "in the new run: ", &c.score);
-    environment_compare_runs(old->facts, newer->facts, json_get(c.document, "environment"));
+    environment_compare_runs(old->facts, newer->facts, &c.environment);
     const run_device **partners = find_partners(old, newer);
     for (size_t i = 0; i < newer->device_count; i++)
         compare_devices(&c, (side){old, partners[i]}, (side){newer, &newer->devices[i]});
@@ -116,5 +97,6 @@ gate_result compare_runs(gate_rules *rules, const char *const names[2], const ru
         if (!is_taken(partners, newer->device_count, &old->devices[i]))
             compare_devices(&c, (side){old, &old->devices[i]}, (side){newer, NULL});
     free(partners);
-    return comparison_finish(&c);
+    comparison_finish(&c);
+    return c;
 }

@@ -86,7 +86,7 @@ static void add_row(suite *s, const result_row *row) {
     add_class_part(&class_name, row->device);
     add_class_part(&class_name, table_names[row->table]);
     add_class_part(&class_name, row->suite);
-    open_case(s, &class_name, row->id, json_number(row->details, "median_s"));
+    open_case(s, &class_name, row->id, row->median);
     if (row_standing_of(row) == ROW_FINDING)
         add_finding(s, row);
     else if (row->status != STATUS_PASS)
@@ -100,15 +100,15 @@ static void add_counts(text *out, const suite *s) {
 }
 
 /* Moves the suite into `all`. Its properties are the members of `about` that `keys` names. */
-static void close_suite(suite *all, suite *s, const char *name, const cJSON *run,
+static void close_suite(suite *all, suite *s, const char *name, const run_record *run,
                         const cJSON *about, const char *const *keys) {
     text *out = &all->cases;
     text_add(out, "  <testsuite");
     add_attribute(out, "name", name);
     add_counts(out, s);
     /* Ant's schema has no time zone. */
-    text_add(out, " timestamp=\"%.19s\"", json_text(run, "started"));
-    add_attribute(out, "hostname", json_text(run, "host"));
+    text_add(out, " timestamp=\"%.19s\"", run->started);
+    add_attribute(out, "hostname", run->host);
     text_add(out, ">\n    <properties>\n");
     for (; *keys; keys++) {
         text_add(out, "      <property name=\"%s\"", *keys);
@@ -143,13 +143,13 @@ static void add_completeness(suite *s, const run_record *run) {
 void export_junit(const run_record *run, text *out) {
     suite all = {0}, whole = {0};
     add_completeness(&whole, run);
-    close_suite(&all, &whole, "assay", run->facts, run->facts,
+    close_suite(&all, &whole, "assay", run, run->facts,
                 (const char *[]){"assay_version", "level", NULL});
     for (const run_device *d = run->devices; d < run->devices + run->device_count; d++) {
         suite s = {0};
         for (size_t i = 0; i < d->row_count; i++)
             add_row(&s, &d->rows[i]);
-        close_suite(&all, &s, d->id, run->facts, d->details,
+        close_suite(&all, &s, d->id, run, d->details,
                     (const char *[]){"name", "driver", "uuid", NULL});
     }
     text_add(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"assay\"");

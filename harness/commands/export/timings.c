@@ -9,19 +9,18 @@
 /* Bencher's limit, and the room for a hash. */
 enum { MAX_NAME_BYTES = 1024, HASH_BYTES = 20 };
 
-static const cJSON *timed_from(const cJSON *row) {
-    while (row && !(json_is(row, "status", "pass") && json_number(row, "median_s") > 0 &&
-                    cJSON_GetArraySize(json_get(row, "processes")) > 0))
-        row = row->next;
-    return row;
+/* The list borrows the rows. */
+static pointer_list timed_rows(const run_record *run) {
+    pointer_list rows = {0};
+    for (const run_device *d = run->devices; d < run->devices + run->device_count; d++)
+        for (result_row *row = d->rows; row < d->rows + d->row_count; row++)
+            if (row->table == TABLE_BENCHMARKS && row_is_timed(row))
+                list_add(&rows, row);
+    return rows;
 }
 
-static const cJSON *first_timed(const run_record *run) {
-    return timed_from(json_get(run->document, "benchmarks")->child);
-}
-
-static char *name_of(const cJSON *row) {
-    char *whole = string_format("%s/%s", json_text(row, "device"), json_text(row, "id"));
+static char *name_of(const result_row *row) {
+    char *whole = string_format("%s/%s", row->device, row->id);
     if (strlen(whole) <= MAX_NAME_BYTES)
         return whole;
     char *name = string_format("%.*s [%016llx]", utf8_prefix(whole, MAX_NAME_BYTES - HASH_BYTES),
@@ -30,58 +29,58 @@ static char *name_of(const cJSON *row) {
     return name;
 }
 
-/* The least and the greatest of the processes' medians. */
-static void range_of(const cJSON *row, double *least, double *greatest) {
-    const cJSON *process;
-    *least = *greatest = json_number(row, "median_s");
-    cJSON_ArrayForEach(process, json_get(row, "processes")) {
-        *least = fmin(*least, json_number(process, "median_s"));
-        *greatest = fmax(*greatest, json_number(process, "median_s"));
-    }
-}
+typedef void row_writer(cJSON *entries, const result_row *row, const char *name, size_t index);
 
-/* Frees the document. */
-static void add_document(text *out, cJSON *document) {
+/* Has `add` put each timed row into `entries`, which is the document or a part of it. Frees the
+ * document. */
+static void export_rows(const run_record *run, cJSON *document, cJSON *entries, row_writer *add,
+                        text *out) {
+    pointer_list rows = timed_rows(run);
+    for (size_t i = 0; i < rows.count; i++) {
+        char *name = name_of(rows.items[i]);
+        add(entries, rows.items[i], name, i);
+        free(name);
+    }
+    free(rows.items);
     char *json = or_stop(cJSON_Print(document));
     text_add(out, "%s\n", json);
     free(json);
     cJSON_Delete(document);
 }
 
-static void add_context(const cJSON *results, cJSON *context) {
-    const cJSON *run = json_get(results, "run"), *device;
-    json_set_text(context, "date", "%.19s+00:00", json_text(run, "started"));
-    json_set_text(context, "host_name", "%s", json_text(run, "host"));
+static void add_context(const run_record *run, cJSON *context) {
+    const cJSON *machine = json_get(run->facts, "machine");
+    json_set_text(context, "date", "%.19s+00:00", run->started);
+    json_set_text(context, "host_name", "%s", run->host);
     json_set_text(context, "executable", "assay");
-    if (json_get(json_get(run, "machine"), "cores"))
-        json_set_number(context, "num_cpus", json_number(json_get(run, "machine"), "cores"));
+    if (json_get(machine, "cores"))
+        json_set_number(context, "num_cpus", json_number(machine, "cores"));
     /* Bencher's reader requires the member. */
     cJSON_AddArrayToObject(context, "caches");
-    json_set_text(context, "library_version", "assay %s", json_text(run, "assay_version"));
+    json_set_text(context, "library_version", "assay %s", run->assay_version);
     json_set_number(context, "json_schema_version", 1);
-    cJSON_ArrayForEach(device, json_get(results, "devices")) {
-        char *key = string_format("device %s", json_text(device, "id"));
-        json_set_text(context, key, "%s, driver %s", json_text(device, "name"),
-                      json_text(device, "driver"));
+    for (const run_device *d = run->devices; d < run->devices + run->device_count; d++) {
+        char *key = string_format("device %s", d->id);
+        json_set_text(context, key, "%s, driver %s", d->name, d->driver);
         free(key);
     }
 }
 
 /* Each process becomes one repetition, so that compare.py's statistical test gets independent
  * samples. */
-static void add_repetitions(const cJSON *row, int family, cJSON *entries) {
-    const cJSON *processes = json_get(row, "processes"), *process;
-    char *name = name_of(row);
+static void add_repetitions(cJSON *entries, const result_row *row, const char *name,
+                            size_t family) {
+    const cJSON *process;
     int index = 0;
-    cJSON_ArrayForEach(process, processes) {
+    cJSON_ArrayForEach(process, json_get(row->details, "processes")) {
         double seconds = json_number(process, "median_s"), wall = json_number(process, "wall_s");
         cJSON *entry = json_add_object(entries);
         json_set_text(entry, "name", "%s", name);
-        json_set_number(entry, "family_index", family);
+        json_set_number(entry, "family_index", (double)family);
         json_set_number(entry, "per_family_instance_index", 0);
         json_set_text(entry, "run_name", "%s", name);
         json_set_text(entry, "run_type", "iteration");
-        json_set_number(entry, "repetitions", cJSON_GetArraySize(processes));
+        json_set_number(entry, "repetitions", row->processes);
         json_set_number(entry, "repetition_index", index++);
         json_set_number(entry, "threads", 1);
         json_set_number(entry, "iterations", cJSON_GetArraySize(json_get(process, "samples_s")));
@@ -91,19 +90,15 @@ static void add_repetitions(const cJSON *row, int family, cJSON *entries) {
         if (json_get(process, "timer"))
             json_set_text(entry, "label", "wall time");
         if (seconds > 0)
-            json_set_number(entry, "bytes_per_second", json_number(row, "bytes") / seconds);
+            json_set_number(entry, "bytes_per_second", row->bytes / seconds);
     }
-    free(name);
 }
 
 void export_google_benchmark(const run_record *run, text *out) {
     cJSON *document = cJSON_CreateObject();
-    add_context(run->document, cJSON_AddObjectToObject(document, "context"));
-    cJSON *entries = cJSON_AddArrayToObject(document, "benchmarks");
-    int family = 0;
-    for (const cJSON *row = first_timed(run); row; row = timed_from(row->next))
-        add_repetitions(row, family++, entries);
-    add_document(out, document);
+    add_context(run, cJSON_AddObjectToObject(document, "context"));
+    export_rows(run, document, cJSON_AddArrayToObject(document, "benchmarks"), add_repetitions,
+                out);
 }
 
 static void add_measure(cJSON *entry, const char *measure, double value, double one_end,
@@ -116,38 +111,31 @@ static void add_measure(cJSON *entry, const char *measure, double value, double 
     }
 }
 
+static void add_for_bencher(cJSON *entries, const result_row *row, const char *name, size_t index) {
+    cJSON *entry = cJSON_AddObjectToObject(entries, name);
+    double gigabytes = row->bytes / 1e9;
+    add_measure(entry, "latency", 1e9 * row->median, 1e9 * row->fastest, 1e9 * row->slowest);
+    if (gigabytes > 0)
+        add_measure(entry, "gigabytes-per-second", gigabytes / row->median,
+                    gigabytes / row->fastest, gigabytes / row->slowest);
+}
+
 void export_bencher(const run_record *run, text *out) {
     cJSON *document = cJSON_CreateObject();
-    for (const cJSON *row = first_timed(run); row; row = timed_from(row->next)) {
-        char *name = name_of(row);
-        cJSON *entry = cJSON_AddObjectToObject(document, name);
-        double median = json_number(row, "median_s"), least, greatest;
-        double gigabytes = json_number(row, "bytes") / 1e9;
-        range_of(row, &least, &greatest);
-        add_measure(entry, "latency", 1e9 * median, 1e9 * least, 1e9 * greatest);
-        if (gigabytes > 0)
-            add_measure(entry, "gigabytes-per-second", gigabytes / median, gigabytes / least,
-                        gigabytes / greatest);
-        free(name);
-    }
-    add_document(out, document);
+    export_rows(run, document, document, add_for_bencher, out);
+}
+
+static void add_for_github(cJSON *entries, const result_row *row, const char *name, size_t index) {
+    cJSON *entry = json_add_object(entries);
+    json_set_text(entry, "name", "%s", name);
+    json_set_text(entry, "unit", "us");
+    json_set_number(entry, "value", 1e6 * row->median);
+    json_set_text(entry, "range", "%.4g to %.4g", 1e6 * row->fastest, 1e6 * row->slowest);
+    json_set_text(entry, "extra", "%.4g GB/s; processes: %d", row->bytes / row->median / 1e9,
+                  row->processes);
 }
 
 void export_github_action_benchmark(const run_record *run, text *out) {
     cJSON *document = cJSON_CreateArray();
-    for (const cJSON *row = first_timed(run); row; row = timed_from(row->next)) {
-        char *name = name_of(row);
-        cJSON *entry = json_add_object(document);
-        double median = json_number(row, "median_s"), least, greatest;
-        range_of(row, &least, &greatest);
-        json_set_text(entry, "name", "%s", name);
-        json_set_text(entry, "unit", "us");
-        json_set_number(entry, "value", 1e6 * median);
-        json_set_text(entry, "range", "%.4g to %.4g", 1e6 * least, 1e6 * greatest);
-        json_set_text(entry, "extra", "%.4g GB/s; processes: %d",
-                      json_number(row, "bytes") / median / 1e9,
-                      cJSON_GetArraySize(json_get(row, "processes")));
-        free(name);
-    }
-    add_document(out, document);
+    export_rows(run, document, document, add_for_github, out);
 }

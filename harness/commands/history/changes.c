@@ -1,8 +1,8 @@
-/* The steps and drifts of a history's timings, with what else changed at the time. */
+#include "commands/history/changes.h"
+
 #include "commands/compare/environment.h"
 #include "commands/compare/sections.h"
 #include "commands/history/curve.h"
-#include "commands/history/history.h"
 #include "commands/history/shifts.h"
 
 #include <math.h>
@@ -11,104 +11,86 @@
 
 enum { SHOWN_CASES = 5 };
 
-static cJSON *event_for(cJSON *events, const sighting *from, const sighting *to, bool is_step) {
-    const char *type = is_step ? "step" : "drift";
-    cJSON *event;
-    cJSON_ArrayForEach(event, events) {
-        if (json_number(event, "run") == (double)to->run &&
-            json_number(event, "from_run") == (double)from->run && json_is(event, "type", type))
-            return event;
-    }
-    event = json_add_object(events);
-    json_set_text(event, "type", "%s", type);
-    json_set_number(event, "run", (double)to->run);
-    json_set_text(event, "started", "%s", json_text(to->about, "started"));
-    json_set_number(event, "from_run", (double)from->run);
-    json_set_text(event, "from_started", "%s", json_text(from->about, "started"));
-    cJSON *environment = cJSON_AddArrayToObject(event, "environment");
-    environment_compare_devices(from->device, to->device, environment);
-    environment_compare_runs(from->about, to->about, environment);
-    cJSON_AddArrayToObject(event, "cases");
-    return event;
+typedef struct {
+    const char *id;
+    double old_seconds, new_seconds, ratio;
+} shifted_case;
+
+/* The cases that shifted between the same two runs. */
+typedef struct {
+    bool is_step; /* else a drift */
+    moment from, to;
+    pointer_list environment, cases;
+} event;
+
+static const char *keep(card_changes *card, const char *string) {
+    return list_add_text(&card->strings, "%s", string);
 }
 
-/* False if the series is too short to search. */
-static bool add_series_events(const card_past *past, size_t name, gate_rules *rules,
-                              cJSON *events) {
+static moment moment_of(card_changes *card, const sighting *seen) {
+    return (moment){keep(card, json_text(seen->about, "started")), seen->run};
+}
+
+static event *event_for(card_changes *card, const sighting *from, const sighting *to,
+                        bool is_step) {
+    event *e;
+    LIST_EACH (e, card->events)
+        if (e->to.run == to->run && e->from.run == from->run && e->is_step == is_step)
+            return e;
+    e = list_add_new(&card->events, sizeof *e);
+    *e = (event){is_step, moment_of(card, from), .to = moment_of(card, to)};
+    environment_compare_devices(from->device, to->device, &e->environment);
+    environment_compare_runs(from->about, to->about, &e->environment);
+    return e;
+}
+
+static void search_series(const card_past *past, size_t name, gate_rules *rules,
+                          card_changes *card) {
     const char *id = past->names.items[name];
     curve c = curve_of(past, past_series(past, name, TABLE_BENCHMARKS));
     pointer_list shifts = {0};
     find_shifts(c.values, c.count, c.scatter, log1p(rules_threshold(rules, id)), &shifts);
     for (size_t i = 0; i < shifts.count; i++) {
         const shift *found = shifts.items[i];
-        cJSON *event = event_for(events, past->sightings.items[c.sightings[found->from]],
-                                 past->sightings.items[c.sightings[found->to]], found->is_step);
-        cJSON *entry = json_add_object(json_get(event, "cases"));
-        json_set_text(entry, "id", "%s", id);
-        json_set_number(entry, "old_s", exp(found->before));
-        json_set_number(entry, "new_s", exp(found->after));
-        json_set_number(entry, "ratio", exp(found->after - found->before));
+        event *e = event_for(card, past->sightings.items[c.sightings[found->from]],
+                             past->sightings.items[c.sightings[found->to]], found->is_step);
+        *(shifted_case *)list_add_new(&e->cases, sizeof(shifted_case)) =
+            (shifted_case){keep(card, id), exp(found->before), exp(found->after),
+                           exp(found->after - found->before)};
     }
-    bool is_searched = c.count >= LEAST_SERIES;
+    card->series_count++;
+    card->short_series_count += c.count < LEAST_SERIES;
     list_free(&shifts);
     curve_free(&c);
-    return is_searched;
 }
 
 static int by_time(const void *a, const void *b) {
-    const cJSON *x = *(const cJSON *const *)a, *y = *(const cJSON *const *)b;
-    int order = strcmp(json_text(x, "started"), json_text(y, "started"));
-    return order ? order : strcmp(json_text(x, "from_started"), json_text(y, "from_started"));
+    const event *x = *(const event *const *)a, *y = *(const event *const *)b;
+    int order = strcmp(x->to.started, y->to.started);
+    return order ? order : strcmp(x->from.started, y->from.started);
 }
 
 static int by_size(const void *a, const void *b) {
-    double x = fabs(log(json_number(*(const cJSON *const *)a, "ratio")));
-    double y = fabs(log(json_number(*(const cJSON *const *)b, "ratio")));
+    double x = fabs(log((*(const shifted_case *const *)a)->ratio));
+    double y = fabs(log((*(const shifted_case *const *)b)->ratio));
     return (x < y) - (x > y);
 }
 
-static void sort_items(cJSON *array, int (*order)(const void *, const void *)) {
-    pointer_list items = {0};
-    while (array->child)
-        list_add(&items, cJSON_DetachItemViaPointer(array, array->child));
-    if (items.count)
-        qsort(items.items, items.count, sizeof *items.items, order);
-    for (size_t i = 0; i < items.count; i++)
-        cJSON_AddItemToArray(array, items.items[i]);
-    free(items.items);
-}
-
-static void add_card(const card_past *past, const char *identity, gate_rules *rules,
-                     history_filter filter, cJSON *card) {
-    const cJSON *device =
-        ((const sighting *)past->sightings.items[past->sightings.count - 1])->device;
-    json_set_text(card, "device", "%s", json_text(device, "id"));
-    json_set_text(card, "backend", "%s", json_text(device, "backend"));
-    json_set_text(card, "name", "%s", json_text(device, "name"));
-    json_set_text(card, "identity", "%s", identity);
-    cJSON *events = cJSON_AddArrayToObject(card, "events"), *event;
-    int count = 0, short_count = 0;
-    for (size_t name = 0; name < past->names.count; name++) {
+static void search_card(const card_past *past, gate_rules *rules, history_filter filter,
+                        card_changes *card) {
+    for (size_t name = 0; name < past->names.count; name++)
         if (past_series(past, name, TABLE_BENCHMARKS)->count &&
-            filter_takes_case(filter, past->names.items[name])) {
-            short_count += !add_series_events(past, name, rules, events);
-            count++;
-        }
-    }
-    json_set_number(card, "series_count", count);
-    json_set_number(card, "short_series_count", short_count);
-    sort_items(events, by_time);
-    cJSON_ArrayForEach(event, events) {
-        sort_items(json_get(event, "cases"), by_size);
-    }
+            filter_takes_case(filter, past->names.items[name]))
+            search_series(past, name, rules, card);
+    list_sort(&card->events, by_time);
+    const event *e;
+    LIST_EACH (e, card->events)
+        list_sort(&e->cases, by_size);
 }
 
-cJSON *history_changes(history *h, gate_rules *rules, history_filter filter, card_visitor *visit) {
-    cJSON *document = cJSON_CreateObject();
-    json_set_text(document, "format", "assay-changes");
-    json_set_number(document, "version", 1);
-    json_set_number(document, "threshold", rules_threshold(rules, NULL));
-    cJSON *cards = cJSON_AddArrayToObject(document, "cards");
+pointer_list history_changes(history *h, gate_rules *rules, history_filter filter,
+                             card_visitor *visit, void *context) {
+    pointer_list cards = {0};
     sqlite3_stmt *query = history_query(h, "SELECT id, identity FROM cards ORDER BY id", "");
     while (history_next(h, query)) {
         card_past past;
@@ -116,64 +98,120 @@ cJSON *history_changes(history *h, gate_rules *rules, history_filter filter, car
         const sighting *latest =
             past.sightings.count ? past.sightings.items[past.sightings.count - 1] : NULL;
         if (latest && filter_takes_device(filter, latest->device)) {
-            cJSON *card = json_add_object(cards);
-            add_card(&past, column_text(query, 1), rules, filter, card);
+            card_changes *card = list_add_new(&cards, sizeof *card);
+            card->device = keep(card, json_text(latest->device, "id"));
+            card->backend = keep(card, json_text(latest->device, "backend"));
+            card->name = keep(card, json_text(latest->device, "name"));
+            card->identity = keep(card, column_text(query, 1));
+            search_card(&past, rules, filter, card);
             if (visit)
-                visit(&past, card);
+                visit(&past, context);
         }
         past_free(&past);
+    }
+    return cards;
+}
+
+void changes_free(pointer_list *cards) {
+    card_changes *card;
+    event *e;
+    LIST_EACH (card, *cards) {
+        LIST_EACH (e, card->events) {
+            environment_free(&e->environment);
+            list_free(&e->cases);
+        }
+        list_free(&card->events);
+        list_free(&card->strings);
+    }
+    list_free(cards);
+}
+
+static void add_event(cJSON *list, const event *e) {
+    cJSON *entry = json_add_object(list);
+    json_set_text(entry, "type", "%s", e->is_step ? "step" : "drift");
+    json_set_number(entry, "run", (double)e->to.run);
+    json_set_text(entry, "started", "%s", e->to.started);
+    json_set_number(entry, "from_run", (double)e->from.run);
+    json_set_text(entry, "from_started", "%s", e->from.started);
+    json_set(entry, "environment", environment_to_json(&e->environment));
+    cJSON *cases = cJSON_AddArrayToObject(entry, "cases");
+    const shifted_case *shifted;
+    LIST_EACH (shifted, e->cases) {
+        cJSON *item = json_add_object(cases);
+        json_set_text(item, "id", "%s", shifted->id);
+        json_set_number(item, "old_s", shifted->old_seconds);
+        json_set_number(item, "new_s", shifted->new_seconds);
+        json_set_number(item, "ratio", shifted->ratio);
+    }
+}
+
+cJSON *changes_to_json(const pointer_list *cards, double threshold) {
+    cJSON *document = json_new_document("assay-changes");
+    json_set_number(document, "threshold", threshold);
+    cJSON *list = cJSON_AddArrayToObject(document, "cards");
+    const card_changes *card;
+    const event *e;
+    LIST_EACH (card, *cards) {
+        cJSON *entry = json_add_object(list);
+        json_set_text(entry, "device", "%s", card->device);
+        json_set_text(entry, "backend", "%s", card->backend);
+        json_set_text(entry, "name", "%s", card->name);
+        json_set_text(entry, "identity", "%s", card->identity);
+        cJSON *events = cJSON_AddArrayToObject(entry, "events");
+        LIST_EACH (e, card->events)
+            add_event(events, e);
+        json_set_number(entry, "series_count", card->series_count);
+        json_set_number(entry, "short_series_count", card->short_series_count);
     }
     return document;
 }
 
-static void print_event(FILE *stream, const cJSON *event) {
+static void print_event(FILE *stream, const event *e) {
     text line = {0};
-    const cJSON *each;
-    int count = cJSON_GetArraySize(json_get(event, "cases")), left = SHOWN_CASES;
-    if (json_is(event, "type", "step"))
+    size_t count = e->cases.count;
+    if (e->is_step)
         text_add(&line, "Step at");
     else
-        text_add(&line, "Drift from about run %.0f, %s, to", json_number(event, "from_run"),
-                 json_text(event, "from_started"));
-    text_add(&line, " run %.0f, %s: %d case%s", json_number(event, "run"),
-             json_text(event, "started"), count, count == 1 ? "" : "s");
+        text_add(&line, "Drift from about run %lld, %s, to", (long long)e->from.run,
+                 e->from.started);
+    text_add(&line, " run %lld, %s: %zu case%s", (long long)e->to.run, e->to.started, count,
+             count == 1 ? "" : "s");
     print_line(stream, "\n  ", &line);
-    cJSON_ArrayForEach(each, json_get(event, "environment")) {
-        environment_describe(each, &line);
+    const difference *d;
+    LIST_EACH (d, e->environment) {
+        environment_describe(d, &line);
         print_line(stream, "    also changed, ", &line);
     }
-    if (!json_get(event, "environment")->child)
+    if (!e->environment.count)
         fputs("    nothing else changed\n", stream);
-    for (each = json_get(event, "cases")->child; each && left--; each = each->next) {
-        text_add_ratio(&line, json_number(each, "ratio"));
+    for (size_t i = 0; i < count && i < SHOWN_CASES; i++) {
+        const shifted_case *shifted = e->cases.items[i];
+        text_add_ratio(&line, shifted->ratio);
         text_add(&line, ", ");
-        text_add_times(&line, each);
-        text_add(&line, "  %s", json_text(each, "id"));
+        text_add_times(&line, shifted->old_seconds, shifted->new_seconds);
+        text_add(&line, "  %s", shifted->id);
         print_line(stream, "    ", &line);
     }
     if (count > SHOWN_CASES)
-        fprintf(stream, "    and %d more; --json has them all\n", count - SHOWN_CASES);
+        fprintf(stream, "    and %zu more; --json has them all\n", count - SHOWN_CASES);
 }
 
-void print_changes(FILE *stream, const cJSON *changes) {
-    const cJSON *card, *event;
-    cJSON_ArrayForEach(card, json_get(changes, "cards")) {
+void changes_print(FILE *stream, const pointer_list *cards) {
+    const card_changes *card;
+    const event *e;
+    LIST_EACH (card, *cards) {
         text line = {0};
-        const char *identity = json_text(card, "identity");
-        text_add(&line, "%s, ", json_text(card, "device"));
-        if (!strstr(identity, json_text(card, "name")))
-            text_add(&line, "%s, ", json_text(card, "name"));
-        double count = json_number(card, "series_count");
-        double short_count = json_number(card, "short_series_count");
-        text_add(&line, "%s: %.0f series", identity, count);
-        if (short_count > 0)
-            text_add(&line, ", %.0f with too few runs to search (it takes %d)", short_count,
-                     LEAST_SERIES);
-        if (!json_get(card, "events")->child && short_count < count)
+        text_add(&line, "%s, ", card->device);
+        if (!strstr(card->identity, card->name))
+            text_add(&line, "%s, ", card->name);
+        text_add(&line, "%s: %d series", card->identity, card->series_count);
+        if (card->short_series_count > 0)
+            text_add(&line, ", %d with too few runs to search (it takes %d)",
+                     card->short_series_count, LEAST_SERIES);
+        if (!card->events.count && card->short_series_count < card->series_count)
             text_add(&line, ", and no step or drift");
-        print_line(stream, card == json_get(changes, "cards")->child ? "" : "\n", &line);
-        cJSON_ArrayForEach(event, json_get(card, "events")) {
-            print_event(stream, event);
-        }
+        print_line(stream, card == cards->items[0] ? "" : "\n", &line);
+        LIST_EACH (e, card->events)
+            print_event(stream, e);
     }
 }

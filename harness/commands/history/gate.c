@@ -112,17 +112,18 @@ static void add_gone_cards(gate *g) {
 }
 
 /* The sighting to compare environments with: the previous run's or, if the gate fails, the last one
- * before any of the failures began. Moves `change` past the device's changes. */
+ * before any of the failures began. Moves `next_change` past the device's changes. */
 static const sighting *telling_sighting(const gate *g, const tracked_device *device,
-                                        cJSON **change) {
+                                        size_t *next_change) {
     sighting **sightings = (sighting **)device->past->sightings.items;
     int chosen = (int)device->past->sightings.count - 1;
     while (chosen >= 0 && sightings[chosen]->run == g->latest_run->run)
         chosen--;
-    for (size_t i = 0; i < device->pairs.count; i++, *change = (*change)->next) {
+    for (size_t i = 0; i < device->pairs.count; i++) {
+        case_change *change = g->c.changes.items[(*next_change)++];
         int good = ((const tracked_pair *)device->pairs.items[i])->good_sighting;
-        if (good >= 0 && json_flag(*change, "fails_gate")) {
-            json_set_number(*change, "last_good_run", (double)sightings[good]->run);
+        if (good >= 0 && change->standing == ROW_FINDING) {
+            change->last_good_run = sightings[good]->run;
             chosen = good < chosen ? good : chosen;
         }
     }
@@ -136,12 +137,12 @@ static const sighting *telling_sighting(const gate *g, const tracked_device *dev
 }
 
 static void compare_environments(gate *g) {
-    cJSON *environment = json_get(g->c.document, "environment");
-    cJSON *change = json_get(g->c.document, "changes")->child;
+    pointer_list *environment = &g->c.environment;
+    size_t next_change = 0;
     const sighting *earliest = NULL;
     for (size_t i = 0; i < g->devices.count; i++) {
         const tracked_device *device = g->devices.items[i];
-        const sighting *old = telling_sighting(g, device, &change);
+        const sighting *old = telling_sighting(g, device, &next_change);
         if (old || device->device)
             environment_compare_devices(old ? old->device : NULL, device->device, environment);
         if (old && (!earliest || strcmp(json_text(old->about, "started"),
@@ -151,7 +152,7 @@ static void compare_environments(gate *g) {
     if (!earliest)
         return;
     char *name = string_format("run %lld", (long long)earliest->run);
-    comparison_name_side(&g->c, "old", name, earliest->about);
+    g->c.old = comparison_side_of(&g->c, name, earliest->about);
     environment_compare_runs(earliest->about, stored_run_facts(g->latest_run), environment);
     free(name);
 }
@@ -185,14 +186,14 @@ static void add_problems(gate *g) {
         verdict_add_problem(&g->c.score, "in the new run: the run was cut short");
 }
 
-gate_result history_gate(history *h, const stored_run *latest_run, const char *name,
-                         gate_rules *rules) {
+comparison history_gate(history *h, const stored_run *latest_run, const char *name,
+                        gate_rules *rules) {
     gate g = {.h = h,
               .latest_run = latest_run,
               .c = comparison_start(rules, stored_run_facts(latest_run))};
     char *number = string_format("run %lld", (long long)latest_run->run);
-    comparison_name_side(&g.c, "new", latest_run->run ? number : name,
-                         stored_run_facts(latest_run));
+    g.c.newer =
+        comparison_side_of(&g.c, latest_run->run ? number : name, stored_run_facts(latest_run));
     free(number);
     check_for_losses(h);
     add_problems(&g);
@@ -211,5 +212,6 @@ gate_result history_gate(history *h, const stored_run *latest_run, const char *n
     }
     list_free(&g.devices);
     list_free(&g.cards);
-    return comparison_finish(&g.c);
+    comparison_finish(&g.c);
+    return g.c;
 }

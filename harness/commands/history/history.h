@@ -30,14 +30,9 @@ bool filter_takes_case(history_filter filter, const char *id);
 bool filter_takes_device(history_filter filter, const cJSON *device);
 
 /* A comparison of the run with those before it. */
-gate_result history_gate(history *h, const stored_run *latest_run, const char *name,
-                         gate_rules *rules);
+comparison history_gate(history *h, const stored_run *latest_run, const char *name,
+                        gate_rules *rules);
 
-typedef void card_visitor(const card_past *past, cJSON *card);
-
-/* Each card's steps and drifts. `visit`, unless NULL, may add to the card's entry. */
-cJSON *history_changes(history *h, gate_rules *rules, history_filter filter, card_visitor *visit);
-void print_changes(FILE *stream, const cJSON *changes);
 /* Prints an object whose "runs" are from history_runs. */
 void print_runs(FILE *stream, const cJSON *document);
 

@@ -1,6 +1,6 @@
 /* What the report shows of a history: its changes, its curves, its runs and its latest gates. */
 #include "commands/compare/comparison.h"
-#include "commands/compare/sections.h"
+#include "commands/history/changes.h"
 #include "commands/history/curve.h"
 #include "commands/history/history.h"
 
@@ -14,14 +14,16 @@ static void add_curve(cJSON *entry, const curve *c) {
         text_add(&seconds, "%c%.5g%s", i ? ',' : '[', exp(c->values[i]),
                  i + 1 < c->count ? "" : "]");
     }
-    cJSON_AddRawToObject(entry, "nights", places.bytes);
+    cJSON_AddRawToObject(entry, "places", places.bytes);
     cJSON_AddRawToObject(entry, "seconds", seconds.bytes);
     text_free(&places);
     text_free(&seconds);
 }
 
-static void add_curves(const card_past *past, cJSON *card) {
-    cJSON *stored_runs = cJSON_AddArrayToObject(card, "nights");
+/* Adds an entry to `curves`, which has one for each card. */
+static void add_curves(const card_past *past, void *curves) {
+    cJSON *card = json_add_object(curves);
+    cJSON *stored_runs = cJSON_AddArrayToObject(card, "runs");
     for (size_t i = 0; i < past->sightings.count; i++) {
         const sighting *seen = past->sightings.items[i];
         cJSON *entry = json_add_object(stored_runs);
@@ -56,17 +58,21 @@ static void add_gates(history *h, gate_rules *rules, cJSON *gates) {
     while (history_next(h, query)) {
         stored_run latest;
         stored_run_load(h, sqlite3_column_int64(query, 0), &latest);
-        cJSON *gate = history_gate(h, &latest, "", rules).document;
-        json_set(gate, "sections", comparison_sections(gate));
-        cJSON_DeleteItemFromObject(gate, "changes");
-        cJSON_AddItemToArray(gates, gate);
+        comparison gate = history_gate(h, &latest, "", rules);
+        cJSON_AddItemToArray(gates, comparison_to_json(&gate, true));
+        comparison_free(&gate);
         stored_run_free(&latest);
     }
 }
 
 cJSON *history_view(history *h, gate_rules *rules) {
     const pointer_list none = {0};
-    cJSON *view = history_changes(h, rules, (history_filter){&none, &none, &none}, add_curves);
+    cJSON *curves = cJSON_CreateArray();
+    pointer_list cards =
+        history_changes(h, rules, (history_filter){&none, &none, &none}, add_curves, curves);
+    cJSON *view = changes_to_json(&cards, rules_threshold(rules, NULL));
+    changes_free(&cards);
+    json_set(view, "curves", curves);
     json_set_text(view, "name", "%s", h->path);
     json_set(view, "runs", history_runs(h));
     add_gates(h, rules, cJSON_AddArrayToObject(view, "gates"));
