@@ -47,6 +47,15 @@ if(NOT CMAKE_BUILD_RPATH)
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
 install(TARGETS assay RUNTIME DESTINATION bin)
+# The Python worker loads this, so it needs only the C library, and no sanitizer's runtime.
+add_library(assay_sampling MODULE protocol/sampling.c base/statistics.c base/text.c)
+target_include_directories(assay_sampling PRIVATE . ${CJSON_INCLUDE_DIRS})
+target_compile_options(assay_sampling PRIVATE -fvisibility=hidden -fno-sanitize=all)
+target_link_options(assay_sampling PRIVATE -fno-sanitize=all)
+target_link_libraries(assay_sampling PRIVATE m)
+set_target_properties(assay_sampling PROPERTIES PREFIX "" OUTPUT_NAME sampling INSTALL_RPATH ""
+  SKIP_BUILD_RPATH ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/assay)
+install(TARGETS assay_sampling LIBRARY DESTINATION lib/assay)
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} commands/repro/programs/*.h
   adapters/example_worker.c adapters/*.py adapters/assay_adapter/*.py)
 assay_add_data(assay_harness_data . results/results.schema.json ${programs})

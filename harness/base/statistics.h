@@ -1,5 +1,5 @@
 /* Order statistics, which assume nothing of the distribution: timings are skewed, and may have two
- * modes. assay_adapter/sampling.py has the same rule for when a median is certain. */
+ * modes. */
 #ifndef HARNESS_BASE_STATISTICS_H
 #define HARNESS_BASE_STATISTICS_H
 

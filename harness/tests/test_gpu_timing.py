@@ -11,7 +11,9 @@ COPY = "a; a=f32[77]; cache=hot"
 
 
 @pytest.fixture
-def bench(assay):
+def bench(mock_driver):
+    assay = mock_driver
+
     def run(cases, *words, **variables):
         variables = {"MOCK_CUDA_MICROSECONDS": "1", "MOCK_CUDA_MIB": "64", **variables}
         words = ("bench", "-d", "cuda:0", "-o", "rows.json", "--repeats=1", *words)
@@ -19,7 +21,6 @@ def bench(assay):
             *words,
             *(f"--case={case}" for case in cases),
             status=3,
-            LD_LIBRARY_PATH=str(assay.build / "tests/mock_cuda"),
             **variables,
         ).stdout
         results = assay.read("rows.json")
@@ -32,6 +33,15 @@ def bench(assay):
 def sampling(assay, monkeypatch):
     monkeypatch.setattr(sys, "path", [str(assay.build / "share/assay/adapters"), *sys.path])
     return importlib.import_module("assay_adapter.sampling")
+
+
+def replay(sampling, samples, seconds=60):
+    """Runs the Python worker's sampler on a timer that gives these samples, after a warm-up."""
+    library = mock.Mock(gpu=0, sweeper=lambda size: lambda: None)
+    library.timer.return_value.seconds.side_effect = [1.0, *samples]
+    plan = {"cache": "cold", "sweep_bytes": 1, "warm_up_seconds": 0, "seconds": seconds}
+    plan |= {"min_samples": 5, "certain_samples": 20, "max_samples": 100, "precision": 0.005}
+    return sampling.Sampler(library, lambda: None, plan).measure()
 
 
 def test_a_ceiling_counts_only_if_its_kernel_was_right(bench):
@@ -79,15 +89,18 @@ def test_timing_goes_on_without_nvml(bench, mood, problem):
     [("1000,1001,1002,1009", "certain"), ("4,5", "timer_step"), ("10,11,20,21", "max_samples")],
 )
 def test_c_and_python_stop_sampling_alike(bench, sampling, microseconds, reason):
-    reason_to_stop = sampling.reason_to_stop
     _, (row,) = bench([COPY], "--level=full", MOCK_CUDA_MICROSECONDS=microseconds)
     samples = row["processes"][0]["samples_s"]
-    order = {"min_samples": 5, "certain_samples": 20, "max_samples": 100}
-    order |= {"precision": 0.005, "seconds": 1}
-    reasons = [reason_to_stop(order, samples[: n + 1], 0) for n in range(len(samples))]
-    assert reasons == [None] * (len(samples) - 1) + [reason]
     assert row["processes"][0]["stopped"] == reason
-    assert [reason_to_stop(order, samples[:n], 2) for n in (4, 5)] == [None, "time"]
+    figures = replay(sampling, samples)
+    assert (figures["samples_s"], figures["stopped"]) == (samples, reason)
+    figures = replay(sampling, samples, seconds=0)
+    assert (figures["samples_s"], figures["stopped"]) == (samples[:5], "time")
+
+
+def test_an_error_during_a_sample_reaches_the_python_worker(sampling):
+    with pytest.raises(MemoryError, match="the third"):
+        replay(sampling, [1e-3, 1e-3, MemoryError("the third")])
 
 
 @pytest.mark.parametrize("phase", "0123")
@@ -105,7 +118,7 @@ def test_python_meets_each_phase_as_often(sampling, launches):
     queued = []
     library = mock.Mock(gpu=0, sweeper=lambda size: lambda: None)
     library.timer.return_value = mock.Mock(delay=queued.append, seconds=lambda: len(queued) % 4)
-    order = {"cache": "cold", "sweep_bytes": 1, "warm_up_seconds": 0, "seconds": 9, "precision": 0}
-    order |= {"min_samples": 8, "certain_samples": 9, "max_samples": 8}
-    figures = sampling.Sampler(library, lambda: queued.extend(range(launches)), order).measure()
+    plan = {"cache": "cold", "sweep_bytes": 1, "warm_up_seconds": 0, "seconds": 9, "precision": 0}
+    plan |= {"min_samples": 8, "certain_samples": 9, "max_samples": 8}
+    figures = sampling.Sampler(library, lambda: queued.extend(range(launches)), plan).measure()
     assert sorted(figures["samples_s"]) == [0, 0, 1, 1, 2, 2, 3, 3]

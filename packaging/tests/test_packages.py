@@ -134,7 +134,7 @@ def test_the_libraries_define_only_names_of_their_own(deb):
 
 def test_the_deb_leaves_libraries_to_the_system(deb):
     assert "libmpfr6" in (deb.parent / "var/lib/dpkg/status").read_text()
-    assert not (deb / "lib/assay").exists()
+    assert not (deb / "lib/assay/carried").exists()
 
 
 def loaded_by(prefix, folder, *words, status=0, **variables):

@@ -1,26 +1,65 @@
-"""Times a call as harness/worker/sampler.c does; keep the two alike."""
+"""Times a library's call. harness/protocol/sampling.c decides what to measure, and how often."""
 
 from __future__ import annotations
 
+import ctypes
 import functools
-import math
-import statistics
 import time
 from collections.abc import Callable
+from ctypes import CFUNCTYPE, POINTER, byref, c_bool, c_char_p, c_double, c_int, c_int64, c_void_p
+from pathlib import Path
+from typing import Any
 
 from assay_adapter import cuda
 from assay_adapter.library import Array, Library
 from assay_adapter.protocol import Message
 
-WARM_UP_CALLS = 3
-MAX_WALL_SAMPLES = 15
-BATCHES = 7
-MAX_BATCH = 1000
-PHASES = 4  # see shift_phase in sampler.c
-WALL_SHARE = 0.25  # of the requested seconds, for each of the two wall times
-# The delay is capped: work that synchronizes with the device would make it grow without end.
-LEAST_DELAY, MOST_DELAY = 50e-6, 1e-3
-NORMAL_QUANTILE = 1.96  # two-sided, for 95%
+MAX_SAMPLES = 100  # as in timing_request.h
+PLAN_SECONDS = ("warm_up_seconds", "seconds", "precision")
+PLAN_COUNTS = ("min_samples", "max_samples", "certain_samples")
+
+
+# The structs of timing_request.h and sampling.h.
+class TimingPlan(ctypes.Structure):
+    _fields_ = (
+        ("is_cold", c_bool),
+        ("sweep_bytes", c_int64),
+        *((name, c_double) for name in PLAN_SECONDS),
+        *((name, c_int) for name in PLAN_COUNTS),
+    )
+
+
+class OneSample(ctypes.Structure):
+    _fields_ = (("on_device", c_double), ("on_host", c_double), ("queueing", c_double))
+
+
+TakeSample = CFUNCTYPE(c_int, c_void_p, c_int, c_double, POINTER(OneSample))
+TimeCalls = CFUNCTYPE(c_int, c_void_p, c_bool, c_int, POINTER(c_double))
+
+
+class SampledCall(ctypes.Structure):
+    _fields_ = (
+        ("context", c_void_p),
+        ("has_queue", c_bool),
+        ("take_sample", TakeSample),
+        ("time_calls", TimeCalls),
+    )
+
+
+class Sampling(ctypes.Structure):
+    _fields_ = (
+        ("count", c_int),
+        ("samples", c_double * MAX_SAMPLES),
+        ("by_wall", c_bool),
+        ("stopped", c_char_p),
+        *((name, c_double) for name in ("wall_seconds", "call_seconds", "began", "ended")),
+    )
+
+
+@functools.cache
+def _sampling_library() -> ctypes.CDLL:
+    prefix = Path(__file__).resolve().parents[4]  # above share/assay/adapters/assay_adapter
+    return ctypes.CDLL(str(prefix / "lib/assay/sampling.so"))
 
 
 @functools.cache
@@ -33,40 +72,20 @@ def _sweeper(library: Library, size: int) -> Callable[[], Array]:
     return library.sweeper(size)
 
 
-def _settled(samples: list[float], precision: float) -> str | None:
-    ordered = sorted(samples)
-    count = len(ordered)
-    outside = max(0, math.floor((count - NORMAL_QUANTILE * math.sqrt(count) - 1) / 2))
-    doubt = (ordered[-1 - outside] - ordered[outside]) / 2
-    if doubt <= precision * statistics.median(ordered):
-        return "certain"
-    gaps = [above - below for below, above in zip(ordered, ordered[1:])]
-    step = min(filter(None, gaps)) if 0 in gaps else 0
-    return "timer_step" if doubt <= step else None
-
-
-def reason_to_stop(plan: Message, samples: list[float], elapsed: float) -> str | None:
-    if len(samples) >= plan["certain_samples"] and (why := _settled(samples, plan["precision"])):
-        return why
-    if len(samples) >= plan["max_samples"]:
-        return "max_samples"
-    return "time" if len(samples) >= plan["min_samples"] and elapsed >= plan["seconds"] else None
-
-
 class Sampler:
     def __init__(self, library: Library, work: Callable[[], Array], plan: Message) -> None:
         self.library, self.work, self.plan = library, work, plan
         self.is_cold = plan["cache"] == "cold"
         self.set_cache = _sweeper(library, int(plan["sweep_bytes"])) if self.is_cold else work
-        self.queueing = 0.0  # the host's time to queue the last sample
-        self.samples_begun = 0
         self.result: Array = None
+        self.error: BaseException | None = None
 
-    def _time_calls(self, calls: int) -> float:
-        """Wall time per call, measured from an idle device to the end of the last call."""
+    def _time_calls(self, sets_cache: bool, calls: int) -> float:
         work = self.work
         # Freed first, so that the library can use the same memory again.
         self.result = None
+        if sets_cache:
+            self.library.wait(self.set_cache())
         start = time.perf_counter()
         for _ in range(calls - 1):
             work()
@@ -74,59 +93,57 @@ class Sampler:
         self.library.wait(self.result)
         return (time.perf_counter() - start) / calls
 
-    def _time_batch(self, calls: int) -> float:
+    def _take_sample(self, empty_launches: int, delay: float) -> OneSample:
+        if self.library.gpu is None:
+            seconds = self._time_calls(sets_cache=True, calls=1)
+            return OneSample(on_device=seconds, on_host=seconds)
+        timer = _timer(self.library, self.library.gpu)
         self.result = None
-        self.library.wait(self.set_cache())
-        return self._time_calls(calls)
-
-    def _sample_on_gpu(self, timer: cuda.EventTimer) -> float:
-        """A delay kernel keeps the device busy while the host queues the timed work."""
-        self.result = None
-        for _ in range(self.samples_begun % PHASES):
+        for _ in range(empty_launches):
             timer.delay(0)
-        self.samples_begun += 1
-        timer.delay(min(LEAST_DELAY + 2 * self.queueing, MOST_DELAY))
+        timer.delay(delay)
         began = time.perf_counter()
         self.set_cache()
         timer.start()
         self.result = self.work()
         timer.stop()
-        self.queueing = time.perf_counter() - began
+        queueing = time.perf_counter() - began
         seconds = timer.seconds()
         self.library.wait(self.result)
-        return seconds
+        return OneSample(on_device=seconds, queueing=queueing)
 
-    def _sample(self) -> float:
-        if self.library.gpu is None:
-            return self._time_batch(1)
-        return self._sample_on_gpu(_timer(self.library, self.library.gpu))
+    def _callback(self, method: Callable[[Any, Any], object]) -> Callable[..., int]:
+        """An exception cannot pass through C, so it is kept until the sampling has returned."""
 
-    def _warm_up(self) -> None:
-        end = time.monotonic() + self.plan["warm_up_seconds"]
-        calls = 1
-        while calls < WARM_UP_CALLS or time.monotonic() < end:
-            self._time_calls(1)
-            calls += 1
-        self._sample()
+        def call(_context: None, first: Any, second: Any, answer: Any) -> int:
+            try:
+                answer[0] = method(first, second)
+            except BaseException as error:
+                self.error = error
+                return 1
+            return 0
 
-    def _time_batches(self, most: int, calls: int) -> float:
-        end = time.monotonic() + WALL_SHARE * self.plan["seconds"]
-        times = [self._time_batch(calls)]
-        while len(times) < most and time.monotonic() < end:
-            times.append(self._time_batch(calls))
-        return statistics.median(times)
+        return call
 
     def measure(self) -> Message:
         """The members that a timed case adds to its reply."""
-        self._warm_up()
-        start = time.monotonic()
-        samples = [self._sample()]
-        while not (stopped := reason_to_stop(self.plan, samples, time.monotonic() - start)):
-            samples.append(self._sample())
-        on_host = self.library.gpu is None
-        wall = statistics.median(samples) if on_host else self._time_batches(MAX_WALL_SAMPLES, 1)
-        figures: Message = {"samples_s": samples, "stopped": stopped, "wall_s": wall}
-        if not self.is_cold:
-            calls = int(min(max(WALL_SHARE * self.plan["seconds"] / wall, 2), MAX_BATCH))
-            figures["call_s"] = self._time_batches(BATCHES, calls)
-        return {**figures, "sampled_from_s": start, "sampled_until_s": time.monotonic()}
+        plan = TimingPlan(
+            is_cold=self.is_cold, **{name: self.plan[name] for name in PLAN_SECONDS + PLAN_COUNTS}
+        )
+        call = SampledCall(
+            has_queue=self.library.gpu is not None,
+            take_sample=TakeSample(self._callback(self._take_sample)),
+            time_calls=TimeCalls(self._callback(self._time_calls)),
+        )
+        taken = Sampling()
+        _sampling_library().sampling_run(byref(plan), byref(call), byref(taken))
+        if self.error:
+            raise self.error
+        return {
+            "samples_s": taken.samples[: taken.count],
+            "stopped": taken.stopped.decode(),
+            "wall_s": taken.wall_seconds,
+            **({} if self.is_cold else {"call_s": taken.call_seconds}),
+            "sampled_from_s": taken.began,
+            "sampled_until_s": taken.ended,
+        }

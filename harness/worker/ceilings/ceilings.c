@@ -26,9 +26,9 @@ double ceiling_sample(ceiling_bench *b, timed_work *work, void *context, samplin
     if (taken->by_wall)
         json_set_text(b->figures, "timer", "wall");
     double median = spread_of(taken->samples, taken->count).median;
-    return expect(&b->w, median >= 0 && median <= taken->until - taken->from,
+    return expect(&b->w, median >= 0 && median <= taken->ended - taken->began,
                   "the device's timer claims %.3g s for one of %d samples that took %.3g s in all",
-                  median, taken->count, taken->until - taken->from)
+                  median, taken->count, taken->ended - taken->began)
                ? median
                : 0;
 }
