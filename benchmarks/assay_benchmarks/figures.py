@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import json
+import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Union
 
-from assay_reports.results import BadResultsError, Fields
+from assay_reports.fields import Fields
+from assay_reports.results import Device, Row, Run, read_run
+
+from assay_benchmarks.command import BAD_USAGE, UsageError
 
 
 @dataclass(frozen=True)
@@ -45,73 +50,77 @@ def _kind(device_id: str) -> str:
 class Timings:
     """The timings of one device in one run."""
 
-    def __init__(self, results: Fields | Gap, kind: str) -> None:
+    def __init__(self, results: Run | Gap, kind: str) -> None:
         self.kind = kind
-        self.rows: dict[str, Fields] = {}
-        self.device: Fields | Gap = results
+        self.device: Device | Gap
         if isinstance(results, Gap):
-            return
-        devices = {_kind(each.text("id")): each for each in results.children("devices")}
-        reasons = [text for text in results.texts("problems") if kind in text.split(" ")[0]]
-        self.device = devices.get(kind, Gap("; ".join(reasons) or f"{kind} is absent"))
-        for row in results.children("benchmarks"):
-            if _kind(row.text("device")) == kind:
-                self.rows[row.text("id")] = row
+            self.device = results
+        else:
+            devices = {_kind(device.id): device for device in results.devices}
+            reasons = [text for text in results.problems if kind in text.split(" ")[0]]
+            self.device = devices.get(kind, Gap("; ".join(reasons) or f"{kind} is absent"))
 
-    def field(self, case: str, name: str) -> Figure:
+    def _figure(self, case: str, name: str, take: Callable[[Row], float | None]) -> Figure:
         if isinstance(self.device, Gap):
             return self.device
-        if case not in self.rows:
+        row = next((row for row in self.device.rows if row.is_benchmark and row.case == case), None)
+        if not row:
             return Gap(f"{self.kind} did not run '{case}'")
-        row = self.rows[case]
-        if (status := row.text("status")) != "pass":
-            reason = f"{status} on {self.kind}, '{case}': {row.text('message')}"
-            return Gap(reason, status in ("fail", "unsupported"))
-        if name not in row.values or (name.endswith("_s") and row.number(name) == 0):
-            return Gap(f"{self.kind} has no {name} for '{case}'")
-        return row.number(name)
+        if row.status != "pass":
+            reason = f"{row.status} on {self.kind}, '{case}': {row.message}"
+            return Gap(reason, row.status in ("fail", "unsupported"))
+        figure = take(row)
+        return Gap(f"{self.kind} has no {name} for '{case}'") if figure is None else figure
 
     def seconds(self, case: str) -> Figure:
-        return self.field(case, "median_s")
+        return self._figure(case, "median_s", lambda row: row.seconds or None)
+
+    def call_seconds(self, case: str) -> Figure:
+        return self._figure(case, "call_s", lambda row: row.speed.call_seconds or None)
+
+    def scratch_bytes(self, case: str) -> Figure:
+        return self._figure(case, "scratch_bytes", lambda row: row.speed.scratch_bytes)
 
     def floor(self, case: str, gap_bytes: int = 0) -> Figure:
         """The time to move the case's bytes at the device's measured copy speed."""
-        moved = self.field(case, "bytes")
+        moved = self._figure(case, "bytes", lambda row: row.bytes or None)
         if isinstance(self.device, Gap) or isinstance(moved, Gap):
             return moved
-        speed = self.device.number("copy_bytes_per_s")
+        speed = self.device.copy_bytes_per_s
         return (moved + gap_bytes) / speed if speed else Gap(f"{self.kind} timed no copy")
 
 
 class Saved:
     """A folder of results files."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.files: dict[str, Fields | Gap] = {}
+    def __init__(self, assay: Path, folder: Path) -> None:
+        self.assay, self.folder = assay, folder
+        self.files: dict[str, Run | Gap] = {}
 
-    def results(self, run: str) -> Fields | Gap:
+    def results(self, run: str) -> Run | Gap:
         if run not in self.files:
             self.files[run] = self._read(run)
         return self.files[run]
 
-    def _read(self, run: str) -> Fields | Gap:
+    def _read(self, run: str) -> Run | Gap:
         path, skipped = self.folder / f"{run}.json", self.folder / f"{run}.skipped"
         if not path.exists():
             return Gap(skipped.read_text() if skipped.exists() else f"there is no {path.name}")
-        try:
-            results = Fields(json.loads(path.read_text(encoding="utf-8-sig")), f"{path}:")
-        except (OSError, ValueError) as error:
-            raise BadResultsError(f"{path}: {error}") from None
-        if results.text("format") != "assay-results":
-            raise BadResultsError(f"{path} is not a results file of assay")
-        return results
+        # An export succeeds only if the file is valid, and no later run has left a journal.
+        command = [str(self.assay), "export", "--format=csv", str(path)]
+        export = subprocess.run(command, capture_output=True, errors="replace")
+        complaint = export.stderr.strip().removeprefix("assay: ")
+        if export.returncode == BAD_USAGE:
+            raise UsageError(complaint)
+        if export.returncode:
+            return Gap(complaint)
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        document = Fields(json.loads(text, strict=False))
+        return read_run(document, document.texts("problems"))
 
     def timings(self, run: str, kind: str) -> Timings:
         return Timings(self.results(run), kind)
 
     def is_complete(self, run: str) -> bool:
         results = self.results(run)
-        if isinstance(results, Gap):
-            return False
-        return results.child("run").flag("complete") and not results.texts("problems")
+        return not isinstance(results, Gap) and results.is_complete

@@ -8,8 +8,6 @@ import sys
 import time
 from pathlib import Path
 
-from assay_reports.results import BadResultsError
-
 from assay_benchmarks.command import BAD_USAGE, NOT_DONE, UsageError, find_assay, whole
 from assay_benchmarks.figures import Saved
 from assay_benchmarks.markdown import document
@@ -42,18 +40,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _measure(arguments: argparse.Namespace, names: list[str]) -> None:
+def _measure(assay: Path, arguments: argparse.Namespace, names: list[str]) -> None:
     options = [
         f"--{name}={value}"
         for name in ("seed", "repeats", "level")
         if (value := getattr(arguments, name)) is not None
     ]
-    assay = find_assay(arguments.assay)
     arguments.o.mkdir(parents=True, exist_ok=True)
     bench = Bench(assay, arguments.o, arguments.card, options)
     runs = all_runs(arguments.seed, arguments.count)
     for name in names:
-        if not (arguments.keep and Saved(arguments.o).is_complete(name)):
+        if not (arguments.keep and Saved(assay, arguments.o).is_complete(name)):
             start = time.monotonic()
             bench.measure(name, runs[name])
             print(f"{name}: {time.monotonic() - start:.0f} s", file=sys.stderr)
@@ -73,8 +70,8 @@ def _write_plots(outcomes: dict[str, Outcome], folder: Path) -> set[str]:
     return plotted
 
 
-def _report(parts: list[str], folder: Path) -> int:
-    saved = Saved(folder)
+def _report(parts: list[str], saved: Saved) -> int:
+    folder = saved.folder
     outcomes = {part: PARTS[part].outcome(saved) for part in parts}
     text = document(outcomes, saved, _write_plots(outcomes, folder))
     (folder / "comparison.md").write_text(text, encoding="utf-8")
@@ -105,10 +102,11 @@ def main() -> int:
     if arguments.saved and not arguments.o.is_dir():
         parser.error(f"--saved: {arguments.o} is not a folder")
     try:
+        assay = find_assay(arguments.assay)
         if not arguments.saved:
-            _measure(arguments, names)
-        return _report(parts, arguments.o)
-    except (UsageError, BadResultsError, OSError) as error:
+            _measure(assay, arguments, names)
+        return _report(parts, Saved(assay, arguments.o))
+    except (UsageError, OSError) as error:
         print(f"{parser.prog}: {error}", file=sys.stderr)
         return BAD_USAGE
     except KeyboardInterrupt:

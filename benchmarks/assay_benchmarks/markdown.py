@@ -55,15 +55,15 @@ def _sources(saved: Saved) -> str:
     for name, results in saved.files.items():
         if isinstance(results, Gap):
             continue
-        run = results.child("run")
-        devices = "; ".join(
-            f"{device.text('name')} ({device.text('driver')})"
-            for device in results.children("devices")
-        )
-        counts = [len(row.children("processes")) for row in results.children("benchmarks")]
+        devices = "; ".join(f"{device.name} ({device.driver})" for device in results.devices)
+        counts = [
+            len(row.speed.process_medians) for device in results.devices for row in device.rows
+        ]
         processes = min(filter(None, counts), default=0)
-        cores = f"{run.child('machine').number('cores'):.0f}"
-        rows.append([name, run.text("started"), run.text("host"), cores, str(processes), devices])
+        facts = results.facts
+        rows.append(
+            [name, facts["started"], facts["host"], str(results.cores), str(processes), devices]
+        )
     return _table(["Run", "Started", "Host", "Cores", "Processes", "Devices"], rows, range(3, 5))
 
 

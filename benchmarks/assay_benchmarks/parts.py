@@ -6,8 +6,6 @@ import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from assay_reports.results import BadResultsError
-
 from assay_benchmarks import cases
 from assay_benchmarks.cases import Cases
 from assay_benchmarks.figures import Figure, Gap, Saved, Timings, best, ratio
@@ -135,9 +133,7 @@ def _family_table(shares: dict[str, Figures]) -> Table:
 
 def untuned(saved: Saved) -> Outcome:
     results, ours = saved.results("random"), saved.timings("random", "cuda")
-    seed = 0 if isinstance(results, Gap) else results.child("run").values.get("seed")
-    if not isinstance(seed, int):
-        raise BadResultsError(f"{saved.folder}/random.json: run.seed must be a whole number")
+    seed = 0 if isinstance(results, Gap) else results.seed
     drawn = {f"`{case.id}`": case for case in random_cases(seed)}
     seconds = {label: ours.seconds(case.id) for label, case in drawn.items()}
     floors = {label: ours.floor(case.id, case.gap_bytes) for label, case in drawn.items()}
@@ -169,7 +165,7 @@ def small(saved: Saved) -> Outcome:
     ]
     calls: Columns = {
         f"{TITLES[d.kind]}, µs": (
-            {label: d.field(case, "call_s") for label, case in cases.CALL.items()},
+            {label: d.call_seconds(case) for label, case in cases.CALL.items()},
             microseconds,
         )
         for d in devices
@@ -235,11 +231,11 @@ def cpu(saved: Saved) -> Outcome:
 def _memory_of(saved: Saved, kind: str, chosen: Cases) -> Outcome:
     ours = saved.timings(f"rows-{kind}", kind)
     reductions = cases.reductions(chosen)
-    scratch = _each(reductions, lambda case: ours.field(case, "scratch_bytes"))
+    scratch = _each(reductions, ours.scratch_bytes)
     shares = _ratios(
         scratch, {label: cases.input_bytes(case) for label, case in reductions.items()}
     )
-    temporary = _each(cases.CHAIN, lambda case: ours.field(case, "scratch_bytes"))
+    temporary = _each(cases.CHAIN, ours.scratch_bytes)
     title = TITLES[kind]
     verdicts = [
         Target(f"{title}: scratch of a fused expression", "at most", 0, size).judge(temporary),

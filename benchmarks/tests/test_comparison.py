@@ -11,8 +11,12 @@ import pytest
 from assay_benchmarks import cases
 from assay_benchmarks.random_cases import MOVED_BYTES, random_cases
 from assay_benchmarks.runs import all_runs
+from synthetic import card, check, results
 
-COMMAND = [sys.executable, "-B", Path(__file__).parents[1]]
+from conftest import BUILD
+
+ASSAY = BUILD / "bin/assay"
+COMMAND = [sys.executable, "-B", Path(__file__).parents[1], "--assay", ASSAY]
 OURS = ("cuda", "opencl", "cpu")
 WORKERS = ("numexpr", "openblas", "clblast")
 ADD, SUM, SCAN = (cases.GPU_ROWS[label] for label in ("`a + b`", "`sum(a)`", cases.SCAN))
@@ -34,28 +38,23 @@ def saved(tmp_path):
     """Every device of ours runs at its floor of 1 ms, and every peer takes 3."""
     for name, run in all_runs(1, len(UNTUNED)).items():
         ids = {kind: f"exec:workers/{kind}" if kind in WORKERS else kind for kind in run.devices}
-        figures = {"status": "pass", "bytes": 1e9, "call_s": 3e-6, "scratch_bytes": 0}
-        results = {
-            "format": "assay-results",
-            "run": {"seed": 1, "complete": True},
-            "devices": [{"id": each, "copy_bytes_per_s": 1e12} for each in ids.values()],
-            "benchmarks": [
-                {"device": ids[kind], "id": case, "median_s": 1e-3 if kind in OURS else 3e-3}
-                | figures
-                for kind in run.devices
-                for case in run.cases
-            ],
-        }
-        (tmp_path / f"{name}.json").write_text(json.dumps(results))
+        figures = {"bytes": 1e9, "call_s": 3e-6, "scratch_bytes": 0}
+        rows = [
+            check(device=ids[kind], id=case, median_s=1e-3 if kind in OURS else 3e-3, **figures)
+            for kind in run.devices
+            for case in run.cases
+        ]
+        devices = [card(id=each, copy_bytes_per_s=1e12) for each in ids.values()]
+        (tmp_path / f"{name}.json").write_text(json.dumps(results(*rows, devices=devices)))
     return tmp_path
 
 
 def edit(folder, run, device, case, **fields):
     path = folder / f"{run}.json"
-    results = json.loads(path.read_text())
-    (row,) = (r for r in results["benchmarks"] if device in r["device"] and r["id"] == case)
+    document = json.loads(path.read_text())
+    (row,) = (r for r in document["benchmarks"] if device in r["device"] and r["id"] == case)
     row.update(fields)
-    path.write_text(json.dumps(results))
+    path.write_text(json.dumps(document))
 
 
 def judged(folder, part):
@@ -63,7 +62,7 @@ def judged(folder, part):
     from assay_benchmarks.figures import Saved
     from assay_benchmarks.parts import PARTS
 
-    return PARTS[part].outcome(Saved(folder)).verdicts
+    return PARTS[part].outcome(Saved(ASSAY, folder)).verdicts
 
 
 def test_saved_results_give_tables_and_plots(saved):
@@ -151,8 +150,8 @@ def test_the_best_peer_is_unknown_if_one_did_not_run_but_not_if_it_lacks_the_cas
         assert judged(saved, "rows")[3].status == verdict
 
 
-def test_an_absent_card_skips_its_part_and_hides_older_results(saved, assay):
-    words = "-o", saved, "--part=sort", "--card=99", "--assay", assay.build / "bin/assay"
+def test_an_absent_card_skips_its_part_and_hides_older_results(saved):
+    words = "-o", saved, "--part=sort", "--card=99"
     assert verdicts(compare(*words, "--keep", status=0), "met")
     (line,) = verdicts(compare(*words, status=3), "skipped")
     assert "cuda:99 is absent" in line
@@ -164,7 +163,7 @@ def test_bad_input_names_place_and_cause(saved):
     shown = compare("-o", saved, "--saved", "--part=sort", status=2)
     assert "sort.json: benchmarks[1].median_s must be a number" in shown
     (saved / "sort.json").write_text("{")
-    assert "sort.json: Expecting" in compare("-o", saved, "--saved", "--part=sort", status=2)
+    assert "sort.json:1:2: " in compare("-o", saved, "--saved", "--part=sort", status=2)
     assert "nowhere is not a program" in compare("-o", saved, "--assay=nowhere", status=2)
     assert "'-1' is not a whole number" in compare("-o", saved, "--seed=-1", status=2)
 

@@ -18,7 +18,7 @@ def bench(assay, monkeypatch):
 
 def measured(bench, peer, cases):
     bench.measure("run", Run([peer], cases))
-    timings = Saved(bench.folder).timings("run", peer)
+    timings = Saved(bench.assay, bench.folder).timings("run", peer)
     return [timings.seconds(case) for case in cases]
 
 

@@ -44,7 +44,7 @@ static enum exit_status run_package(const pointer_list *arguments) {
         if (status == EXIT_WELL)
             return EXIT_WELL;
         if (status != NO_PYTHON && status != PYTHON_LACKS_MODULES)
-            return status == EXIT_BAD_INPUT ? EXIT_BAD_INPUT : EXIT_NOT_DONE;
+            return EXIT_NOT_DONE;
         any_python |= status == PYTHON_LACKS_MODULES;
     }
     problem trouble;
@@ -80,16 +80,14 @@ static enum exit_status draw(const cJSON *content, const char *draft) {
     return status;
 }
 
-/* Bad input keeps the earlier report. Any other failure removes it, or it would be mistaken for the
- * new one. */
+/* A failure removes the earlier report, or it would be mistaken for the new one. */
 static enum exit_status publish(const cJSON *content, const char *directory) {
     problem trouble;
     bool is_new = access(directory, F_OK) != 0;
     char *draft = report_draft_start(directory, &trouble);
     enum exit_status status =
         draft ? draw(content, draft) : complain(trouble.status, trouble.message);
-    if (status != EXIT_BAD_INPUT &&
-        !(report_withdraw(directory, &trouble) &&
+    if (!(report_withdraw(directory, &trouble) &&
           (status != EXIT_WELL || report_draft_publish(draft, directory, &trouble))))
         status = complain(EXIT_NOT_DONE, trouble.message);
     if (draft)
@@ -120,20 +118,23 @@ static bool add_run(const char *path, report_content *content, problem *trouble)
     run_record run;
     bool is_read = run_read(path, &run, trouble);
     if (is_read)
-        content_add_run(content, path, &run);
+        content_add_run(content, &run);
     run_free(&run);
     return is_read;
 }
 
-/* NULL unless the file is a fleet's verdict. */
-static cJSON *read_fleet(const char *path) {
+/* NULL unless the file is a fleet's verdict. Sets `trouble` only if it is a damaged one. */
+static cJSON *read_fleet(const char *path, problem *trouble) {
     problem ignored;
     cJSON *fleet = json_read_document(path, FLEET_FORMAT, &ignored);
-    cJSON *content = fleet ? cJSON_CreateObject() : NULL;
-    if (fleet) {
-        json_set_text(content, "path", "%s", path);
-        json_set(content, "fleet", fleet);
+    if (fleet && !fleet_is_whole(fleet, trouble)) {
+        problem_set(trouble, "%s: %s", path, trouble->message);
+        cJSON_Delete(fleet);
+        return NULL;
     }
+    cJSON *content = fleet ? cJSON_CreateObject() : NULL;
+    if (fleet)
+        json_set(content, "fleet", fleet);
     return content;
 }
 
@@ -154,7 +155,7 @@ static cJSON *read_content(const pointer_list *paths, gate_rules *rules, const c
     cJSON_Delete(document);
     if (read == paths->count)
         return NULL;
-    document = read_fleet(paths->items[read]);
+    document = read_fleet(paths->items[read], trouble);
     if (!document || paths->count == 1)
         return document;
     problem_set(trouble, "%s: a fleet has a report of its own, so give no other file",

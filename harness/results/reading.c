@@ -75,6 +75,7 @@ const cJSON *results_device(const cJSON *results, const char *id) {
 
 static bool check_device(cJSON *device, const cJSON *results, problem *trouble) {
     return has_texts(device, (const char *[]){"id", "backend", "name", NULL}, trouble) &&
+           may_be_amounts(device, (const char *[]){"copy_bytes_per_s", NULL}, trouble) &&
            (results_device(results, json_text(device, "id")) == device ||
             REJECT(trouble, "id is given twice"));
 }
@@ -94,8 +95,10 @@ static bool check_process(cJSON *process, const cJSON *results, problem *trouble
 }
 
 static bool check_row(cJSON *row, const cJSON *results, problem *trouble) {
+    static const char *const amounts[] = {"bytes",  "flops",         "median_s", "wall_s",
+                                          "call_s", "scratch_bytes", "share",    NULL};
     if (!has_texts(row, (const char *[]){"device", "suite", "id", "status", NULL}, trouble) ||
-        !may_be_amounts(row, (const char *[]){"bytes", "flops", "median_s", NULL}, trouble))
+        !may_be_amounts(row, amounts, trouble))
         return false;
     if (find_name(json_text(row, "status"), status_names, STATUS_COUNT) < 0) {
         text names = {0};
@@ -154,7 +157,8 @@ static bool check_run(const cJSON *run, problem *trouble) {
     static const char *const keys[] = {"started", "host", "level", "assay_version", NULL};
     if (!cJSON_IsObject(run))
         return REJECT(trouble, "run %s", run ? "must be an object" : "is missing");
-    if (!has_texts(run, keys, trouble))
+    if (!has_texts(run, keys, trouble) ||
+        !may_be_amounts(run, (const char *[]){"seed", NULL}, trouble))
         return REJECT(trouble, "run.%s", trouble->message);
     if (!is_utc_time(json_text(run, "started")))
         return REJECT(trouble, "run.started must be a time like 2026-01-31T02:00:00Z");

@@ -46,7 +46,7 @@ def read_samples(device: Fields) -> list[Sample]:
     return [
         Sample(
             minutes=each.number("at_s") / 60,
-            load=each.text("id", required=True),
+            load=each.text("id"),
             per_s=each.number("per_s"),
             wrong_bits=each.number("wrong_bits"),
             throttled=each.texts("throttled"),

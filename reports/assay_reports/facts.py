@@ -39,7 +39,7 @@ def facts_of_device(device: Fields) -> dict[str, str]:
         for each in device.children("libraries")
     ]
     return {
-        "Name": device.text("name", required=True),
+        "Name": device.text("name"),
         "Driver": device.text("driver"),
         "Platform": device.text("platform"),
         "Standard": device.text("standard"),

@@ -1,4 +1,4 @@
-"""Reads a fleet's verdict, and checks every field that its page uses."""
+"""Reads a fleet's verdict."""
 
 from __future__ import annotations
 
@@ -79,7 +79,7 @@ def _gpu(device: Fields, host: str) -> Gpu:
         id=device.text("id"),
         kind=_kind_name(device),
         uuid=device.text("uuid"),
-        state=device.text("state", required=True),
+        state=device.text("state"),
         reasons=reasons + [f"it has {each}" for each in device.texts("differs")],
         repeat=findings[0].text("repeat") if findings else "",
         typical_ratio=device.number("typical_ratio"),
@@ -88,9 +88,9 @@ def _gpu(device: Fields, host: str) -> Gpu:
 
 
 def _node(node: Fields) -> Node:
-    host = node.text("host", required=True)
+    host = node.text("host")
     devices = [_gpu(device, host) for device in node.children("devices")]
-    state = node.text("state", required=True)
+    state = node.text("state")
     return Node(host, state, node.texts("problems"), node.text("drain"), devices)
 
 
@@ -115,12 +115,12 @@ def _kind(kind: Fields) -> Kind:
 
 
 def read_fleet(document: Fields) -> Fleet:
-    nodes = document.children("nodes", required=True)
+    nodes = document.children("nodes")
     days = sorted({node.text("started")[:10] for node in nodes} - {""})
     when = " to ".join(dict.fromkeys(days[:1] + days[-1:]))
     return Fleet(
-        tone=TONES.get(document.text("verdict", required=True), "partial"),
-        summary=document.text("summary", required=True),
+        tone=TONES.get(document.text("verdict"), "partial"),
+        summary=document.text("summary"),
         about=" · ".join(filter(None, [when, f"assay {document.text('assay_version')}"])),
         threshold=document.number("threshold"),
         notes=document.texts("notes"),

@@ -139,7 +139,9 @@ def read_histories(views: list[Fields], devices: list[Device]) -> list[History]:
             name=view.text("name"),
             runs=view.values["runs"],
             gates=[_gate(gate) for gate in view.children("gates")],
-            cards=[_card(*pair, known) for pair in zip(view.children("cards"), view.children("curves"))],
+            cards=[
+                _card(*pair, known) for pair in zip(view.children("cards"), view.children("curves"))
+            ],
         )
         for view in views
     ]

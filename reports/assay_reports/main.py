@@ -3,31 +3,33 @@
 from __future__ import annotations
 
 import argparse
+import json
 import sys
 import warnings
 from pathlib import Path
 
-from assay_reports.fields import BadResultsError, Fields, read_document
+from assay_reports.fields import Fields
 from assay_reports.fleet import read_fleet
 from assay_reports.history import read_histories
 from assay_reports.page import make_files, make_fleet_files
-from assay_reports.results import read_runs
+from assay_reports.results import read_run
 
-BAD_INPUT = 2
 NOT_DONE = 3
 
 
 def _arguments(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser()
-    parser.add_argument("--content", required=True)
+    parser.add_argument("--content", type=Path, required=True)
     parser.add_argument("--output", type=Path, required=True)
     return parser.parse_args(words)
 
 
 def _make(content: Fields) -> dict[str, bytes]:
     if "fleet" in content.values:
-        return make_fleet_files(read_fleet(content.document("fleet")))
-    runs = read_runs(content.children("runs"))
+        return make_fleet_files(read_fleet(content.child("fleet")))
+    runs = [
+        read_run(each.child("results"), each.texts("problems")) for each in content.children("runs")
+    ]
     devices = [device for run in runs for device in run.devices]
     histories = read_histories(content.children("histories"), devices)
     return make_files(content.text("verdict"), content.text("summary"), runs, histories)
@@ -37,11 +39,8 @@ def main(words: list[str]) -> int:
     given = _arguments(words)
     # A glyph missing from the plot font is harmless: the page still shows the name correctly.
     warnings.filterwarnings("ignore", "Glyph .* missing from")
-    try:
-        files = _make(read_document(given.content))
-    except BadResultsError as error:
-        print(f"assay: {error}", file=sys.stderr)
-        return BAD_INPUT
+    text = given.content.read_text(encoding="utf-8", errors="replace")
+    files = _make(Fields(json.loads(text, strict=False)))
     try:
         for name, content in files.items():
             (given.output / name).write_bytes(content)

@@ -1,4 +1,4 @@
-"""Reads results files, and checks every field that the report uses."""
+"""The one Python reader of results, which the `assay` command has validated."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from functools import cached_property
 
 from assay_reports.burn import Load, Sample, read_load, read_samples
 from assay_reports.facts import capabilities_of, facts_of_device, facts_of_run
-from assay_reports.fields import BadResultsError, Fields
+from assay_reports.fields import Fields
 from assay_reports.speed import (
     UNTIMED,
     Speed,
@@ -17,8 +17,6 @@ from assay_reports.speed import (
     read_speed,
     sensor_facts,
 )
-
-__all__ = ["Accuracy", "BadResultsError", "Device", "Fields", "Row", "Run", "Worst", "read_runs"]
 
 # Above this many operations per byte, a case is limited by arithmetic and not by memory.
 COMPUTE_BOUND_INTENSITY = 4
@@ -98,6 +96,7 @@ class Device:
     host: str
     label: str  # unique in the report
     name: str
+    driver: str
     options: list[str]  # command-line options that repeat a case as this run ran it
     facts: dict[str, str]
     capabilities: dict[str, str]
@@ -129,6 +128,9 @@ class Device:
 @dataclass
 class Run:
     facts: dict[str, str]
+    seed: int
+    cores: int
+    is_complete: bool
     problems: list[str]
     absences: list[str]
     devices: list[Device]
@@ -151,12 +153,12 @@ def _accuracy(row: Fields) -> Accuracy:
     worst = accuracy.child("worst")
     stated = worst.number("bound") + 0.5 * (worst.text("metric") == "steps")
     # Both limits are rounded to four digits, hence the tolerance.
-    varies = row.child("worst_of").error("limit_ulp") > 1.001 * stated
+    varies = row.child("worst_of").number("limit_ulp", least=0) > 1.001 * stated
     return Accuracy(
-        function=accuracy.text("function", required=True),
-        dtype=accuracy.text("dtype", required=True),
+        function=accuracy.text("function"),
+        dtype=accuracy.text("dtype"),
         inputs=accuracy.number("inputs"),
-        worst_ulp=row.error("worst_ulp"),
+        worst_ulp=row.number("worst_ulp", least=0),
         limit=0 if varies else stated,
         worst_input=", ".join(map(str, worst.child("inputs").values.values())),
         negative=accuracy.points("negative"),
@@ -168,16 +170,18 @@ def _worst(row: Fields) -> Worst | None:
     subject = row.child("worst_of")
     if not subject.values:
         return None
-    function, dtype = (subject.text(key, required=True) for key in ("function", "dtype"))
-    return Worst(function, dtype, row.error("worst_ulp"), subject.error("limit_ulp"))
+    function, dtype = (subject.text(key) for key in ("function", "dtype"))
+    return Worst(
+        function, dtype, row.number("worst_ulp", least=0), subject.number("limit_ulp", least=0)
+    )
 
 
 def _row(row: Fields, is_benchmark: bool) -> Row:
-    status = row.text("status", required=True)
+    status = row.text("status")
     known = row.values.get("known") or ""
     return Row(
-        suite=row.text("suite", required=True),
-        case=row.text("id", required=True),
+        suite=row.text("suite"),
+        case=row.text("id"),
         status=status,
         is_finding=row.flag("is_finding"),
         message=row.text("message"),
@@ -204,10 +208,11 @@ def _device(device: Fields, run: Fields, benchmarks: list[Fields]) -> Device:
     own = [row for row in benchmarks if row.text("device") == device.text("id")]
     seed = run.number("seed")
     return Device(
-        id=device.text("id", required=True),
+        id=device.text("id"),
         host=run.text("host"),
         label=device.text("label"),
-        name=device.text("name", required=True),
+        name=device.text("name"),
+        driver=device.text("driver"),
         options=["--strict"] * run.flag("strict") + ["--seed", f"{seed:.0f}"] * (seed != 1),
         facts=facts_of_device(device) | sensor_facts(device, own),
         capabilities=capabilities_of(device),
@@ -216,11 +221,11 @@ def _device(device: Fields, run: Fields, benchmarks: list[Fields]) -> Device:
         ceilings=read_ceilings(device),
         samples=read_samples(device),
         is_baseline=device.flag("is_baseline"),
-        mean_speed_up=device.values["mean_speed_up"],
+        mean_speed_up=device.number("mean_speed_up"),
     )
 
 
-def _run(document: Fields, problems: list[str]) -> Run:
+def read_run(document: Fields, problems: list[str]) -> Run:
     run = document.child("run")
     tables = [document.children(table) for table in ("checks", "benchmarks")]
     devices = {
@@ -232,8 +237,12 @@ def _run(document: Fields, problems: list[str]) -> Run:
         if ratio := row.child("measurements").number("f64_to_f32_speed"):
             device.capabilities["f64 : f32 speed, measured"] = f"{ratio:.2f}"
     absences = [f"{a.text('backend')}: {a.text('reason')}" for a in document.children("absences")]
-    return Run(facts_of_run(run), problems, absences, list(devices.values()))
-
-
-def read_runs(entries: list[Fields]) -> list[Run]:
-    return [_run(entry.document("results"), entry.texts("problems")) for entry in entries]
+    return Run(
+        facts=facts_of_run(run),
+        seed=int(run.number("seed")),
+        cores=int(run.child("machine").number("cores")),
+        is_complete=run.flag("complete") and not problems,
+        problems=problems,
+        absences=absences,
+        devices=list(devices.values()),
+    )

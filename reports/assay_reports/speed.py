@@ -45,13 +45,14 @@ class Speed:
     ceiling: str
     wall_seconds: float
     call_seconds: float
+    scratch_bytes: float | None  # None if the worker did not say
     process_medians: list[float]
     cliff: Cliff | None
     doubts: list[str]
     speed_up: SpeedUp | None  # over the baseline
 
 
-UNTIMED = Speed(0, "", 0, 0, [], None, [], None)
+UNTIMED = Speed(0, "", 0, 0, None, [], None, [], None)
 
 
 def read_speed(row: Fields) -> Speed:
@@ -70,6 +71,7 @@ def read_speed(row: Fields) -> Speed:
         ceiling=TITLES.get(row.text("ceiling"), row.text("ceiling")),
         wall_seconds=row.number("wall_s"),
         call_seconds=row.number("call_s"),
+        scratch_bytes=row.number("scratch_bytes") if "scratch_bytes" in row.values else None,
         process_medians=[median for median in medians if median],
         cliff=Cliff(cliff.number("slowdown"), cliff.text("beside"), cliff.text("kind") == "size")
         if cliff.values

@@ -100,6 +100,21 @@ fleet_verdict *fleet_read(const char *path, problem *trouble) {
     return verdict;
 }
 
+bool fleet_is_whole(const cJSON *document, problem *trouble) {
+    const cJSON *nodes = json_get(document, "nodes"), *node, *device;
+    bool is_whole = json_require_text(document, "verdict", trouble) &&
+                    json_require_text(document, "summary", trouble) &&
+                    (cJSON_IsArray(nodes) || REJECT(trouble, "\"nodes\" must be a list"));
+    cJSON_ArrayForEach(node, nodes) {
+        is_whole = is_whole && json_require_text(node, "host", trouble) &&
+                   json_require_text(node, "state", trouble);
+        cJSON_ArrayForEach(device, json_get(node, "devices")) {
+            is_whole = is_whole && json_require_text(device, "state", trouble);
+        }
+    }
+    return is_whole;
+}
+
 static void set_if_positive(cJSON *object, const char *key, double value) {
     if (value > 0)
         json_set_number(object, key, value);

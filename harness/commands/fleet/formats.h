@@ -12,6 +12,8 @@ bool summary_write(const char *path, const fleet_node *node, problem *trouble);
 
 /* Reads only what a reference needs: the nodes with their devices, and the kinds' medians. */
 fleet_verdict *fleet_read(const char *path, problem *trouble);
+/* Whether a verdict has the members without which its page would mislead. */
+bool fleet_is_whole(const cJSON *document, problem *trouble);
 bool fleet_write(const char *path, const fleet_verdict *verdict, problem *trouble);
 
 #endif

@@ -25,7 +25,7 @@ static void mark_findings(report_content *content, const run_device *device) {
         json_set(row->details, "is_finding", cJSON_CreateBool(row_standing_of(row) == ROW_FINDING));
 }
 
-void content_add_run(report_content *content, const char *path, run_record *run) {
+void content_add_run(report_content *content, run_record *run) {
     text line = {0};
     scorecard own = {0};
     enum exit_status status = run_judge(run, &line);
@@ -35,7 +35,6 @@ void content_add_run(report_content *content, const char *path, run_record *run)
     for (size_t i = 0; i < run->device_count; i++)
         mark_findings(content, &run->devices[i]);
     cJSON *entry = json_add_object(list_in(&content->runs));
-    json_set_text(entry, "path", "%s", path);
     json_set(entry, "problems", json_from_strings(&own.problems));
     json_set(entry, "results", run->document);
     run->owns_document = false;

@@ -15,13 +15,13 @@ typedef struct {
 } report_content;
 
 /* Takes ownership of the run, and leaves `run` empty. */
-void content_add_run(report_content *content, const char *path, run_record *run);
+void content_add_run(report_content *content, run_record *run);
 /* Takes ownership of `view`, which is from history_view. */
 void content_add_history(report_content *content, cJSON *view);
 /* After the last run: labels the devices, and compares their speed with that of `baseline`, which
  * may be NULL. */
 bool content_compare_devices(report_content *content, const char *baseline, problem *trouble);
-/* Gives {"verdict", "summary", "runs": [{"path", "problems", "results"}], "histories"}, in which
+/* Gives {"verdict", "summary", "runs": [{"problems", "results"}], "histories"}, in which
  * each row says whether it "is_finding", and empties the content. */
 cJSON *content_finish(report_content *content);
 
