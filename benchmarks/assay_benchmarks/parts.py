@@ -42,7 +42,6 @@ class Chart:
     name: str
     axis: str
     series: dict[str, Figures]
-    marks: list[float]  # the targets
     is_share: bool = True
     is_ranked: bool = False  # too many cases to name, so they are sorted by figure
 
@@ -110,7 +109,7 @@ def rows(saved: Saved) -> Outcome:
         "Share of the floor's speed": (own, percent),
         "Time over the best peer's": (against, times),
     }
-    chart = Chart("cuda-rows", share.capitalize(), shares, [0.85])
+    chart = Chart("cuda-rows", share.capitalize(), shares)
     return Outcome(verdicts, [Table("The 18 rows at 2^28 elements", columns)], [chart])
 
 
@@ -151,7 +150,7 @@ def untuned(saved: Saved) -> Outcome:
     worst: Figures = {label: each for each, label in ranked[:WORST_SHOWN]}
     columns: Columns = {"Share": (worst, percent), f"{TITLES['cuda']}, µs": (seconds, microseconds)}
     tables = [_family_table(families), Table(f"The slowest, with seed {seed}", columns)]
-    chart = Chart("cuda-random", "Share of the floor's speed", families, [0.6, 0.9], is_ranked=True)
+    chart = Chart("cuda-random", "Share of the floor's speed", families, is_ranked=True)
     return Outcome(verdicts, tables, [chart])
 
 
@@ -221,7 +220,7 @@ def cpu(saved: Saved) -> Outcome:
         Table("The 18 rows at 2^24 elements", columns),
         Table("Against numexpr", _times(fused, ours, numexpr)),
     ]
-    chart = Chart("cpu-rows", "Speed over NumPy's", {TITLES["cpu"]: gains}, [1], is_share=False)
+    chart = Chart("cpu-rows", "Speed over NumPy's", {TITLES["cpu"]: gains}, is_share=False)
     return _joined(
         Outcome(verdicts, tables, [chart]),
         _duel(saved, "gemm-cpu", ("cpu", "openblas"), cases.GEMM, 1.02),

@@ -13,7 +13,6 @@ from assay_benchmarks.figures import Gap
 from assay_benchmarks.parts import Chart
 
 WIDTH_INCHES, ROW_INCHES, MARGIN_INCHES, RANKED_INCHES = 7.5, 0.25, 1.1, 4
-TARGET_LINE = {"color": "0.35", "linestyle": "--", "linewidth": 0.9}
 
 Series = dict[str, dict[str, float]]
 
@@ -24,8 +23,6 @@ def _by_case(chart: Chart, series: Series, axes: Any) -> None:
         places = [labels.index(label) for label in figures]
         look = style(index) | ({"markerfacecolor": style(0)["color"]} if index == 0 else {})
         axes.plot([*figures.values()], places, linestyle="none", label=name, **look)
-    for number, mark in enumerate(chart.marks):
-        axes.axvline(mark, label=None if number else "Target", **TARGET_LINE)
     axes.set_yticks(range(len(labels)), [label.replace("`", "") for label in labels])
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.set_xlabel(chart.axis)
@@ -46,8 +43,6 @@ def _by_rank(chart: Chart, series: Series, axes: Any) -> None:
         places = [ranks[label] for label in figures]
         look = style(index) | {"markersize": 4}
         axes.plot(places, [*figures.values()], linestyle="none", label=name.capitalize(), **look)
-    for number, mark in enumerate(chart.marks):
-        axes.axhline(mark, label=None if number else "Targets: worst, median", **TARGET_LINE)
     axes.set_xlabel("Cases, slowest first")
     axes.set_ylabel(chart.axis)
     axes.set_ylim(bottom=0)
@@ -69,5 +64,5 @@ def chart_files(chart: Chart) -> dict[str, bytes]:
         axes = figure.add_subplot()
         (_by_rank if chart.is_ranked else _by_case)(chart, series, axes)
         axes.grid()
-        figure.legend(loc="upper center", ncol=len(series) + 1, frameon=False)
+        figure.legend(loc="upper center", ncol=len(series), frameon=False)
         return figure_files(chart.name, figure)
