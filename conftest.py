@@ -9,7 +9,11 @@ import jsonschema
 import pytest
 
 BUILD = Path(os.environ.get("ASSAY_BUILD_DIR", Path(__file__).parent / "build"))
+MOCK_CUDA = BUILD / "tests/mock_cuda"  # stand-ins for the CUDA driver and NVML
+HAS_CUDA = (MOCK_CUDA / "libcuda.so.1").exists()
 SCHEMA = json.loads((Path(__file__).parent / "harness/results/results.schema.json").read_text())
+
+needs_cuda = pytest.mark.skipif(not HAS_CUDA, reason="this build has no CUDA backend")
 
 
 class Assay:
@@ -86,7 +90,5 @@ def faulty(assay):
 @pytest.fixture
 def mock_driver(assay):
     """With harness/tests/mock_cuda.c as the CUDA driver, and none of this host's cards in sight."""
-    assay.environment.update(
-        LD_LIBRARY_PATH=str(assay.build / "tests/mock_cuda"), ASSAY_FSROOT=str(assay.directory)
-    )
+    assay.environment.update(LD_LIBRARY_PATH=str(MOCK_CUDA), ASSAY_FSROOT=str(assay.directory))
     return assay

@@ -7,15 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from conftest import BUILD, Assay
+from conftest import BUILD, MOCK_CUDA, Assay, needs_cuda
 
-MOCK_CUDA = BUILD / "tests/mock_cuda"
 NO_DEVICE = {"MOCK_CUDA_INIT": "100"}
 NO_DRIVER = {"LD_LIBRARY_PATH": ""}
 VGA, COMPUTE, BRIDGE, ACCELERATOR = 0x030000, 0x030200, 0x068000, 0x120000
-needs_cuda = pytest.mark.skipif(
-    not (MOCK_CUDA / "libcuda.so.1").exists(), reason="this build has no CUDA backend"
-)
 needs_opencl = pytest.mark.skipif(
     not (BUILD / "tests/libfault_layer.so").exists(), reason="this build has no OpenCL backend"
 )

@@ -7,6 +7,8 @@ import time
 
 import pytest
 
+from conftest import MOCK_CUDA
+
 DEVICE = "opencl:portable"
 BRIEF = ["--minutes", "0.03", "--memory", "0.2"]
 LOADS = ["gemm-f32", "gemm-f64", "bandwidth", "math", "memory"]
@@ -29,9 +31,7 @@ def failures(rows):
 @pytest.fixture
 def watched(faulty):
     """PoCL, as a GPU that the stand-in for NVML knows."""
-    faulty.environment.update(
-        FAULT="known_card", LD_LIBRARY_PATH=str(faulty.build / "tests/mock_cuda")
-    )
+    faulty.environment.update(FAULT="known_card", LD_LIBRARY_PATH=str(MOCK_CUDA))
     return faulty
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from conftest import MOCK_CUDA
+
 KNOWN_CHIPS = {
     11020: "30",  # a card that every real toolkit has dropped
     11080: "35,50,60,70,75,80,86,90",
@@ -143,7 +145,7 @@ def test_the_drivers_version_is_never_the_1_1_of_its_file(mocked):
     def version(file, **variables):
         folder = mocked.directory / file.replace(".", "-")
         if not folder.exists():
-            shutil.copytree(mocked.build / "tests/mock_cuda", folder)
+            shutil.copytree(MOCK_CUDA, folder)
             (folder / "libcuda.so.1").rename(folder / file)
             (folder / "libcuda.so.1").symlink_to(file)
         return survey(mocked, LD_LIBRARY_PATH=str(folder), **variables)["devices"][0]["driver"]

@@ -8,14 +8,10 @@ from pathlib import Path
 import pytest
 from slurm import Cluster, wait_until
 
-from conftest import BUILD
+from conftest import BUILD, MOCK_CUDA, needs_cuda
 
 SCRIPT = Path(__file__).parents[2] / "ci/slurm/health-check.sh"
-MOCK_CUDA = BUILD / "tests/mock_cuda"
 COPY = ["--case", "a; a=f32[7]"]  # which the mock driver can do
-needs_cuda = pytest.mark.skipif(
-    not (MOCK_CUDA / "libcuda.so.1").exists(), reason="this build has no CUDA backend"
-)
 
 
 def script(path: Path, text: str) -> Path:

@@ -6,14 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from conftest import BUILD, Assay
+from conftest import BUILD, MOCK_CUDA, Assay, needs_cuda
 
 SUM = "a + b; a=f32[77]; b=f32[77]"
 NANS = "isnan(a); a=f32[77]:edges"
 SPOIL = 'for word; do [ -f "$word" ] && sed -i "s/v0 + v1/v0 - v1/" "$word"; done'
-needs_cuda = pytest.mark.skipif(
-    not (BUILD / "tests/mock_cuda/libcuda.so.1").exists(), reason="this build has no CUDA backend"
-)
 needs_opencl = pytest.mark.skipif(
     not (BUILD / "tests/libfault_layer.so").exists(), reason="this build has no OpenCL backend"
 )
@@ -130,7 +127,7 @@ def test_nvrtc_that_changes(cold: Assay) -> None:
     cache = (BUILD / "CMakeCache.txt").read_text().split("ASSAY_CUDA_INCLUDE_DIR:PATH=")[1]
     nvrtc = Path(cache.splitlines()[0], "../lib64/libnvrtc.so")
     cold.environment.update(
-        LD_LIBRARY_PATH=f"{BUILD}/tests/mock_cuda:{nvrtc.parent}",
+        LD_LIBRARY_PATH=f"{MOCK_CUDA}:{nvrtc.parent}",
         ASSAY_NVRTC=shared_object(
             cold.directory / "shim.so", shim, "-Wl,--no-as-needed", str(nvrtc)
         ),

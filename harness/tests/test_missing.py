@@ -13,13 +13,9 @@ from typing import Any
 
 import pytest
 
-from conftest import BUILD
+from conftest import BUILD, MOCK_CUDA, needs_cuda
 
 Reply = dict[str, Any]
-MOCK_CUDA = BUILD / "tests/mock_cuda"
-needs_cuda = pytest.mark.skipif(
-    not (MOCK_CUDA / "libcuda.so.1").exists(), reason="this build has no CUDA backend"
-)
 needs_opencl = pytest.mark.skipif(
     not (BUILD / "tests/libfault_layer.so").exists(), reason="this build has no OpenCL backend"
 )

@@ -9,6 +9,8 @@ from typing import Any
 import pytest
 from fault_catalogue import edited, wrapped
 
+from conftest import needs_cuda
+
 DEVICE = "opencl:portable"
 
 
@@ -168,9 +170,8 @@ def test_programs_for_the_cpu(assay, case):
     assert "PASS: 0 of" in run(assay).stdout
 
 
+@needs_cuda
 def test_a_program_for_a_card_that_is_not_here(assay):
-    if not (assay.build / "tests/mock_cuda/libcuda.so.1").exists():
-        pytest.skip("this build has no CUDA")
     claims = json.loads(assay("devices", "--json", "-d", DEVICE).stdout)["devices"][0][
         "capabilities"
     ]

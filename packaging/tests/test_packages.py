@@ -9,14 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from conftest import BUILD
+from conftest import BUILD, HAS_CUDA, MOCK_CUDA
 
 CHECKOUT = Path(__file__).parents[2]
 EXAMPLE = re.search(r"```c\n(.*?)```", (CHECKOUT / "docs/library.md").read_text(), re.S)[1]
 PRODUCT = "a @ b; a=f32[33,17]; b=f32[17,9]"
 WAYS = ["deb", "tarball", "from_git"]
 FORCES = [f"--force-{each}" for each in ("depends", "not-root", "script-chrootless", "bad-path")]
-HAS_CUDA = (BUILD / "tests/mock_cuda/libcuda.so.1").exists()
 
 
 def call(*words, cwd, status=0, **variables):
@@ -178,7 +177,7 @@ def test_the_tarball_can_carry_nvrtc_and_cublas(tmp_path):
     (tmp_path / "package").mkdir()
     prefix = unpacked(tmp_path / "package", "-D", "CPACK_ASSAY_CARRY_CUDA=ON")
     words = ["check", "-d", "cuda:0", "--case", "sin(a); a=f16[7]; math=builtin", "-o", "out.json"]
-    variables = {"LD_LIBRARY_PATH": str(BUILD / "tests/mock_cuda"), "XDG_CACHE_HOME": str(tmp_path)}
+    variables = {"LD_LIBRARY_PATH": str(MOCK_CUDA), "XDG_CACHE_HOME": str(tmp_path)}
     files = loaded_by(prefix, tmp_path, *words, status=1, **variables)
     rows = json.loads((tmp_path / "out.json").read_text())["checks"]
     assert {row["status"] for row in rows} == {"fail"}
