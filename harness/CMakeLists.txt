@@ -18,16 +18,16 @@ function(assay_add_layer folder)
 endfunction()
 
 assay_add_layer(base PUBLIC PkgConfig::CJSON PRIVATE PkgConfig::LIBMD)
-# case and suite link the probes only for their names.
-assay_add_layer(case PUBLIC assay_base assay_reference PRIVATE assay_probes PkgConfig::LIBMD)
+assay_add_layer(case PUBLIC assay_base assay_reference PRIVATE assay_probe_table PkgConfig::LIBMD)
 assay_add_layer(inputs PUBLIC assay_case)
 assay_add_layer(protocol PUBLIC assay_case)
-assay_add_layer(suite PUBLIC assay_case PRIVATE assay_probes)
+assay_add_layer(suite PUBLIC assay_case)
 assay_add_layer(worker PUBLIC assay_protocol assay_library PRIVATE assay_probes ${CMAKE_DL_LIBS})
-# results and supervise ask libassay only about the host. They never open a device.
-assay_add_layer(results PUBLIC assay_protocol assay_suite PRIVATE assay_library)
+assay_add_layer(results PUBLIC assay_protocol assay_suite)
 assay_add_layer(judge PUBLIC assay_inputs assay_results)
-assay_add_layer(supervise PUBLIC assay_judge PRIVATE assay_library)
+assay_add_layer(supervise PUBLIC assay_judge)
+# A worker's reply names what it lacks in the words of assay/base.h.
+target_include_directories(assay_supervise PRIVATE ../impl/include)
 assay_add_layer(commands/burn PUBLIC assay_supervise)
 assay_add_layer(commands/repro PUBLIC assay_supervise)
 assay_add_layer(commands/compare PUBLIC assay_results)

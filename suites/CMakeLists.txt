@@ -1,7 +1,9 @@
 file(GLOB probes CONFIGURE_DEPENDS probes/*.c)
 add_library(assay_probes STATIC ${probes})
-target_include_directories(assay_probes PUBLIC .)
-target_link_libraries(assay_probes PRIVATE assay_library Threads::Threads m)
+# probes/table.h gives their names to the layers that do not link their code.
+add_library(assay_probe_table INTERFACE)
+target_include_directories(assay_probe_table INTERFACE .)
+target_link_libraries(assay_probes PUBLIC assay_probe_table PRIVATE assay_library Threads::Threads m)
 target_include_directories(assay_probes SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 
 file(GLOB data CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.json */*.json)

@@ -2,7 +2,7 @@
 
 #include "case/calls.h"
 #include "case/operands.h"
-#include "probes/probes.h"
+#include "case/probe_names.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -153,7 +153,7 @@ static bool parse_probe(parser *p, test_case *c) {
     p->at += strcspn(p->source + position, " \t\r\n;");
     c->probe =
         list_add(p->owner, string_format("%.*s", (int)(p->at - position), p->source + position));
-    if (!probe_named(c->probe))
+    if (!probe_facts_named(c->probe))
         return PARSE_FAIL(p, position, "unknown probe '%s'; `assay list -k probe:` shows them",
                           c->probe);
     return !parser_peek(p) || PARSE_FAIL(p, p->at, "a probe takes no operands or options");

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/option_table.h"
 #include "cli/startup.h"
+#include "supervise/adapters.h"
 #include "supervise/shortage.h"
 #include "supervise/without.h"
 #include "worker/worker.h"
@@ -103,6 +104,7 @@ int main(int count, char **words) {
     if (count >= 2 && same_string(words[1], "worker"))
         return worker_main(words + 2);
     startup_settle();
+    host_cache_bytes = assay_host_cache_bytes();
     enum exit_status status = dispatch(count - 1, words + 1);
     problem limit;
     if (status == EXIT_NOT_DONE && workers_were_limited(&limit))

@@ -11,6 +11,7 @@
 #include "supervise/schedule.h"
 #include "supervise/without.h"
 
+#include <assay/device.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -69,7 +70,9 @@ cJSON *begin_results(const options *given, const char *command_name) {
     cJSON *found = devices_find(&given->chosen.devices);
     devices_check_counts(&given->expectations, found);
     complain_of_devices(found);
-    cJSON *results = results_header(command_name, &given->chosen, found, given->strict);
+    char processor[256];
+    assay_host_processor(processor, sizeof processor);
+    cJSON *results = results_header(command_name, &given->chosen, found, processor, given->strict);
     cJSON *run = json_get(results, "run");
     json_set_number(run, "timeout_s", given->timeout);
     if (given->expectations.count)

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "results/cliffs.h"
 
-#include <assay/device.h>
 #include <omp.h>
 #include <reference/reference.h>
 #include <stdlib.h>
@@ -32,13 +31,11 @@ static void set_from_file(cJSON *object, const char *key, const char *path, cons
     text_free(&content);
 }
 
-static cJSON *describe_machine(const struct utsname *system) {
+static cJSON *describe_machine(const struct utsname *system, const char *processor) {
     cJSON *machine = cJSON_CreateObject();
     set_from_file(machine, "os", "/etc/os-release", "PRETTY_NAME", "=\"");
     json_set_text(machine, "kernel", "%s %s", system->sysname, system->release);
     json_set_text(machine, "architecture", "%s", system->machine);
-    char processor[256];
-    assay_host_processor(processor, sizeof processor);
     json_set_text(machine, "processor", "%s", processor);
     cJSON_AddNumberToObject(machine, "cores", omp_get_num_procs());
     cJSON_AddNumberToObject(machine, "memory_bytes",
@@ -49,7 +46,7 @@ static cJSON *describe_machine(const struct utsname *system) {
 }
 
 cJSON *results_header(const char *command, const selection *chosen, const cJSON *found,
-                      bool strict) {
+                      const char *processor, bool strict) {
     char started[32];
     struct tm now;
     struct utsname system = {0};
@@ -72,7 +69,7 @@ cJSON *results_header(const char *command, const selection *chosen, const cJSON 
     add_strings(asked, "patterns", &chosen->patterns);
     add_strings(asked, "cases", &chosen->cases);
     cJSON_AddFalseToObject(run, "complete");
-    json_set(run, "machine", describe_machine(&system));
+    json_set(run, "machine", describe_machine(&system, processor));
     cJSON *oracle = cJSON_AddObjectToObject(run, "oracle");
     json_set_text(oracle, "MPFR", "%s", ref_mpfr_version());
     json_set_text(oracle, "MPC", "%s", ref_mpc_version());

@@ -4,9 +4,9 @@
 
 #include "results/run.h"
 
-/* A document with no rows yet. `found` is what devices_find gave. */
+/* A document with no rows yet. `found` is what devices_find gave, and `processor` is the host's. */
 cJSON *results_header(const char *command, const selection *chosen, const cJSON *found,
-                      bool strict);
+                      const char *processor, bool strict);
 /* Whether the document has the members that the functions here rely on. */
 bool results_are_sound(const cJSON *results);
 /* NULL if there is none with that id. */

@@ -3,12 +3,13 @@
 #include "base/files.h"
 #include "protocol/devices.h"
 
-#include <assay/device.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { MAX_TEXT = 300, MAX_ENTRIES = 64 };
+
+int64_t host_cache_bytes;
 
 const char *const *python_candidates(void) {
     /* A version manager's python3 often hides the system's, which has the system's packages. On
@@ -51,7 +52,7 @@ static cJSON *vet_capabilities(const cJSON *claims) {
     const struct {
         const char *key;
         double fallback;
-    } sizes[] = {{"memory_bytes", host_bytes}, {"cache_bytes", (double)assay_host_cache_bytes()}};
+    } sizes[] = {{"memory_bytes", host_bytes}, {"cache_bytes", (double)host_cache_bytes}};
     cJSON *can = cJSON_CreateObject();
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         cJSON_AddBoolToObject(can, flags[i].key,

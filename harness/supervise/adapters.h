@@ -5,6 +5,9 @@
 
 #include "base/json.h"
 
+/* The cache size that a worker gets if it claims none. Set it before any device is listed. */
+extern int64_t host_cache_bytes;
+
 /* The Pythons to try, in order. Ends with NULL. */
 const char *const *python_candidates(void);
 /* Adds the command line that starts a device's worker, or nothing for libassay's own. `device` may

@@ -20,7 +20,7 @@ int main(int count, char **names) {
     int lacking = 0;
     for (int i = 1; i < count; i++) {
         probe_report report = {.message = ""};
-        probe_named(names[i])->run(device, &report);
+        probe_named(names[i])(device, &report);
         printf("%s: %s\n", names[i], report.message);
         lacking += report.missing != NULL;
     }

@@ -80,13 +80,13 @@ static cJSON *open_reply(channel *link, const cJSON *request, assay_device **dev
 
 static cJSON *probe_reply(assay_device *device, const char *name) {
     static const char *const statuses[] = {"pass", "fail", "unsupported"};
-    const probe *found = probe_named(name);
+    probe_function *found = probe_named(name);
     if (!found)
         return failure_reply(ASSAY_ERROR_UNSUPPORTED, "this worker has no such probe");
     assay_device_rehearse(device, false);
     preamble_forget(); /* some probes count the device's memory */
     probe_report report = {.message = ""};
-    probe_verdict verdict = found->run(device, &report);
+    probe_verdict verdict = found(device, &report);
     cJSON *reply = reply_with(statuses[verdict]);
     json_set_text(reply, "message", "%s", report.message);
     reply_set_missing(reply, report.missing);

@@ -144,7 +144,7 @@ static probe_verdict judge(assay_device *device, probe_report *report, bool clai
 
 /* Every backend promises this much: OpenCL has vload_half and vstore_half without any extension. In
  * the embedded profile they may flush subnormals. */
-static probe_verdict storage(assay_device *device, probe_report *report) {
+probe_verdict probe_fp16_storage(assay_device *device, probe_report *report) {
     return judge(
         device, report, true,
         &(capability){"storage", "", "narrow_f16(widen_f16(a))",
@@ -152,21 +152,16 @@ static probe_verdict storage(assay_device *device, probe_report *report) {
                       0});
 }
 
-static probe_verdict arithmetic(assay_device *device, probe_report *report) {
+probe_verdict probe_fp16_arithmetic(assay_device *device, probe_report *report) {
     return judge(device, report, assay_device_describe(device)->fp16_arithmetic,
                  &(capability){"arithmetic", native_prelude, "i % 2 ? times(a, b) : plus(a, b)",
                                exact_arithmetic, 0});
 }
 
 /* OpenCL allows exp2 2 ULP, or 3 in the embedded profile. Other backends are allowed 3. */
-static probe_verdict math(assay_device *device, probe_report *report) {
+probe_verdict probe_fp16_math(assay_device *device, probe_report *report) {
     const assay_device_info *info = assay_device_describe(device);
     double ulps = strcmp(info->backend, "opencl") == 0 && !info->embedded_profile ? 2 : 3;
     return judge(device, report, info->fp16_math,
                  &(capability){"math (exp2)", native_prelude, "power(a)", exact_power, ulps});
 }
-
-const probe fp16_probes[] = {{"fp16-storage", storage, false},
-                             {"fp16-arithmetic", arithmetic, false},
-                             {"fp16-math", math, false},
-                             {NULL, NULL, false}};

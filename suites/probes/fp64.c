@@ -27,7 +27,7 @@ static probe_verdict false_claim(probe_report *report) {
                           assay_last_error());
 }
 
-static probe_verdict claim(assay_device *device, probe_report *report) {
+probe_verdict probe_fp64_claim(assay_device *device, probe_report *report) {
     const assay_device_info *info = assay_device_describe(device);
     if (!info->fp64)
         return not_claimed(report);
@@ -58,7 +58,7 @@ static assay_status add_and_remove_one(assay_device *device, double *values, int
     return status;
 }
 
-static probe_verdict builds(assay_device *device, probe_report *report) {
+probe_verdict probe_fp64_builds(assay_device *device, probe_report *report) {
     double value = 0x1p60;
     if (!assay_device_describe(device)->fp64)
         return not_claimed(report);
@@ -72,7 +72,7 @@ static probe_verdict builds(assay_device *device, probe_report *report) {
 }
 
 /* Counts the mantissa's bits: with p bits, 1 + 2^-k is exact for k from 0 to p - 1. */
-static probe_verdict precision(assay_device *device, probe_report *report) {
+probe_verdict probe_fp64_precision(assay_device *device, probe_report *report) {
     double values[PRECISION_STEPS];
     if (!assay_device_describe(device)->fp64)
         return not_claimed(report);
@@ -193,7 +193,7 @@ static probe_verdict measure_rate(assay_device *device, assay_dtype dtype, probe
     return verdict;
 }
 
-static probe_verdict speed(assay_device *device, probe_report *report) {
+probe_verdict probe_fp64_speed(assay_device *device, probe_report *report) {
     double single = 0, wide = 0;
     if (!assay_device_describe(device)->fp64)
         return not_claimed(report);
@@ -212,11 +212,3 @@ static probe_verdict speed(assay_device *device, probe_report *report) {
     return probe_conclude(report, PROBE_PASS, "f64 fma runs at %.2f of f32's speed%s",
                           wide / single, is_wall ? ", by wall time" : "");
 }
-
-const probe fp64_probes[] = {
-    {"fp64-claim", claim, false},
-    {"fp64-builds", builds, false},
-    {"fp64-precision", precision, false},
-    {"fp64-speed", speed, true},
-    {NULL, NULL, false},
-};

@@ -119,7 +119,7 @@ static void check_launch_limits(workspace *w) {
     }
 }
 
-static void check_as_ptx(workspace *w) {
+static void check_ptx(workspace *w) {
     require(w, is_on(w, "cuda"), "only CUDA has PTX");
     w->as_ptx = true;
     check_barriers(w);
@@ -142,19 +142,4 @@ PROBE_OF(global_atomics, "atomics on global memory lose nothing, and return the 
 PROBE_OF(local_atomics, "atomics on local memory lose nothing, and return the old value")
 PROBE_OF(launch_geometry, "each item runs once, and knows its place")
 PROBE_OF(launch_limits, "launches of more than 2^16 and 2^24 groups run whole")
-PROBE_OF(as_ptx, "the driver's own compiler gets the other probes' kernels right")
-
-const probe group_probes[] = {
-    {"barriers", barriers, false},
-    {"divided-ids", divided_ids, false},
-    {"divergence", divergence, false},
-    {"identities", identities, false},
-    {"struct-copies", struct_copies, false},
-    {"local-memory", local_memory, false},
-    {"global-atomics", global_atomics, false},
-    {"local-atomics", local_atomics, false},
-    {"launch-geometry", launch_geometry, false},
-    {"launch-limits", launch_limits, false},
-    {"ptx", as_ptx, false},
-    {NULL, NULL, false},
-};
+PROBE_OF(ptx, "the driver's own compiler gets the other probes' kernels right")

@@ -51,13 +51,13 @@ static void run_scale(workspace *w, assay_dialect dialect, const char *source) {
     expect_elements(w, y, values, "after y += 2.5 x");
 }
 
-static probe_verdict portable(assay_device *device, probe_report *report) {
+probe_verdict probe_kernel_portable(assay_device *device, probe_report *report) {
     workspace w = {.device = device, .report = report};
     run_scale(&w, ASSAY_DIALECT_PORTABLE, portable_source);
     return workspace_end(&w, "a kernel in the portable dialect runs on arrays and values");
 }
 
-static probe_verdict native(assay_device *device, probe_report *report) {
+probe_verdict probe_kernel_native(assay_device *device, probe_report *report) {
     workspace w = {.device = device, .report = report};
     const assay_kernel kernels[] = {
         {ASSAY_DIALECT_CUDA, cuda_source, "scale", 1, .group_size = 1},
@@ -81,7 +81,7 @@ static void expect_line(workspace *w, assay_status status, const char *file, int
                strstr(assay_last_error(), bracket) ? bracket : colon);
 }
 
-static probe_verdict errors(assay_device *device, probe_report *report) {
+probe_verdict probe_kernel_errors(assay_device *device, probe_report *report) {
     workspace w = {.device = device, .report = report};
     assay_array *x = upload_vector(&w, ASSAY_F32, 1, &(float){1});
     const assay_kernel kernel = {
@@ -96,11 +96,3 @@ static probe_verdict errors(assay_device *device, probe_report *report) {
                 "body", 2);
     return workspace_end(&w, "compile errors have the user's own line numbers");
 }
-
-const probe kernel_probes[] = {
-    {"kernel-portable", portable, false},
-    {"kernel-native", native, false},
-
-    {"kernel-errors", errors, false},
-    {NULL, NULL, false},
-};

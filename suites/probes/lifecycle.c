@@ -56,7 +56,7 @@ static void expect_memory(workspace *w, int64_t used, int64_t idle, int64_t allo
            allocations, reuses);
 }
 
-static probe_verdict pool_reuses(assay_device *device, probe_report *report) {
+probe_verdict probe_pool_reuses(assay_device *device, probe_report *report) {
     workspace w = open_again(device, report);
     if (w.failed)
         return workspace_end(&w, "");
@@ -74,7 +74,7 @@ static probe_verdict pool_reuses(assay_device *device, probe_report *report) {
     return close_and_end(&w, "freed memory is reused, counted and trimmed");
 }
 
-static probe_verdict pool_retries(assay_device *device, probe_report *report) {
+probe_verdict probe_pool_retries(assay_device *device, probe_report *report) {
     workspace w = open_again(device, report);
     if (w.failed)
         return workspace_end(&w, "");
@@ -91,7 +91,7 @@ static probe_verdict pool_retries(assay_device *device, probe_report *report) {
     return close_and_end(&w, "an allocation that does not fit trims the pool and tries again");
 }
 
-static probe_verdict out_of_memory(assay_device *device, probe_report *report) {
+probe_verdict probe_out_of_memory(assay_device *device, probe_report *report) {
     workspace w = {.device = device, .report = report};
     const assay_device_info *info = assay_device_describe(device);
     fails_with(&w, assay_empty(device, ASSAY_U8, 1, &(int64_t){2 * info->memory_bytes}, &w.latest),
@@ -105,7 +105,7 @@ static probe_verdict out_of_memory(assay_device *device, probe_report *report) {
                          "running out of memory is an error, after which the device still works");
 }
 
-static probe_verdict free_after_close(assay_device *device, probe_report *report) {
+probe_verdict probe_free_after_close(assay_device *device, probe_report *report) {
     workspace w = open_again(device, report);
     if (w.failed)
         return workspace_end(&w, "");
@@ -119,7 +119,7 @@ static probe_verdict free_after_close(assay_device *device, probe_report *report
     return workspace_end(&w, "arrays outlive their device's handle");
 }
 
-static probe_verdict mixed_devices(assay_device *device, probe_report *report) {
+probe_verdict probe_mixed_devices(assay_device *device, probe_report *report) {
     workspace w = open_again(device, report);
     if (w.failed)
         return workspace_end(&w, "");
@@ -159,7 +159,7 @@ static void *compute_in_thread(void *argument) {
 }
 
 /* Two threads share a device and an array, and a third has a device to itself. */
-static probe_verdict threads(assay_device *device, probe_report *report) {
+probe_verdict probe_threads(assay_device *device, probe_report *report) {
     workspace w = open_again(device, report);
     workspace other = open_again(device, report);
     assay_array *shared = upload_run(&w, 0);
@@ -184,7 +184,7 @@ static probe_verdict threads(assay_device *device, probe_report *report) {
     return close_and_end(&w, "three threads computed at once, each with its own error message");
 }
 
-static probe_verdict error_names_call(assay_device *device, probe_report *report) {
+probe_verdict probe_error_names_call(assay_device *device, probe_report *report) {
     workspace w = {.device = device, .report = report};
     const char *backend = assay_device_describe(device)->backend;
     assay_array *x = upload_run(&w, 0);
@@ -198,7 +198,7 @@ static probe_verdict error_names_call(assay_device *device, probe_report *report
     return workspace_end(&w, "an error names the library and the call that failed");
 }
 
-static probe_verdict stale_reads(assay_device *device, probe_report *report) {
+probe_verdict probe_stale_reads(assay_device *device, probe_report *report) {
     workspace w = {.device = device, .report = report};
     assay_array *x = upload_run(&w, 0);
     assay_array *lazy = apply_to(&w, "add", x, x);
@@ -212,7 +212,7 @@ static probe_verdict stale_reads(assay_device *device, probe_report *report) {
 }
 
 /* An odd, reversed view is exported and imported again, and must still share its memory. */
-static probe_verdict dlpack(assay_device *device, probe_report *report) {
+probe_verdict probe_dlpack(assay_device *device, probe_report *report) {
     workspace w = open_again(device, report);
     if (w.failed)
         return workspace_end(&w, "");
@@ -242,16 +242,3 @@ static probe_verdict dlpack(assay_device *device, probe_report *report) {
            "the tensor's deleter was not called");
     return close_and_end(&w, "DLPack export and import share memory, and release it");
 }
-
-const probe lifecycle_probes[] = {
-    {"pool-reuses", pool_reuses, false},
-    {"pool-retries", pool_retries, false},
-    {"out-of-memory", out_of_memory, false},
-    {"free-after-close", free_after_close, false},
-    {"mixed-devices", mixed_devices, false},
-    {"threads", threads, false},
-    {"error-names-call", error_names_call, false},
-    {"stale-reads", stale_reads, false},
-    {"dlpack", dlpack, false},
-    {NULL, NULL, false},
-};

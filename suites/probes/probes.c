@@ -4,14 +4,19 @@
 #include <stdio.h>
 #include <string.h>
 
-const probe *probe_named(const char *name) {
-    static const probe *const families[] = {fp16_probes,      fp64_probes,      group_probes,
-                                            kernel_probes,    lifecycle_probes, random_probes,
-                                            reduction_probes, transfer_probes,  NULL};
-    for (const probe *const *family = families; *family; family++)
-        for (const probe *each = *family; each->name; each++)
-            if (strcmp(each->name, name) == 0)
-                return each;
+static const struct {
+    const char *name;
+    probe_function *run;
+} probes[] = {
+#define PROBE(name, function, measures_time) {name, function},
+#include "probes/table.h"
+#undef PROBE
+};
+
+probe_function *probe_named(const char *name) {
+    for (size_t i = 0; i < sizeof probes / sizeof *probes; i++)
+        if (strcmp(probes[i].name, name) == 0)
+            return probes[i].run;
     return NULL;
 }
 

@@ -2,8 +2,6 @@
 #ifndef SUITES_PROBES_H
 #define SUITES_PROBES_H
 
-#include <stdbool.h>
-
 struct assay_device;
 
 typedef enum { PROBE_PASS, PROBE_FAIL, PROBE_UNSUPPORTED } probe_verdict;
@@ -19,20 +17,16 @@ typedef struct {
     } measurements[MAX_MEASUREMENTS];
 } probe_report;
 
-typedef struct {
-    const char *name;
-    probe_verdict (*run)(struct assay_device *device, probe_report *report);
-    bool times; /* the probe measures time, so nothing else may run meanwhile */
-} probe;
+typedef probe_verdict probe_function(struct assay_device *device, probe_report *report);
+
+#define PROBE(name, function, measures_time) probe_function function;
+#include "probes/table.h"
+#undef PROBE
 
 /* NULL for an unknown name. */
-const probe *probe_named(const char *name);
+probe_function *probe_named(const char *name);
 /* Sets the message, and returns `verdict`. */
 probe_verdict probe_conclude(probe_report *report, probe_verdict verdict, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-
-/* Each table ends with an entry whose name is NULL. */
-extern const probe fp16_probes[], fp64_probes[], group_probes[], kernel_probes[],
-    lifecycle_probes[], random_probes[], reduction_probes[], transfer_probes[];
 
 #endif

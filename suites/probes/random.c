@@ -43,7 +43,7 @@ static assay_array *draw_words(trial *t, int64_t count) {
                 assay_scalar_int(0), assay_scalar_uint(UINT64_MAX), 1, true);
 }
 
-static probe_verdict known_answers(assay_device *device, probe_report *report) {
+probe_verdict probe_random_known_answers(assay_device *device, probe_report *report) {
     /* Random123's published answer for a counter and a key of zeros. */
     static const uint32_t right[4] = {0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8};
     trial t = {{.device = device, .report = report}, {0, 0}, NULL};
@@ -66,7 +66,7 @@ static int compare_words(const void *a, const void *b) {
            (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-static probe_verdict bits(assay_device *device, probe_report *report) {
+probe_verdict probe_random_bits(assay_device *device, probe_report *report) {
     trial t = trial_begin(device, report);
     uint64_t *words = t.host;
     for (int bit = 0, fetched = words && fetch(&t.w, draw_words(&t, SAMPLES), words);
@@ -104,7 +104,7 @@ static void expect_uniform(trial *t, const char *what) {
     }
 }
 
-static probe_verdict uniform(assay_device *device, probe_report *report) {
+probe_verdict probe_random_uniform(assay_device *device, probe_report *report) {
     trial t = trial_begin(device, report);
     if (t.host &&
         fetch(&t.w,
@@ -123,7 +123,7 @@ static probe_verdict uniform(assay_device *device, probe_report *report) {
     return trial_end(&t, "uniform values fill their bins evenly, alone and in pairs");
 }
 
-static probe_verdict normal(assay_device *device, probe_report *report) {
+probe_verdict probe_random_normal(assay_device *device, probe_report *report) {
     trial t = trial_begin(device, report);
     float *values = t.host;
     for (int parts = 1;
@@ -148,7 +148,7 @@ static probe_verdict normal(assay_device *device, probe_report *report) {
 }
 
 /* The large ranges cover about three quarters of a power of two, which exposes modulo bias. */
-static probe_verdict integers(assay_device *device, probe_report *report) {
+probe_verdict probe_random_integers(assay_device *device, probe_report *report) {
     static const struct {
         int64_t low;
         uint64_t count, step;
@@ -181,12 +181,3 @@ static probe_verdict integers(assay_device *device, probe_report *report) {
     }
     return trial_end(&t, "awkward and stepped ranges are filled evenly, ends included");
 }
-
-const probe random_probes[] = {
-    {"random-known-answers", known_answers, false},
-    {"random-bits", bits, false},
-    {"random-uniform", uniform, false},
-    {"random-normal", normal, false},
-    {"random-integers", integers, false},
-    {NULL, NULL, false},
-};

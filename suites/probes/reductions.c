@@ -14,7 +14,7 @@ static assay_array *total_of(workspace *w, assay_array *x, int kind) {
     return KEEP(w, assay_reduce, "sum", x, 1, kind == 2 ? NULL : &kind, false, ASSAY_F32);
 }
 
-static probe_verdict repeat(assay_device *device, probe_report *report) {
+probe_verdict probe_reductions_repeat(assay_device *device, probe_report *report) {
     static const char *const names[KINDS] = {"sum of each column", "sum of each row", "sum",
                                              "cumulative sum"};
     const size_t count = (size_t)ROWS * COLUMNS;
@@ -42,5 +42,3 @@ static probe_verdict repeat(assay_device *device, probe_report *report) {
     free(first);
     return workspace_end(&w, "8 runs of each sum and scan have the same bits");
 }
-
-const probe reduction_probes[] = {{"reductions-repeat", repeat, false}, {NULL, NULL, false}};

@@ -118,9 +118,3 @@ PROBE_OF(transfer_parts, "copies and downloads of odd sizes at odd places move j
 PROBE_OF(transfer_overlap, "a buffer shifts within itself, up and down")
 PROBE_OF(transfer_large, "40 MiB go up, across and down unchanged")
 PROBE_OF(transfer_order, "queued transfers keep their order")
-
-const probe transfer_probes[] = {
-    {"upload-download", upload_download, false},   {"transfer-parts", transfer_parts, false},
-    {"transfer-overlap", transfer_overlap, false}, {"transfer-large", transfer_large, false},
-    {"transfer-order", transfer_order, false},     {NULL, NULL, false},
-};

@@ -70,7 +70,7 @@ probe_verdict workspace_end(workspace *w, const char *success);
 
 /* Defines the probe `name` from the steps in check_`name`. */
 #define PROBE_OF(name, success)                                                                    \
-    static probe_verdict name(assay_device *device, probe_report *report) {                        \
+    probe_verdict probe_##name(assay_device *device, probe_report *report) {                       \
         workspace w = {.device = device, .report = report};                                        \
         check_##name(&w);                                                                          \
         return workspace_end(&w, success);                                                         \
