@@ -38,7 +38,9 @@ def test_the_example_passes_what_it_has_and_declines_the_rest(assay, example):
     assert all(any(word in case for case in passed) for word in ("raises=", ":reversed", "edges"))
     (timed,) = assay.rows("bench", example, [AFTER], "--level=smoke")
     assert timed["median_s"] > 0
-    refused = assay("bench", "-d", example, "--case", AFTER, "--case=~a; a=f32[3]; raises=type", status=2)
+    refused = assay(
+        "bench", "-d", example, "--case", AFTER, "--case=~a; a=f32[3]; raises=type", status=2
+    )
     assert "cannot be timed" in refused.stderr
     assert "The example worker" in assay("devices", "-d", example).stdout
 

@@ -95,6 +95,18 @@ def test_the_main_job_runs(prefix, tmp_path):
     )
 
 
+def test_the_python_worker_times_a_case(prefix, tmp_path):
+    words = ["bench", "-d", "numpy", "--level=smoke", "--case", "-a; a=f32[7]", "-o", "out.json"]
+    call(
+        prefix / "bin/assay",
+        *words,
+        cwd=tmp_path,
+        ASSAY_PYTHON=str(CHECKOUT / "build/peers/bin/python"),
+    )
+    (row,) = json.loads((tmp_path / "out.json").read_text())["benchmarks"]
+    assert row["median_s"] > 0
+
+
 @pytest.mark.parametrize("static", [False, True])
 def test_a_program_links_by_pkg_config(prefix, tmp_path, static):
     (tmp_path / "example.c").write_text(EXAMPLE)
