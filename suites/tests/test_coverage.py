@@ -83,8 +83,7 @@ def test_every_built_in_is_in_the_suite_math():
 
 
 def test_every_probe_is_in_a_suite():
-    sources = (path.relative_to(ROOT) for path in (ROOT / "suites/probes").glob("*.c"))
-    probes = names(r'\{"([\w-]+)", \w+, (?:true|false)\}', *sources)
+    probes = names(r'PROBE\("([\w-]+)",', "suites/probes/table.h")
     assert probes == set(re.findall(r"probe:([\w-]+)", written_in_suites()))
 
 
