@@ -2,7 +2,6 @@
 #include "base/files.h"
 #include "cli/commands.h"
 #include "cli/selection.h"
-#include "judge/advisory.h"
 #include "judge/bounds.h"
 #include "judge/known.h"
 #include "results/leftovers.h"
@@ -33,19 +32,19 @@ bool settings_make(const options *given, run_settings *settings, problem *troubl
         .measures_accuracy = given->command->groups & TAKES_ACCURACY};
     settings->bounds = bounds_read(trouble);
     settings->advisories = settings->bounds ? advisories_read(trouble) : NULL;
-    cJSON *known = settings->advisories ? known_read(&given->known_files, trouble) : NULL;
+    known_defects *known = settings->advisories ? known_read(&given->known_files, trouble) : NULL;
     bool valid = known;
     if (given->strict)
-        cJSON_Delete(known);
+        known_free(known);
     else
         settings->known = known;
     return valid;
 }
 
 void settings_free(run_settings *settings) {
-    cJSON_Delete((cJSON *)settings->bounds);
-    cJSON_Delete((cJSON *)settings->advisories);
-    cJSON_Delete((cJSON *)settings->known);
+    cJSON_Delete(settings->bounds);
+    advisories_free(settings->advisories);
+    known_free(settings->known);
 }
 
 bool complain_of_devices(const cJSON *found) {
@@ -118,12 +117,13 @@ static enum exit_status run_plan(const options *given, case_plan *plan, unsigned
     }
     schedule_add_rows(plan, results);
     results_record_plan(results);
+    const pointer_list *known_names = settings.known ? &settings.known->names : &(pointer_list){0};
     enum exit_status status = EXIT_NOT_DONE;
     /* A run that cannot start still writes its results, so that older ones are not mistaken for
      * them. A resumed run need not, since its unfinished part already shows that. */
     if (log->earlier && (!json_get(results, "devices")->child || interrupted)) {
         journal_close(log, NULL, &trouble);
-    } else if (log->earlier && !results_resume(results, log->earlier, settings.known, &trouble)) {
+    } else if (log->earlier && !results_resume(results, log->earlier, known_names, &trouble)) {
         status = complain(EXIT_BAD_INPUT, trouble.message);
         journal_close(log, NULL, &trouble);
     } else {

@@ -1,27 +1,19 @@
 #include "judge/advisory.h"
 
-#include "base/files.h"
 #include "case/calls.h"
 #include "judge/allowance.h"
 #include "judge/standard.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-cJSON *advisories_read(problem *trouble) {
-    char *path = shipped_path("suites/rules/advisories.json");
-    cJSON *advisories = json_read_document(path, "assay-advisories", trouble);
-    free(path);
-    return advisories;
-}
 
 /* ---- Which entries apply ---- */
 
-static int count_calls(const expr *e, const cJSON *entry) {
-    int count = e->kind == EXPR_CALL && (!entry || json_lists(entry, "calls", e->name));
+/* Counts the calls of these names, or all calls if `names` is NULL. */
+static int count_calls(const expr *e, const pointer_list *names) {
+    int count = e->kind == EXPR_CALL && (!names || list_has_string(names, e->name));
     for (const expr *item = e->first; item; item = item->next)
-        count += count_calls(item, entry);
+        count += count_calls(item, names);
     return count;
 }
 
@@ -33,99 +25,94 @@ static double largest_number(const expr *e) {
     return largest;
 }
 
-static bool names_dtype(const expr *e, const cJSON *entry, const char *key) {
-    bool found = e->kind == EXPR_DTYPE && json_lists(entry, key, e->name);
+static bool names_dtype(const expr *e, const pointer_list *dtypes) {
+    bool found = e->kind == EXPR_DTYPE && list_has_string(dtypes, e->name);
     for (const expr *item = e->first; item && !found; item = item->next)
-        found = names_dtype(item, entry, key);
+        found = names_dtype(item, dtypes);
     return found;
 }
 
-static bool gives_dtype(const cJSON *entry, const char *key, const evidence *e) {
-    return !e->raises && json_lists(entry, key, ref_types[e->output.dtype].name);
+static bool gives_dtype(const pointer_list *dtypes, const evidence *e) {
+    return !e->raises && list_has_string(dtypes, ref_types[e->output.dtype].name);
 }
 
-static bool has_dtype(const cJSON *entry, const char *key, const evidence *e) {
-    bool found = gives_dtype(entry, key, e) || names_dtype(e->source->root, entry, key);
+static bool has_dtype(const pointer_list *dtypes, const evidence *e) {
+    bool found = gives_dtype(dtypes, e) || names_dtype(e->source->root, dtypes);
     for (int n = 0; n < e->source->operand_count; n++)
-        found |= json_lists(entry, key, ref_types[e->source->operands[n].dtype].name);
+        found |= list_has_string(dtypes, ref_types[e->source->operands[n].dtype].name);
     return found;
 }
 
 /* A compiler can rearrange only an expression that has several calls, or a literal. */
-static bool may_be_fused(const cJSON *claims, const test_case *c) {
-    return json_flag(claims, "fuses") &&
-           (count_calls(c->root, NULL) > 1 || largest_number(c->root) >= 0);
+static bool may_be_fused(const device_facts *device, const test_case *c) {
+    return device->fuses && (count_calls(c->root, NULL) > 1 || largest_number(c->root) >= 0);
 }
 
-static bool applies(const cJSON *entry, const cJSON *device, const evidence *e) {
-    const cJSON *claims = json_get(device, "capabilities");
+static bool applies_to_device(const advisory_entry *entry, const device_facts *device) {
+    return (!entry->backends.count || list_has_string(&entry->backends, device->backend)) &&
+           entry->devices != (device->is_gpu ? FOR_CPUS : FOR_GPUS) &&
+           (!entry->needs_flushing || !device->has_f32_subnormals);
+}
+
+static bool applies(const advisory_entry *entry, const device_facts *device, const evidence *e) {
     const expr *root = e->source->root;
-    return (!json_get(entry, "backends") ||
-            json_lists(entry, "backends", json_text(device, "backend"))) &&
-           (!json_get(entry, "gpu") || json_flag(entry, "gpu") == json_flag(claims, "gpu")) &&
-           (!json_flag(entry, "flushes") || !json_flag(claims, "f32_subnormals")) &&
-           (!json_flag(entry, "fused") || may_be_fused(claims, e->source)) &&
-           (!json_get(entry, "calls") || count_calls(root, entry) > 0) &&
-           (!json_get(entry, "dtypes") || has_dtype(entry, "dtypes", e)) &&
-           (!json_get(entry, "with") || has_dtype(entry, "with", e)) &&
-           (!json_get(entry, "results") || gives_dtype(entry, "results", e)) &&
-           (!json_get(entry, "casts_to") || names_dtype(root, entry, "casts_to")) &&
-           (!json_get(entry, "number") || largest_number(root) >= json_number(entry, "number"));
+    return applies_to_device(entry, device) &&
+           (!entry->needs_fusing || may_be_fused(device, e->source)) &&
+           (!entry->calls.count || count_calls(root, &entry->calls) > 0) &&
+           (!entry->dtypes.count || has_dtype(&entry->dtypes, e)) &&
+           (!entry->with.count || has_dtype(&entry->with, e)) &&
+           (!entry->results.count || gives_dtype(&entry->results, e)) &&
+           (!entry->casts_to.count || names_dtype(root, &entry->casts_to)) &&
+           largest_number(root) >= entry->least_number;
 }
 
 static allowance allowance_for(const second_opinion *opinion, const evidence *e) {
     allowance all = {opinion->bounds, opinion->device, opinion->seed, .given_dtype = REF_NO_DTYPE};
-    const cJSON *entry;
-    cJSON_ArrayForEach(entry, json_get(opinion->advisories, "entries")) {
-        if (all.count < MAX_ALLOWANCES && json_get(entry, "allows") &&
+    const advisory_entry *entry;
+    LIST_EACH (entry, opinion->advisories->entries)
+        if (all.count < MAX_ALLOWANCES && entry->allows_values &&
             applies(entry, opinion->device, e))
             all.entries[all.count++] = entry;
-    }
     return all;
 }
 
 /* ---- Each kind of failure ---- */
 
-static void advise(const second_opinion *opinion, cJSON *row, const char *reason) {
-    if (opinion->is_strict)
-        return;
-    json_set(row, "advisory", cJSON_CreateTrue());
-    json_set_text(row, "reason", "%s", reason);
+static void advise(const second_opinion *opinion, row_draft *row, const char *reason) {
+    if (!opinion->is_strict)
+        row->advisory = reason;
 }
 
 /* Where the standard does not say what is right, a result is neither a finding nor excused. */
-static void leave_unjudged(cJSON *row, const char *reason) {
-    cJSON_DeleteItemFromObject(row, "failure");
-    row_conclude(row, "unsupported", "%s, and this library's result differs from libassay's",
+static void leave_unjudged(row_draft *row, const char *reason) {
+    row_set_failure(row, NULL);
+    row_conclude(row, STATUS_UNSUPPORTED, "%s, and this library's result differs from libassay's",
                  reason);
 }
 
-static void adopt_verdict(cJSON *row, const cJSON *verdict) {
-    row_fail(row, row_symptom(verdict), "%s", json_text(verdict, "message"));
-    json_set(row, "failure", cJSON_Duplicate(json_get(verdict, "failure"), true));
-    if (json_get(verdict, "known"))
-        json_set(row, "known", cJSON_Duplicate(json_get(verdict, "known"), true));
+static void adopt_verdict(row_draft *row, const row_draft *verdict) {
+    row_fail(row, verdict->symptom, "%s", verdict->message);
+    row_set_failure(row, cJSON_Duplicate(verdict->failure, true));
+    for (int i = 0; i < verdict->known_count; i++)
+        row_add_known(row, verdict->known[i]);
 }
 
-/* The caller frees the verdict. */
-static cJSON *judge_again(second_opinion *opinion, const allowance *all, const evidence *e) {
-    cJSON *verdict = cJSON_CreateObject();
+static void judge_again(second_opinion *opinion, const allowance *all, const evidence *e,
+                        row_draft *verdict) {
     if (!opinion->counts)
         opinion->counts = tally_new(opinion->known, false);
     opinion->hidden_error =
         fmax(opinion->hidden_error, allowance_judge(all, e, opinion->counts, verdict));
-    return verdict;
 }
 
 static bool suffices(const second_opinion *opinion, allowance some, int count, const evidence *e) {
-    cJSON *verdict = cJSON_CreateObject();
+    row_draft verdict = row_scratch(e->source->id);
     tally *counts = tally_new(opinion->known, false);
     some.count = count;
-    allowance_judge(&some, e, counts, verdict);
-    bool passes = json_is(verdict, "status", "pass");
+    allowance_judge(&some, e, counts, &verdict);
     tally_free(counts);
-    cJSON_Delete(verdict);
-    return passes;
+    row_free(&verdict);
+    return verdict.status == STATUS_PASS;
 }
 
 /* Adds the entries one by one until the result passes, and returns the reason of the last one
@@ -134,25 +121,27 @@ static const char *find_reason(second_opinion *opinion, const allowance *all, co
     opinion->needed += opinion->needed == 0;
     while (opinion->needed < all->count && !suffices(opinion, *all, opinion->needed, e))
         opinion->needed++;
-    return json_text(all->entries[opinion->needed - 1], "reason");
+    return all->entries[opinion->needed - 1]->reason;
 }
 
-static void weigh_values(second_opinion *opinion, const evidence *e, cJSON *row) {
+static void weigh_values(second_opinion *opinion, const evidence *e, row_draft *row) {
     allowance all = allowance_for(opinion, e);
     const char *open = open_values(e->source);
-    cJSON *verdict = all.count > 0 && !opinion->is_strict ? judge_again(opinion, &all, e) : NULL;
-    if (json_is(verdict, "status", "pass"))
+    row_draft verdict = row_scratch(row->id);
+    if (all.count > 0 && !opinion->is_strict)
+        judge_again(opinion, &all, e, &verdict);
+    if (verdict.status == STATUS_PASS)
         advise(opinion, row, find_reason(opinion, &all, e));
-    else if (open && !opinion->is_strict && row_symptom(verdict) != SYMPTOM_UNWRITTEN)
+    else if (open && !opinion->is_strict && verdict.symptom != SYMPTOM_UNWRITTEN)
         leave_unjudged(row, open);
-    else if (json_is(verdict, "status", "fail"))
-        adopt_verdict(row, verdict);
-    cJSON_Delete(verdict);
+    else if (verdict.status == STATUS_FAIL)
+        adopt_verdict(row, &verdict);
+    row_free(&verdict);
 }
 
 /* An excuse for the wrong dtype does not excuse wrong values. They are judged too, if the worker
  * has converted them to the right dtype. */
-static void weigh_dtype(second_opinion *opinion, const evidence *e, cJSON *row) {
+static void weigh_dtype(second_opinion *opinion, const evidence *e, row_draft *row) {
     const array_answer *array = &e->given->arrays[e->member];
     const char *reason = beyond_standard(e->source);
     allowance all = allowance_for(opinion, e);
@@ -164,21 +153,23 @@ static void weigh_dtype(second_opinion *opinion, const evidence *e, cJSON *row) 
     }
     bool has_elements =
         !ref_node_is_undefined(e->result) && ref_node_judge(e->result) != REF_BY_RESIDUAL;
-    cJSON *verdict = has_elements ? judge_again(opinion, &all, e) : NULL;
-    if (!verdict || json_is(verdict, "status", "pass")) {
-        json_set(row, "values_right", cJSON_CreateTrue());
+    row_draft verdict = row_scratch(row->id);
+    if (has_elements)
+        judge_again(opinion, &all, e, &verdict);
+    if (!has_elements || verdict.status == STATUS_PASS) {
+        row->values_right = true;
         if (reason)
             advise(opinion, row, reason);
-    } else if (json_is(verdict, "status", "fail") && !json_get(verdict, "known")) {
-        adopt_verdict(row, verdict);
-        json_set_text(row, "message", "the result is %s, where %s is right, and %s",
-                      ref_types[all.given_dtype].name, ref_types[e->output.dtype].name,
-                      json_text(verdict, "message"));
+    } else if (verdict.status == STATUS_FAIL && !verdict.known_count) {
+        adopt_verdict(row, &verdict);
+        row_explain(row, "the result is %s, where %s is right, and %s",
+                    ref_types[all.given_dtype].name, ref_types[e->output.dtype].name,
+                    verdict.message);
     }
-    cJSON_Delete(verdict);
+    row_free(&verdict);
 }
 
-static void weigh_shape(const second_opinion *opinion, const evidence *e, cJSON *row) {
+static void weigh_shape(const second_opinion *opinion, const evidence *e, row_draft *row) {
     ref_shape shape = e->given->arrays[e->member].shape;
     allowance all = allowance_for(opinion, e);
     const char *reason = open_shape(e->source);
@@ -191,33 +182,33 @@ static void weigh_shape(const second_opinion *opinion, const evidence *e, cJSON 
 
 /* The message is the library's own. */
 static void weigh_refusal(const second_opinion *opinion, const evidence *e, const char *message,
-                          cJSON *row) {
+                          row_draft *row) {
     const char *reason = NULL;
-    const cJSON *entry;
-    cJSON_ArrayForEach(entry, json_get(opinion->advisories, "entries")) {
-        if (!reason && json_get(entry, "refusal") && strstr(message, json_text(entry, "refusal")) &&
+    const advisory_entry *entry;
+    LIST_EACH (entry, opinion->advisories->entries) {
+        if (!reason && entry->refusal && strstr(message, entry->refusal) &&
             applies(entry, opinion->device, e))
-            reason = json_text(entry, "reason");
+            reason = entry->reason;
     }
     reason = reason ? reason : beyond_standard(e->source);
     if (reason)
-        row_conclude(row, "unsupported", "%s, and the library refuses: %s", reason, message);
+        row_conclude(row, STATUS_UNSUPPORTED, "%s, and the library refuses: %s", reason, message);
 }
 
-static void weigh_missing_error(const second_opinion *opinion, const evidence *e, cJSON *row) {
-    const cJSON *entry;
-    cJSON_ArrayForEach(entry, json_get(opinion->advisories, "entries")) {
-        if (json_lists(entry, "unraised",
-                       error_kind_names[e->raises ? e->raises : REF_ERROR_VALUE]) &&
+static void weigh_missing_error(const second_opinion *opinion, const evidence *e, row_draft *row) {
+    const advisory_entry *entry;
+    LIST_EACH (entry, opinion->advisories->entries) {
+        if (list_has_string(&entry->unraised,
+                            error_kind_names[e->raises ? e->raises : REF_ERROR_VALUE]) &&
             applies(entry, opinion->device, e))
-            advise(opinion, row, json_text(entry, "reason"));
+            advise(opinion, row, entry->reason);
     }
 }
 
-void advisory_weigh(second_opinion *opinion, const evidence *e, cJSON *row) {
-    if (!json_is(row, "status", "fail") || json_get(row, "known"))
+void advisory_weigh(second_opinion *opinion, const evidence *e, row_draft *row) {
+    if (row->status != STATUS_FAIL || row->known_count)
         return;
-    switch (row_symptom(row)) {
+    switch (row->symptom) {
     case SYMPTOM_WRONG_VALUES:
     case SYMPTOM_WRONG_RESULT:
         weigh_values(opinion, e, row);
@@ -237,7 +228,7 @@ void advisory_weigh(second_opinion *opinion, const evidence *e, cJSON *row) {
     case SYMPTOM_UNCLEAR_ERROR:
         /* The standard does not say which exception to raise, so any will do. */
         if (e->raises)
-            row_conclude(row, "pass", "raised: %s", e->given->message);
+            row_conclude(row, STATUS_PASS, "raised: %s", e->given->message);
         else
             weigh_refusal(opinion, e, e->given->message, row);
         break;

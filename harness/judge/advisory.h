@@ -3,11 +3,15 @@
 #ifndef HARNESS_JUDGE_ADVISORY_H
 #define HARNESS_JUDGE_ADVISORY_H
 
+#include "judge/advisory_rules.h"
 #include "judge/tally.h"
+#include "protocol/devices.h"
 
 /* The state for one case, whose result may come in pieces. Zero the members after `is_strict`. */
 typedef struct {
-    const cJSON *advisories, *bounds, *device;
+    const advisory_rules *advisories;
+    const cJSON *bounds;
+    const device_facts *device;
     const excuse_list *known;
     uint64_t seed;
     bool is_strict; /* if set, nothing is advisory */
@@ -17,11 +21,9 @@ typedef struct {
     int needed;          /* how many of those entries the pieces so far have needed */
 } second_opinion;
 
-cJSON *advisories_read(problem *trouble);
-
-/* Takes a row as judge_reply left it. May make it advisory, known, unsupported or a pass, or
- * replace its "failure" with an element that is a breach. */
-void advisory_weigh(second_opinion *opinion, const evidence *e, cJSON *row);
+/* Takes a row as judge_member left it. May make it advisory, known, unsupported or a pass, or
+ * replace its failure with an element that is a breach. */
+void advisory_weigh(second_opinion *opinion, const evidence *e, row_draft *row);
 /* Frees the counts, so that another array can be judged. */
 void advisory_restart(second_opinion *opinion);
 

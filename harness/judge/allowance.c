@@ -16,13 +16,11 @@
 enum { NARROWER_ARITHMETIC_ULP = 2, NARROWER_SUM_EPSILONS = 64 };
 static const double largest_sum_share = 0x1p-8;
 
-/* The largest figure that any entry gives; `true` counts as 1. */
-static double allowed(const allowance *a, const char *key) {
+/* The largest figure that any entry gives. */
+static double allowed(const allowance *a, leniency kind) {
     double most = 0;
-    for (int i = 0; i < a->count; i++) {
-        const cJSON *allows = json_get(a->entries[i], "allows");
-        most = fmax(most, json_flag(allows, key) ? 1 : json_number(allows, key));
-    }
+    for (int i = 0; i < a->count; i++)
+        most = fmax(most, a->entries[i]->allows[kind]);
     return most;
 }
 
@@ -88,18 +86,18 @@ static bool find_wider_bound(const void *context, const char *function, ref_dtyp
                                       : w->narrow != REF_NO_DTYPE && dtype == REF_F32;
     double scale = is_narrow ? epsilon_of(w->narrow) / epsilon_of(dtype) : 1;
     if (ref_types[dtype].kind == REF_KIND_COMPLEX) {
-        double times = allowed(w->a, "complex_times");
+        double times = allowed(w->a, ALLOWS_COMPLEX_TIMES);
         bound->is_rough = times > 0;
         widen(bound, bound->amount * fmax(1, times) * (w->gave_narrower ? scale : 1), own);
     } else if (bound->amount <= 0.5) {
-        widen(bound, allowed(w->a, "arithmetic_ulp"), own);
+        widen(bound, allowed(w->a, ALLOWS_ARITHMETIC_ULP), own);
         if (is_narrow)
             widen(bound,
                   scale * (w->gave_narrower ? NARROWER_ARITHMETIC_ULP
-                                            : allowed(w->a, "half_arithmetic_ulp")),
+                                            : allowed(w->a, ALLOWS_HALF_ARITHMETIC_ULP)),
                   own);
     } else {
-        if (allowed(w->a, "vendor_bounds") > 0)
+        if (allowed(w->a, ALLOWS_VENDOR_BOUNDS) > 0)
             widen(bound, loosest_bound(w->a->bounds, function, dtype), vendors);
         if (is_narrow)
             widen(bound, scale * fmax(1, loosest_bound(w->a->bounds, function, w->narrow)),
@@ -111,20 +109,20 @@ static bool find_wider_bound(const void *context, const char *function, ref_dtyp
 /* The profile points to `w`, which must not move. */
 static ref_profile wider_profile(wider_rules *w, const allowance *a, const evidence *e) {
     *w = (wider_rules){a, .narrow = REF_NO_DTYPE,
-                       .flushes_inputs = allowed(a, "flushed_inputs") > 0};
-    rules_for_device(&w->own, a->bounds, a->device, false);
+                       .flushes_inputs = allowed(a, ALLOWS_FLUSHED_INPUTS) > 0};
+    rules_for_device(&w->own, a->bounds, a->device->details, false);
     w->gave_narrower = a->given_dtype != REF_NO_DTYPE &&
                        ref_types[a->given_dtype].kind >= REF_KIND_REAL &&
                        digits_of(a->given_dtype) < digits_of(e->output.dtype);
     if (w->gave_narrower)
         w->narrow = ref_types[a->given_dtype].part;
-    else if (allowed(a, "half_functions") > 0)
+    else if (allowed(a, ALLOWS_HALF_FUNCTIONS) > 0)
         w->narrow = half_dtype_in(e->source->root);
     ref_profile profile = w->own.profile;
     profile.find_bound = find_wider_bound;
     profile.context = w;
-    profile.flushes_f32 = profile.flushes_f64 = allowed(a, "flushing") > 0;
-    profile.leeway = allowed(a, "sum_share");
+    profile.flushes_f32 = profile.flushes_f64 = allowed(a, ALLOWS_FLUSHING) > 0;
+    profile.leeway = allowed(a, ALLOWS_SUM_SHARE);
     if (w->gave_narrower)
         profile.leeway = fmax(
             profile.leeway, fmin(NARROWER_SUM_EPSILONS * epsilon_of(w->narrow), largest_sum_share));
@@ -147,7 +145,7 @@ static ref_number as_seen(const wider_rules *w, ref_number x, ref_dtype dtype) {
         return ref_number_fits(whole, dtype) ? whole : x;
     }
     bool keeps = part == REF_F64
-                     ? json_flag(json_get(w->a->device, "capabilities"), "f64_subnormals")
+                     ? w->a->device->has_f64_subnormals
                      : ref_types[part].smallest_normal != ref_types[REF_F32].smallest_normal;
     return keeps || !w->flushes_inputs
                ? x
@@ -200,11 +198,10 @@ bool allowance_explains_shape(const allowance *a, const evidence *e, const ref_s
 /* The call that an entry is about, and its arguments broadcast to the shape of the case's result.
  * For a reduction, the only argument is the largest magnitude among each element's terms. */
 typedef struct {
-    const cJSON *allows;
+    const advisory_entry *entry;
     operation_id op;
     int count;
     ref_node *arguments[THIRD + 1];
-    excuse_list rules;
 } subject;
 
 typedef struct {
@@ -222,8 +219,8 @@ static bool maps_elements(const expr *e) {
 
 /* The call that the entry names, or NULL. The search passes only through functions and casts, since
  * past any other call an element of the result no longer matches one element of the call's. */
-static const call *find_call(const expr *e, const cJSON *entry) {
-    if (e->call && (!json_get(entry, "calls") || json_lists(entry, "calls", e->name)))
+static const call *find_call(const expr *e, const advisory_entry *entry) {
+    if (e->call && (!entry->calls.count || list_has_string(&entry->calls, e->name)))
         return e->call;
     const call *found = NULL;
     for (const expr *item = maps_elements(e) ? e->first : NULL; item && !found; item = item->next)
@@ -243,31 +240,25 @@ static ref_node *bind_argument(const evidence *e, const call *c, int n, binding 
     return ref_broadcast(node, &e->output.shape);
 }
 
-static void add_subject(forgiver *f, const cJSON *entry, binding *bound) {
-    const cJSON *allows = json_get(entry, "allows"), *rule;
-    bool is_for_elements = json_get(allows, "elements") || json_get(allows, "absolute_epsilons") ||
-                           json_get(allows, "rounded_mean");
+static void add_subject(forgiver *f, const advisory_entry *entry, binding *bound) {
+    bool is_for_elements = entry->elements.count || entry->allows[ALLOWS_ABSOLUTE_EPSILONS] > 0 ||
+                           entry->allows[ALLOWS_ROUNDED_MEAN] > 0;
     const call *c = is_for_elements ? find_call(f->e->source->root, entry) : NULL;
     if (!c)
         return;
     subject *s = &f->subjects[f->count++];
-    s->allows = allows;
+    s->entry = entry;
     s->op = c->op->id;
     bool has_arguments = maps_elements(c->source) || c->op->traits & REDUCES;
     while (has_arguments && s->count < c->array_count && s->count <= THIRD &&
            (s->arguments[s->count] = bind_argument(f->e, c, s->count, bound)))
         s->count++;
-    problem ignored;
-    cJSON_ArrayForEach(rule, json_get(allows, "elements")) {
-        if (s->rules.count < MAX_EXCUSES)
-            s->rules.count += excuse_parse(rule, &s->rules.at[s->rules.count], &ignored);
-    }
 }
 
 /* A complex argument counts as the "part" that the entry names, or else as its larger one. */
 static ref_number size_of(const subject *s, ref_number z) {
-    double re = json_is(s->allows, "part", "imag") ? 0 : z.re;
-    double im = json_is(s->allows, "part", "real") ? 0 : z.im;
+    double re = s->entry->part == IMAGINARY_PART ? 0 : z.re;
+    double im = s->entry->part == REAL_PART ? 0 : z.im;
     return (ref_number){REF_KIND_REAL, 0, fmax(fabs(re), fabs(im)), 0};
 }
 
@@ -301,14 +292,15 @@ static bool follows_from_rounded_mean(const subject *s, const wrong_element *ele
 static bool subject_forgives(const subject *s, int64_t index, wrong_element element) {
     bool is_ordinary = take_arguments(s, index, &element);
     const ref_number *got = &element.values[GOT], *right = &element.values[RIGHT];
-    if (!is_ordinary && !json_flag(s->allows, "special_arguments") && s->count > 0)
+    if (!is_ordinary && s->entry->allows[ALLOWS_SPECIAL_ARGUMENTS] == 0 && s->count > 0)
         return false;
-    bool forgives = json_flag(s->allows, "rounded_mean") && is_ordinary &&
+    bool forgives = s->entry->allows[ALLOWS_ROUNDED_MEAN] > 0 && is_ordinary &&
                     follows_from_rounded_mean(s, &element);
     forgives |= hypot(got->re - right->re, got->im - right->im) <
-                json_number(s->allows, "absolute_epsilons") * epsilon_of(element.dtypes[GOT]);
-    for (int i = 0; i < s->rules.count; i++)
-        forgives |= excuse_covers(&s->rules.at[i], &element);
+                s->entry->allows[ALLOWS_ABSOLUTE_EPSILONS] * epsilon_of(element.dtypes[GOT]);
+    const excuse *rule;
+    LIST_EACH (rule, s->entry->elements)
+        forgives |= excuse_covers(rule, &element);
     return forgives;
 }
 
@@ -341,7 +333,7 @@ static ref_node *bind_alike(const evidence *e, binding *bound) {
                : NULL;
 }
 
-double allowance_judge(const allowance *a, const evidence *e, tally *counts, cJSON *verdict) {
+double allowance_judge(const allowance *a, const evidence *e, tally *counts, row_draft *verdict) {
     wider_rules rules;
     ref_profile profile = wider_profile(&rules, a, e);
     void *seen[MAX_OPERANDS];
@@ -356,8 +348,8 @@ double allowance_judge(const allowance *a, const evidence *e, tally *counts, cJS
     f->narrower = rules.gave_narrower ? rules.narrow : REF_NO_DTYPE;
     if (see_inputs(&rules, e, seen, &copies))
         f->as_seen = bind_alike(e, &as_library_sees);
-    open_order order = {allowed(a, "ties") > 0, allowed(a, "nan_and_zeros") > 0,
-                        rules.flushes_inputs, allowed(a, "writes") > 0};
+    open_order order = {allowed(a, ALLOWS_TIES) > 0, allowed(a, ALLOWS_NAN_AND_ZEROS) > 0,
+                        rules.flushes_inputs, allowed(a, ALLOWS_WRITES) > 0};
     f->in_order = any_order_judge(e, &parts, order);
     for (int i = 0; i < a->count; i++)
         add_subject(f, a->entries[i], &parts);

@@ -30,17 +30,16 @@ static bool uses_f32(const test_case *c) {
     return uses;
 }
 
-void embedded_withhold_verdict(const cJSON *device, const test_case *c, cJSON *row) {
-    const cJSON *claims = json_get(device, "capabilities");
-    const char *claim = json_flag(claims, "f32_rounds_to_zero")  ? "rounds f32 toward zero"
-                        : json_flag(claims, "f32_lacks_inf_nan") ? "has no infinities or NaN in f32"
-                                                                 : NULL;
-    symptom seen = row_symptom(row);
+void embedded_withhold_verdict(const device_facts *device, const test_case *c, row_draft *row) {
+    const char *claim = device->f32_rounds_to_zero  ? "rounds f32 toward zero"
+                        : device->f32_lacks_inf_nan ? "has no infinities or NaN in f32"
+                                                    : NULL;
+    symptom seen = row->symptom;
     if (!claim || (seen != SYMPTOM_WRONG_VALUES && seen != SYMPTOM_WRONG_RESULT) || !uses_f32(c))
         return;
     row_forget_verdict(row);
     row_conclude(
-        row, "not_run",
+        row, STATUS_NOT_RUN,
         "the device %s, as OpenCL's embedded profile allows, and assay has no bounds for that",
         claim);
 }

@@ -87,6 +87,15 @@ bool excuse_parse(const cJSON *rule, excuse *result, problem *trouble) {
            parse_limit(rule, "max_wrong", &result->max_wrong, trouble);
 }
 
+bool excuses_parse(const cJSON *list, pointer_list *rules, problem *trouble) {
+    if (list && (!cJSON_IsArray(list) || !list->child || cJSON_GetArraySize(list) > MAX_EXCUSES))
+        return REJECT(trouble, "\"elements\" must be a list of 1 to %d rules", MAX_EXCUSES);
+    for (const cJSON *rule = list ? list->child : NULL; rule; rule = rule->next)
+        if (!excuse_parse(rule, list_add_new(rules, sizeof(excuse)), trouble))
+            return REJECT(trouble, "elements[%zu]: %s", rules->count - 1, trouble->message);
+    return true;
+}
+
 static bool is_asked(const value_condition *condition) {
     return condition->nan || condition->count > 0;
 }
@@ -210,9 +219,8 @@ bool excuse_explains(const excuse *rule, const wrong_element *element) {
     for (int lane = 0; rule && lane < element->lanes; lane++)
         at_edge |= condition_holds(&rule->conditions[BESIDE], element->beside[lane]) &&
                    is_edge_argument(element->beside[lane], element->dtypes[FIRST]);
-    return at_edge ||
-           (rule && json_get(rule->defect, "functions") && is_one_value(&rule->conditions[GOT]) &&
-            is_one_value(&rule->conditions[RIGHT]));
+    return at_edge || (rule && rule->is_for_functions && is_one_value(&rule->conditions[GOT]) &&
+                       is_one_value(&rule->conditions[RIGHT]));
 }
 
 /* Each sign's finite values make one span, and each infinity another. */

@@ -28,7 +28,8 @@ typedef struct {
 typedef enum { ANY_VALUE, NEGATED, UNCHANGED, WRAPPED, MISSCALED, MISTAKE_COUNT } mistake;
 
 typedef struct {
-    const cJSON *defect;
+    const struct defect_label *defect; /* NULL for a rule of an advisory */
+    bool is_for_functions;             /* its entry names functions, and not only cases */
     mistake gives;
     value_condition conditions[ASPECT_COUNT];
     double max_error, max_relative_error, max_wrong; /* infinite if not given */
@@ -51,6 +52,8 @@ typedef struct {
 } wrong_element;
 
 bool excuse_parse(const cJSON *rule, excuse *result, problem *trouble);
+/* Adds an excuse to `rules` for each item of an "elements" list, which may be NULL. */
+bool excuses_parse(const cJSON *list, pointer_list *rules, problem *trouble);
 bool condition_holds(const value_condition *condition, ref_number number);
 bool excuse_covers(const excuse *rule, const wrong_element *element);
 

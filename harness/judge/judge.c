@@ -5,21 +5,7 @@
 #include "judge/tally.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-
 #include <string.h>
-
-void row_conclude(cJSON *row, const char *status, const char *format, ...) {
-    char message[4096];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    json_set_text(row, "status", "%s", status);
-    row_set_symptom(row, SYMPTOM_NONE);
-    if (message[0])
-        json_set_text(row, "message", "%s", message);
-}
 
 ref_number evidence_element(const evidence *e, int64_t index) {
     return ref_load(e->output.dtype, e->block, e->output.offset + index);
@@ -37,7 +23,7 @@ const void *evidence_array(const evidence *e, int member) {
     return e->memory + e->layout.at[member] + place->offset * ref_types[place->dtype].size;
 }
 
-static void judge_error(const evidence *e, cJSON *row) {
+static void judge_error(const evidence *e, row_draft *row) {
     const char *wanted = error_kind_names[e->raises];
     const char *kind = e->given->error_kind, *message = e->given->message;
     const ref_error *right = ref_graph_error(e->graph);
@@ -50,7 +36,7 @@ static void judge_error(const evidence *e, cJSON *row) {
                               ? NULL
                               : ref_grounds_for_refusal(e->graph);
     if (grounds) {
-        row_conclude(row, "pass", "raised, as it may for %s: %s", grounds, message);
+        row_conclude(row, STATUS_PASS, "raised, as it may for %s: %s", grounds, message);
         return;
     }
     if (!same_string(kind, wanted)) {
@@ -58,15 +44,15 @@ static void judge_error(const evidence *e, cJSON *row) {
                  *kind ? " " : "", message);
         return;
     }
-    json_set_text(row, "status", "pass");
+    row->status = STATUS_PASS;
     for (int i = 0; i < right->shape_count; i++) {
         char shape[REF_SHAPE_TEXT];
         if (!strstr(message, ref_shape_text(&right->shapes[i], shape)))
             row_fail(row, SYMPTOM_UNCLEAR_ERROR, "the error does not show the shape %s: %s", shape,
                      message);
     }
-    if (json_is(row, "status", "pass"))
-        row_conclude(row, "pass", "raised: %s", message);
+    if (row->status == STATUS_PASS)
+        row_conclude(row, STATUS_PASS, "raised: %s", message);
 }
 
 static bool guards_hold(const evidence *e, int member) {
@@ -90,7 +76,7 @@ bool evidence_is_well_formed(const evidence *e) {
 }
 
 /* Checked first, or a lesser failure that has an excuse would hide the overwrite. */
-static bool memory_is_intact(const evidence *e, cJSON *row) {
+static bool memory_is_intact(const evidence *e, row_draft *row) {
     if (!guards_hold(e, e->member))
         row_fail(row, SYMPTOM_OVERRUN, "memory next to the output was overwritten");
     else if (e->given->changed[0])
@@ -101,7 +87,7 @@ static bool memory_is_intact(const evidence *e, cJSON *row) {
     return false;
 }
 
-void judge_member(const evidence *e, cJSON *row) {
+void judge_member(const evidence *e, row_draft *row) {
     if (!memory_is_intact(e, row))
         return;
     if (e->raises || e->given->raised) {
@@ -123,18 +109,11 @@ void judge_member(const evidence *e, cJSON *row) {
                  ref_shape_text(&array->shape, got), dtype,
                  ref_shape_text(&e->output.shape, right));
     else if (ref_node_is_undefined(e->result) || ref_node_judge(e->result) == REF_BY_RESIDUAL)
-        json_set_text(row, "status", "pass");
+        row->status = STATUS_PASS;
     else if (is_own_stream(e))
         judge_own_stream(e, row);
     else if (!ref_prepare(e->graph))
-        row_conclude(row, "not_run", "the oracle ran out of memory");
+        row_conclude(row, STATUS_NOT_RUN, "the oracle ran out of memory");
     else
         tally_values(e->counts, e, row);
-}
-
-void row_forget_verdict(cJSON *row) {
-    static const char *const keys[] = {"failure",    "known",  "advisory", "reason",      "symptom",
-                                       "bound_used", "member", "in_twin",  "values_right"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        cJSON_DeleteItemFromObject(row, keys[i]);
 }

@@ -3,8 +3,8 @@
 #define HARNESS_JUDGE_JUDGE_H
 
 #include "case/operands.h"
+#include "judge/row_draft.h"
 #include "protocol/answer.h"
-#include "results/symptom.h"
 
 typedef struct {
     const test_case *source;
@@ -35,14 +35,9 @@ const void *evidence_array(const evidence *e, int member);
 /* Whether the worker gave arrays of the right dtypes and shapes, and overwrote nothing. */
 bool evidence_is_well_formed(const evidence *e);
 
-/* Judges the selected array. Sets the row's "status", and for anything but a pass its "message"; a
- * failure gets a "symptom", and a wrong value a "failure" too. */
-void judge_member(const evidence *e, cJSON *row);
-/* Removes what a failure left in a row. */
-void row_forget_verdict(cJSON *row);
-/* Sets the row's status and message, and removes any earlier "symptom". */
-void row_conclude(cJSON *row, const char *status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+/* Judges the selected array. Sets the row's status, and for anything but a pass its message. A
+ * failure gets a symptom, and a wrong value a description too. */
+void judge_member(const evidence *e, row_draft *row);
 
 ref_number evidence_element(const evidence *e, int64_t index);
 

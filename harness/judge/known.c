@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool check_versions(const cJSON *range, bool is_library, problem *trouble) {
+static bool read_versions(const cJSON *range, bool is_library, version_range *read,
+                          problem *trouble) {
     static const char *const keys[] = {"name", "from", "to", "fixed_in", NULL};
     if (!json_check_keys(range, keys + !is_library, trouble) ||
         (is_library && !json_require_text(range, "name", trouble)))
@@ -19,16 +20,17 @@ static bool check_versions(const cJSON *range, bool is_library, problem *trouble
             (!isdigit((unsigned char)*version) || version[strspn(version, "0123456789.")]))
             return REJECT(trouble, "\"%s\" must be a version in a string, such as \"3.1\"", *key);
     }
-    const char *from = json_text(range, "from"), *fixed = json_text(range, "fixed_in");
-    if (*fixed && json_get(range, "to"))
+    *read = (version_range){true, json_text(range, "name"), json_text(range, "from"),
+                            json_text(range, "to"), json_text(range, "fixed_in")};
+    if (*read->fixed_in && *read->to)
         return REJECT(trouble, "give \"to\" or \"fixed_in\", and not both");
-    if (*fixed && *from && compare_to_limit(from, fixed) >= 0)
+    if (*read->fixed_in && *read->from && compare_to_limit(read->from, read->fixed_in) >= 0)
         return REJECT(trouble, "\"from\" must be earlier than \"fixed_in\"");
-    return compare_to_limit(from, json_text(range, "to")) <= 0 ||
+    return compare_to_limit(read->from, read->to) <= 0 ||
            REJECT(trouble, "\"from\" is later than \"to\"");
 }
 
-static bool check_device(const cJSON *device, problem *trouble) {
+static bool read_device(const cJSON *device, known_defect *defect, problem *trouble) {
     static const char *const keys[] = {"backend", "platform", "name", NULL};
     static const char *const backends[] = {"cpu",  "cuda",  "opencl", "numpy",
                                            "cupy", "torch", "jax",    "exec"};
@@ -37,30 +39,27 @@ static bool check_device(const cJSON *device, problem *trouble) {
     for (const cJSON *member = device->child; member; member = member->next)
         if (!json_require_text(device, member->string, trouble))
             return false;
-    return find_name(json_text(device, "backend"), backends, COUNT_OF(backends)) >= 0 ||
+    defect->backend = json_text(device, "backend");
+    defect->platform = json_text(device, "platform");
+    defect->device_name = json_text(device, "name");
+    return find_name(defect->backend, backends, COUNT_OF(backends)) >= 0 ||
            REJECT(trouble,
                   "\"backend\" must be cpu, cuda, opencl, numpy, cupy, torch, jax or exec");
 }
 
-static bool canonicalize_cases(cJSON *defect, problem *trouble) {
-    const cJSON *given = json_get(defect, "cases");
-    if (!given && json_get(defect, "functions"))
+static bool read_cases(const cJSON *given, known_defect *defect, problem *trouble) {
+    if (!given && defect->functions.count)
         return true;
     if (!given || !cJSON_IsArray(given) || !given->child)
         return REJECT(trouble, "\"cases\" must be a list of case ids, and not empty");
-    cJSON *ids = cJSON_CreateArray();
     for (const cJSON *each = given->child; each; each = each->next) {
         test_case *c = cJSON_IsString(each) ? case_parse(each->valuestring, trouble) : NULL;
-        if (!c) {
-            problem_set(trouble, "cases[%d]: %s", cJSON_GetArraySize(ids),
-                        cJSON_IsString(each) ? trouble->message : "must be a string");
-            cJSON_Delete(ids);
-            return false;
-        }
-        json_add_text(ids, "%s", c->id);
+        if (!c)
+            return REJECT(trouble, "cases[%zu]: %s", defect->cases.count,
+                          cJSON_IsString(each) ? trouble->message : "must be a string");
+        list_add_text(&defect->cases, "%s", c->id);
         case_free(c);
     }
-    json_set(defect, "cases", ids);
     return true;
 }
 
@@ -72,101 +71,126 @@ static bool is_dtype(const char *name) {
     return ref_dtype_named(name) != REF_NO_DTYPE;
 }
 
-static bool check_names(const cJSON *defect, const char *key, bool (*is_valid)(const char *),
-                        problem *trouble) {
-    const cJSON *names = json_get(defect, key);
+static bool read_names(const cJSON *json, const char *key, bool (*is_valid)(const char *),
+                       pointer_list *read, problem *trouble) {
+    const cJSON *names = json_get(json, key);
     if (names && (!cJSON_IsArray(names) || !names->child))
         return REJECT(trouble, "\"%s\" must be a list, and not empty", key);
-    int number = 0;
-    for (const cJSON *name = names ? names->child : NULL; name; name = name->next, number++)
+    for (const cJSON *name = names ? names->child : NULL; name; name = name->next) {
         if (!cJSON_IsString(name) || !is_valid(name->valuestring))
-            return REJECT(trouble, "%s[%d] is not the name of one", key, number);
+            return REJECT(trouble, "%s[%zu] is not the name of one", key, read->count);
+        list_add_text(read, "%s", name->valuestring);
+    }
     return true;
 }
 
-static bool check_scope(const cJSON *defect, problem *trouble) {
-    const cJSON *rules = json_get(defect, "elements");
-    if (!check_names(defect, "functions", is_function, trouble) ||
-        !check_names(defect, "dtypes", is_dtype, trouble) ||
-        (json_get(defect, "message") && !json_require_text(defect, "message", trouble)))
+static bool read_scope(const cJSON *json, known_defect *defect, problem *trouble) {
+    const cJSON *rules = json_get(json, "elements"), *widths = json_get(json, "widths");
+    if (!read_names(json, "functions", is_function, &defect->functions, trouble) ||
+        !read_names(json, "dtypes", is_dtype, &defect->dtypes, trouble) ||
+        (json_get(json, "message") && !json_require_text(json, "message", trouble)))
         return false;
-    if (json_get(defect, "functions") && !rules)
+    if (defect->functions.count && !rules)
         return REJECT(trouble,
                       "\"functions\" needs \"elements\", or it would hide every error in them");
-    const cJSON *widths = json_get(defect, "widths");
-    if ((json_get(defect, "dtypes") || widths) && !json_get(defect, "functions"))
+    if ((defect->dtypes.count || widths) && !defect->functions.count)
         return REJECT(trouble, "\"dtypes\" and \"widths\" need \"functions\"");
-    if (widths && json_to_integers(widths, (int64_t[MAX_WIDTH]){0}, MAX_WIDTH) < 1)
+    defect->width_count = widths ? json_to_integers(widths, defect->widths, MAX_WIDTH) : 0;
+    if (widths && defect->width_count < 1)
         return REJECT(trouble, "\"widths\" must be a list of numbers, such as [8, 16]");
-    if (rules &&
-        (!cJSON_IsArray(rules) || !rules->child || cJSON_GetArraySize(rules) > MAX_EXCUSES))
-        return REJECT(trouble, "\"elements\" must be a list of 1 to %d rules", MAX_EXCUSES);
-    if (rules && (!json_is(defect, "status", "fail") || json_get(defect, "message")))
+    if (rules && (defect->status != STATUS_FAIL || *defect->message))
         return REJECT(
             trouble,
             "\"elements\" are wrong values, so they take no other \"status\" and no \"message\"");
-    int number = 0;
-    for (const cJSON *rule = rules ? rules->child : NULL; rule; rule = rule->next, number++)
-        if (!excuse_parse(rule, &(excuse){0}, trouble))
-            return REJECT(trouble, "elements[%d]: %s", number, trouble->message);
+    if (!excuses_parse(rules, &defect->elements, trouble))
+        return false;
+    excuse *rule;
+    LIST_EACH (rule, defect->elements) {
+        rule->defect = &defect->label;
+        rule->is_for_functions = defect->functions.count > 0;
+    }
+    return read_cases(json_get(json, "cases"), defect, trouble);
+}
+
+static bool read_failure(const cJSON *json, known_defect *defect, problem *trouble) {
+    defect->status = json_get(json, "status") ? row_read(json, TABLE_CHECKS).status : STATUS_FAIL;
+    defect->symptom = row_symptom(json);
+    defect->message = json_text(json, "message");
+    defect->timeout = json_number(json, "timeout_s");
+    if (!status_is_failure(defect->status))
+        return REJECT(trouble, "\"status\" must be fail, crash, timeout or error");
+    if (json_get(json, "symptom") && !symptom_may_be_known(defect->symptom))
+        return REJECT(trouble, "\"symptom\" must be wrong_dtype, missing_error, unexpected_error, "
+                               "unclear_error, probe, signal, hang or compiler_hang");
+    if (json_get(json, "timeout_s") && !(defect->status == STATUS_TIMEOUT && defect->timeout > 0))
+        return REJECT(trouble, "\"timeout_s\" must be above 0, and needs the \"status\" timeout");
     return true;
 }
 
-static bool check_defect(cJSON *defect, problem *trouble) {
+static bool read_defect(const cJSON *json, known_defect *defect, problem *trouble) {
     static const char *const keys[] = {
         "name",  "reason",    "proof",  "device", "driver",   "library",   "status",  "message",
         "cases", "functions", "dtypes", "widths", "elements", "timeout_s", "symptom", NULL};
-    static const char *const statuses[] = {"fail", "crash", "timeout", "error"};
-    if (!json_check_keys(defect, keys, trouble) || !json_require_text(defect, "name", trouble) ||
-        !json_require_text(defect, "reason", trouble))
+    if (!json_check_keys(json, keys, trouble) || !json_require_text(json, "name", trouble) ||
+        !json_require_text(json, "reason", trouble))
         return false;
-    if (!check_device(json_get(defect, "device"), trouble))
+    defect->label = (defect_label){json_text(json, "name"), json_text(json, "reason")};
+    if (!read_device(json_get(json, "device"), defect, trouble))
         return REJECT(trouble, "device: %s", trouble->message);
-    const cJSON *driver = json_get(defect, "driver");
-    const cJSON *library = json_get(defect, "library");
-    if (driver && !check_versions(driver, false, trouble))
+    const cJSON *driver = json_get(json, "driver"), *library = json_get(json, "library");
+    if (driver && !read_versions(driver, false, &defect->driver, trouble))
         return REJECT(trouble, "driver: %s", trouble->message);
-    if (library && !check_versions(library, true, trouble))
+    if (library && !read_versions(library, true, &defect->library, trouble))
         return REJECT(trouble, "library: %s", trouble->message);
-    if (!json_get(defect, "status"))
-        json_set_text(defect, "status", "fail");
-    if (find_name(json_text(defect, "status"), statuses, COUNT_OF(statuses)) < 0)
-        return REJECT(trouble, "\"status\" must be fail, crash, timeout or error");
-    if (json_get(defect, "symptom") && !symptom_may_be_known(row_symptom(defect)))
-        return REJECT(trouble, "\"symptom\" must be wrong_dtype, missing_error, unexpected_error, "
-                               "unclear_error, probe, signal, hang or compiler_hang");
-    if (json_get(defect, "timeout_s") &&
-        !(json_is(defect, "status", "timeout") && json_number(defect, "timeout_s") > 0))
-        return REJECT(trouble, "\"timeout_s\" must be above 0, and needs the \"status\" timeout");
-    return check_scope(defect, trouble) && canonicalize_cases(defect, trouble);
+    return read_failure(json, defect, trouble) && read_scope(json, defect, trouble);
 }
 
-static bool read_file(const char *path, cJSON *defects, problem *trouble) {
+static bool read_file(const char *path, known_defects *known, problem *trouble) {
     static const char *const keys[] = {"format", "version", "defects", NULL};
     cJSON *document = json_read_document(path, "assay-known-defects", trouble);
     if (!document)
         return false;
-    cJSON *listed = json_get(document, "defects");
+    cJSON_AddItemToArray(known->documents, document);
+    const cJSON *listed = json_get(document, "defects");
     bool valid = json_check_keys(document, keys, trouble) &&
                  (cJSON_IsArray(listed) || REJECT(trouble, "\"defects\" must be a list"));
-    for (int number = 0; valid && listed->child; number++) {
-        valid = check_defect(listed->child, trouble) ||
+    int number = 0;
+    for (const cJSON *json = valid ? listed->child : NULL; json && valid;
+         json = json->next, number++) {
+        known_defect *defect = list_add_new(&known->entries, sizeof *defect);
+        valid = read_defect(json, defect, trouble) ||
                 REJECT(trouble, "defects[%d]: %s", number, trouble->message);
-        cJSON_AddItemToArray(defects, cJSON_DetachItemFromArray(listed, 0));
+        list_add(&known->names, (char *)defect->label.name);
     }
-    cJSON_Delete(document);
     return valid || REJECT(trouble, "%s: %s", path, trouble->message);
 }
 
-cJSON *known_read(const pointer_list *user_files, problem *trouble) {
-    cJSON *defects = cJSON_CreateArray();
+known_defects *known_read(const pointer_list *user_files, problem *trouble) {
+    known_defects *known = allocate_zeroed(sizeof *known);
+    known->documents = cJSON_CreateArray();
     char *shipped = shipped_path("suites/rules/known-defects.json");
-    bool valid = read_file(shipped, defects, trouble);
+    bool valid = read_file(shipped, known, trouble);
     free(shipped);
     for (size_t i = 0; i < user_files->count && valid; i++)
-        valid = read_file(user_files->items[i], defects, trouble);
+        valid = read_file(user_files->items[i], known, trouble);
     if (valid)
-        return defects;
-    cJSON_Delete(defects);
+        return known;
+    known_free(known);
     return NULL;
+}
+
+void known_free(known_defects *known) {
+    if (!known)
+        return;
+    known_defect *defect;
+    LIST_EACH (defect, known->entries) {
+        list_free(&defect->cases);
+        list_free(&defect->functions);
+        list_free(&defect->dtypes);
+        list_free(&defect->elements);
+    }
+    list_free(&known->entries);
+    free(known->names.items);
+    cJSON_Delete(known->documents);
+    free(known);
 }

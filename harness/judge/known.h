@@ -4,24 +4,56 @@
 
 #include "case/case.h"
 #include "judge/excuses.h"
-#include "results/symptom.h"
+#include "judge/row_draft.h"
+#include "protocol/devices.h"
 
-/* The shipped entries and those of the user's files, as one array with canonical case ids. */
-cJSON *known_read(const pointer_list *user_files, problem *trouble);
+typedef struct {
+    bool is_given;
+    const char *name; /* of a library */
+    const char *from, *to, *fixed_in;
+} version_range;
+
+/* One entry. docs/known-defects.md explains the members. A string is "" and a list is empty if it
+ * was not given. */
+typedef struct {
+    defect_label label;
+    const char *backend, *platform, *device_name;
+    version_range driver, library;
+    pointer_list cases; /* canonical ids */
+    pointer_list functions, dtypes;
+    int64_t widths[MAX_WIDTH];
+    int width_count;
+    pointer_list elements; /* of excuse */
+    row_status status;
+    symptom symptom;
+    const char *message;
+    double timeout; /* 0 if it was not given */
+} known_defect;
+
+/* A function that takes one of these also takes NULL, which has no entries. */
+typedef struct {
+    pointer_list entries;
+    pointer_list names; /* borrowed from the entries */
+    cJSON *documents;   /* own the entries' strings */
+} known_defects;
+
+/* The shipped entries and those of the user's files. NULL if a file is bad. */
+known_defects *known_read(const pointer_list *user_files, problem *trouble);
+void known_free(known_defects *known);
 
 /* The rules of the entries that cover the row's case on this device. */
-void known_list_excuses(const cJSON *defects, const cJSON *device, const test_case *c,
-                        const cJSON *row, excuse_list *excuses);
+void known_list_excuses(const known_defects *known, const device_facts *device, const test_case *c,
+                        const row_draft *row, excuse_list *excuses);
 /* Whether an entry without "elements" rules may cover a failure with this symptom. */
 bool symptom_may_be_known(symptom seen);
-/* Why the failed row cannot be covered by an entry without "elements" rules; NULL if it can. */
-const char *known_refusal(const cJSON *row);
-/* Adds "known" if an entry without rules covers the row, or "healed" if one lists a case that
+/* Why such an entry cannot cover a row of status "fail"; NULL if it can. */
+const char *known_refusal(symptom seen, bool values_right);
+/* Marks the row as known if an entry without rules covers it, or as healed if one lists a case that
  * passed. */
-void known_mark(const cJSON *defects, const cJSON *device, cJSON *row);
-void known_add_to_row(const cJSON *defect, cJSON *row);
+void known_mark(const known_defects *known, const device_facts *device, row_draft *row);
 /* `timeout`, or less if an entry expects the row's case to hang and says how long to wait. */
-double known_timeout(const cJSON *defects, const cJSON *device, const cJSON *row, double timeout);
+double known_timeout(const known_defects *known, const device_facts *device, const row_draft *row,
+                     double timeout);
 
 /* Fails if the path holds anything but known defects. */
 bool known_may_write(const char *path, problem *trouble);

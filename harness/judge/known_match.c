@@ -39,89 +39,62 @@ static bool is_surely_before(const char *version, const char *limit) {
 
 /* A range with "to" covers only the versions inside it. Any other range covers every version that
  * is not known to be free of the defect. */
-static bool within(const char *described, const cJSON *range) {
-    const char *version = version_in(described), *from = json_text(range, "from");
-    if (json_get(range, "to"))
-        return version && compare_to_limit(version, from) >= 0 &&
-               compare_to_limit(version, json_text(range, "to")) <= 0;
-    bool is_fixed = version && json_get(range, "fixed_in") &&
-                    compare_to_limit(version, json_text(range, "fixed_in")) >= 0;
-    return !is_fixed && !(version && is_surely_before(version, from));
+static bool within(const char *described, const version_range *range) {
+    const char *version = version_in(described);
+    if (*range->to)
+        return version && compare_to_limit(version, range->from) >= 0 &&
+               compare_to_limit(version, range->to) <= 0;
+    bool is_fixed = version && *range->fixed_in && compare_to_limit(version, range->fixed_in) >= 0;
+    return !is_fixed && !(version && is_surely_before(version, range->from));
 }
 
-static bool covers_device(const cJSON *defect, const cJSON *device) {
+static bool has_library(const device_facts *device, const version_range *library) {
     const cJSON *each;
-    cJSON_ArrayForEach(each, json_get(defect, "device")) {
-        if (!strcasestr(json_text(device, each->string), each->valuestring))
-            return false;
-    }
-    const cJSON *driver = json_get(defect, "driver");
-    const cJSON *library = json_get(defect, "library");
-    if (driver && !within(json_text(device, "driver"), driver))
-        return false;
-    cJSON_ArrayForEach(each, json_get(device, "libraries")) {
-        if (library && json_is(each, "name", json_text(library, "name")) &&
-            within(json_text(each, "version"), library))
+    cJSON_ArrayForEach(each, json_get(device->details, "libraries")) {
+        if (json_is(each, "name", library->name) && within(json_text(each, "version"), library))
             return true;
     }
-    return !library;
+    return false;
 }
 
-static bool lists_case(const cJSON *defect, const cJSON *row) {
-    return json_lists(defect, "cases", json_text(row, "id")) ||
-           json_lists(defect, "cases", json_text(row, "varies"));
+static bool covers_device(const known_defect *defect, const device_facts *device) {
+    return strcasestr(device->backend, defect->backend) &&
+           strcasestr(device->platform, defect->platform) &&
+           strcasestr(device->name, defect->device_name) &&
+           (!defect->driver.is_given || within(device->driver, &defect->driver)) &&
+           (!defect->library.is_given || has_library(device, &defect->library));
 }
 
-static bool lists_function(const cJSON *defect, const test_case *c) {
-    const char *function = json_get(defect, "functions") ? case_sole_function(c) : NULL;
-    if (!function || !json_lists(defect, "functions", function))
+static bool lists_case(const known_defect *defect, const row_draft *row) {
+    return list_has_string(&defect->cases, row->id) || list_has_string(&defect->cases, row->varies);
+}
+
+static bool lists_function(const known_defect *defect, const test_case *c) {
+    const char *function = defect->functions.count ? case_sole_function(c) : NULL;
+    if (!function || !list_has_string(&defect->functions, function))
         return false;
-    const cJSON *widths = json_get(defect, "widths"), *width;
-    bool has_width = !widths;
-    cJSON_ArrayForEach(width, widths) {
-        has_width |= c->builtin && width->valueint == (c->width ? c->width : 1);
-    }
-    if (!has_width)
-        return false;
+    bool has_width = defect->width_count == 0;
+    for (int i = 0; i < defect->width_count; i++)
+        has_width |= c->builtin && defect->widths[i] == (c->width ? c->width : 1);
     const ref_type *type = &ref_types[case_dtype(c)];
-    return !json_get(defect, "dtypes") || json_lists(defect, "dtypes", type->name) ||
-           json_lists(defect, "dtypes", type->numpy_name);
+    return has_width && (!defect->dtypes.count || list_has_string(&defect->dtypes, type->name) ||
+                         list_has_string(&defect->dtypes, type->numpy_name));
 }
 
-void known_list_excuses(const cJSON *defects, const cJSON *device, const test_case *c,
-                        const cJSON *row, excuse_list *excuses) {
-    problem ignored;
-    const cJSON *defect, *rule;
+static pointer_list entries_of(const known_defects *known) {
+    return known ? known->entries : (pointer_list){0};
+}
+
+void known_list_excuses(const known_defects *known, const device_facts *device, const test_case *c,
+                        const row_draft *row, excuse_list *excuses) {
+    const known_defect *defect;
+    const excuse *rule;
     excuses->count = 0;
-    cJSON_ArrayForEach(defect, defects) {
-        if (!(lists_case(defect, row) || lists_function(defect, c)) ||
-            !covers_device(defect, device))
-            continue;
-        cJSON_ArrayForEach(rule, json_get(defect, "elements")) {
-            if (excuses->count < MAX_EXCUSES &&
-                excuse_parse(rule, &excuses->at[excuses->count], &ignored))
-                excuses->at[excuses->count++].defect = defect;
-        }
-    }
-}
-
-static cJSON *mention(const cJSON *defect) {
-    cJSON *known = cJSON_CreateObject();
-    json_set_text(known, "name", "%s", json_text(defect, "name"));
-    json_set_text(known, "reason", "%s", json_text(defect, "reason"));
-    return known;
-}
-
-void known_add_to_row(const cJSON *defect, cJSON *row) {
-    cJSON *known = json_get(row, "known");
-    cJSON *others = json_get(known, "others");
-    const char *name = json_text(defect, "name");
-    if (!known)
-        json_set(row, "known", mention(defect));
-    else if (!json_is(known, "name", name) &&
-             !(others && json_is(others->child->prev, "name", name)))
-        cJSON_AddItemToArray(others ? others : cJSON_AddArrayToObject(known, "others"),
-                             mention(defect));
+    LIST_EACH (defect, entries_of(known))
+        if ((lists_case(defect, row) || lists_function(defect, c)) && covers_device(defect, device))
+            LIST_EACH (rule, defect->elements)
+                if (excuses->count < MAX_EXCUSES)
+                    excuses->at[excuses->count++] = *rule;
 }
 
 bool symptom_may_be_known(symptom seen) {
@@ -136,11 +109,8 @@ bool symptom_may_be_known(symptom seen) {
     return allowed[seen];
 }
 
-const char *known_refusal(const cJSON *row) {
-    symptom seen = row_symptom(row);
-    if (!json_is(row, "status", "fail"))
-        return NULL;
-    if (seen == SYMPTOM_WRONG_DTYPE && !json_flag(row, "values_right"))
+const char *known_refusal(symptom seen, bool values_right) {
+    if (seen == SYMPTOM_WRONG_DTYPE && !values_right)
         return "a result whose values were not judged has no excuse";
     return symptom_may_be_known(seen)   ? NULL
            : symptom_is_overwrite(seen) ? "overwritten memory has no excuse"
@@ -150,41 +120,42 @@ const char *known_refusal(const cJSON *row) {
                : "a whole wrong result has no excuse";
 }
 
-static bool names_failure(const cJSON *defect, const cJSON *row) {
-    return !json_get(defect, "elements") && json_is(row, "status", json_text(defect, "status")) &&
-           (!json_get(defect, "symptom") || row_symptom(defect) == row_symptom(row)) &&
-           strstr(json_text(row, "message"), json_text(defect, "message"));
+static bool names_failure(const known_defect *defect, const row_draft *row) {
+    return !defect->elements.count && row->status == defect->status &&
+           (defect->symptom == SYMPTOM_NONE || defect->symptom == row->symptom) &&
+           strstr(row->message, defect->message);
 }
 
-static void cover(const cJSON *defect, cJSON *row) {
-    const char *refusal = row_symptom(row) == SYMPTOM_PROBE && !json_get(defect, "message")
+static void excuse_row(const known_defect *defect, row_draft *row) {
+    const char *refusal = row->symptom == SYMPTOM_PROBE && !*defect->message
                               ? "a probe checks many things, so its entry needs a \"message\""
-                              : known_refusal(row);
+                          : row->status == STATUS_FAIL
+                              ? known_refusal(row->symptom, row->values_right)
+                              : NULL;
     if (!refusal)
-        known_add_to_row(defect, row);
-    else if (!json_get(row, "known"))
-        json_set_text(row, "note", "the known defect '%s' lists this case, but %s",
-                      json_text(defect, "name"), refusal);
+        row_add_known(row, &defect->label);
+    else if (!row->known_count)
+        json_set_text(row->json, "note", "the known defect '%s' lists this case, but %s",
+                      defect->label.name, refusal);
 }
 
-void known_mark(const cJSON *defects, const cJSON *device, cJSON *row) {
-    const cJSON *defect;
-    cJSON_ArrayForEach(defect, defects) {
+void known_mark(const known_defects *known, const device_facts *device, row_draft *row) {
+    const known_defect *defect;
+    LIST_EACH (defect, entries_of(known)) {
         if (!lists_case(defect, row) || !covers_device(defect, device))
             continue;
-        if (json_is(row, "status", "pass") && json_lists(defect, "cases", json_text(row, "id")))
-            json_set(row, "healed", mention(defect));
+        if (row->status == STATUS_PASS && list_has_string(&defect->cases, row->id))
+            row->healed = &defect->label;
         else if (names_failure(defect, row))
-            cover(defect, row);
+            excuse_row(defect, row);
     }
 }
 
-double known_timeout(const cJSON *defects, const cJSON *device, const cJSON *row, double timeout) {
-    const cJSON *defect;
-    cJSON_ArrayForEach(defect, defects) {
-        if (json_get(defect, "timeout_s") && lists_case(defect, row) &&
-            covers_device(defect, device))
-            timeout = fmin(timeout, json_number(defect, "timeout_s"));
-    }
+double known_timeout(const known_defects *known, const device_facts *device, const row_draft *row,
+                     double timeout) {
+    const known_defect *defect;
+    LIST_EACH (defect, entries_of(known))
+        if (defect->timeout > 0 && lists_case(defect, row) && covers_device(defect, device))
+            timeout = fmin(timeout, defect->timeout);
     return timeout;
 }

@@ -83,7 +83,9 @@ static cJSON *entry_for(const cJSON *results, const cJSON *device, const cJSON *
 static const char *refusal_of(const cJSON *row) {
     if (json_flag(json_get(row, "failure"), "count_cut_short"))
         return "too many elements are wrong to count";
-    return row_symptom(row) == SYMPTOM_WRONG_VALUES ? NULL : known_refusal(row);
+    if (!json_is(row, "status", "fail") || row_symptom(row) == SYMPTOM_WRONG_VALUES)
+        return NULL;
+    return known_refusal(row_symptom(row), json_flag(row, "values_right"));
 }
 
 static bool has_entry(const cJSON *defects, const cJSON *entry) {
@@ -106,10 +108,8 @@ bool known_write(const char *path, const cJSON *results, int *count, problem *tr
                 json_flag(row, "flaky"))
                 continue;
             if (refusal_of(row)) {
-                text line = {0};
-                text_add(&line, "no entry for '%s' on %s: %s", json_text(row, "id"),
-                         json_text(row, "device"), refusal_of(row));
-                print_line(stderr, "assay: ", &line);
+                print_linef(stderr, "assay: ", "no entry for '%s' on %s: %s", json_text(row, "id"),
+                            json_text(row, "device"), refusal_of(row));
                 continue;
             }
             cJSON *entry = entry_for(results, device, row);

@@ -43,7 +43,7 @@ static int64_t first_out_of_range(const draws *d, int64_t count) {
 
 /* With a lag, tests the differences of draws that far apart, modulo 1. They are independent and
  * uniform too, unless the stream repeats or drifts. */
-static bool is_uniform(const draws *d, int64_t count, int64_t lag, cJSON *row) {
+static bool is_uniform(const draws *d, int64_t count, int64_t lag, row_draft *row) {
     int64_t n = lag == 0 ? count : count - lag < MAX_PAIRS ? count - lag : MAX_PAIRS;
     int64_t tallies[STEPS + 1] = {0};
 #pragma omp parallel for reduction(+ : tallies)
@@ -69,11 +69,11 @@ static bool is_uniform(const draws *d, int64_t count, int64_t lag, cJSON *row) {
     return distance <= allowed;
 }
 
-void judge_own_stream(const evidence *e, cJSON *row) {
+void judge_own_stream(const evidence *e, row_draft *row) {
     const draws d = {e, is_call_of(e->source->root, OP_standard_normal)};
     int64_t count = ref_shape_size(&e->output.shape);
     if (count < MIN_DRAWS || (e->output.dtype != REF_F32 && e->output.dtype != REF_F64)) {
-        row_conclude(row, "unsupported",
+        row_conclude(row, STATUS_UNSUPPORTED,
                      "a library's own stream is judged by statistics, which take at least %d "
                      "draws of f32 or f64",
                      MIN_DRAWS);
@@ -89,5 +89,5 @@ void judge_own_stream(const evidence *e, cJSON *row) {
     for (int64_t lag = 1; passes && lag < count / 2; lag = lag < 4 ? lag + 1 : 2 * lag)
         passes = is_uniform(&d, count, lag, row);
     if (passes)
-        row_conclude(row, "pass", "its own stream, judged by range and statistics");
+        row_conclude(row, STATUS_PASS, "its own stream, judged by range and statistics");
 }

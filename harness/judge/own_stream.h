@@ -8,6 +8,6 @@
  * `standard_normal`. */
 bool is_own_stream(const evidence *e);
 /* Sets the row's status. A sound generator fails with a chance below 1e-9. */
-void judge_own_stream(const evidence *e, cJSON *row);
+void judge_own_stream(const evidence *e, row_draft *row);
 
 #endif

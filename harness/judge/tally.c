@@ -1,7 +1,6 @@
 #include "judge/tally.h"
 
 #include "inputs/inputs.h"
-#include "judge/known.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -340,18 +339,18 @@ static void keep_worst(tally *t, const evidence *e, int64_t index) {
         t->limit = stated;
 }
 
-static void name_defects(const tally *t, cJSON *row) {
+static void name_defects(const tally *t, row_draft *row) {
     for (int i = 0; i < t->excuses->count; i++)
         if (t->excused_by[i] > 0)
-            known_add_to_row(t->excuses->at[i].defect, row);
+            row_add_known(row, t->excuses->at[i].defect);
 }
 
-static void conclude(const tally *t, cJSON *row) {
+static void conclude(const tally *t, row_draft *row) {
     int64_t wrong = t->failure ? (int64_t)t->wrong.max_wrong : t->excused;
     char beside_known[64] = "";
-    cJSON_DeleteItemFromObject(row, "known");
+    row->known_count = 0;
     if (wrong == 0) {
-        json_set_text(row, "status", "pass");
+        row->status = STATUS_PASS;
         return;
     }
     if (t->failure && t->excused)
@@ -369,16 +368,16 @@ static void conclude(const tally *t, cJSON *row) {
              : !t->failure && !is_known
                  ? "; a known defect names them, but cannot excuse a whole wrong result"
                  : "");
-    json_set(row, "failure", cJSON_Duplicate(t->failure ? t->failure : t->excused_failure, true));
+    row_set_failure(row, cJSON_Duplicate(t->failure ? t->failure : t->excused_failure, true));
     if (t->uncounted)
-        json_set(json_get(row, "failure"), "count_cut_short", cJSON_CreateTrue());
+        json_set(row->failure, "count_cut_short", cJSON_CreateTrue());
     if (t->failure)
-        json_set(json_get(row, "failure"), "elements", excuse_to_json(&t->wrong, t->dtypes));
+        json_set(row->failure, "elements", excuse_to_json(&t->wrong, t->dtypes));
     if (is_known)
         name_defects(t, row);
 }
 
-void tally_values(tally *t, const evidence *e, cJSON *row) {
+void tally_values(tally *t, const evidence *e, row_draft *row) {
     int64_t count = ref_shape_size(&e->output.shape);
     findings found = {.worst_error = -1, .bins = t->bins};
     uint64_t *suspects = find_suspects(t, e, count, &found);
@@ -395,7 +394,7 @@ void tally_values(tally *t, const evidence *e, cJSON *row) {
     free(suspects);
     t->sound += t->far_off > far_off_before ? count_nonzeros(e, count) : count;
     if (ref_graph_stopped(e->graph)) {
-        row_conclude(row, "not_run", "the run was stopped");
+        row_conclude(row, STATUS_NOT_RUN, "the run was stopped");
         return;
     }
     if (found.worst_error >= 0)
@@ -419,18 +418,18 @@ static cJSON *errors_by_binade(const float *bins) {
     return points;
 }
 
-void tally_report_errors(const tally *t, const test_case *c, cJSON *row) {
-    if (!t->worst || !(json_is(row, "status", "pass") || json_get(row, "failure")))
+void tally_report_errors(const tally *t, const test_case *c, row_draft *row) {
+    if (!t->worst || !(row->status == STATUS_PASS || row->failure))
         return;
-    json_set(row, "worst_ulp", cJSON_CreateNumber(to_four_digits(t->worst_error)));
-    cJSON *subject = json_set(row, "worst_of", cJSON_CreateObject());
+    json_set(row->json, "worst_ulp", cJSON_CreateNumber(to_four_digits(t->worst_error)));
+    cJSON *subject = json_set(row->json, "worst_of", cJSON_CreateObject());
     json_set_text(subject, "function", "%s", case_sole_function(c));
     json_set_text(subject, "dtype", "%s", ref_types[case_dtype(c)].name);
     if (t->limit > 0)
         json_set_number(subject, "limit_ulp", t->limit);
     if (!t->measures_accuracy)
         return;
-    cJSON *accuracy = json_set(row, "accuracy", cJSON_CreateObject());
+    cJSON *accuracy = json_set(row->json, "accuracy", cJSON_CreateObject());
     json_set_text(accuracy, "function", "%s", case_sole_function(c));
     json_set_text(accuracy, "dtype", "%s", ref_types[case_dtype(c)].name);
     cJSON_AddNumberToObject(accuracy, "inputs", (double)t->judged);

@@ -40,8 +40,8 @@ void tally_free(tally *t);
 void tally_restart(tally *t);
 
 /* Judges this piece of the result, and sets the row's status from all pieces so far. */
-void tally_values(tally *t, const evidence *e, cJSON *row);
+void tally_values(tally *t, const evidence *e, row_draft *row);
 /* Adds "worst_ulp" and "worst_of" for a function of its operands, and perhaps "accuracy". */
-void tally_report_errors(const tally *t, const test_case *c, cJSON *row);
+void tally_report_errors(const tally *t, const test_case *c, row_draft *row);
 
 #endif

@@ -4,14 +4,14 @@
 
 /* An excuse for a dtype says nothing of the values. An excuse for single elements has already dealt
  * with the norm. */
-bool is_due_to_be_judged_whole(const evidence *e, const cJSON *row) {
+bool is_due_to_be_judged_whole(const evidence *e, const row_draft *row) {
     if (e->raises || e->given->raised || ref_node_judge(e->nodes[0]) == REF_BY_ELEMENT ||
         ref_node_is_undefined(e->nodes[0]))
         return false;
-    return json_is(row, "status", "pass") || json_flag(row, "values_right");
+    return row->status == STATUS_PASS || row->values_right;
 }
 
-static void fail(const evidence *e, cJSON *row) {
+static void fail(const evidence *e, row_draft *row) {
     bool by_residual = ref_node_judge(e->nodes[0]) == REF_BY_RESIDUAL;
     const char *grounds = isfinite(e->whole.share) ? NULL : ref_grounds_for_refusal(e->graph);
     text bounds = {0};
@@ -26,7 +26,7 @@ static void fail(const evidence *e, cJSON *row) {
     text_free(&bounds);
 }
 
-bool judge_whole(evidence *e, cJSON *row) {
+bool judge_whole(evidence *e, row_draft *row) {
     const void *arrays[MAX_MEMBERS];
     for (int i = 0; i < e->layout.count; i++)
         arrays[i] = evidence_array(e, i);
@@ -36,10 +36,10 @@ bool judge_whole(evidence *e, cJSON *row) {
     if (e->whole.outcome != REF_RIGHT)
         row_forget_verdict(row);
     if (e->whole.outcome == REF_NOT_JUDGED)
-        row_conclude(row, "not_run", "%s", e->whole.finding);
+        row_conclude(row, STATUS_NOT_RUN, "%s", e->whole.finding);
     else if (e->whole.outcome == REF_WRONG)
         fail(e, row);
     if (e->whole.outcome != REF_NOT_JUDGED && isfinite(e->whole.share))
-        json_set_number(row, "bound_used", ceil(e->whole.share * 1e4) / 1e4);
+        row->bound_used = ceil(e->whole.share * 1e4) / 1e4;
     return e->whole.outcome == REF_RIGHT;
 }

@@ -5,8 +5,8 @@
 #include "judge/judge.h"
 
 /* Whether the result has such a judge, and the row shows that its arrays are fit for it. */
-bool is_due_to_be_judged_whole(const evidence *e, const cJSON *row);
+bool is_due_to_be_judged_whole(const evidence *e, const row_draft *row);
 /* Concludes the row unless the result passes. */
-bool judge_whole(evidence *e, cJSON *row);
+bool judge_whole(evidence *e, row_draft *row);
 
 #endif

@@ -11,6 +11,29 @@ bool device_is_adapted(const cJSON *device) {
                      COUNT_OF(python_libraries) - 1) >= 0;
 }
 
+device_facts device_read(const cJSON *details) {
+    const cJSON *claims = json_get(details, "capabilities");
+    return (device_facts){
+        .id = json_text(details, "id"),
+        .backend = json_text(details, "backend"),
+        .name = json_text(details, "name"),
+        .platform = json_text(details, "platform"),
+        .driver = json_text(details, "driver"),
+        .is_adapted = device_is_adapted(details),
+        .is_gpu = json_flag(claims, "gpu"),
+        .is_opencl = json_is(details, "backend", "opencl"),
+        .has_f32_subnormals = json_flag(claims, "f32_subnormals"),
+        .has_f64_subnormals = json_flag(claims, "f64_subnormals"),
+        .fuses = json_flag(claims, "fuses"),
+        .is_embedded = json_flag(claims, "embedded_profile"),
+        .f32_rounds_to_zero = json_flag(claims, "f32_rounds_to_zero"),
+        .f32_lacks_inf_nan = json_flag(claims, "f32_lacks_inf_nan"),
+        .memory_bytes = json_number(claims, "memory_bytes"),
+        .max_allocation_bytes = json_number(claims, "max_allocation_bytes"),
+        .details = details,
+    };
+}
+
 const char *program_named(const char *name) {
     static const char prefix[] = "exec:";
     return strncmp(name, prefix, strlen(prefix)) == 0 && name[strlen(prefix)]

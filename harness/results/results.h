@@ -20,8 +20,8 @@ bool same_members(const cJSON *now, const cJSON *earlier, const char *const *key
 bool same_devices(const cJSON *results, const cJSON *earlier, const char *const *keys,
                   problem *trouble);
 /* Copies in the rows that an earlier part of the same run had finished. Fails if it is not the same
- * run. `known` has the defects that are excused now. */
-bool results_resume(cJSON *results, cJSON *earlier, const cJSON *known, problem *trouble);
+ * run. `known` has the names of the defects that are excused now. */
+bool results_resume(cJSON *results, cJSON *earlier, const pointer_list *known, problem *trouble);
 /* Gives each of a device's findings a "cause", which is the same for those that seem to share one.
  */
 void results_find_causes(cJSON *results, const cJSON *device);

@@ -52,12 +52,9 @@ static bool same_setting(const cJSON *results, const cJSON *earlier, problem *tr
     return same_devices(results, earlier, device_keys, trouble);
 }
 
-static bool is_listed(const cJSON *known, const cJSON *excuse) {
-    const cJSON *defect, *other;
-    bool listed = false;
-    cJSON_ArrayForEach(defect, known) {
-        listed |= json_is(defect, "name", json_text(excuse, "name"));
-    }
+static bool is_listed(const pointer_list *known, const cJSON *excuse) {
+    const cJSON *other;
+    bool listed = list_has_string(known, json_text(excuse, "name"));
     cJSON_ArrayForEach(other, json_get(excuse, "others")) {
         listed &= is_listed(known, other);
     }
@@ -67,7 +64,7 @@ static bool is_listed(const cJSON *known, const cJSON *excuse) {
 /* Whether an earlier row can be kept. A failure whose known defect is no longer listed is kept, as
  * a finding. One whose defect is still listed runs again, since the entry may have changed. So does
  * a case that reads a file, since the file may have changed. */
-static bool still_holds(cJSON *old, const cJSON *known) {
+static bool still_holds(cJSON *old, const pointer_list *known) {
     if (json_get(old, "known") && !is_listed(known, json_get(old, "known")))
         cJSON_DeleteItemFromObject(old, "known");
     if (json_get(old, "sha256"))
@@ -76,8 +73,8 @@ static bool still_holds(cJSON *old, const cJSON *known) {
            (!json_is(old, "status", "not_run") && !json_get(old, "known"));
 }
 
-static bool take_rows(const pointer_list *rows, const pointer_list *old_rows, const cJSON *known,
-                      problem *trouble) {
+static bool take_rows(const pointer_list *rows, const pointer_list *old_rows,
+                      const pointer_list *known, problem *trouble) {
     if (rows->count != old_rows->count)
         return REJECT(trouble, "the selection had %zu cases, and now has %zu", old_rows->count,
                       rows->count);
@@ -109,7 +106,7 @@ static void take_ceilings(const cJSON *results, const cJSON *earlier) {
                 json_set(device, keys[i], cJSON_Duplicate(json_get(old, keys[i]), true));
 }
 
-bool results_resume(cJSON *results, cJSON *earlier, const cJSON *known, problem *trouble) {
+bool results_resume(cJSON *results, cJSON *earlier, const pointer_list *known, problem *trouble) {
     pointer_list rows = {0}, old_rows = {0};
     results_list_rows(results, &rows);
     results_list_rows(earlier, &old_rows);

@@ -58,7 +58,7 @@ row_standing row_standing_of(const result_row *row);
 /* Whether the row has a time, and its output was verified. */
 bool row_is_timed(const result_row *row);
 
-/* These take the JSON of a row that the supervisor is still writing, or NULL. */
+/* These take the JSON of a row of a run that is still going, or NULL. */
 bool row_is_failure(const cJSON *row);
 bool row_is_finding(const cJSON *row);
 /* Whether the row has not run, or lacks some of its timing processes. */

@@ -1,6 +1,5 @@
 #include "results/symptom.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,17 +34,6 @@ void row_set_symptom(cJSON *row, symptom seen) {
         cJSON_DeleteItemFromObject(row, "symptom");
     else
         json_set_text(row, "symptom", "%s", symptom_names[seen]);
-}
-
-void row_fail(cJSON *row, symptom seen, const char *format, ...) {
-    char message[4096];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    json_set_text(row, "status", "fail");
-    json_set_text(row, "message", "%s", message);
-    row_set_symptom(row, seen);
 }
 
 bool symptom_is_overwrite(symptom seen) {

@@ -33,10 +33,6 @@ extern const char *const symptom_names[SYMPTOM_COUNT];
 
 symptom row_symptom(const cJSON *row);
 void row_set_symptom(cJSON *row, symptom seen);
-/* Gives the row the status "fail", the symptom and a message. */
-void row_fail(cJSON *row, symptom seen, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-
 bool symptom_is_overwrite(symptom seen);
 
 /* For a failure from an old results file, derives "symptom", "member" and "in_twin" from the

@@ -4,10 +4,7 @@
 #include "inputs/inputs.h"
 #include "judge/bounds.h"
 #include "judge/embedded.h"
-#include "judge/known.h"
 #include "judge/whole.h"
-#include "protocol/devices.h"
-#include "results/row.h"
 #include "supervise/request.h"
 
 #include <math.h>
@@ -17,15 +14,16 @@
 enum { PIECE_ELEMENTS = 1 << 22 };
 
 void attempt_free(attempt *outcome) {
-    cJSON_Delete(outcome->reply);
+    cJSON_Delete(outcome->reply.details);
     cJSON_Delete(outcome->sensors);
-    outcome->reply = outcome->sensors = NULL;
+    outcome->reply = reply_read(NULL);
+    outcome->sensors = NULL;
 }
 
 /* Asks for the selected array. Returns NULL, with the row concluded, if there is no reply to judge.
  * The attempt owns the reply. */
 static const cJSON *ask_once(worker_slot *slot, const memory_plan *plan, const evidence *e,
-                             cJSON *row, attempt *outcome) {
+                             row_draft *row, attempt *outcome) {
     attempt_free(outcome);
     double sampling_seconds = outcome->is_twin ? 0 : slot->settings->sampling_seconds;
     cJSON *request = request_to_run(slot, e, plan, sampling_seconds);
@@ -37,22 +35,22 @@ static const cJSON *ask_once(worker_slot *slot, const memory_plan *plan, const e
     sensor_watch *watch = sampling_seconds > 0 ? slot->sensors : NULL;
     sensors_start(watch);
     double started = clock_seconds();
-    const cJSON *reply = outcome->reply = slot_ask(slot, request, "ok", "raised", row);
+    worker_reply reply = outcome->reply = slot_ask(slot, request, REPLY_OK | REPLY_RAISED, row);
     outcome->elapsed = clock_seconds() - started;
-    outcome->sensors = sensors_stop(watch, reply);
-    outcome->must_restart |= json_flag(reply, "restart");
-    if (json_get(reply, "via") && !outcome->is_twin)
-        json_set_text(row, "via", "%.200s", json_text(reply, "via"));
-    return reply;
+    outcome->sensors = sensors_stop(watch, reply.details);
+    outcome->must_restart |= reply.wants_restart;
+    if (*reply.via && !outcome->is_twin)
+        json_set_text(row->json, "via", "%.200s", reply.via);
+    return reply.details;
 }
 
 /* Has the worker write the whole result. A worker may write one array of a tuple for each
  * request. */
-static bool ask(worker_slot *slot, const memory_plan *plan, evidence *e, answer *given, cJSON *row,
-                attempt *outcome) {
+static bool ask(worker_slot *slot, const memory_plan *plan, evidence *e, answer *given,
+                row_draft *row, attempt *outcome) {
     worker_process *w = &slot->worker;
     if (!shared_reserve(&w->outputs, e->layout.bytes)) {
-        row_conclude(row, "not_run", "the host has no shared memory for its result");
+        row_conclude(row, STATUS_NOT_RUN, "the host has no shared memory for its result");
         return false;
     }
     poison_output(w->outputs.bytes, e->layout.bytes);
@@ -72,19 +70,18 @@ static bool ask(worker_slot *slot, const memory_plan *plan, evidence *e, answer 
 }
 
 /* Says whether the oracle accepted the array as it is, with no excuse. */
-static bool judge_array(const worker_slot *slot, const evidence *e, cJSON *row, attempt *outcome,
-                        uint64_t *has_values) {
+static bool judge_array(const worker_slot *slot, const evidence *e, row_draft *row,
+                        attempt *outcome, uint64_t *has_values) {
     judge_member(e, row);
-    bool accepted = !e->raises && !e->given->raised && json_is(row, "status", "pass");
+    bool accepted = !e->raises && !e->given->raised && row->status == STATUS_PASS;
     if (outcome->opinion)
         advisory_weigh(outcome->opinion, e, row);
-    if (json_is(row, "status", "pass") || json_get(row, "failure") || slot->settings->recording)
+    if (row->status == STATUS_PASS || row->failure || slot->settings->recording)
         *has_values |= UINT64_C(1) << e->member;
-    if (e->members >= 0 && !json_is(row, "status", "pass")) {
-        json_set_number(row, "member", e->member);
-        json_set_text(row, "message", "in member %d of the tuple, %s", e->member,
-                      json_text(row, "message"));
-        known_mark(slot->settings->known, slot->device, row);
+    if (e->members >= 0 && row->status != STATUS_PASS) {
+        row->member = e->member;
+        row_explain(row, "in member %d of the tuple, %s", e->member, row->message);
+        known_mark(slot->settings->known, &slot->facts, row);
     }
     return accepted;
 }
@@ -98,33 +95,35 @@ static void inspect_arrays(const run_settings *settings, evidence *e, uint64_t m
 
 /* Says whether the oracle accepted the result as it is. An excuse for one member of a tuple says
  * nothing of the others. */
-static bool judge(const worker_slot *slot, evidence *e, cJSON *row, attempt *outcome) {
-    cJSON *first_excused = NULL;
+static bool judge(const worker_slot *slot, evidence *e, row_draft *row, attempt *outcome) {
+    row_draft first_excused = row_begin(row->json);
     uint64_t has_values = 0; /* a bit for each member */
     bool accepted = true;
     for (int member = 0;;) {
         evidence_select(e, member);
         accepted &= judge_array(slot, e, row, outcome, &has_values);
-        bool is_excused = json_is(row, "status", "fail") && !row_is_finding(row);
-        if (!(is_excused || json_is(row, "status", "pass")) || ++member >= e->layout.count)
+        bool is_excused = row->status == STATUS_FAIL && draft_standing(row) != ROW_FINDING;
+        if (!(is_excused || row->status == STATUS_PASS) || ++member >= e->layout.count)
             break;
-        if (is_excused && !first_excused)
-            first_excused = cJSON_Duplicate(row, true);
+        if (is_excused && first_excused.status != STATUS_FAIL)
+            first_excused = row_copy(row);
         row_forget_verdict(row);
         tally_restart(e->counts);
         if (outcome->opinion)
             advisory_restart(outcome->opinion);
     }
-    if (first_excused && json_is(row, "status", "pass"))
-        json_swap_members(row, first_excused);
-    cJSON_Delete(first_excused);
+    if (first_excused.status == STATUS_FAIL && row->status == STATUS_PASS)
+        row_adopt(row, &first_excused);
+    row_free(&first_excused);
     if (is_due_to_be_judged_whole(e, row) && !judge_whole(e, row)) {
         accepted = false;
         if (outcome->opinion)
             advisory_weigh(outcome->opinion, e, row);
     }
-    if (slot->settings->inspect && !outcome->is_twin && !e->given->raised)
+    if (slot->settings->inspect && !outcome->is_twin && !e->given->raised) {
+        row_write(row); /* the inspector may read it */
         inspect_arrays(slot->settings, e, has_values);
+    }
     /* A twin whose right answer is an error has no values, so it cannot reveal a lost term. */
     outcome->hidden_error =
         fmax(outcome->hidden_error,
@@ -132,7 +131,8 @@ static bool judge(const worker_slot *slot, evidence *e, cJSON *row, attempt *out
     return accepted;
 }
 
-bool consult_oracle(const worker_slot *slot, const ref_profile *profile, evidence *e, cJSON *row) {
+bool consult_oracle(const worker_slot *slot, const ref_profile *profile, evidence *e,
+                    row_draft *row) {
     binding bound = {or_stop(ref_graph_new(profile)), e->storage, .seed = slot->settings->seed};
     const ref_error *error = ref_graph_error(bound.graph);
     ref_graph_stop_when(bound.graph, &stop_requested);
@@ -152,18 +152,18 @@ bool consult_oracle(const worker_slot *slot, const ref_profile *profile, evidenc
      * is then unsupported. Any other failure of the oracle is assay's, and the case is not run. */
     bool is_lacking = error->kind == REF_ERROR_UNDECIDED && e->source->builtin;
     if (error->kind >= REF_ERROR_INTERNAL)
-        row_conclude(row, is_lacking ? "unsupported" : "not_run", "%s", error->message);
+        row_conclude(row, is_lacking ? STATUS_UNSUPPORTED : STATUS_NOT_RUN, "%s", error->message);
     return error->kind < REF_ERROR_INTERNAL;
 }
 
 /* A timed case is large and nearly always right, so the oracle's fast accept is tried first. */
-static bool judge_timed(const worker_slot *slot, evidence *e, cJSON *row, attempt *outcome) {
+static bool judge_timed(const worker_slot *slot, evidence *e, row_draft *row, attempt *outcome) {
     bool is_plainly_right = evidence_is_well_formed(e);
     for (int i = 0; i < e->layout.count && is_plainly_right; i++)
         is_plainly_right = ref_fast_accept(e->nodes[i], evidence_array(e, i));
     if (!is_plainly_right)
         return judge(slot, e, row, outcome) && evidence_is_well_formed(e);
-    json_set_text(row, "status", "pass");
+    row->status = STATUS_PASS;
     outcome->hidden_error = fmax(outcome->hidden_error, ref_graph_hidden_error(e->graph));
     return true;
 }
@@ -171,7 +171,7 @@ static bool judge_timed(const worker_slot *slot, evidence *e, cJSON *row, attemp
 /* If the verified cache has an entry for the case, the oracle runs only when the output's digest is
  * new, since even its graph can be slow to build. The digest covers the guard bands too. */
 static void run_with_cache(worker_slot *slot, const ref_profile *rules, const memory_plan *plan,
-                           evidence *e, answer *given, cJSON *row, attempt *outcome) {
+                           evidence *e, answer *given, row_draft *row, attempt *outcome) {
     verified_cache *cache = slot->settings->verified;
     verified_entry *entry = verified_cache_find(cache, e->source, rules);
     pointer_list questions = {0};
@@ -187,7 +187,7 @@ static void run_with_cache(worker_slot *slot, const ref_profile *rules, const me
     outcome->is_familiar = entry && answered && evidence_is_well_formed(e) &&
                            verified_cache_has_accepted(entry, &bits);
     if (entry && outcome->is_familiar) {
-        json_set_text(row, "status", "pass");
+        row->status = STATUS_PASS;
         outcome->hidden_error = fmax(outcome->hidden_error, entry->hidden_error);
     } else if (answered && (!entry || consult_oracle(slot, rules, e, row)) &&
                judge_timed(slot, e, row, outcome)) {
@@ -199,18 +199,17 @@ static void run_with_cache(worker_slot *slot, const ref_profile *rules, const me
 }
 
 /* The oracle goes first, since a result's shape can depend on the values. */
-static void run_and_judge(worker_slot *slot, const memory_plan *plan, evidence *e, cJSON *row,
+static void run_and_judge(worker_slot *slot, const memory_plan *plan, evidence *e, row_draft *row,
                           attempt *outcome) {
     device_rules rules;
     rules_for_device(&rules, slot->settings->bounds, slot->device, e->source->builtin);
     /* When measuring a library's accuracy, allow the flushing that it declares. Errors from flushed
      * subnormals would hide all others. */
-    const cJSON *claims = json_get(slot->device, "capabilities");
     if (outcome->opinion && slot->settings->measures_accuracy) {
-        rules.profile.flushes_f32 = !json_flag(claims, "f32_subnormals");
-        rules.profile.flushes_f64 = !json_flag(claims, "f64_subnormals");
+        rules.profile.flushes_f32 = !slot->facts.has_f32_subnormals;
+        rules.profile.flushes_f64 = !slot->facts.has_f64_subnormals;
     }
-    if (json_flag(claims, "embedded_profile") && !outcome->opinion) {
+    if (slot->facts.is_embedded && !outcome->opinion) {
         rules.profile.flushes_stored_f16 = true;
         e->counts->forgives = embedded_forgives_zero;
         e->counts->context = e;
@@ -226,10 +225,10 @@ static void run_and_judge(worker_slot *slot, const memory_plan *plan, evidence *
     free(given);
 }
 
-static void fill_and_run(worker_slot *slot, const test_case *c, const memory_plan *plan, cJSON *row,
-                         attempt *outcome) {
+static void fill_and_run(worker_slot *slot, const test_case *c, const memory_plan *plan,
+                         row_draft *row, attempt *outcome) {
     if (!shared_reserve(&slot->worker.inputs, plan->input_bytes)) {
-        row_conclude(row, "not_run", "the host has no shared memory for its arrays");
+        row_conclude(row, STATUS_NOT_RUN, "the host has no shared memory for its arrays");
         return;
     }
     void *storage[MAX_OPERANDS];
@@ -247,9 +246,9 @@ static void fill_and_run(worker_slot *slot, const test_case *c, const memory_pla
     run_and_judge(slot, plan, &e, row, outcome);
 }
 
-static void run_whole(worker_slot *slot, const test_case *c, cJSON *row, attempt *outcome) {
+static void run_whole(worker_slot *slot, const test_case *c, row_draft *row, attempt *outcome) {
     memory_plan plan;
-    if (!memory_plan_make(c, slot->device, &plan, row))
+    if (!memory_plan_make(c, &slot->facts, &plan, row))
         return;
     memory_wait_for_turn(&plan);
     if (slot_has_worker(slot, row))
@@ -268,7 +267,7 @@ static bool runs_in_pieces(const worker_slot *slot, const test_case *c) {
            o->shape.extent[0] > PIECE_ELEMENTS && case_sole_function(c);
 }
 
-static void run_in_pieces(worker_slot *slot, const test_case *c, cJSON *row, attempt *outcome) {
+static void run_in_pieces(worker_slot *slot, const test_case *c, row_draft *row, attempt *outcome) {
     test_case *piece = memcpy(allocate_zeroed(sizeof *c), c, sizeof *c);
     expr root = *c->root;
     piece->computed = piece->root = &root;
@@ -283,21 +282,21 @@ static void run_in_pieces(worker_slot *slot, const test_case *c, cJSON *row, att
         o->first += PIECE_ELEMENTS;
         if (slot->share_done)
             *slot->share_done = (double)o->first / (double)size;
-    } while (o->first < size && (json_is(row, "status", "pass") || json_get(row, "failure")));
+    } while (o->first < size && (row->status == STATUS_PASS || row->failure));
     free(piece);
 }
 
-void attempt_run(worker_slot *slot, const test_case *c, cJSON *row, attempt *outcome) {
+void attempt_run(worker_slot *slot, const test_case *c, row_draft *row, attempt *outcome) {
     excuse_list *excuses = or_stop(malloc(sizeof *excuses));
-    known_list_excuses(slot->settings->known, slot->device, c, row, excuses);
+    known_list_excuses(slot->settings->known, &slot->facts, c, row, excuses);
     outcome->counts = tally_new(excuses, slot->settings->measures_accuracy);
     second_opinion opinion = {slot->settings->advisories,
                               slot->settings->bounds,
-                              slot->device,
+                              &slot->facts,
                               excuses,
                               .seed = slot->settings->seed,
                               .is_strict = !slot->settings->known};
-    outcome->opinion = device_is_adapted(slot->device) ? &opinion : NULL;
+    outcome->opinion = slot->facts.is_adapted ? &opinion : NULL;
     (runs_in_pieces(slot, c) ? run_in_pieces : run_whole)(slot, c, row, outcome);
     outcome->opinion = NULL;
     outcome->hidden_error = fmax(outcome->hidden_error, opinion.hidden_error);

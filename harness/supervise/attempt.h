@@ -10,7 +10,8 @@ typedef struct {
     double hidden_error; /* see ref_graph_hidden_error */
     bool is_familiar;    /* the oracle had accepted the same bits before */
     /* These four describe a timed run. attempt_free frees `reply` and `sensors`. */
-    cJSON *reply, *sensors;
+    worker_reply reply;
+    cJSON *sensors;
     double elapsed;
     size_t result_bytes;
 
@@ -20,10 +21,11 @@ typedef struct {
 } attempt;
 
 /* Concludes the row. */
-void attempt_run(worker_slot *slot, const test_case *c, cJSON *row, attempt *outcome);
+void attempt_run(worker_slot *slot, const test_case *c, row_draft *row, attempt *outcome);
 void attempt_free(attempt *outcome);
 /* Builds the oracle's graph in `e->graph`, which the caller frees. Returns false, with the row
  * concluded, if the oracle cannot judge the case. */
-bool consult_oracle(const worker_slot *slot, const ref_profile *profile, evidence *e, cJSON *row);
+bool consult_oracle(const worker_slot *slot, const ref_profile *profile, evidence *e,
+                    row_draft *row);
 
 #endif

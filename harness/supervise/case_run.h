@@ -9,8 +9,8 @@ enum { DEFAULT_SEED = 1 };
 cJSON *new_row_for(const cJSON *device, const char *id);
 /* Runs the case in a worker of its own, and returns its row. */
 cJSON *case_run_alone(const cJSON *device, const run_settings *settings, const test_case *c);
-/* Fills in a row that already has its "device", "suite" and "id". For a benchmark that has passed
- * in other processes, `earlier` is its row so far; otherwise it is NULL. */
-void case_run(worker_slot *slot, const test_case *c, const cJSON *earlier, cJSON *row);
+/* Fills in the JSON of a row that already has its "device", "suite" and "id". For a benchmark that
+ * has passed in other processes, `earlier` is its row so far; otherwise it is NULL. */
+void case_run(worker_slot *slot, const test_case *c, const cJSON *earlier, cJSON *json);
 
 #endif

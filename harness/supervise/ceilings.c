@@ -41,33 +41,32 @@ static bool is_needed(const ceiling *which, const case_plan *plan) {
 }
 
 static void measure_one(worker_slot *slot, const ceiling *which, cJSON *figures) {
-    cJSON *row = new_row_for(slot->device, which->key), *reply = NULL;
-    if (slot_has_worker(slot, row)) {
+    row_draft row = row_scratch(which->key);
+    cJSON *reply = NULL;
+    if (slot_has_worker(slot, &row)) {
         cJSON *request = new_request("ceiling");
         json_set_text(request, "key", "%s", which->key);
         json_set(request, "timing",
                  timing_request(slot->device, !which->is_cold, slot->settings->sampling_seconds,
                                 slot_is_fresh(slot)));
         slot->worker.counts_compiling = true;
-        reply = slot_ask(slot, request, "pass", "fail", row);
+        reply = slot_ask_for_verdict(slot, request, &row).details;
     }
-    if (reply)
-        row_conclude(row, json_text(reply, "status"), "%s", json_text(reply, "message"));
     const cJSON *figure;
-    if (json_is(row, "status", "pass"))
+    if (row.status == STATUS_PASS)
         cJSON_ArrayForEach(figure, json_get(reply, "figures")) {
             json_set(figures, figure->string, cJSON_Duplicate(figure, false));
         }
-    else if (json_is(row, "status", "timeout") && slot->settings->timeout < START_SECONDS)
+    else if (row.status == STATUS_TIMEOUT && slot->settings->timeout < START_SECONDS)
         explain(figures, "absent", which->key, out_of_time);
     else
-        explain(figures, row_is_failure(row) ? "failed" : "absent", which->key,
-                json_text(row, "message"));
+        explain(figures, status_is_failure(row.status) ? "failed" : "absent", which->key,
+                row.message);
     /* The failure may have cost the worker its device context. */
-    if (json_is(row, "status", "fail"))
+    if (row.status == STATUS_FAIL)
         worker_stop(&slot->worker);
     cJSON_Delete(reply);
-    cJSON_Delete(row);
+    row_free(&row);
 }
 
 static cJSON *measure_all(const cJSON *device, const case_plan *plan, run_settings settings) {

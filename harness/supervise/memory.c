@@ -1,7 +1,6 @@
 #include "supervise/memory.h"
 
 #include "base/host_memory.h"
-#include "judge/judge.h"
 #include "supervise/sharing.h"
 
 #include <math.h>
@@ -49,24 +48,26 @@ static void place_arrays(const test_case *c, memory_plan *plan) {
     }
 }
 
-bool memory_plan_make(const test_case *c, const cJSON *device, memory_plan *plan, cJSON *row) {
+bool memory_plan_make(const test_case *c, const device_facts *device, memory_plan *plan,
+                      row_draft *row) {
     place_arrays(c, plan);
-    const cJSON *limits = json_get(device, "capabilities");
     double bytes = (double)plan->input_bytes + (double)plan->output_bytes;
     double on_host = usable_host_bytes();
     /* The first unmet demand decides. A case that exceeds the device's limit is unsupported, and
      * one that exceeds the host's is not run. A CPU device uses the host's memory, whatever size it
      * claims. */
     const struct {
-        const char *what, *status;
+        const char *what;
+        row_status status;
         double needed, present;
         bool shared;
     } demands[] = {
-        {"host memory", "not_run", uses_host_memory(device) ? 2 * bytes : 0, on_host, true},
-        {"device memory", "unsupported", bytes, 0.9 * json_number(limits, "memory_bytes"), true},
-        {"one allocation", "unsupported", (double)plan->largest,
-         json_number(limits, "max_allocation_bytes"), false},
-        {"host memory", "not_run", bytes, on_host, true},
+        {"host memory", STATUS_NOT_RUN, uses_host_memory(device->details) ? 2 * bytes : 0, on_host,
+         true},
+        {"device memory", STATUS_UNSUPPORTED, bytes, 0.9 * device->memory_bytes, true},
+        {"one allocation", STATUS_UNSUPPORTED, (double)plan->largest, device->max_allocation_bytes,
+         false},
+        {"host memory", STATUS_NOT_RUN, bytes, on_host, true},
     };
     plan->share = 0;
     for (size_t i = 0; i < COUNT_OF(demands); i++) {

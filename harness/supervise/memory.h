@@ -3,6 +3,8 @@
 #define HARNESS_SUPERVISE_MEMORY_H
 
 #include "case/operands.h"
+#include "judge/row_draft.h"
+#include "protocol/devices.h"
 
 typedef struct {
     placement operands[MAX_OPERANDS];
@@ -12,7 +14,8 @@ typedef struct {
 } memory_plan;
 
 /* Concludes the row if the device or the host is too small. */
-bool memory_plan_make(const test_case *c, const cJSON *device, memory_plan *plan, cJSON *row);
+bool memory_plan_make(const test_case *c, const device_facts *device, memory_plan *plan,
+                      row_draft *row);
 /* Large cases run side by side only while they fit together. */
 void memory_wait_for_turn(const memory_plan *plan);
 void memory_end_turn(const memory_plan *plan);

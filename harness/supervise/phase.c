@@ -41,7 +41,7 @@ static cJSON *run_case(worker_slot *slot, const planned_case *entry, const cJSON
     if (c)
         case_run(slot, c, earlier, row);
     else
-        row_conclude(row, "not_run", "%s", trouble.message);
+        json_set_text(row, "message", "%s", trouble.message);
     case_free(c);
     if (entry->source && row_is_failure(row))
         json_set_text(row, "source", "%s", entry->source);
@@ -53,12 +53,11 @@ static cJSON *run_case(worker_slot *slot, const planned_case *entry, const cJSON
 static cJSON *run_again(queue *q, worker_slot *slot, const task *t) {
     cJSON *row = cJSON_Duplicate(t->row, true);
     const char *cause = json_text(row, "cause");
-    double steady = json_number(q->steady, cause);
+    double steady = counter_get(&q->steady, cause);
     cJSON *again = steady < STEADY_CASES ? run_case(slot, t->entry, NULL) : NULL;
     if (json_is(again, "status", "pass") || row_is_failure(again)) {
         cJSON_AddBoolToObject(row, "flaky", !row_is_finding(again));
-        json_set(q->steady, cause,
-                 cJSON_CreateNumber(row_is_finding(again) ? steady + 1 : -INFINITY));
+        *counter_at(&q->steady, cause) = row_is_finding(again) ? steady + 1 : -INFINITY;
     }
     cJSON_Delete(again);
     return row;
@@ -105,8 +104,7 @@ static bool take(const worker_slot *slot, task *t) {
 /* OpenCL on a CPU (PoCL) compiles slowly, into a separate cache for each slot. On a GPU only
  * built-ins are worth precompiling. */
 static bool compiles_slowly(const queue *q) {
-    return json_is(q->device, "backend", "opencl") &&
-           !json_flag(json_get(q->device, "capabilities"), "gpu");
+    return q->facts.is_opencl && !q->facts.is_gpu;
 }
 
 static bool is_own(const queue *q, const worker_slot *slot, const task *t) {
@@ -160,8 +158,8 @@ static void *run_slot(void *argument) {
     slot.has_company = q->has_company;
     slot.sensors = q->sensors;
     slot.share_done = &q->shares_done[slot.number];
-    if (json_is(q->device, "backend", "opencl") && !q->phase->alone &&
-        !q->phase->settings.measures_accuracy && q->count > MIN_CASES_A_SLOT)
+    if (q->facts.is_opencl && !q->phase->alone && !q->phase->settings.measures_accuracy &&
+        q->count > MIN_CASES_A_SLOT)
         run_precompiled(q, &slot);
     for (task *t = q->tasks; t < q->tasks + q->count; t++)
         if (is_own(q, &slot, t) && take(&slot, t))

@@ -2,6 +2,7 @@
 #ifndef HARNESS_SUPERVISE_PHASE_H
 #define HARNESS_SUPERVISE_PHASE_H
 
+#include "base/counter.h"
 #include "results/journal.h"
 #include "suite/suite.h"
 #include "supervise/case_run.h"
@@ -27,6 +28,7 @@ typedef struct {
 
 typedef struct {
     cJSON *device;
+    device_facts facts;
     sensor_watch *sensors;
     task *tasks;
     size_t count;
@@ -35,7 +37,7 @@ typedef struct {
     atomic_int next_slot;
     double total_work, done_work;
     _Atomic double shares_done[MAX_SLOTS]; /* the fraction done of each slot's current case */
-    cJSON *steady;                         /* counts of the cases that failed again, by cause */
+    counter steady;                        /* counts of the cases that failed again, by cause */
     struct phase *phase;
 } queue;
 

@@ -35,7 +35,7 @@ void repeats_join(const worker_slot *slot, const test_case *c, const cJSON *earl
     if (!process) {
         if (earlier && json_is(row, "status", "not_run"))
             keep_earlier(earlier, row);
-        else if (earlier)
+        else if (earlier && !json_get(row, "note"))
             json_set_text(row, "note", "it passed in %d %s before", number - 1,
                           number == 2 ? "process" : "processes");
         return;

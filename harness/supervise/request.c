@@ -1,7 +1,6 @@
 #include "supervise/request.h"
 
 #include "case/calls.h"
-#include "protocol/devices.h"
 #include "protocol/expr_json.h"
 #include "protocol/timing_request.h"
 #include "results/results.h"
@@ -32,32 +31,32 @@ cJSON *request_to_run(const worker_slot *slot, const evidence *e, const memory_p
         json_set(request, "timing",
                  timing_request(slot->device, c->hot_cache, sampling_seconds, slot_is_fresh(slot)));
     /* Only timed runs use pinned memory. Checks use plain transfers, which they also test. */
-    if (slot->settings->sampling_seconds > 0 && !device_is_adapted(slot->device))
+    if (slot->settings->sampling_seconds > 0 && !slot->facts.is_adapted)
         cJSON_AddTrueToObject(request, "pinned");
     return request;
 }
 
 void request_precompile(worker_slot *slot, const test_case *c) {
     memory_plan plan;
-    cJSON *ignored = cJSON_CreateObject();
-    if (!c->probe && !c->raises && memory_plan_make(c, slot->device, &plan, ignored) &&
-        plan.share == 0 && slot_has_worker(slot, ignored)) {
+    row_draft ignored = row_scratch("");
+    if (!c->probe && !c->raises && memory_plan_make(c, &slot->facts, &plan, &ignored) &&
+        plan.share == 0 && slot_has_worker(slot, &ignored)) {
         evidence e = {.source = c};
         result_layout_guess(&e.layout, c);
         e.members = gives_tuple(c->computed) && c->result_count > 0 ? e.layout.count : -1;
         evidence_select(&e, 0);
         cJSON *request = request_to_run(slot, &e, &plan, 0);
         json_set_text(request, "request", "precompile");
-        cJSON_Delete(slot_ask(slot, request, "ok", "raised", ignored));
+        cJSON_Delete(slot_ask(slot, request, REPLY_OK | REPLY_RAISED, &ignored).details);
     }
-    cJSON_Delete(ignored);
+    row_free(&ignored);
 }
 
 char *request_build(worker_slot *slot) {
-    cJSON *row = cJSON_CreateObject();
+    row_draft row = row_scratch("");
     if (slot->worker.pid)
-        cJSON_Delete(slot_ask(slot, new_request("build"), "ok", "ok", row));
-    char *trouble = row_is_failure(row) ? string_format("%s", json_text(row, "message")) : NULL;
-    cJSON_Delete(row);
+        cJSON_Delete(slot_ask(slot, new_request("build"), REPLY_OK, &row).details);
+    char *trouble = status_is_failure(row.status) ? string_format("%s", row.message) : NULL;
+    row_free(&row);
     return trouble;
 }

@@ -143,9 +143,8 @@ static void fill_and_run_phase(phase s, const case_plan *plan, cJSON *results,
     s.devices = devices;
     s.queues = allocate_zeroed((size_t)cJSON_GetArraySize(devices) * sizeof *s.queues);
     for (cJSON *device = devices->child; device; device = device->next) {
-        s.queues[s.queue_count++] =
-            (queue){device, watches++, allocate_zeroed(cases * sizeof(task)),
-                    .steady = cJSON_CreateObject(), .phase = &s};
+        s.queues[s.queue_count++] = (queue){device, device_read(device), watches++,
+                                            allocate_zeroed(cases * sizeof(task)), .phase = &s};
         if (s.kind == PHASE_RERUNS)
             results_find_causes(results, device);
     }
@@ -164,7 +163,7 @@ static void fill_and_run_phase(phase s, const case_plan *plan, cJSON *results,
     free(activity);
     for (int i = 0; i < s.queue_count; i++) {
         free(s.queues[i].tasks);
-        cJSON_Delete(s.queues[i].steady);
+        list_free(&s.queues[i].steady);
     }
     free(s.queues);
     pthread_mutex_destroy(&s.lock);

@@ -1,7 +1,5 @@
 #include "supervise/without.h"
 
-#include "judge/judge.h"
-
 #include <assay/base.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,14 +59,14 @@ void without_mark_devices(const cJSON *devices) {
     }
 }
 
-void row_conclude_missing(cJSON *row, const char *missing, const char *message) {
+void row_conclude_missing(row_draft *row, const char *missing, const char *message) {
     if (list_has_string(left_out, library_spelling(missing))) {
-        row_conclude(row, "unsupported", "it needs %s, which --without leaves out", missing);
-        json_set_text(row, "without", "%s", missing);
+        row_conclude(row, STATUS_UNSUPPORTED, "it needs %s, which --without leaves out", missing);
+        json_set_text(row->json, "without", "%s", missing);
         return;
     }
     if (same_string(missing, ASSAY_LARGER_DEVICE)) {
-        row_conclude(row, "unsupported", "it does not fit on this device: %s", message);
+        row_conclude(row, STATUS_UNSUPPORTED, "it does not fit on this device: %s", message);
         return;
     }
     text advice = {0};
@@ -78,7 +76,7 @@ void row_conclude_missing(cJSON *row, const char *missing, const char *message) 
         text_add(&advice, "; or leave its cases out with --without ");
         text_add(&advice, strchr(missing, ' ') ? "'%s'" : "%s", missing);
     }
-    row_conclude(row, "not_run", "%s%s%s", *message ? "" : "the host lacks ",
+    row_conclude(row, STATUS_NOT_RUN, "%s%s%s", *message ? "" : "the host lacks ",
                  *message ? message : missing, text_view(&advice));
     text_free(&advice);
 }

@@ -3,7 +3,7 @@
 #ifndef HARNESS_SUPERVISE_WITHOUT_H
 #define HARNESS_SUPERVISE_WITHOUT_H
 
-#include "base/json.h"
+#include "judge/row_draft.h"
 
 /* The canonical spelling of one of libassay's optional libraries, matched without regard to case.
  * Any other name is returned as it is. */
@@ -17,6 +17,6 @@ void without_apply(const pointer_list *names);
 void without_mark_devices(const cJSON *devices);
 /* Concludes the row of a case that needs something that is missing. It is `unsupported` if the user
  * left that out or the device is too small, and otherwise `not_run`. */
-void row_conclude_missing(cJSON *row, const char *missing, const char *message);
+void row_conclude_missing(row_draft *row, const char *missing, const char *message);
 
 #endif

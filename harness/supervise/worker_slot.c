@@ -1,7 +1,5 @@
 #include "supervise/worker_slot.h"
 
-#include "judge/known.h"
-#include "protocol/devices.h"
 #include "supervise/devices.h"
 #include "supervise/without.h"
 
@@ -10,7 +8,7 @@
 enum { MAX_FAILED_STARTS = 3, MAX_SHORTAGES = 3 };
 
 void slot_open(worker_slot *slot, const cJSON *device, const run_settings *settings) {
-    *slot = (worker_slot){.device = device, .settings = settings};
+    *slot = (worker_slot){device, device_read(device), .settings = settings};
 }
 
 void slot_close(worker_slot *slot) {
@@ -31,9 +29,9 @@ static bool start_on_device(worker_slot *slot) {
     slot->starts++;
     cJSON *request = new_request("open");
     cJSON *reply = NULL;
-    json_set_text(request, "device", "%s", json_text(slot->device, "id"));
+    json_set_text(request, "device", "%s", slot->facts.id);
     cJSON_AddNumberToObject(request, "protocol", PROTOCOL_VERSION);
-    if (!device_is_adapted(slot->device)) {
+    if (!slot->facts.is_adapted) {
         cJSON_AddNumberToObject(request, "slot", slot->number);
         cJSON_AddBoolToObject(request, "record", recording != NULL);
     }
@@ -49,7 +47,7 @@ static bool start_on_device(worker_slot *slot) {
     return opened;
 }
 
-bool slot_has_worker(worker_slot *slot, cJSON *row) {
+bool slot_has_worker(worker_slot *slot, row_draft *row) {
     while (!slot->worker.pid && slot->failed_starts < MAX_FAILED_STARTS && !slot->is_crowded_out &&
            !stop_requested) {
         slot->failed_starts = start_on_device(slot) ? 0 : slot->failed_starts + 1;
@@ -59,9 +57,9 @@ bool slot_has_worker(worker_slot *slot, cJSON *row) {
                         MAX_FAILED_STARTS, slot->start_trouble.message);
     }
     if (!slot->worker.pid && stop_requested)
-        row_conclude(row, "not_run", "the run was stopped");
+        row_conclude(row, STATUS_NOT_RUN, "the run was stopped");
     else if (!slot->worker.pid)
-        row_conclude(row, "not_run", "%s", slot->start_trouble.message);
+        row_conclude(row, STATUS_NOT_RUN, "%s", slot->start_trouble.message);
     return slot->worker.pid;
 }
 
@@ -69,58 +67,69 @@ bool slot_is_fresh(const worker_slot *slot) {
     return slot->worker.serial == 1;
 }
 
-cJSON *slot_ask(worker_slot *slot, cJSON *request, const char *first, const char *second,
-                cJSON *row) {
+/* Concludes the row from a reply that does not answer its request. */
+static void conclude_unanswered(worker_slot *slot, const worker_reply *reply, bool lacks,
+                                row_draft *row) {
+    bool is_valid = lacks || reply->status & (REPLY_UNSUPPORTED | REPLY_ERROR);
+    slot->is_crowded_out |=
+        slot->has_company && (same_string(reply->missing, ASSAY_DEVICE_MEMORY) ||
+                              same_string(reply->missing, ASSAY_HOST_MEMORY));
+    if (lacks)
+        row_conclude_missing(row, reply->missing, reply->message);
+    else if (is_valid)
+        row_conclude(row, reply->status == REPLY_ERROR ? STATUS_ERROR : STATUS_UNSUPPORTED, "%s",
+                     *reply->message ? reply->message : "the worker gave no reason");
+    else
+        row_conclude(row, STATUS_ERROR,
+                     "the worker's reply has the status '%.40s', which is not one for this request",
+                     json_text(reply->details, "status"));
+    if (reply->wants_restart || !is_valid)
+        worker_stop(&slot->worker);
+}
+
+worker_reply slot_ask(worker_slot *slot, cJSON *request, unsigned answers, row_draft *row) {
     static const struct {
-        const char *status;
+        row_status status;
         symptom seen;
-    } losses[] = {[CRASHED] = {"crash", SYMPTOM_NONE},
-                  [DIED_OF_SIGNAL] = {"crash", SYMPTOM_SIGNAL},
-                  [TIMED_OUT] = {"timeout", SYMPTOM_HANG},
-                  [COMPILER_TIMED_OUT] = {"timeout", SYMPTOM_COMPILER_HANG},
-                  [STARVED] = {"not_run", SYMPTOM_NONE},
-                  [STOPPED] = {"not_run", SYMPTOM_NONE}};
+    } losses[] = {[CRASHED] = {STATUS_CRASH, SYMPTOM_NONE},
+                  [DIED_OF_SIGNAL] = {STATUS_CRASH, SYMPTOM_SIGNAL},
+                  [TIMED_OUT] = {STATUS_TIMEOUT, SYMPTOM_HANG},
+                  [COMPILER_TIMED_OUT] = {STATUS_TIMEOUT, SYMPTOM_COMPILER_HANG},
+                  [STARVED] = {STATUS_NOT_RUN, SYMPTOM_NONE},
+                  [STOPPED] = {STATUS_NOT_RUN, SYMPTOM_NONE}};
     problem trouble;
-    cJSON *reply = NULL;
+    cJSON *details = NULL;
     double timeout =
-        known_timeout(slot->settings->known, slot->device, row, slot->settings->timeout);
+        known_timeout(slot->settings->known, &slot->facts, row, slot->settings->timeout);
     exchange_outcome outcome = worker_exchange(
-        &slot->worker, request, timeout + 2 * slot->settings->sampling_seconds, &reply, &trouble);
+        &slot->worker, request, timeout + 2 * slot->settings->sampling_seconds, &details, &trouble);
     if (outcome != ANSWERED) {
         row_conclude(row, losses[outcome].status, "%s", trouble.message);
-        row_set_symptom(row, losses[outcome].seen);
+        row->symptom = losses[outcome].seen;
         slot->is_crowded_out |= slot->has_company && outcome == STARVED;
         /* A shortage with no other worker running already leaves the job undone. Give up after a
          * few, since each may take a whole timeout. */
         if (outcome == STARVED && !slot->has_company && ++slot->shortages >= MAX_SHORTAGES)
             slot_give_up(slot, trouble.message);
-        return NULL;
+        return reply_read(NULL);
     }
-    bool is_answer = json_is(reply, "status", first) || json_is(reply, "status", second);
+    worker_reply reply = reply_read(details);
     /* An answer computed without the "missing" library or resource is not the one that was asked
      * for. */
-    bool lacks = *json_text(reply, "missing") &&
-                 (json_is(reply, "status", "ok") || json_is(reply, "status", "unsupported"));
-    if (is_answer && !lacks)
+    bool lacks = *reply.missing && reply.status & (REPLY_OK | REPLY_UNSUPPORTED);
+    if (reply.status & answers && !lacks)
         return reply;
-    slot->is_crowded_out |= slot->has_company && (json_is(reply, "missing", ASSAY_DEVICE_MEMORY) ||
-                                                  json_is(reply, "missing", ASSAY_HOST_MEMORY));
-    bool is_valid =
-        lacks || json_is(reply, "status", "unsupported") || json_is(reply, "status", "error");
-    if (lacks)
-        row_conclude_missing(row, json_text(reply, "missing"), json_text(reply, "message"));
-    else if (is_valid)
-        row_conclude(row, json_text(reply, "status"), "%s",
-                     *json_text(reply, "message") ? json_text(reply, "message")
-                                                  : "the worker gave no reason");
-    else
-        row_conclude(row, "error",
-                     "the worker's reply has the status '%.40s', which is not one for this request",
-                     json_text(reply, "status"));
-    if (json_flag(reply, "restart") || !is_valid)
-        worker_stop(&slot->worker);
-    cJSON_Delete(reply);
-    return NULL;
+    conclude_unanswered(slot, &reply, lacks, row);
+    cJSON_Delete(details);
+    return reply_read(NULL);
+}
+
+worker_reply slot_ask_for_verdict(worker_slot *slot, cJSON *request, row_draft *row) {
+    worker_reply reply = slot_ask(slot, request, REPLY_PASS | REPLY_FAIL, row);
+    if (reply.details)
+        row_conclude(row, reply.status == REPLY_PASS ? STATUS_PASS : STATUS_FAIL, "%s",
+                     reply.message);
+    return reply;
 }
 
 void slot_give_up(worker_slot *slot, const char *reason) {

@@ -2,7 +2,10 @@
 #ifndef HARNESS_SUPERVISE_WORKER_SLOT_H
 #define HARNESS_SUPERVISE_WORKER_SLOT_H
 
+#include "judge/advisory_rules.h"
 #include "judge/judge.h"
+#include "judge/known.h"
+#include "protocol/reply.h"
 #include "supervise/process.h"
 #include "supervise/sensors.h"
 #include "supervise/verified_cache.h"
@@ -14,8 +17,9 @@ typedef struct {
 } recording_options;
 
 typedef struct {
-    const cJSON *bounds, *advisories;
-    const cJSON *known; /* NULL under --strict */
+    cJSON *bounds;
+    advisory_rules *advisories;
+    known_defects *known; /* NULL under --strict */
     uint64_t seed;
     double timeout;
     int most_workers;        /* for each device; 0 for the default */
@@ -34,6 +38,7 @@ typedef struct {
 
 typedef struct {
     const cJSON *device;
+    device_facts facts;
     const run_settings *settings;
     int number;       /* among its device's slots */
     bool has_company; /* other workers run beside it */
@@ -54,13 +59,14 @@ void slot_close(worker_slot *slot);
 
 cJSON *new_request(const char *kind);
 /* Starts a worker if need be. Concludes the row if that fails. */
-bool slot_has_worker(worker_slot *slot, cJSON *row);
+bool slot_has_worker(worker_slot *slot, row_draft *row);
 /* Whether the slot's worker has had no request but `open`. */
 bool slot_is_fresh(const worker_slot *slot);
-/* Returns the reply if its status is `first` or `second`. Otherwise concludes the row and returns
- * NULL. Frees the request. */
-cJSON *slot_ask(worker_slot *slot, cJSON *request, const char *first, const char *second,
-                cJSON *row);
+/* Returns the reply if its status is one of `answers`, and the caller frees its details. Otherwise
+ * concludes the row, and returns a reply without details. Frees the request. */
+worker_reply slot_ask(worker_slot *slot, cJSON *request, unsigned answers, row_draft *row);
+/* Asks for a check that the worker judges itself, and concludes the row. */
+worker_reply slot_ask_for_verdict(worker_slot *slot, cJSON *request, row_draft *row);
 /* Every later case is `not_run`, for this reason. */
 void slot_give_up(worker_slot *slot, const char *reason);
 

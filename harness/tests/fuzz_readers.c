@@ -50,7 +50,7 @@ static void read_journal(const char *bytes, size_t size) {
     cJSON *results = file ? journal_replay(file) : NULL;
     cJSON *resumed = cJSON_Duplicate(results, true);
     FILE *out = open_memstream(&printed, &size);
-    if (results && out && results_resume(resumed, results, NULL, &trouble)) {
+    if (results && out && results_resume(resumed, results, &(pointer_list){0}, &trouble)) {
         results_conclude(resumed);
         print_summary(out, resumed);
     }

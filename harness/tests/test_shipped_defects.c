@@ -91,26 +91,26 @@ static excuse parsed(const cJSON *json) {
     return rule;
 }
 
-static ref_dtype dtype_of(const cJSON *defect) {
-    const char *first_case = cJSON_GetStringValue(cJSON_GetArrayItem(json_get(defect, "cases"), 0));
+static ref_dtype dtype_of(const known_defect *defect) {
+    const char *first_case = defect->cases.count ? defect->cases.items[0] : NULL;
     problem trouble;
     test_case *c = first_case ? case_parse(first_case, &trouble) : NULL;
     bool is_double =
-        json_lists(defect, "dtypes", "f64") || (c && ref_types[case_dtype(c)].part == REF_F64);
+        list_has_string(&defect->dtypes, "f64") || (c && ref_types[case_dtype(c)].part == REF_F64);
     case_free(c);
     return is_double ? REF_F64 : REF_F32;
 }
 
 static void no_rule_accepts_planted_values(void **shipped) {
-    const cJSON *defect, *json;
+    const known_defect *defect;
+    const excuse *rule;
     int rules = 0;
-    cJSON_ArrayForEach(defect, (cJSON *)*shipped) {
-        const char *name = json_text(defect, "name");
-        cJSON_ArrayForEach(json, json_get(defect, "elements")) {
-            excuse rule = parsed(json);
+    LIST_EACH (defect, ((known_defects *)*shipped)->entries) {
+        const char *name = defect->label.name;
+        LIST_EACH (rule, defect->elements) {
             rules++;
             /* A wrong exponent gives 0, infinity, or the power of the fraction. */
-            if (most_accepted(&rule, dtype_of(defect)) > MAX_MAGNITUDES + (rule.gives == MISSCALED))
+            if (most_accepted(rule, dtype_of(defect)) > MAX_MAGNITUDES + (rule->gives == MISSCALED))
                 fail_msg("%s accepts wrong values that its reason does not explain", name);
         }
     }
@@ -118,24 +118,22 @@ static void no_rule_accepts_planted_values(void **shipped) {
 }
 
 static void no_function_is_excused_at_ordinary_values(void **shipped) {
-    const cJSON *defect, *json;
-    cJSON_ArrayForEach(defect, (cJSON *)*shipped) {
-        cJSON_ArrayForEach(json, json_get(defect, "elements")) {
-            excuse rule = parsed(json);
+    const known_defect *defect;
+    const excuse *rule;
+    LIST_EACH (defect, ((known_defects *)*shipped)->entries) {
+        LIST_EACH (rule, defect->elements) {
             wrong_element element = ordinary_element(dtype_of(defect), 0.7);
-            if (json_get(defect, "functions") && magnitudes_accepted(&rule, &element) > 0)
-                fail_msg("%s accepts a wrong value of ordinary arguments",
-                         json_text(defect, "name"));
+            if (defect->functions.count && magnitudes_accepted(rule, &element) > 0)
+                fail_msg("%s accepts a wrong value of ordinary arguments", defect->label.name);
         }
     }
 }
 
 static void an_entry_without_rules_names_its_failure(void **shipped) {
-    const cJSON *defect;
-    cJSON_ArrayForEach(defect, (cJSON *)*shipped) {
-        if (!json_get(defect, "elements") && !json_get(defect, "message") &&
-            !json_get(defect, "symptom"))
-            fail_msg("%s covers any failure of its cases", json_text(defect, "name"));
+    const known_defect *defect;
+    LIST_EACH (defect, ((known_defects *)*shipped)->entries) {
+        if (!defect->elements.count && !*defect->message && defect->symptom == SYMPTOM_NONE)
+            fail_msg("%s covers any failure of its cases", defect->label.name);
     }
 }
 
@@ -162,16 +160,17 @@ static void a_misscaled_power_is_told_from_other_errors(void **shipped) {
     cJSON_Delete(json);
 }
 
-static bool has_excuse(const cJSON *shipped, const char *device_json, const char *id) {
+static bool has_excuse(const known_defects *shipped, const char *device_json, const char *id) {
     static excuse_list excuses;
     problem trouble;
-    cJSON *device = cJSON_Parse(device_json), *row = cJSON_CreateObject();
+    cJSON *device = cJSON_Parse(device_json);
     test_case *c = case_parse(id, &trouble);
     assert_true(device && c);
-    json_set_text(row, "id", "%s", c->id);
-    known_list_excuses(shipped, device, c, row, &excuses);
+    row_draft row = row_scratch(c->id);
+    device_facts facts = device_read(device);
+    known_list_excuses(shipped, &facts, c, &row, &excuses);
     case_free(c);
-    cJSON_Delete(row);
+    row_free(&row);
     cJSON_Delete(device);
     return excuses.count > 0;
 }
@@ -205,11 +204,11 @@ static void entries_last_until_a_fix_is_known(void **shipped) {
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         if (has_excuse(*shipped, rows[i].device, rows[i].id) != rows[i].is_excused)
             fail_msg("%s on %s", rows[i].id, rows[i].device);
-    const cJSON *defect;
-    cJSON_ArrayForEach(defect, (cJSON *)*shipped) {
-        if (json_get(json_get(defect, "driver"), "to") ||
-            json_get(json_get(defect, "library"), "to"))
-            fail_msg("%s ends at the last version that was seen", json_text(defect, "name"));
+    const known_defect *defect;
+    LIST_EACH (defect, ((known_defects *)*shipped)->entries) {
+        if ((defect->driver.is_given && *defect->driver.to) ||
+            (defect->library.is_given && *defect->library.to))
+            fail_msg("%s ends at the last version that was seen", defect->label.name);
     }
 }
 
@@ -232,7 +231,7 @@ static int read_shipped(void **shipped) {
 }
 
 static int free_shipped(void **shipped) {
-    cJSON_Delete(*shipped);
+    known_free(*shipped);
     return 0;
 }
 

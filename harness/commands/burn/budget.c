@@ -21,7 +21,7 @@ static bool share_memory(const burn_device *a, const burn_device *b) {
 }
 
 static double free_on_card(burn_device *s, double held) {
-    double memory = json_number(json_get(s->device, "capabilities"), "memory_bytes");
+    double memory = s->slot.facts.memory_bytes;
     cJSON *counts = sensors_count(&s->sensors);
     double bytes = json_get(counts, "free_bytes")
                        ? fmin(json_number(counts, "free_bytes"), memory - held)
@@ -43,14 +43,14 @@ void budget_share_out(burn_device *burn_devices, int count, double percent) {
                         : has_own_memory(s) ? gpu_percent
                                             : host_percent) /
                        100;
-        double memory = json_number(json_get(s->device, "capabilities"), "memory_bytes");
+        double memory = s->slot.facts.memory_bytes;
         double unused = has_own_memory(s) ? free_on_card(s, held) : free_on_host;
         double bytes = share * unused / fmax(sharers, 1);
         if (has_own_memory(s) && percent == 0 && unused + held < memory / 2) {
-            json_set_text(burn_device_walk(s)->row, "message",
-                          "other programs hold %.0f%% of the card's memory; stop them, or give "
-                          "--memory to walk only what is free",
-                          100 * (1 - (unused + held) / memory));
+            row_explain(&burn_device_walk(s)->row->draft,
+                        "other programs hold %.0f%% of the card's memory; stop them, or give "
+                        "--memory to walk only what is free",
+                        100 * (1 - (unused + held) / memory));
             continue;
         }
         s->walk_bytes = WORD_BYTES * fmax(floor(fmin(bytes, share * memory) / WORD_BYTES), 1);

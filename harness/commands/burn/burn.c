@@ -22,6 +22,7 @@ typedef struct {
     cJSON *results;
     const burn_options *options;
     const run_settings *settings;
+    pointer_list rows; /* of burn_row, in the order of the results */
     burn_device *burn_devices;
     int count;
     double started; /* when the timed load began */
@@ -36,20 +37,22 @@ typedef struct {
     burn_device *s;
 } thread_argument;
 
-static cJSON *add_row(const burn *all, const cJSON *device, const char *name, const char *unit) {
+static burn_row *add_row(burn *all, const cJSON *device, const char *name, const char *unit) {
     char *id = string_format("burn:%s", name);
-    cJSON *row = new_row_for(device, id);
+    cJSON *json = new_row_for(device, id);
     free(id);
-    json_set_text(row, "suite", BURN_SUITE);
-    row_conclude(row, "not_run", BURN_UNFINISHED);
-    cJSON *figures = cJSON_AddObjectToObject(row, "burn");
-    if (unit)
-        json_set_text(figures, "unit", "%s", unit);
-    cJSON_AddItemToArray(json_get(all->results, "checks"), row);
+    json_set_text(json, "suite", BURN_SUITE);
+    cJSON_AddItemToArray(json_get(all->results, "checks"), json);
+    burn_row *row = list_add_new(&all->rows, sizeof *row);
+    *row =
+        (burn_row){row_begin(json), all->rows.count - 1, .figures = json_object_in(json, "burn")};
+    json_set_optional(row->figures, "unit", unit);
+    row_explain(&row->draft, BURN_UNFINISHED);
+    row_write(&row->draft);
     return row;
 }
 
-static void open_burn_device(const burn *all, burn_device *s, cJSON *device) {
+static void open_burn_device(burn *all, burn_device *s, cJSON *device) {
     load_plan plans[MAX_LOADS];
     *s = (burn_device){device, .load_count = loads_for(device, plans)};
     slot_open(&s->slot, device, all->settings);
@@ -64,50 +67,48 @@ static void open_burn_device(const burn *all, burn_device *s, cJSON *device) {
         s->ecc_row = add_row(all, device, "ecc", NULL);
 }
 
-static void add_pair_rows(const burn *all) {
+static void add_pair_rows(burn *all) {
     for (const burn_device *to = all->burn_devices; to < all->burn_devices + all->count; to++) {
         for (const burn_device *from = all->burn_devices; from < all->burn_devices + all->count;
              from++) {
-            if (!devices_form_pair(from->device, to->device))
+            if (!devices_form_pair(&from->slot.facts, &to->slot.facts))
                 continue;
-            char *name = string_format("copy-from-%s", json_text(from->device, "id"));
-            json_set_text(json_get(add_row(all, to->device, name, "bytes"), "burn"), "from", "%s",
-                          json_text(from->device, "id"));
+            char *name = string_format("copy-from-%s", from->slot.facts.id);
+            burn_row *row = add_row(all, to->device, name, "bytes");
+            row->from = from->slot.facts.id;
+            json_set_text(row->figures, "from", "%s", row->from);
             free(name);
         }
     }
 }
 
-static void add_repeat_command(const burn *all, cJSON *row) {
+static void add_repeat_command(const burn *all, const burn_row *row) {
     text command = {0};
-    const char *from = json_text(json_get(row, "burn"), "from");
-    text_add(&command, "assay burn -d %s%s%s --minutes %g", json_text(row, "device"),
-             *from ? " -d " : "", from, all->options->seconds / 60);
+    text_add(&command, "assay burn -d %s%s%s --minutes %g", json_text(row->draft.json, "device"),
+             row->from ? " -d " : "", row->from ? row->from : "", all->options->seconds / 60);
     if (all->options->memory_percent > 0)
         text_add(&command, " --memory %g", all->options->memory_percent);
     if (all->settings->seed != DEFAULT_SEED)
         text_add(&command, " --seed %" PRIu64, all->settings->seed);
-    json_set_text(row, "repeat", "%s", text_view(&command));
+    json_set_text(row->draft.json, "repeat", "%s", text_view(&command));
     text_free(&command);
 }
 
 /* Journals the row, so that it survives if a card takes the machine down. Only the thread that owns
  * the row may call this. */
-static void save_row(burn *all, cJSON *row) {
-    if (json_is(row, "status", "pass"))
-        cJSON_DeleteItemFromObject(row, "message");
-    if (row_is_finding(row) && !json_get(row, "repeat")) {
+static void save_row(burn *all, burn_row *row) {
+    if (row->draft.status == STATUS_PASS)
+        row->draft.message[0] = '\0';
+    if (burn_row_is_new_finding(row)) {
         add_repeat_command(all, row);
+        row->is_counted = true;
         all->findings++;
         if (all->options->fail_fast)
             stop_requested = true;
     }
-    size_t number = 0;
-    for (const cJSON *each = json_get(all->results, "checks")->child; each != row;
-         each = each->next)
-        number++;
+    row_write(&row->draft);
     pthread_mutex_lock(&all->lock);
-    if (!journal_end(all->log, number, row))
+    if (!journal_end(all->log, row->number, row->draft.json))
         stop_requested = true;
     pthread_mutex_unlock(&all->lock);
 }
@@ -124,7 +125,7 @@ static void save_burn_device(burn *all, burn_device *s) {
 
 static void prepare(burn *all, burn_device *s) {
     for (load *l = s->loads; l < s->loads + s->load_count && !s->is_lost; l++) {
-        if (slot_has_worker(&s->slot, l->row) && l != burn_device_walk(s))
+        if (slot_has_worker(&s->slot, &l->row->draft) && l != burn_device_walk(s))
             first_pass_run(s, l);
         save_row(all, l->row);
     }
@@ -134,11 +135,6 @@ static void prepare(burn *all, burn_device *s) {
 static void fill(burn *all, burn_device *s) {
     burn_device_fill(s);
     save_row(all, burn_device_walk(s)->row);
-}
-
-static bool has_unsaved_finding(const burn_device *s, const load *l) {
-    return (row_is_finding(l->row) && !json_get(l->row, "repeat")) ||
-           (row_is_finding(s->ecc_row) && !json_get(s->ecc_row, "repeat"));
 }
 
 static void keep_loaded(burn *all, burn_device *s) {
@@ -153,7 +149,7 @@ static void keep_loaded(burn *all, burn_device *s) {
             burn_device_take_turn(s, l, fmin(all->settings->sampling_seconds, fabs(left)),
                                   all->started);
             any_ran = true;
-            if (has_unsaved_finding(s, l) ||
+            if (burn_row_is_new_finding(l->row) || burn_row_is_new_finding(s->ecc_row) ||
                 clock_seconds() > saved + all->options->seconds / SAVES) {
                 save_burn_device(all, s);
                 saved = clock_seconds();
@@ -203,8 +199,8 @@ static void load_all_at_once(burn *all) {
         if (pthread_create(&threads[started], NULL, run_device_thread, &arguments[i]) == 0)
             started++;
         else
-            json_set_text(burn_device_walk(arguments[i].s)->row, "message",
-                          "the host has no thread left");
+            row_explain(&burn_device_walk(arguments[i].s)->row->draft,
+                        "the host has no thread left");
     }
     run_next_phase(all, started, "devices whose first passes are judged", 0);
     budget_share_out(all->burn_devices, all->count, all->options->memory_percent);
@@ -237,18 +233,19 @@ static void load_in_turns(burn *all, const cJSON *devices) {
 /* Checks the copies while the cards are still hot, one pair at a time so that each has the
  * interconnect to itself. */
 static void check_pairs(burn *all) {
-    worker_slot l = {0};
-    cJSON *row;
-    cJSON_ArrayForEach(row, json_get(all->results, "checks")) {
-        const cJSON *from = results_device(all->results, json_text(json_get(row, "burn"), "from"));
-        if (!from || stop_requested)
+    worker_slot slot = {0};
+    burn_row *row;
+    LIST_EACH (row, all->rows) {
+        if (!row->from || stop_requested)
             continue;
-        if (!l.worker.pid)
-            slot_open(&l, results_device(all->results, json_text(row, "device")), all->settings);
-        pair_check(&l, from, row);
+        device_facts to =
+            device_read(results_device(all->results, json_text(row->draft.json, "device")));
+        if (!slot.worker.pid)
+            slot_open(&slot, to.details, all->settings);
+        pair_check(&slot, &to, row);
         save_row(all, row);
     }
-    slot_close(&l);
+    slot_close(&slot);
 }
 
 void burn_run(cJSON *results, const burn_options *options, run_settings settings, journal *log) {
@@ -257,7 +254,8 @@ void burn_run(cJSON *results, const burn_options *options, run_settings settings
         fmax(fmin(seconds / turns_of_short_burn, 1), seconds / turns_of_long_burn), longest_turn);
     const cJSON *devices = json_get(results, "devices");
     burn all = {results, options, &settings,
-                allocate_zeroed((size_t)cJSON_GetArraySize(devices) * sizeof(burn_device)),
+                .burn_devices =
+                    allocate_zeroed((size_t)cJSON_GetArraySize(devices) * sizeof(burn_device)),
                 .log = log};
     pthread_mutex_init(&all.lock, NULL);
     for (int turn = 0; all.count < cJSON_GetArraySize(devices); turn++)
@@ -274,6 +272,12 @@ void burn_run(cJSON *results, const burn_options *options, run_settings settings
     }
     if (!log->error)
         check_pairs(&all);
+    burn_row *row;
+    LIST_EACH (row, all.rows) {
+        row_write(&row->draft);
+        row_free(&row->draft);
+    }
+    list_free(&all.rows);
     pthread_mutex_destroy(&all.lock);
     free(all.burn_devices);
 }

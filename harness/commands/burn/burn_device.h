@@ -2,6 +2,7 @@
 #ifndef HARNESS_COMMANDS_BURN_BURN_DEVICE_H
 #define HARNESS_COMMANDS_BURN_BURN_DEVICE_H
 
+#include "commands/burn/burn_row.h"
 #include "commands/burn/loads.h"
 #include "supervise/worker_slot.h"
 
@@ -9,7 +10,7 @@
 
 typedef struct {
     load_plan plan;
-    cJSON *row; /* `not_run` until it fails, or the burn is over */
+    burn_row *row;
     bool is_ready;
     int64_t words; /* the number that a pass compares */
     double held_bytes;
@@ -21,7 +22,7 @@ typedef struct {
     sensor_watch sensors;
     load loads[MAX_LOADS];
     int load_count;
-    cJSON *ecc_row;      /* NULL if the card has no ECC counters */
+    burn_row *ecc_row;   /* NULL if the card has no ECC counters */
     cJSON *first_counts; /* the ECC counters before the burn */
     double walk_bytes;   /* the memory to walk; 0 if too little is free for a useful test */
     double spared_bytes; /* the host memory to leave free */
@@ -44,9 +45,5 @@ void burn_device_take_turn(burn_device *s, load *l, double seconds, double start
 bool load_has_run_enough(const load *l);
 /* Checks that each load's comparison detects a planted wrong bit, and then concludes the rows. */
 void burn_device_conclude(burn_device *s);
-
-/* Adds a worker's report to the row's "burn", and fails the row on its first wrong bit. `place`
- * names what was compared, as in "the result". */
-void burn_row_add_report(cJSON *row, const cJSON *report, double work_a_unit, const char *place);
 
 #endif

@@ -4,11 +4,9 @@
 #include "commands/burn/burn_device.h"
 #include "inputs/inputs.h"
 #include "judge/bounds.h"
-#include "judge/known.h"
 #include "judge/tally.h"
 #include "protocol/burn.h"
 #include "protocol/expr_json.h"
-#include "results/results.h"
 #include "supervise/attempt.h"
 #include "supervise/memory.h"
 
@@ -52,7 +50,7 @@ static double prepare(const first_pass *p, const memory_plan *plan) {
     add_type(request, p->e.output.dtype, &shape);
     cJSON *reply = burn_device_ask(p->s, p->l, request);
     if (*json_text(reply, "via"))
-        json_set_text(p->l->row, "via", "%.200s", json_text(reply, "via"));
+        json_set_text(p->l->row->draft.json, "via", "%.200s", json_text(reply, "via"));
     bytes = reply ? bytes : 0;
     cJSON_Delete(reply);
     return bytes;
@@ -66,7 +64,7 @@ static bool judge_tile(first_pass *p, const char *values, int64_t first) {
     if (first > 0 && memcmp(judged, values, bytes) == 0)
         return true;
     memcpy(judged, values, bytes);
-    cJSON *row = p->l->row;
+    row_draft *row = &p->l->row->draft;
     answer given = {.members = -1, .arrays = {{.shape = p->e.output.shape}}};
     snprintf(given.arrays[0].dtype, sizeof given.arrays[0].dtype, "%s",
              ref_types[p->e.output.dtype].name);
@@ -74,11 +72,10 @@ static bool judge_tile(first_pass *p, const char *values, int64_t first) {
     evidence tile = p->e;
     tile.given = &given;
     judge_member(&tile, row);
-    if (row_is_finding(row))
-        json_set_text(row, "message", "in pass 1, from row %" PRId64 " of '%s' repeated: %s",
-                      first / p->e.output.shape.extent[1], p->e.source->id,
-                      json_text(row, "message"));
-    return json_is(row, "status", "pass") || json_get(row, "known");
+    if (draft_standing(row) == ROW_FINDING)
+        row_explain(row, "in pass 1, from row %" PRId64 " of '%s' repeated: %s",
+                    first / p->e.output.shape.extent[1], p->e.source->id, row->message);
+    return row->status == STATUS_PASS || row->known_count;
 }
 
 static bool judge_tiles(first_pass *p) {
@@ -86,7 +83,8 @@ static bool judge_tiles(first_pass *p) {
     int64_t step = p->tile * (READ_BYTES / (p->tile * (int64_t)p->element_bytes) + 1);
     bool is_right = shared_reserve(outputs, (size_t)step * p->element_bytes);
     if (!is_right)
-        row_conclude(p->l->row, "not_run", "the host has no shared memory for its result");
+        row_conclude(&p->l->row->draft, STATUS_NOT_RUN,
+                     "the host has no shared memory for its result");
     for (int64_t first = 0; first < p->size && is_right; first += step) {
         cJSON *request = burn_request(p->s, p->l, "read");
         json_set_number(request, "first", (double)first);
@@ -108,10 +106,11 @@ static bool run_case(burn_device *s, load *l, const test_case *c, double *hidden
     const run_settings *settings = s->slot.settings;
     shared_memory *inputs = &s->slot.worker.inputs;
     memory_plan plan;
-    if (!memory_plan_make(c, s->device, &plan, l->row))
+    if (!memory_plan_make(c, &s->slot.facts, &plan, &l->row->draft))
         return false;
     if (!shared_reserve(inputs, plan.input_bytes)) {
-        row_conclude(l->row, "not_run", "the host has no shared memory for its arrays");
+        row_conclude(&l->row->draft, STATUS_NOT_RUN,
+                     "the host has no shared memory for its arrays");
         return false;
     }
     /* The oracle gets its own copy of the inputs, since the shared memory is unmapped if the worker
@@ -125,10 +124,10 @@ static bool run_case(burn_device *s, load *l, const test_case *c, double *hidden
     device_rules rules;
     rules_for_device(&rules, settings->bounds, s->device, false);
     excuse_list *excuses = allocate_zeroed(sizeof *excuses);
-    known_list_excuses(settings->known, s->device, c, l->row, excuses);
+    known_list_excuses(settings->known, &s->slot.facts, c, &l->row->draft, excuses);
     first_pass p = {s, l,
                     .e = {.source = c, .storage = storage, .counts = tally_new(excuses, false)}};
-    bool is_right = consult_oracle(&s->slot, &rules.profile, &p.e, l->row);
+    bool is_right = consult_oracle(&s->slot, &rules.profile, &p.e, &l->row->draft);
     if (is_right) {
         p.element_bytes = (size_t)ref_types[p.e.output.dtype].size;
         p.tile = ref_shape_size(&p.e.output.shape);
@@ -158,27 +157,28 @@ static bool twin_is_right(burn_device *s, load *l, const test_case *c) {
         char *id = case_twin_id(c, sparse);
         test_case *twin = id ? case_parse(id, &trouble) : NULL;
         if (twin) {
-            json_set_text(l->row, "twin", "%s", twin->id);
+            json_set_text(l->row->draft.json, "twin", "%s", twin->id);
             is_right = run_case(s, l, twin, &hidden_error);
         }
         case_free(twin);
         free(id);
     }
     if (is_right && hidden_error >= 1)
-        row_conclude(l->row, "not_run", "no twin of it is exact, so a pass would prove little");
+        row_conclude(&l->row->draft, STATUS_NOT_RUN,
+                     "no twin of it is exact, so a pass would prove little");
     return is_right && hidden_error < 1;
 }
 
 void first_pass_run(burn_device *s, load *l) {
     problem trouble;
     test_case *c = or_stop(case_parse(l->plan.tile_case, &trouble));
-    json_set_text(json_get(l->row, "burn"), "tile", "%s", c->id);
-    json_set_number(json_get(l->row, "burn"), "rows", (double)l->plan.rows);
+    json_set_text(l->row->figures, "tile", "%s", c->id);
+    json_set_number(l->row->figures, "rows", (double)l->plan.rows);
     if (!l->plan.counts_flops || twin_is_right(s, l, c))
         run_case(s, l, c, &(double){0});
     /* A load with wrong results keeps running: it still makes heat, and may reveal more faults. */
-    l->is_ready &= json_is(l->row, "status", "pass") || json_is(l->row, "status", "fail");
-    if (json_is(l->row, "status", "pass"))
-        row_conclude(l->row, "not_run", BURN_UNFINISHED);
+    l->is_ready &= l->row->draft.status == STATUS_PASS || l->row->draft.status == STATUS_FAIL;
+    if (l->row->draft.status == STATUS_PASS)
+        row_conclude(&l->row->draft, STATUS_NOT_RUN, BURN_UNFINISHED);
     case_free(c);
 }

@@ -3,36 +3,32 @@
 #include "commands/burn/burn_device.h"
 #include "protocol/burn.h"
 
-#include <stdlib.h>
-
 enum { GPU_COPY_BYTES = 64 << 20, CPU_COPY_BYTES = 4 << 20 };
 
-bool devices_form_pair(const cJSON *from, const cJSON *to) {
-    return from != to && json_is(from, "backend", json_text(to, "backend")) &&
-           json_flag(json_get(from, "capabilities"), "gpu") ==
-               json_flag(json_get(to, "capabilities"), "gpu");
+bool devices_form_pair(const device_facts *from, const device_facts *to) {
+    return from != to && same_string(from->backend, to->backend) && from->is_gpu == to->is_gpu;
 }
 
-void pair_check(worker_slot *slot, const cJSON *from, cJSON *row) {
-    if (!slot_has_worker(slot, row))
+void pair_check(worker_slot *slot, const device_facts *to, burn_row *row) {
+    if (!slot_has_worker(slot, &row->draft))
         return;
-    int bytes = json_flag(json_get(from, "capabilities"), "gpu") ? GPU_COPY_BYTES : CPU_COPY_BYTES;
+    int bytes = to->is_gpu ? GPU_COPY_BYTES : CPU_COPY_BYTES;
     cJSON *request = burn_request(NULL, NULL, "copy");
-    json_set_text(request, "from", "%s", json_text(from, "id"));
-    json_set_text(request, "to", "%s", json_text(row, "device"));
+    json_set_text(request, "from", "%s", row->from);
+    json_set_text(request, "to", "%s", to->id);
     json_set_number(request, "bytes", bytes);
     json_set_number(request, "seed", (double)slot->settings->seed);
-    cJSON *report = slot_ask(slot, request, "ok", "ok", row);
-    if (!report) {
+    worker_reply reply = slot_ask(slot, request, REPLY_OK, &row->draft);
+    if (!reply.details) {
         slot_close(slot);
         return;
     }
-    json_set_text(row, "status", "pass");
-    json_set_text(row, "via", "%.200s", json_text(report, "via"));
-    json_set_number(json_get(row, "burn"), "bytes", bytes);
-    burn_row_add_report(row, report, WORD_BYTES, "the copy");
-    if (json_flag(report, "source_is_wrong"))
-        json_set_text(row, "message", "%s. It was wrong on %s already", json_text(row, "message"),
-                      json_text(from, "id"));
-    cJSON_Delete(report);
+    row->draft.status = STATUS_PASS;
+    json_set_text(row->draft.json, "via", "%.200s", reply.via);
+    json_set_number(row->figures, "bytes", bytes);
+    burn_report report = burn_report_read(reply.details);
+    burn_row_add_report(row, &report, WORD_BYTES, "the copy");
+    if (json_flag(reply.details, "source_is_wrong"))
+        row_explain(&row->draft, "%s. It was wrong on %s already", row->draft.message, row->from);
+    cJSON_Delete(reply.details);
 }
