@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const double syncing_share = 0.02;
+static const double max_share_of_time_syncing = 0.02;
 
 static bool append(journal *log, cJSON *entry) {
     char *line = log->results_path && !log->error ? or_stop(cJSON_PrintUnformatted(entry)) : NULL;
@@ -27,13 +27,13 @@ static bool append(journal *log, cJSON *entry) {
     return !log->error;
 }
 
-/* Syncs only within a small share of the run's time, so on a slow disk a power cut may lose the
- * last lines. `always` forces the sync, as a resumed run needs: it may have had a power cut
- * already. */
+/* Skips the sync if syncing has already taken its share of the run's time, so on a slow disk a
+ * power cut may lose the last lines. A resumed run passes `always`: one of its cases may have cut
+ * the power before, and the journal must name that case if it does so again. */
 static bool make_durable(journal *log, bool always) {
     double started = clock_seconds();
     if (!log->results_path || log->error ||
-        !(always || log->seconds_syncing < syncing_share * (started - log->opened)))
+        !(always || log->seconds_syncing < max_share_of_time_syncing * (started - log->opened)))
         return !log->error;
     if (fdatasync(log->descriptor) != 0 && errno != EINVAL)
         log->error = errno;
@@ -151,7 +151,7 @@ static bool read_killed_run(const journal *log, cJSON **results, problem *troubl
            REJECT(trouble, "%s is in the way, and is no journal of assay's", log->path);
 }
 
-static bool rescue(const journal *log, cJSON *results, problem *trouble) {
+static bool save_killed_run(const journal *log, cJSON *results, problem *trouble) {
     char *path = results_sibling_path(log->results_path, "killed");
     results_conclude(results);
     bool saved = results_may_write(path, trouble) && results_write(path, results, trouble);
@@ -176,7 +176,7 @@ static bool read_stopped_run(journal *log, problem *trouble) {
                   log->results_path);
 }
 
-static bool take_over(journal *log, bool existed, bool resume, problem *trouble) {
+static bool handle_earlier_run(journal *log, bool existed, bool resume, problem *trouble) {
     cJSON *killed;
     if (!read_killed_run(log, &killed, trouble))
         return false;
@@ -184,7 +184,7 @@ static bool take_over(journal *log, bool existed, bool resume, problem *trouble)
         log->earlier = killed;
         return true;
     }
-    if (killed && !rescue(log, killed, trouble))
+    if (killed && !save_killed_run(log, killed, trouble))
         return false;
     if (ftruncate(log->descriptor, 0) != 0)
         return FAIL_WITH_ERRNO(trouble, errno, "%s", log->path);
@@ -194,7 +194,8 @@ static bool take_over(journal *log, bool existed, bool resume, problem *trouble)
     log->earlier = NULL;
     if (!existed)
         unlink(log->path);
-    return existed; /* then the run was killed before its first case, and starts again */
+    /* A journal with no header is from a run that was killed before its first case. Start again. */
+    return existed;
 }
 
 bool journal_open(journal *log, const char *results_path, bool resume, problem *trouble) {
@@ -213,7 +214,7 @@ bool journal_open(journal *log, const char *results_path, bool resume, problem *
         opened = REJECT(trouble, "%s is not a regular file", log->path);
     if (opened && flock(log->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         opened = REJECT(trouble, "another run is writing %s", results_path);
-    if (opened && take_over(log, existed, resume, trouble))
+    if (opened && handle_earlier_run(log, existed, resume, trouble))
         return true;
     if (log->descriptor >= 0)
         close(log->descriptor);

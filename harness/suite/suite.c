@@ -4,7 +4,7 @@
 #include "case/calls.h"
 #include "case/case.h"
 #include "case/probe_names.h"
-#include "suite/crossing.h"
+#include "suite/combinations.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -116,25 +116,26 @@ static void vary_later(planner *p, const char *source, planned_case entry) {
 }
 
 /* The first `varied` cases get their variants too. */
-static bool add_crossed(planner *p, const cJSON *group, crossing *values, const char *pattern,
-                        planned_case entry, table_kind table, int varied) {
+static bool add_combinations(planner *p, const cJSON *group, combinations *values,
+                             const char *pattern, planned_case entry, table_kind table,
+                             int varied) {
     bool valid = true;
     unsigned devices = entry.devices;
     do {
         bool for_cpus = p->chosen->level == LEVEL_FULL ||
-                        crossing_is_within(values, json_get(group, "on_cpus"));
+                        combinations_is_within(values, json_get(group, "on_cpus"));
         entry.devices = devices & (for_cpus ? ON_ALL : ON_GPUS | ON_ADAPTED_CPU);
         text source = {0};
         text sweep = {0};
-        valid = crossing_fill(values, pattern, &source, p->trouble) &&
-                crossing_fill(values, json_text(group, "sweep"), &sweep, p->trouble);
+        valid = combinations_fill(values, pattern, &source, p->trouble) &&
+                combinations_fill(values, json_text(group, "sweep"), &sweep, p->trouble);
         entry.sweep = sweep.size ? keep(p, sweep.bytes) : NULL;
         valid = valid && add_case(p, text_view(&source), entry, 1U << table, true);
         if (valid && varied-- > 0)
             vary_later(p, text_view(&source), entry);
         text_free(&source);
         text_free(&sweep);
-    } while (valid && crossing_next(values));
+    } while (valid && combinations_next(values));
     return valid;
 }
 
@@ -158,11 +159,11 @@ static bool read_group(planner *p, const cJSON *suite, const cJSON *group, plann
                        table_kind table, bool selected) {
     static const char *const keys[] = {"case",  "for",  "level", "devices", "on_cpus",
                                        "sweep", "vary", "about", NULL};
-    crossing values;
+    combinations values;
     if (!json_check_keys(group, keys, p->trouble) ||
-        !crossing_start(&values, json_get(group, "for"), json_get(suite, "lists"), p->trouble))
+        !combinations_start(&values, json_get(group, "for"), json_get(suite, "lists"), p->trouble))
         return false;
-    if (!crossing_check_subset(&values, json_get(group, "on_cpus"), p->trouble))
+    if (!combinations_check_subset(&values, json_get(group, "on_cpus"), p->trouble))
         return REJECT(p->trouble, "on_cpus: %s", p->trouble->message);
     int level = json_get(group, "level")
                     ? find_name(json_text(group, "level"), level_names, LEVEL_COUNT)
@@ -186,12 +187,12 @@ static bool read_group(planner *p, const cJSON *suite, const cJSON *group, plann
     do {
         if (!cJSON_IsString(pattern))
             return REJECT(p->trouble, "\"case\" must be a string, or a list of strings");
-        p->suite_size += values.combinations;
+        p->suite_size += values.total;
         if (p->suite_size > MAX_SUITE_CASES)
             return REJECT(p->trouble, "the suite has more than the limit of %d cases",
                           MAX_SUITE_CASES);
         if (selected && level <= (int)p->chosen->level &&
-            !add_crossed(p, group, &values, pattern->valuestring, entry, table, varied))
+            !add_combinations(p, group, &values, pattern->valuestring, entry, table, varied))
             return false;
     } while (is_list && (pattern = pattern->next));
     return true;

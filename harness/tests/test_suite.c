@@ -1,5 +1,5 @@
 /* How a suite's groups expand into cases. */
-#include "suite/crossing.h"
+#include "suite/combinations.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -12,15 +12,15 @@ static void the_last_variable_changes_fastest(void **state) {
     cJSON *variables = cJSON_Parse("{\"f\":[\"sin\",\"cos\"],\"n\":\"lengths\"}");
     cJSON *lists = cJSON_Parse("{\"lengths\":[3,77]}");
     problem trouble;
-    crossing c;
+    combinations c;
     text all = {0};
-    assert_true(crossing_start(&c, variables, lists, &trouble));
+    assert_true(combinations_start(&c, variables, lists, &trouble));
     do {
         text one = {0};
-        assert_true(crossing_fill(&c, "{f}[{n}] ", &one, &trouble));
+        assert_true(combinations_fill(&c, "{f}[{n}] ", &one, &trouble));
         text_add(&all, "%s", text_view(&one));
         text_free(&one);
-    } while (crossing_next(&c));
+    } while (combinations_next(&c));
     assert_string_equal(text_view(&all), "sin[3] sin[77] cos[3] cos[77] ");
     text_free(&all);
     cJSON_Delete(variables);
@@ -30,7 +30,7 @@ static void the_last_variable_changes_fastest(void **state) {
 static void an_unknown_list_is_named(void **state) {
     cJSON *variables = cJSON_Parse("{\"n\":\"lenghts\"}");
     problem trouble;
-    assert_false(crossing_start(&(crossing){0}, variables, NULL, &trouble));
+    assert_false(combinations_start(&(combinations){0}, variables, NULL, &trouble));
     assert_non_null(strstr(trouble.message, "lenghts"));
     cJSON_Delete(variables);
 }

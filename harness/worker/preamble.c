@@ -70,7 +70,7 @@ static assay_status calibrate(assay_device *device) {
     assay_status status =
         kept.state ? ASSAY_OK
                    : assay_upload(device, ASSAY_U32, 0, NULL, &(uint32_t){1}, &kept.state);
-    for (int trial = 0; trial < 3 && status == ASSAY_OK; trial++) {
+    for (int repeat = 0; repeat < 3 && status == ASSAY_OK; repeat++) {
         double seconds = INFINITY;
         status = spin(device, CALIBRATION_STEPS);
         if (status == ASSAY_OK)

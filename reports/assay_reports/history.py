@@ -14,7 +14,7 @@ TONES = {"pass": "good", "fail": "bad", "undecided": "partial"}
 @dataclass
 class Series:
     case: str
-    nights: list[int]  # indices into the card's nights
+    places: list[int]  # indices into the card's runs
     seconds: list[float]
 
 
@@ -23,7 +23,7 @@ class Event:
     """A change in timings: a sudden step, or a gradual drift."""
 
     is_step: bool
-    first: int  # index of the last night before the change
+    first: int  # index of the last run before the change
     last: int
     when: str
     environment: list[str]
@@ -37,7 +37,7 @@ class Card:
     name: str
     identity: str
     dates: list[str]
-    upgrades: list[tuple[int, str]]  # the first night of each later driver, and its version
+    upgrades: list[tuple[int, str]]  # the first run of each later driver, and its version
     series: list[Series]
     short_series: int  # how many have too few runs to search for steps
     events: list[Event]
@@ -86,22 +86,22 @@ def _event(event: Fields, places: dict[float, int]) -> Event:
     )
 
 
-def _upgrades(nights: list[Fields]) -> list[tuple[int, str]]:
+def _upgrades(runs: list[Fields]) -> list[tuple[int, str]]:
     """Finds driver changes per host, since a testbed's machines may have different drivers."""
     latest: dict[str, str] = {}
     found = []
-    for place, night in enumerate(nights):
-        host, driver = night.text("host"), night.text("driver")
-        if driver != latest.get(host, nights[max(place - 1, 0)].text("driver")):
+    for place, run in enumerate(runs):
+        host, driver = run.text("host"), run.text("driver")
+        if driver != latest.get(host, runs[max(place - 1, 0)].text("driver")):
             found.append((place, driver))
         latest[host] = driver
     return found
 
 
 def _card(card: Fields, curves: Fields, known: list[tuple[str, str, str]]) -> Card:
-    nights = curves.children("runs")
-    places = {night.number("run"): place for place, night in reversed([*enumerate(nights)])}
-    host = nights[-1].text("host")
+    runs = curves.children("runs")
+    places = {run.number("run"): place for place, run in reversed([*enumerate(runs)])}
+    host = runs[-1].text("host")
     key = host, card.text("device"), card.text("name")
     if key not in known:
         known.append(key)
@@ -110,8 +110,8 @@ def _card(card: Fields, curves: Fields, known: list[tuple[str, str, str]]) -> Ca
         label=f"{host} {card.text('device')}",
         name=card.text("name"),
         identity=card.text("identity"),
-        dates=[night.text("started")[:10] for night in nights],
-        upgrades=_upgrades(nights),
+        dates=[run.text("started")[:10] for run in runs],
+        upgrades=_upgrades(runs),
         series=[Series(s["id"], s["places"], s["seconds"]) for s in curves.values["series"]],
         short_series=int(card.number("short_series_count")),
         events=[_event(event, places) for event in card.children("events")],

@@ -1,4 +1,4 @@
-"""A card's timings night by night: all of them as a heat map, and some as curves."""
+"""A card's timings run by run: all of them as a heat map, and some as curves."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ from assay_reports.drawing import (
 from assay_reports.history import Card, Series
 
 PANELS_ACROSS, PANEL_INCHES, MAX_PANELS = 3, (3.7, 2.3), 12
-MAX_CARDS, MAX_NAMED_ROWS, MAX_NAMED_DRIVERS, FEW_NIGHTS = 16, 40, 8, 60
-FIRST_NIGHTS, PERCENT_REACH = 10, 25
+MAX_CARDS, MAX_NAMED_ROWS, MAX_NAMED_DRIVERS, FEW_RUNS = 16, 40, 8, 60
+FIRST_RUNS, PERCENT_REACH = 10, 25
 # Transparent in the middle, to suit both light and dark pages.
 BLUE, RED = (0.2, 0.35, 0.95), (0.9, 0.1, 0.2)
 SHIFT_COLOURS = LinearSegmentedColormap.from_list(
@@ -33,7 +33,7 @@ SHIFT_COLOURS = LinearSegmentedColormap.from_list(
 UNITS = ((1.0, "s"), (1e-3, "ms"), (0.0, "µs"))
 
 
-def _set_night_axis(panel: Any, card: Card, ticks: int) -> None:
+def _set_run_axis(panel: Any, card: Card, ticks: int) -> None:
     last = len(card.dates) - 1
     places = {round(last * (i + 0.5) / ticks) for i in range(ticks)}
     panel.xaxis.set_major_locator(FixedLocator(sorted(places)))
@@ -71,8 +71,8 @@ def _draw_series(panel: Any, card: Card, series: Series) -> None:
     middle = statistics.median(series.seconds)
     size, unit = next((size or 1e-6, unit) for size, unit in UNITS if middle >= size)
     look = style(card.index) | {"linewidth": 0.8, "markersize": 3}
-    look |= {} if len(series.nights) <= FEW_NIGHTS else {"marker": "", "linewidth": 0.5}
-    panel.plot(series.nights, [seconds / size for seconds in series.seconds], **look)
+    look |= {} if len(series.places) <= FEW_RUNS else {"marker": "", "linewidth": 0.5}
+    panel.plot(series.places, [seconds / size for seconds in series.seconds], **look)
     for event in card.events:
         for case in (case for case in event.cases if case["id"] == series.case):
             places = [event.last - 0.5] * 2 if event.is_step else [event.first, event.last]
@@ -89,7 +89,7 @@ def _draw_series(panel: Any, card: Card, series: Series) -> None:
     panel.set_ylim(max(low - room_for_drivers, 0), high)
     panel.set_ylabel(unit)
     panel.set_title(literal(series.case, 46), fontsize=9)
-    _set_night_axis(panel, card, 3)
+    _set_run_axis(panel, card, 3)
     _name_drivers(panel, card, 3)
     panel.grid(axis="y")
 
@@ -103,10 +103,10 @@ def _curves(card: Card, titles: dict[int, str]) -> Figure:
 
 
 def _percents(card: Card, series: Series) -> list[float]:
-    first = statistics.median(series.seconds[:FIRST_NIGHTS])
+    first = statistics.median(series.seconds[:FIRST_RUNS])
     row = [math.nan] * len(card.dates)
-    for night, seconds in zip(series.nights, series.seconds):
-        row[night] = 100 * (seconds / first - 1)
+    for place, seconds in zip(series.places, series.seconds):
+        row[place] = 100 * (seconds / first - 1)
     return row
 
 
@@ -129,7 +129,7 @@ def _overview(card: Card, titles: dict[int, str]) -> Figure:
         panel.set(
             yticks=[], ylabel=f"{len(rows):,} cases; those that changed are on top, and thicker"
         )
-    _set_night_axis(panel, card, 6)
+    _set_run_axis(panel, card, 6)
     _name_drivers(panel, card, MAX_NAMED_DRIVERS)
     if steps := [event.last - 0.5 for event in card.events if event.is_step]:
         where = panel.get_xaxis_transform()

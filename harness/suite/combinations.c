@@ -1,10 +1,11 @@
-#include "suite/crossing.h"
+#include "suite/combinations.h"
 
 #include <math.h>
 #include <string.h>
 
-bool crossing_start(crossing *c, const cJSON *variables, const cJSON *lists, problem *trouble) {
-    *c = (crossing){.combinations = 1};
+bool combinations_start(combinations *c, const cJSON *variables, const cJSON *lists,
+                        problem *trouble) {
+    *c = (combinations){.total = 1};
     if (variables && (!cJSON_IsObject(variables) || cJSON_GetArraySize(variables) > MAX_VARIABLES))
         return REJECT(trouble, "\"for\" must be an object of at most %d lists", MAX_VARIABLES);
     const cJSON *variable;
@@ -27,12 +28,12 @@ bool crossing_start(crossing *c, const cJSON *variables, const cJSON *lists, pro
         c->names[c->count] = variable->string;
         c->lists[c->count] = list;
         c->current[c->count++] = list->child;
-        c->combinations *= cJSON_GetArraySize(list);
+        c->total *= cJSON_GetArraySize(list);
     }
     return true;
 }
 
-bool crossing_next(crossing *c) {
+bool combinations_next(combinations *c) {
     for (int i = c->count - 1; i >= 0; i--) {
         c->current[i] = c->current[i]->next;
         if (c->current[i])
@@ -51,7 +52,7 @@ static bool is_among(const cJSON *value, const cJSON *list) {
     return false;
 }
 
-bool crossing_is_within(const crossing *c, const cJSON *subset) {
+bool combinations_is_within(const combinations *c, const cJSON *subset) {
     for (int i = 0; i < c->count; i++)
         if (json_get(subset, c->names[i]) &&
             !is_among(c->current[i], json_get(subset, c->names[i])))
@@ -59,7 +60,7 @@ bool crossing_is_within(const crossing *c, const cJSON *subset) {
     return true;
 }
 
-bool crossing_check_subset(const crossing *c, const cJSON *subset, problem *trouble) {
+bool combinations_check_subset(const combinations *c, const cJSON *subset, problem *trouble) {
     if (subset && !cJSON_IsObject(subset))
         return REJECT(trouble, "must be an object of lists");
     const cJSON *list;
@@ -75,7 +76,7 @@ bool crossing_check_subset(const crossing *c, const cJSON *subset, problem *trou
     return true;
 }
 
-bool crossing_fill(const crossing *c, const char *pattern, text *out, problem *trouble) {
+bool combinations_fill(const combinations *c, const char *pattern, text *out, problem *trouble) {
     for (const char *open; (open = strchr(pattern, '{'));) {
         text_add_bytes(out, pattern, (size_t)(open - pattern));
         size_t length = strcspn(open + 1, "}");
