@@ -12,10 +12,11 @@ static const struct {
 } forms[] = {
     [KERNEL_MAP] = {{"packs.h", "map.h"}, .reduces = false},
     [KERNEL_MAP_FLAT] = {{"packs.h", "map_flat.h"}, .reduces = false},
-    [KERNEL_MAP_STAGED] = {{"team.h", "packs.h", "stage.h", "map_staged.h"}, .reduces = false},
+    [KERNEL_MAP_TILED] = {{"team.h", "packs.h", "local_tile.h", "map_tiled.h"}, .reduces = false},
     [KERNEL_REDUCE_TEAM] = {{"packs.h", "reduce_team.h"}, .reduces = true},
     [KERNEL_REDUCE_SHORT] = {{"packs.h", "reduce_short.h"}, .reduces = true},
-    [KERNEL_REDUCE_STAGED] = {{"team.h", "packs.h", "stage.h", "reduce_staged.h"}, .reduces = true},
+    [KERNEL_REDUCE_TILED] = {{"team.h", "packs.h", "local_tile.h", "reduce_tiled.h"},
+                             .reduces = true},
     [KERNEL_HOST_MAP] = {{"host.h", "host_map.h"}, .on_host = true},
     [KERNEL_HOST_REDUCE] = {{"host.h", "host_reduce.h"}, .reduces = true, .on_host = true},
     [KERNEL_HOST_MAP_TILED] = {{"host.h", "host_movers.h", "host_tile.h", "host_map_tiled.h"},

@@ -1,6 +1,6 @@
 /* The strategies for elementwise work. */
 #include "schedule/cpu/host.h"
-#include "schedule/gpu/staging.h"
+#include "schedule/gpu/local_tiling.h"
 
 enum { BYTES_IN_FLIGHT = 32 };
 
@@ -66,7 +66,7 @@ assay_status map_run(job *work) {
     if (work->device->backend->serial_groups)
         return host_map_run(work);
     assay_status status;
-    if (map_staged(work, &status))
+    if (map_tiled(work, &status))
         return status;
     int lanes = widest_lanes(work, ~0U);
     bool is_flat = job_is_large(work, work->output) && !work->device->forced_width &&

@@ -2,7 +2,7 @@
  * device alone, so the order of operations is the same on every run. */
 #include "expr/packing.h"
 #include "schedule/cpu/host.h"
-#include "schedule/gpu/staging.h"
+#include "schedule/gpu/local_tiling.h"
 
 enum {
     SHORT_TERMS = 8,
@@ -105,7 +105,7 @@ static assay_status run_team(job *work, const combiner *how) {
     return run_both_passes(&plan, blocks, &splits, how);
 }
 
-static bool needs_staging(job *work) {
+static bool needs_tiles(job *work) {
     if (!job_is_large(work, work->leader) || work->device->forced_width || needs_heads(work))
         return false;
     bool across = runs_across(work);
@@ -124,7 +124,7 @@ assay_status reduce_run(job *work, const combiner *how) {
     if (work->device->backend->serial_groups)
         return host_reduce_run(work, how);
     assay_status status;
-    if (needs_staging(work) && reduce_staged(work, how, &status))
+    if (needs_tiles(work) && reduce_tiled(work, how, &status))
         return status;
     bool is_short = axes_size(&work->reduced) <= SHORT_TERMS &&
                     axes_size(&work->kept) >= launch_group_size(work->device);

@@ -58,11 +58,12 @@ static bool is_new_shape(opencl_state *state, cl_kernel kernel, const size_t *gl
 
 /* Waits only until the kernel starts, so that a hang is blamed on the kernel, not on compiling. */
 static void wait_for_start(cl_command_queue queue, cl_event event) {
-    cl_int stage = CL_QUEUED;
+    cl_int progress = CL_QUEUED;
     cl_int code = clFlush(queue);
-    while (code == CL_SUCCESS && stage > CL_RUNNING) {
+    while (code == CL_SUCCESS && progress > CL_RUNNING) {
         usleep(POLL_MICROSECONDS);
-        code = clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof stage, &stage, NULL);
+        code = clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof progress, &progress,
+                              NULL);
     }
 }
 

@@ -1,14 +1,14 @@
 /* Loops that copy part of an array into a buffer in another order. They know only the size of an
- * element, which each caller gives as a constant. A leg_t is one axis of a copy: its extent, and
- * its source and target strides in bytes. */
+ * element, which each caller gives as a constant. A copy_axis_t is one axis of a copy: its extent,
+ * and its source and target strides in bytes. */
 typedef struct {
     i64 count, from, to;
-} leg_t;
+} copy_axis_t;
 
 typedef u8 vector_t __attribute__((vector_size(16)));
 enum {
     VECTOR_BYTES = sizeof(vector_t),
-    STAGE_BYTES = 32 << 10,
+    BUFFER_BYTES = 32 << 10,
     MAX_BLOCK_ROWS = 1024,
     STREAM_BYTES = 2048,
 };
@@ -26,7 +26,7 @@ INLINE void prefetch(const void *start, i64 offset, i64 bytes) {
 
 /* Copies a.count pieces of `bytes` each, as one or two fixed-size copies that may overlap. `bytes`
  * must be from `part` to 2 * `part`. */
-INLINE void move_pieces_by(char *to, const char *from, leg_t a, i64 bytes, const int part) {
+INLINE void move_pieces_by(char *to, const char *from, copy_axis_t a, i64 bytes, const int part) {
     for (i64 i = 0; i < a.count; i++, to += a.to, from += a.from) {
         COPY(to, from, part);
         if (bytes > part)
@@ -35,7 +35,7 @@ INLINE void move_pieces_by(char *to, const char *from, leg_t a, i64 bytes, const
     }
 }
 
-OUTLINE void move_pieces(char *to, const char *from, leg_t a, i64 bytes) {
+OUTLINE void move_pieces(char *to, const char *from, copy_axis_t a, i64 bytes) {
     if (a.from == 0 && a.to == bytes) {
         COPY(to, from, bytes);
         for (i64 done = bytes; done < a.count * bytes; done *= 2)
@@ -138,7 +138,7 @@ INLINE void move_transposed(char *to, const rows_t *targets, const char *from,
     }
 }
 
-INLINE void move_singly(char *to, const char *from, leg_t a, const int size) {
+INLINE void move_singly(char *to, const char *from, copy_axis_t a, const int size) {
 #pragma GCC unroll 4
     for (i64 i = 0; i < a.count; i++) {
         COPY(to + i * a.to, from + i * a.from, size);
@@ -147,7 +147,8 @@ INLINE void move_singly(char *to, const char *from, leg_t a, const int size) {
 }
 
 /* Fills each row with one element, a whole vector at a time. */
-INLINE void move_repeated(char *to, const char *from, leg_t a, leg_t b, const int size) {
+INLINE void move_repeated(char *to, const char *from, copy_axis_t a, copy_axis_t b,
+                          const int size) {
     for (i64 i = 0; i < b.count; i++, to += b.to, from += b.from) {
         u64 words[2] = {0};
         COPY(words, from, size);
@@ -162,8 +163,8 @@ INLINE void move_repeated(char *to, const char *from, leg_t a, leg_t b, const in
 
 /* Prefetches the plane `ahead` bytes on, if it is made of short contiguous stretches. Long ones are
  * left to the hardware prefetcher. */
-OUTLINE void prefetch_plane(const char *from, leg_t a, leg_t b, i64 ahead) {
-    const leg_t inner = a.from < b.from ? a : b, outer = a.from < b.from ? b : a;
+OUTLINE void prefetch_plane(const char *from, copy_axis_t a, copy_axis_t b, i64 ahead) {
+    const copy_axis_t inner = a.from < b.from ? a : b, outer = a.from < b.from ? b : a;
     const int is_unbroken = outer.from == inner.count * inner.from;
     const i64 bytes = inner.count * inner.from * (is_unbroken ? outer.count : 1);
     if (inner.from > 0 && inner.from <= LINE_BYTES && bytes < STREAM_BYTES)
@@ -173,7 +174,7 @@ OUTLINE void prefetch_plane(const char *from, leg_t a, leg_t b, i64 ahead) {
 
 /* Copies a plane. Axis `a` is the inner loop; if it is dense in both source and target, each row is
  * copied as one piece. */
-INLINE void move_plane(char *to, const char *from, leg_t a, leg_t b, const int size) {
+INLINE void move_plane(char *to, const char *from, copy_axis_t a, copy_axis_t b, const int size) {
     const int zips =
         size < VECTOR_BYTES && a.from == size && b.to == size && a.to == b.count * size;
     if (a.from == size && a.to == size)

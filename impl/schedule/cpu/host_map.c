@@ -92,7 +92,7 @@ static bool tiles_pay(const tiling *tiles) {
         if (work->code->inputs[n].whole && axes_last(&work->kept)->extent < HOST_SHORT_LOOP)
             return false;
     return tiling_output_rank(tiles) >= tiles->run_rank &&
-           (tiles->staged || tiles->run_rank > 1 || crossed_axis(work) >= 0);
+           (tiles->buffered || tiles->run_rank > 1 || crossed_axis(work) >= 0);
 }
 
 assay_status host_map_run(job *work) {

@@ -93,15 +93,16 @@ static bool is_large(const tiling *tiles, int n) {
     return tiles->work->sizes[n] && repeats < SMALL_SHARE;
 }
 
-int staged_size(const job *work, int n) {
+int buffered_size(const job *work, int n) {
     return work->sizes[n] ? work->sizes[n] : (int)sizeof(int64_t);
 }
 
 int64_t tiling_room(const tiling *tiles, int n) {
     int64_t points = tiling_points(tiles, 0, tiles->rank), bytes = 0;
     for (int before = 0; before < n; before++)
-        if (tiles->staged >> before & 1)
-            bytes += divide_up(points * staged_size(tiles->work, before), LINE_BYTES) * LINE_BYTES;
+        if (tiles->buffered >> before & 1)
+            bytes +=
+                divide_up(points * buffered_size(tiles->work, before), LINE_BYTES) * LINE_BYTES;
     return bytes;
 }
 
@@ -125,16 +126,16 @@ static void grow(tiling *tiles) {
             shortest = bytes < shortest ? bytes : shortest;
         }
         int64_t points = tiling_points(tiles, 0, tiles->rank);
-        int64_t enough = tiles->staged ? MIN_TILE_BYTES : CACHED_BYTES;
+        int64_t enough = tiles->buffered ? MIN_TILE_BYTES : CACHED_BYTES;
         if (axis < 0 ||
             (shortest >= STREAM_BYTES && points * narrowest_size(tiles->work) >= enough))
             return;
         /* A longer side could not be transposed in blocks. */
-        if (tiles->staged && tiles->sizes[axis] >= MAX_BLOCK_ROWS && points > tiles->sizes[axis])
+        if (tiles->buffered && tiles->sizes[axis] >= MAX_BLOCK_ROWS && points > tiles->sizes[axis])
             return;
         int64_t size = tiles->sizes[axis];
         tiles->sizes[axis] = clamp(2 * size, 1, tiles->axes[axis]->extent);
-        if (!fits(tiles, shortest < SHORT_STRETCH_BYTES ? STAGE_BYTES : CACHED_BYTES)) {
+        if (!fits(tiles, shortest < SHORT_STRETCH_BYTES ? BUFFER_BYTES : CACHED_BYTES)) {
             tiles->sizes[axis] = size;
             return;
         }
@@ -179,8 +180,8 @@ bool tiling_make(job *work, tiling *tiles) {
     add_axes(tiles, &work->kept);
     choose_run(tiles);
     for (int n = 0; n < work->output; n++)
-        tiles->staged |= (unsigned)!lies_along_run(tiles, n) << n;
-    if (!fits(tiles, STAGE_BYTES))
+        tiles->buffered |= (unsigned)!lies_along_run(tiles, n) << n;
+    if (!fits(tiles, BUFFER_BYTES))
         return false;
     grow(tiles);
     return true;
@@ -190,7 +191,7 @@ void launch_begin_tiled(launch *plan, const tiling *tiles, kernel_form form) {
     job_axis inner = *tiles->axes[tiles->rank - 1];
     launch_begin(plan, tiles->work, form, &inner);
     for (int n = 0; n < tiles->work->output; n++)
-        if (tiles->staged >> n & 1)
+        if (tiles->buffered >> n & 1)
             plan->variant.access[n] = ACCESS_DENSE;
 }
 
@@ -198,7 +199,7 @@ void launch_add_tiling(launch *plan, const tiling *tiles) {
     launch_add_word(plan, tiles->rank);
     launch_add_word(plan, tiles->run_rank);
     for (int n = 0; n < tiles->work->output; n++)
-        launch_add_staging(plan, tiles, n);
+        launch_add_tile_copy(plan, tiles, n);
     /* Tiles with the same outputs follow one another. */
     int64_t steps = tiling_count(tiles, 0, tiles->reduced_rank);
     for (int d = 0; d < ASSAY_MAX_RANK; d++) {

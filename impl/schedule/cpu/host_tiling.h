@@ -5,15 +5,15 @@
 #include "expr/launch.h"
 
 /* As in the kernels. */
-enum { STAGE_BYTES = 32 << 10, TOTALS_BYTES = 16 << 10, MAX_BLOCK_ROWS = 1024 };
+enum { BUFFER_BYTES = 32 << 10, TOTALS_BYTES = 16 << 10, MAX_BLOCK_ROWS = 1024 };
 
 typedef struct {
     job *work;
     int rank, reduced_rank, run_rank;
     job_axis *axes[ASSAY_MAX_RANK]; /* the job's reduced axes, then its kept axes */
     int64_t sizes[ASSAY_MAX_RANK];
-    int64_t lap;     /* the inner loop's shortest good length, if it has reduced axes; else 0 */
-    unsigned staged; /* a bit for each input that is copied to a buffer */
+    int64_t lap;       /* the inner loop's shortest good length, if it has reduced axes; else 0 */
+    unsigned buffered; /* a bit for each input that is copied to a buffer */
 } tiling;
 
 /* False if the job is too small to be worth the larger kernel, or if no tile suits it. */
@@ -35,13 +35,13 @@ void tiling_memory_order(const tiling *tiles, int n, int *order);
 /* The byte offset of input `n`'s buffer. If `n` is the output, the end of the last buffer. */
 int64_t tiling_room(const tiling *tiles, int n);
 /* The size of an element of input `n` in its buffer. */
-int staged_size(const job *work, int n);
+int buffered_size(const job *work, int n);
 
 /* launch_begin, with the buffered inputs marked as dense. */
 void launch_begin_tiled(launch *plan, const tiling *tiles, kernel_form form);
 void launch_add_tiling(launch *plan, const tiling *tiles);
 /* The part of launch_add_tiling for input `n`. */
-void launch_add_staging(launch *plan, const tiling *tiles, int n);
+void launch_add_tile_copy(launch *plan, const tiling *tiles, int n);
 
 /* The bytes of the job's narrowest element in memory, which decides how many a vector holds. */
 int narrowest_size(const job *work);

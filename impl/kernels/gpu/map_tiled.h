@@ -4,7 +4,7 @@
  * write part of one memory sector. */
 typedef struct {
     operands_t operands;
-    stage_t stage;
+    tile_shape_t shape;
     i64 swizzle_shift, swizzle_mask;
     i64 length, owned; /* of an output's run, with and without the overlap */
     i64 sector;        /* in elements; 1 if there is no overlap */
@@ -42,8 +42,8 @@ typedef struct {
 #define ELEMENT_OF_SAME(n, type, i) READ_SAME(n, 0)
 #define ELEMENT_OF_POSITION(n, type, i) READ_POSITION(n, 0)
 #define ELEMENT_OF_WHOLE(n, type, i) READ_WHOLE(n, 0)
-#define FETCH_UNSTAGED(n, type, access) PACK_OF_##access(n, type)
-#define READ_UNSTAGED(n, type, access) x.x##n = ELEMENT_OF_##access(n, type, i);
+#define FETCH_UNTILED(n, type, access) PACK_OF_##access(n, type)
+#define READ_UNTILED(n, type, access) x.x##n = ELEMENT_OF_##access(n, type, i);
 
 /* Computes the pack that starts at `first` in a run. Lanes outside the run repeat its first or last
  * element. */
@@ -54,7 +54,7 @@ INLINE pack_result_t gather(INPUT_PARAMETERS TILE_PARAMETERS const launch_t *lau
     place_t place = advance(run, &launch->along[0], first);
     loaded_t room, *loaded = &room;
     pack_result_t result;
-    EACH_UNMARKED(FETCH_UNSTAGED)
+    EACH_UNMARKED(FETCH_UNTILED)
 #pragma unroll
     for (int i = 0; i < LANES; i++) {
         inputs_t x;
@@ -64,8 +64,8 @@ INLINE pack_result_t gather(INPUT_PARAMETERS TILE_PARAMETERS const launch_t *lau
         for (int d = 1; d < RUN_RANK; d++)
             place = advance(place, &launch->along[d],
                             HIGH_PRODUCT(within, (u32)launch->reciprocals[d]));
-        EACH_UNMARKED(READ_UNSTAGED)
-        EACH_MARKED(READ_STAGED)
+        EACH_UNMARKED(READ_UNTILED)
+        EACH_MARKED(READ_FROM_TILE)
         result.lane[i] = evaluate(x, operands->scalars);
     }
     return result;
@@ -84,8 +84,8 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const la
         is_first |= d == (int)launch.run_end && at == 0;
         is_last |= d == (int)launch.run_end && at == (index_t)launch.grid[d].last;
     }
-    stage_tile(INPUT_ARGUMENTS TILE_ARGUMENTS & launch.stage, corner, swizzle);
-    corner = enter_tile(&launch.stage, corner);
+    load_tile(INPUT_ARGUMENTS TILE_ARGUMENTS & launch.shape, corner, swizzle);
+    corner = enter_tile(&launch.shape, corner);
     BARRIER();
 
     const int sector = (int)launch.sector;

@@ -1,5 +1,5 @@
 /* Large reductions whose rows do not allow wide loads. */
-#include "schedule/gpu/staging.h"
+#include "schedule/gpu/local_tiling.h"
 #include "schedule/splitting.h"
 
 enum {
@@ -89,7 +89,7 @@ static assay_status run(const reduction_tiles *t, splitting *splits, const combi
     int64_t among = clamp(lines, 1, team), within = clamp(team / among, 1, line->size);
 
     launch plan;
-    launch_begin_staged(&plan, tiles, KERNEL_REDUCE_STAGED, tiling_runs(tiles));
+    launch_begin_local_tiles(&plan, tiles, KERNEL_REDUCE_TILED, tiling_runs(tiles));
     plan.variant.rank = rank;
     plan.variant.reduced_rank = rest_rank + 1;
     plan.variant.whole_tile = t->whole;
@@ -110,7 +110,7 @@ static assay_status run(const reduction_tiles *t, splitting *splits, const combi
     return run_both_passes(&plan, count_tiles(tiles, false), splits, how);
 }
 
-bool reduce_staged(job *work, const combiner *how, assay_status *status) {
+bool reduce_tiled(job *work, const combiner *how, assay_status *status) {
     reduction_tiles t;
     if (!tiling_begin(&t.tiles, work, work->leader, false, TILE_BYTES))
         return false;

@@ -8,7 +8,7 @@ typedef struct {
 
 typedef struct {
     operands_t operands;
-    stage_t stage;
+    tile_shape_t shape;
     i64 identity[2];
     i64 outputs, lines; /* of a tile */
     i64 items;          /* how many items have work */
@@ -33,7 +33,7 @@ INLINE result_t term_at(INPUT_PARAMETERS TILE_PARAMETERS const operands_t *opera
     const int i = 0;
     inputs_t x;
     EACH_UNMARKED(READ_INPUT)
-    EACH_MARKED(READ_STAGED)
+    EACH_MARKED(READ_FROM_TILE)
     return evaluate(x, operands->scalars);
 }
 
@@ -80,8 +80,8 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, const la
     first_corner.at[OUTPUT] += split * (index_t)launch.split_stride;
 
 #if WHOLE_TILE
-    stage_tile(INPUT_ARGUMENTS TILE_ARGUMENTS & launch.stage, first_corner, unswizzled);
-    const place_t corner = enter_tile(&launch.stage, first_corner);
+    load_tile(INPUT_ARGUMENTS TILE_ARGUMENTS & launch.shape, first_corner, unswizzled);
+    const place_t corner = enter_tile(&launch.shape, first_corner);
     BARRIER();
 #pragma unroll 1
     for (int output = ITEM_INDEX; output < (int)launch.outputs; output += GROUP * 4) {
@@ -132,11 +132,11 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, const la
             corner = advance(corner, &axis->tiles, tile_origin(axis, index));
             skip += index * (index_t)axis->step - tile_origin(axis, index);
         }
-        stage_tile(INPUT_ARGUMENTS TILE_ARGUMENTS & launch.stage, corner, unswizzled);
+        load_tile(INPUT_ARGUMENTS TILE_ARGUMENTS & launch.shape, corner, unswizzled);
         BARRIER();
         if (active)
             total = add_terms(INPUT_ARGUMENTS TILE_ARGUMENTS & launch,
-                              spread(enter_tile(&launch.stage, corner), launch.kept, RANK, column),
+                              spread(enter_tile(&launch.shape, corner), launch.kept, RANK, column),
                               in_line, first_line, (int)skip, total);
         BARRIER();
     }

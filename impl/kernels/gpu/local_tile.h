@@ -14,7 +14,7 @@ typedef struct {
     i64 far, near;
     run_axis_t run;        /* its extent is the number of slots in one run */
     run_axis_t axes[RUNS]; /* from run to run */
-} stage_t;
+} tile_shape_t;
 
 typedef struct {
     axis_t tiles; /* strides are those of one element */
@@ -32,7 +32,7 @@ typedef struct {
 #define TILE_PARAMETERS EACH_MARKED(AS_TILE_PARAMETER)
 #define TILE_ARGUMENTS EACH_MARKED(AS_TILE_ARGUMENT)
 #define SWIZZLED(at) ((at) ^ ((at) >> swizzle.shift & swizzle.mask))
-#define READ_STAGED(n, type, access)                                                               \
+#define READ_FROM_TILE(n, type, access)                                                            \
     x.x##n = ((IN_LOCAL const type *)tile##n)[SWIZZLED((int)place.at[n])];
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -69,34 +69,34 @@ template <typename pack_t> INLINE void start_copy(pack_t *to, const pack_t *from
     int target##n[SLOTS_AT_ONCE];
 #define LOAD_SLOT(n, type, access)                                                                 \
     {                                                                                              \
-        const index_t lowest = corner.at[n] - (index_t)stage->far;                                 \
+        const index_t lowest = corner.at[n] - (index_t)shape->far;                                 \
         const int within = slot_start - (int)((lowest + far) & (LANES - 1));                       \
         target##n[u] = -1;                                                                         \
-        if (slot < (int)stage->slots && within < (int)stage->length) {                             \
+        if (slot < (int)shape->slots && within < (int)shape->length) {                             \
             target##n[u] = (int)(lowest & (LANES - 1)) + near + within;                            \
             BEGIN_SLOT(n, (GLOBAL const pack##n##_t *)&in##n[lowest + far + within])               \
         }                                                                                          \
     }
 #define ENTER_TILE(n, type, access)                                                                \
-    corner.at[n] = ((corner.at[n] - (index_t)stage->far) & (LANES - 1)) + (index_t)stage->near;
+    corner.at[n] = ((corner.at[n] - (index_t)shape->far) & (LANES - 1)) + (index_t)shape->near;
 
-INLINE void stage_tile(INPUT_PARAMETERS TILE_PARAMETERS const stage_t *stage, place_t corner,
-                       swizzle_t swizzle) {
+INLINE void load_tile(INPUT_PARAMETERS TILE_PARAMETERS const tile_shape_t *shape, place_t corner,
+                      swizzle_t swizzle) {
 #pragma unroll 1
-    for (int first = ITEM_INDEX; first < (int)stage->slots; first += GROUP * SLOTS_AT_ONCE) {
+    for (int first = ITEM_INDEX; first < (int)shape->slots; first += GROUP * SLOTS_AT_ONCE) {
         EACH_MARKED(DECLARE_LOADS)
 #pragma unroll
         for (int u = 0; u < SLOTS_AT_ONCE; u++) {
             const int slot = first + u * GROUP;
-            const int run = divide_small(slot, stage->run.divider);
-            const int slot_start = (slot - run * (int)stage->run.extent) * LANES;
+            const int run = divide_small(slot, shape->run.divider);
+            const int slot_start = (slot - run * (int)shape->run.extent) * LANES;
             index_t far = 0;
             int near = 0;
 #pragma unroll
             for (int d = 0; d < RUNS; d++) {
-                const int count = d == 0 ? run : divide_small(run, stage->axes[d].divider);
-                far = wrapped_sum(far, count, stage->axes[d].far);
-                near += count * (int)stage->axes[d].near;
+                const int count = d == 0 ? run : divide_small(run, shape->axes[d].divider);
+                far = wrapped_sum(far, count, shape->axes[d].far);
+                near += count * (int)shape->axes[d].near;
             }
             EACH_MARKED(LOAD_SLOT)
         }
@@ -108,8 +108,8 @@ INLINE void stage_tile(INPUT_PARAMETERS TILE_PARAMETERS const stage_t *stage, pl
     END_COPIES();
 }
 
-/* Returns `corner` with each staged input's offset changed to its offset in the local tile. */
-INLINE place_t enter_tile(const stage_t *stage, place_t corner) {
+/* Returns `corner` with each tiled input's offset changed to its offset in the local tile. */
+INLINE place_t enter_tile(const tile_shape_t *shape, place_t corner) {
     EACH_MARKED(ENTER_TILE)
     return corner;
 }

@@ -1,6 +1,6 @@
-/* Tiles that a group brings into local memory, as kernels/gpu/stage.h does it. */
-#ifndef ASSAY_SCHEDULE_GPU_STAGING_H
-#define ASSAY_SCHEDULE_GPU_STAGING_H
+/* Tiles that a group brings into local memory, as kernels/gpu/local_tile.h does it. */
+#ifndef ASSAY_SCHEDULE_GPU_LOCAL_TILING_H
+#define ASSAY_SCHEDULE_GPU_LOCAL_TILING_H
 
 #include "expr/packing.h"
 #include "schedule/schedule.h"
@@ -18,9 +18,9 @@ typedef struct {
 typedef struct {
     const job *work;
     int leader;
-    unsigned staged; /* the leader, and the inputs with its strides */
+    unsigned tiled; /* the leader, and the inputs with its strides */
     int lanes;
-    int64_t capacity; /* in elements of each staged input */
+    int64_t capacity; /* in elements of each tiled input */
     int rank;
     tile_axis axes[ASSAY_MAX_RANK + 1]; /* in the leader's memory order, fastest first */
     int64_t run_length, slack;
@@ -32,17 +32,17 @@ bool tiling_begin(tiling *tiles, const job *work, int leader, bool packs_output,
 /* Lays the current tile out in local memory, and says whether it fits. */
 bool tiling_fits(tiling *tiles);
 int64_t tile_count(const tile_axis *axis);
-/* The axis within a tile, with local strides for the staged inputs. */
+/* The axis within a tile, with local strides for the tiled inputs. */
 job_axis tile_walk(const tiling *tiles, const tile_axis *axis);
 /* The number of axes that step from one contiguous run to the next. */
 int tiling_runs(const tiling *tiles);
 
-/* launch_begin, followed by the words of the kernel's stage_t. */
-void launch_begin_staged(launch *plan, const tiling *tiles, kernel_form form, int runs);
+/* launch_begin, followed by the words of the kernel's tile_shape_t. */
+void launch_begin_local_tiles(launch *plan, const tiling *tiles, kernel_form form, int runs);
 void launch_add_grid_axis(launch *plan, const tile_axis *axis);
 
 /* Each returns false, and does nothing, if its kernel does not suit the job. */
-bool map_staged(const job *work, assay_status *status);
-bool reduce_staged(job *work, const combiner *how, assay_status *status);
+bool map_tiled(const job *work, assay_status *status);
+bool reduce_tiled(job *work, const combiner *how, assay_status *status);
 
 #endif

@@ -1,5 +1,5 @@
 /* Elementwise work with an input whose memory order differs from the output's. */
-#include "schedule/gpu/staging.h"
+#include "schedule/gpu/local_tiling.h"
 
 #include <stdlib.h>
 
@@ -140,7 +140,7 @@ static void choose_tile(transposition *t) {
     shape_tile(t, runs[0], runs[1]);
 }
 
-static access_kind unstaged_access(const transposition *t, int n, access_kind usual) {
+static access_kind untiled_access(const transposition *t, int n, access_kind usual) {
     const job *work = t->tiles.work;
     int alike = 0;
     while (alike < t->tiles.rank && t->by_output[alike]->axis->stride[n] == output_stride(t, alike))
@@ -219,12 +219,12 @@ static assay_status run(const transposition *t) {
     int64_t run_slots = divide_up(length + (aligned ? 0 : tiles->lanes - 1), tiles->lanes);
 
     launch plan;
-    launch_begin_staged(&plan, tiles, KERNEL_MAP_STAGED,
-                        across_count > tiling_runs(tiles) ? across_count : tiling_runs(tiles));
+    launch_begin_local_tiles(&plan, tiles, KERNEL_MAP_TILED,
+                             across_count > tiling_runs(tiles) ? across_count : tiling_runs(tiles));
     plan.variant.rank = tiles->rank;
     plan.variant.run_rank = t->run_rank;
     for (int n = 0; n < tiles->work->output; n++)
-        plan.variant.access[n] = (int)unstaged_access(t, n, (access_kind)plan.variant.access[n]);
+        plan.variant.access[n] = (int)untiled_access(t, n, (access_kind)plan.variant.access[n]);
     int64_t owned = length / last->size * last->step;
     int64_t inner_slots =
         t->overlaps ? divide_up(owned, t->sector) * t->sector / tiles->lanes : run_slots;
@@ -239,7 +239,7 @@ static assay_status run(const transposition *t) {
     return launch_run(&plan, groups);
 }
 
-bool map_staged(const job *work, assay_status *status) {
+bool map_tiled(const job *work, assay_status *status) {
     int leader = choose_leader(work), rank = work->kept.count;
     transposition t;
     if (leader < 0 || work->kept.at[rank - 1].stride[work->output] != 1 ||

@@ -100,7 +100,7 @@ static route choose_route(const tiling *tiles, int n) {
     return way;
 }
 
-void launch_add_staging(launch *plan, const tiling *tiles, int n) {
+void launch_add_tile_copy(launch *plan, const tiling *tiles, int n) {
     route way = choose_route(tiles, n);
     int64_t order = 0;
     for (int i = 0; i < way.count; i++)
@@ -108,7 +108,7 @@ void launch_add_staging(launch *plan, const tiling *tiles, int n) {
     int64_t end = tiles->work->start[n] + 1;
     for (int d = 0; d < tiles->rank; d++)
         end += clamp(tiling_stride(tiles, d, n), 0, INT64_MAX) * (tiles->axes[d]->extent - 1);
-    LAUNCH_ADD(plan, staged_size(tiles->work, n),
-               tiles->staged >> n & 1 ? tiling_room(tiles, n) : -1, order, way.memory_rank,
+    LAUNCH_ADD(plan, buffered_size(tiles->work, n),
+               tiles->buffered >> n & 1 ? tiling_room(tiles, n) : -1, order, way.memory_rank,
                way.buffer_rank, way.may_spill, end * tiles->work->sizes[n]);
 }

@@ -1,4 +1,4 @@
-#include "schedule/gpu/staging.h"
+#include "schedule/gpu/local_tiling.h"
 
 #include <stdlib.h>
 
@@ -40,21 +40,21 @@ bool tiling_begin(tiling *tiles, const job *work, int leader, bool packs_output,
     insert_axes(tiles, &work->kept, false);
     if (!packs_output)
         insert_axes(tiles, &work->reduced, true);
-    int staged_bytes = 0;
+    int tiled_bytes = 0;
     for (int n = 0; n < work->output; n++) {
         if (follows_leader(tiles, n)) {
-            tiles->staged |= 1U << n;
-            staged_bytes += work->sizes[n];
+            tiles->tiled |= 1U << n;
+            tiled_bytes += work->sizes[n];
         }
     }
     int64_t fastest = distance(tiles, &tiles->axes[0]);
-    if (staged_bytes == 0 || fastest == 0 || fastest > MAX_FASTEST_STRIDE ||
+    if (tiled_bytes == 0 || fastest == 0 || fastest > MAX_FASTEST_STRIDE ||
         !launch_has_room(work, 3 * tiles->rank + 8))
         return false;
-    tiles->lanes = widest_lanes(work, packs_output ? ~0U : tiles->staged);
+    tiles->lanes = widest_lanes(work, packs_output ? ~0U : tiles->tiled);
     int64_t grain = (int64_t)SWIZZLED_PACKS * tiles->lanes;
     int64_t room = clamp(launch_local_bytes(work->device) - OTHER_LOCAL_BYTES, 0, bytes);
-    tiles->capacity = room / staged_bytes / grain * grain;
+    tiles->capacity = room / tiled_bytes / grain * grain;
     return tiles->capacity >= MIN_CAPACITY;
 }
 
@@ -75,8 +75,7 @@ static int64_t backward_reach(const tiling *tiles, bool near) {
 static bool runs_are_aligned(const tiling *tiles) {
     int64_t misfits = 0;
     for (int n = 0; n < tiles->work->output; n++)
-        misfits |=
-            tiles->staged >> n & 1 ? tiles->work->start[n] - backward_reach(tiles, false) : 0;
+        misfits |= tiles->tiled >> n & 1 ? tiles->work->start[n] - backward_reach(tiles, false) : 0;
     for (const tile_axis *each = tiles->axes; each < tiles->axes + tiles->rank; each++) {
         int64_t last = each->axis->extent - each->size;
         misfits |= last > 0 ? each->step * distance(tiles, each) | last * distance(tiles, each) : 0;
@@ -113,7 +112,7 @@ job_axis tile_walk(const tiling *tiles, const tile_axis *axis) {
     job_axis walk = *axis->axis;
     walk.extent = axis->size;
     for (int n = 0; n < tiles->work->output; n++)
-        if (tiles->staged >> n & 1)
+        if (tiles->tiled >> n & 1)
             walk.stride[n] = walk.stride[n] < 0 ? -axis->near : axis->near;
     return walk;
 }
@@ -125,13 +124,13 @@ int tiling_runs(const tiling *tiles) {
     return count;
 }
 
-void launch_begin_staged(launch *plan, const tiling *tiles, kernel_form form, int runs) {
+void launch_begin_local_tiles(launch *plan, const tiling *tiles, kernel_form form, int runs) {
     launch_begin(plan, tiles->work, form, NULL);
     for (int n = 0; n < tiles->work->output; n++)
         if (plan->variant.access[n] == ACCESS_STRIDED)
             plan->variant.access[n] = ACCESS_SAME;
     plan->variant.resident = RESIDENT_GROUPS;
-    plan->variant.marked = (int)tiles->staged;
+    plan->variant.marked = (int)tiles->tiled;
     plan->variant.lanes = tiles->lanes;
     plan->variant.tile = (int)tiles->capacity;
     plan->variant.unroll = tiles->work->device->info.is_gpu ? LOADS_IN_FLIGHT : 1;
