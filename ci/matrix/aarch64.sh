@@ -72,7 +72,7 @@ arm_assay() { qemu-aarch64 build/aarch64/bin/assay "$@"; }
 unit_tests() {
   emulate orin
   ctest --test-dir build/aarch64 --output-on-failure --no-tests=error \
-    -R '^test_(library|oracle|vouch|ledger|shipped_defects)$'
+    -R '^test_(library|oracle|fast_accept|verified_cache|shipped_defects)$'
 }
 
 # judge PROCESSOR NAME
