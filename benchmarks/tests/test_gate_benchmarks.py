@@ -26,11 +26,9 @@ def script(assay, name, *words):
 def test_alarms_and_catches_are_counted(assay, spread, last_ratio, status, alarms, caught):
     chance = random.Random(1)
     (assay.directory / "sweep.txt").write_text("\n".join(map(case, range(10))))
-    for night, ratio in enumerate((1, last_ratio)):
+    for day, ratio in enumerate((1, last_ratio)):
         rows = [noisy_timing(chance, number, ratio, spread) for number in range(6)]
-        (assay.directory / f"run-{night + 1}.json").write_text(
-            json.dumps(results(*rows, night=night))
-        )
+        (assay.directory / f"run-{day + 1}.json").write_text(json.dumps(results(*rows, day=day)))
     done = script(assay, "gate_rates.py", "-d", "cuda:0", "--runs", "2")
     assert done.returncode == status
     assert f"nearest in time: {alarms} false alarms in 2," in done.stdout

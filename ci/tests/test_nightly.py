@@ -35,7 +35,7 @@ def runner(assay):
     worker.write_text(f"#!/bin/sh\nexec {sys.executable} {ROOT}/harness/tests/scripted_worker.py\n")
     worker.chmod(0o755)
 
-    def night(example, entry, options=OPTIONS):
+    def run_job(example, entry, options=OPTIONS):
         lines, variables = example()
         variables |= {
             "ASSAY_OPTIONS": options,
@@ -49,7 +49,7 @@ def runner(assay):
             ["bash", "-e", "-c", lines], cwd=assay.directory, env=assay.environment | variables
         ).returncode
 
-    return night
+    return run_job
 
 
 def runs(assay):

@@ -1,4 +1,4 @@
-"""Drives `assay track` on made-up nights."""
+"""Drives `assay track` on made-up runs, one a day."""
 
 import contextlib
 import json
@@ -14,19 +14,19 @@ STEADY = check(99)
 
 class History:
     def __init__(self, assay):
-        self.assay, self.path, self.nights = assay, assay.directory / "assay-history.db", 0
+        self.assay, self.path, self.written = assay, assay.directory / "assay-history.db", 0
 
     def __call__(self, *words, status=0):
         return self.assay("track", *words, status=status)
 
     def write(self, *rows, **run):
-        """The next night's file, unless `night` says otherwise."""
-        self.nights += 1
-        document = results(*rows, **{"night": self.nights, **run})
-        return self.assay.write_json(f"night-{self.nights}.json", document)
+        """Writes a results file. Its run starts a day after the last, unless `day` is given."""
+        self.written += 1
+        document = results(*rows, **{"day": self.written, **run})
+        return self.assay.write_json(f"run-{self.written}.json", document)
 
-    def add(self, *rows, words=(), nights=1, **run):
-        self("add", *[self.write(*rows, **run) for _ in range(nights)], *words)
+    def add(self, *rows, words=(), runs=1, **run):
+        self("add", *[self.write(*rows, **run) for _ in range(runs)], *words)
 
     def json(self, *words, status=0):
         return json.loads(self(*words, "--json", status=status).stdout)

@@ -5,7 +5,7 @@ import json
 import math
 import statistics
 
-FIRST_NIGHT = datetime.datetime(2026, 1, 1, 2)
+FIRST_DAY = datetime.datetime(2026, 1, 1, 2)
 # A process's distance from the run's level, in units of its `spread`.
 OFFSETS = (0, -1, 1, -0.5, 0.5)
 
@@ -68,9 +68,9 @@ def noisy_timing(random, number=0, ratio=1.0, spread=0.01, **changes):
     )
 
 
-def results(*rows, night=0, devices=None, problems=(), **run):
+def results(*rows, day=0, devices=None, problems=(), **run):
     """A row that has "bytes" is a benchmark."""
-    started = FIRST_NIGHT + datetime.timedelta(days=night)
+    started = FIRST_DAY + datetime.timedelta(days=day)
     return {
         "format": "assay-results",
         "version": 1,

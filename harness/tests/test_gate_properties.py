@@ -19,28 +19,30 @@ def status_of(assay, *words):
     return subprocess.run(command, cwd=assay.directory, capture_output=True).returncode
 
 
-def add_nights(assay, runs, *words):
-    names = [assay.write_json(f"night-{i}.json", run) for i, run in enumerate(runs)]
+def add_runs(assay, runs, *words):
+    names = [assay.write_json(f"run-{i}.json", run) for i, run in enumerate(runs)]
     assay("track", "add", *names, *words)
 
 
-@pytest.mark.parametrize("nights", [0, 1, 7], ids=["compare", "one night", "seven nights"])
+@pytest.mark.parametrize("earlier_runs", [0, 1, 7], ids=["compare", "one run", "seven runs"])
 @pytest.mark.parametrize("seed", range(8))
-def test_slower_processes_never_improve_the_verdict(assay, seed, nights):
-    rng = random.Random(f"{seed} {nights}")
+def test_slower_processes_never_improve_the_verdict(assay, seed, earlier_runs):
+    rng = random.Random(f"{seed} {earlier_runs}")
     count, cases = rng.choice([2, 3, 4, 5, 5, 12]), rng.choice([1, 3, 30])
     spreads = [rng.choice([0.001, 0.005, 0.01, 0.02]) for _ in range(cases)]
 
     def draw():
         return [[math.exp(rng.gauss(0, each)) for _ in range(count)] for each in spreads]
 
-    def run(times, night):
-        return results(*[timing_of(*each) for each in enumerate(times)], night=night)
+    def run(times, day):
+        return results(*[timing_of(*each) for each in enumerate(times)], day=day)
 
-    if nights:
-        add_nights(assay, [run(draw(), night) for night in range(nights)])
+    if earlier_runs:
+        add_runs(assay, [run(draw(), day) for day in range(earlier_runs)])
     gate = (
-        ["track", "gate"] if nights else ["compare", assay.write_json("old.json", run(draw(), 0))]
+        ["track", "gate"]
+        if earlier_runs
+        else ["compare", assay.write_json("old.json", run(draw(), 0))]
     )
     times, statuses = draw(), []
     for step in range(30):
@@ -55,7 +57,7 @@ def test_slower_processes_never_improve_the_verdict(assay, seed, nights):
     assert set(statuses[statuses.index(FAIL) :]) == {FAIL}, statuses
 
 
-def whole_run(night):
+def whole_run(day):
     devices = [card(0), card(1)]
     rows = [
         {**row, "device": device["id"]}
@@ -63,7 +65,7 @@ def whole_run(night):
         for row in (check(0), known(1), check(2, "unsupported"), timing(3), timing(4))
     ]
     planned = {device["id"]: 5 for device in devices}
-    return results(*rows, night=night, devices=devices, repeats=5, planned=planned)
+    return results(*rows, day=day, devices=devices, repeats=5, planned=planned)
 
 
 def spoiled_copies(run, rng, is_new):
@@ -116,8 +118,8 @@ def test_a_pair_of_runs_needs_all_its_evidence(assay, side):
 
 
 @pytest.mark.parametrize("words", [[], ["--testbed=lab"]])
-def test_a_night_needs_all_its_evidence(assay, words):
-    add_nights(assay, map(whole_run, range(3)), *words)
+def test_a_tracked_run_needs_all_its_evidence(assay, words):
+    add_runs(assay, map(whole_run, range(3)), *words)
     history = assay.directory / "assay-history.db"
     stored = history.read_bytes()
     assay("track", "gate", assay.write_json("new.json", whole_run(3)), *words)
@@ -132,7 +134,7 @@ def test_a_night_needs_all_its_evidence(assay, words):
 
 def test_a_history_needs_all_its_evidence(assay):
     rng = random.Random(3)
-    add_nights(assay, map(whole_run, range(3)))
+    add_runs(assay, map(whole_run, range(3)))
     history = assay.directory / "assay-history.db"
     stored = history.read_bytes()
     assay("track", "gate")

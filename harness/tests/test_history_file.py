@@ -37,12 +37,12 @@ def test_writers_at_once_lose_nothing(track, assay):
     assert track.sql("SELECT count(*), count(DISTINCT device) FROM outcomes") == [(300, 6)]
 
 
-@pytest.mark.parametrize("nights", [0, 2])
-def test_a_kill_in_mid_write_loses_nothing(track, assay, nights):
+@pytest.mark.parametrize("runs", [0, 2])
+def test_a_kill_in_mid_write_loses_nothing(track, assay, runs):
     """The writer outgrows SQLite's cache, so it alters the file, and then waits at a pipe."""
-    for _ in range(nights):
+    for _ in range(runs):
         track.add(timing())
-    size = track.path.stat().st_size if nights else 0
+    size = track.path.stat().st_size if runs else 0
     big = track.write(*[check(number, "fail", message="x" * 10000) for number in range(500)])
     os.mkfifo(assay.directory / "pipe")
     with assay.start("track", "add", big, "pipe") as writer:
@@ -53,16 +53,16 @@ def test_a_kill_in_mid_write_loses_nothing(track, assay, nights):
         finally:
             writer.kill()
     assert (assay.directory / "assay-history.db-journal").exists()
-    if nights:
+    if runs:
         assert verdicts(track.gate()) == ["same"]
     track("add", big)
-    assert track.runs("cases") == [1] * nights + [500]
+    assert track.runs("cases") == [1] * runs + [500]
     assert track.sql("PRAGMA integrity_check") == [("ok",)]
 
 
-@pytest.mark.parametrize("nights", [0, 2])
-def test_a_file_size_limit_is_named_and_loses_nothing(track, assay, nights):
-    for _ in range(nights):
+@pytest.mark.parametrize("runs", [0, 2])
+def test_a_file_size_limit_is_named_and_loses_nothing(track, assay, runs):
+    for _ in range(runs):
         track.add(timing())
     big = track.write(*[check(number, "fail", message="x" * 1000) for number in range(500)])
     words = ["sh", "-c", 'ulimit -f 200; exec "$@"', "sh", assay.build / "bin/assay"]
@@ -72,18 +72,18 @@ def test_a_file_size_limit_is_named_and_loses_nothing(track, assay, nights):
     assert (done.returncode, done.stdout) == (3, "")
     assert "assay-history.db: File too large; nothing was changed" in done.stderr
     track("add", big)
-    assert track.runs("cases") == [1] * nights + [500]
+    assert track.runs("cases") == [1] * runs + [500]
 
 
 def test_a_history_of_version_1_opens_whole(track, assay):
     """Release 0.1.0 wrote history_v1.sql's history, from these runs and `accept 3 -k 1002`."""
     names = []
-    for night, ratio in enumerate((1, 1, 1, 1.2), 1):
-        rows = timing(0, ratio), timing(1), check(2, "fail" if night > 2 else "pass"), known(3)
+    for day, ratio in enumerate((1, 1, 1, 1.2), 1):
+        rows = timing(0, ratio), timing(1), check(2, "fail" if day > 2 else "pass"), known(3)
         skewed = timing_of(4, [1, 1.001, 1.002, 1.003, 1.02])
         processor = timing(device="cpu")
         devices = [card(), card(id="cpu", backend="cpu", name="Zen", uuid=None)]
-        names.append(track.write(*rows, skewed, processor, devices=devices, host=f"pod{night}"))
+        names.append(track.write(*rows, skewed, processor, devices=devices, host=f"pod{day}"))
     with contextlib.closing(sqlite3.connect(track.path)) as database:
         database.executescript((Path(__file__).parent / "history_v1.sql").read_text())
     stored = track.path.read_bytes()
@@ -143,7 +143,7 @@ def test_a_file_that_is_no_sound_history_is_left_alone(track, spoil, message):
     ],
 )
 def test_damage_within_is_named(track, statement):
-    track.add(timing(), nights=2)
+    track.add(timing(), runs=2)
     track.sql(statement)
     for action in ("gate", "changes"):
         assert "damaged" in track(action, status=2).stderr
@@ -164,7 +164,7 @@ def test_names_stay_text(track, name):
     for ratio, label in [(1, "a"), (2, "b")]:
         words = [f"--label={label}={name}", f"--testbed={name}"]
         row = timing(0, ratio, id=name, suite=name)
-        track.add(row, devices=devices, host=name, words=words, nights=3)
+        track.add(row, devices=devices, host=name, words=words, runs=3)
     assert track.failing() == [("cuda:0", name)]
     last = track.json("list")["runs"][-1]
     assert (last["host"], last["testbed"], last["labels"]) == (name, name, {"b": name})

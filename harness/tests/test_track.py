@@ -1,4 +1,4 @@
-"""`assay track` keeps every night, and remembers what was normal."""
+"""`assay track` keeps every run, and judges the newest against its baselines."""
 
 import json
 import os
@@ -36,7 +36,7 @@ def test_adding_twice_changes_nothing(track, assay):
     told = track("add", name, "copy.json", "--label=commit=2").stdout
     assert told.count("is already run 1; nothing changed") == 2
     assert track.path.read_bytes() == before
-    track.add(check(), timing(0, 1.001), night=1)
+    track.add(check(), timing(0, 1.001), day=1)
     assert track.runs("labels") == [{"commit": "1"}, {}]
 
 
@@ -73,7 +73,7 @@ def test_list(track):
 def test_ways_to_name_a_run(track):
     for commit in "abc":
         track.add(STEADY, words=[f"--label=commit={commit}", "--label=branch=main"])
-    for word, run in [("2", 2), ("commit=b", 2), ("night-2.json", 2), ("last", 3)]:
+    for word, run in [("2", 2), ("commit=b", 2), ("run-2.json", 2), ("last", 3)]:
         assert track.gate(word)["new"]["name"] == f"run {run}"
     for word in ("9", "", "commit=z", "absent.json", "9" * 30):
         assert "it has no run" in track("gate", word, status=2).stderr
@@ -94,7 +94,7 @@ def test_a_command_does_all_or_nothing(track, assay):
     assert track.path.read_bytes() == before
 
 
-def test_the_first_night_decides_nothing(track):
+def test_the_first_run_is_undecided(track):
     track.add(timing())
     assert verdicts(track.gate(status=3)) == ["new"]
     track.add(timing())
@@ -114,9 +114,9 @@ def test_the_first_night_decides_nothing(track):
     ],
 )
 def test_a_finding_keeps_failing_until_accepted(track, good, bad, verdict):
-    track.add(*good, STEADY, nights=3)
-    for nights in (1, 1, 25):
-        track.add(*bad, STEADY, nights=nights)
+    track.add(*good, STEADY, runs=3)
+    for runs in (1, 1, 25):
+        track.add(*bad, STEADY, runs=runs)
         (change,) = [each for each in track.gate(status=1)["changes"] if each["fails_gate"]]
         assert (change["verdict"], change["last_good_run"]) == (verdict, 3)
     track("accept", "last")
@@ -131,12 +131,12 @@ def test_a_finding_keeps_failing_until_accepted(track, good, bad, verdict):
     track.gate()
 
 
-@pytest.mark.parametrize("earlier_nights", [0, 2])
-def test_a_case_that_never_passed_keeps_failing_until_accepted(track, earlier_nights):
-    for _ in range(earlier_nights):
+@pytest.mark.parametrize("earlier_runs", [0, 2])
+def test_a_case_that_never_passed_keeps_failing_until_accepted(track, earlier_runs):
+    for _ in range(earlier_runs):
         track.add(STEADY)
-    for nights in (1, 1, 5):
-        track.add(STEADY, check(0, "fail", worst_ulp=10), nights=nights)
+    for runs in (1, 1, 5):
+        track.add(STEADY, check(0, "fail", worst_ulp=10), runs=runs)
         assert track.failing() == [("cuda:0", case(0))]
     track("accept", "last")
     for error in (10, 13, 16, 19):
@@ -148,14 +148,14 @@ def test_a_case_that_never_passed_keeps_failing_until_accepted(track, earlier_ni
 
 def test_a_failing_case_that_vanishes_is_not_fixed(track):
     track.add(STEADY, check(0, "fail"))
-    track.add(STEADY, nights=2)
+    track.add(STEADY, runs=2)
     assert "absent, though still selected" in track.gate(status=3)["problems"][0]
     track("accept", "last")
     track.gate()
 
 
 @pytest.mark.parametrize("gap", [timing(0, status="crash"), timing(0, 9, timer_disagrees=True)])
-def test_a_night_without_a_time_spares_the_next_nothing(track, gap):
+def test_a_run_without_a_time_does_not_hide_the_next_slowdown(track, gap):
     for row in (timing(), gap, timing(0, 1.2)):
         track.add(row)
     assert track.failing() == [("cuda:0", case(0))]
@@ -164,7 +164,7 @@ def test_a_night_without_a_time_spares_the_next_nothing(track, gap):
 @pytest.mark.parametrize("flag", ["timer_disagrees", "above_ceiling"])
 def test_a_doubtful_time_is_undecided_until_accepted(track, flag):
     track.add(timing(), timing(1))
-    track.add(timing(**{flag: True}), timing(1), nights=2)
+    track.add(timing(**{flag: True}), timing(1), runs=2)
     assert verdicts(track.gate(status=3)) == ["not_comparable", "same"]
     track("accept", "last")
     track.add(timing(**{flag: True}), timing(1))
@@ -219,7 +219,7 @@ def test_accepting_some_cases_or_devices(track):
     "narrow", [{"command": "check"}, {"level": "smoke"}, {"selection": {"patterns": ["1099"]}}]
 )
 def test_accepting_a_run_leaves_what_it_did_not_select(track, narrow):
-    track.add(STEADY, timing(), nights=2)
+    track.add(STEADY, timing(), runs=2)
     track.add(STEADY, **narrow)
     track("accept", "last")
     track.add(STEADY, timing(0, 1.2))
@@ -241,7 +241,7 @@ def test_dropping_a_bad_run(track):
     track("drop", "1")
     track.gate()
     assert "already dropped" in track("drop", "1").stdout
-    assert "which is dropped" in track("add", "night-1.json").stdout
+    assert "which is dropped" in track("add", "run-1.json").stdout
     assert "is dropped" in track("accept", "1", status=2).stderr
     track("drop", "last")
     assert track.runs("dropped") == [True, False, True]
@@ -253,9 +253,9 @@ def test_dropping_a_bad_run(track):
 
 
 def test_an_upgrade_does_not_hide_its_regression(track):
-    track.add(timing(), nights=4, words=["--label=commit=a"])
+    track.add(timing(), runs=4, words=["--label=commit=a"])
     upgraded = [card(driver="580.17", id="cuda:3")]
-    track.add(timing(0, 1.1, device="cuda:3"), nights=4, devices=upgraded)
+    track.add(timing(0, 1.1, device="cuda:3"), runs=4, devices=upgraded)
     for run in ("5", "8"):
         document = track.gate(run, status=1)
         assert (verdicts(document), document["old"]["name"]) == (["slower"], "run 4")
@@ -264,28 +264,28 @@ def test_an_upgrade_does_not_hide_its_regression(track):
 
 
 def test_slow_drift_adds_up_in_the_gate(track):
-    track("add", *[track.write(timing(0, 1.001**night)) for night in range(90)])
+    track("add", *[track.write(timing(0, 1.001**day)) for day in range(90)])
     track.gate("40")
     assert track.gate(status=1)["changes"][0]["baseline"] == "runs 1 to 20"
 
 
 def test_the_loss_of_a_speed_up_fails(track):
-    track.add(timing(), nights=20)
-    track.add(timing(0, 0.8), nights=20)
+    track.add(timing(), runs=20)
+    track.add(timing(0, 0.8), runs=20)
     assert verdicts(track.gate("21")) == ["faster"]
-    for nights in (1, 30):
-        track.add(timing(), nights=nights)
+    for runs in (1, 30):
+        track.add(timing(), runs=runs)
         assert track.gate(status=1)["changes"][0]["baseline"] == "runs 21 to 40"
 
 
 def test_a_run_from_the_future_does_not_stay_the_last(track):
     track.add(timing())
-    track.add(timing(), night=300000)
+    track.add(timing(), day=300000)
     track.add(timing(0, 1.2))
     assert track.gate(status=1)["new"]["name"] == "run 3"
 
 
-def test_scatter_between_nights_widens_the_band(track):
+def test_scatter_between_runs_widens_the_band(track):
     rng = random.Random(2)
     for _ in range(2):
         track("add", *[track.write(timing(0, rng.uniform(0.9, 1.1)), timing(1)) for _ in range(15)])
@@ -293,8 +293,8 @@ def test_scatter_between_nights_widens_the_band(track):
     assert track.failing() == [("cuda:0", case(1))]
 
 
-def test_enough_nights_stand_in_for_processes(track):
-    track("add", *[track.write(timing_of(0, [1 + night % 3 / 500])) for night in range(9)])
+def test_enough_runs_make_up_for_a_single_process(track):
+    track("add", *[track.write(timing_of(0, [1 + day % 3 / 500])) for day in range(9)])
     track.gate("3", status=3)
     track.gate(track.write(timing_of(0, [1.2])), status=1)
 
@@ -307,7 +307,7 @@ def test_the_gate_takes_compares_options(track):
     assert track("gate", "--format=markdown", status=1).stdout.startswith("## FAIL: 1 regression")
 
 
-def test_a_narrower_night_loses_nothing(track):
+def test_a_run_that_selects_less_has_no_lost_cases(track):
     track.add(STEADY, check(0))
     track.add(STEADY, check(0), check(1), level="full")
     track.add(STEADY, level="smoke")
@@ -320,7 +320,7 @@ def test_a_lost_card(track):
     track.add(check(), check(device="cuda:1"), devices=[card(0), card(1)])
     track.add(check(), selection={"devices": ["cuda:0"]})
     track.gate()
-    track.add(check(), nights=2)
+    track.add(check(), runs=2)
     assert track.failing() == [("cuda:1", case(0))]
     assert differences(track.gate(status=1)) == {"device": ("Example GPU", None)}
     track("accept", "last", "-d", "cuda:1")
@@ -416,7 +416,7 @@ def test_a_testbed_finds_the_slow_card_of_a_node(track):
 
 
 def test_a_file_is_judged_alike_before_and_after_it_is_added(track):
-    track.add(timing(), check(), check(1, worst_ulp=1), check(2), nights=6)
+    track.add(timing(), check(), check(1, worst_ulp=1), check(2), runs=6)
     failure = check(0, "fail", cause="sum", message="wrong", repeat="assay eval")
     name = track.write(timing(0, 1.2, throttled=["heat"]), failure, check(1, worst_ulp=2))
     stored = track.path.read_bytes()
@@ -431,8 +431,8 @@ def test_a_file_is_judged_alike_before_and_after_it_is_added(track):
 
 
 def test_runs_are_in_order_of_their_start(track):
-    for night, ratio in [(9, 1.2), (1, 1), (5, 1)]:
-        track.add(timing(0, ratio), night=night)
+    for day, ratio in [(9, 1.2), (1, 1), (5, 1)]:
+        track.add(timing(0, ratio), day=day)
     assert track.runs("run") == [2, 3, 1]
     assert track.gate(status=1)["new"]["name"] == "run 1"
     assert verdicts(track.gate("3")) == ["same"]
@@ -442,10 +442,10 @@ def test_runs_are_in_order_of_their_start(track):
 def test_steps_and_drift_are_found(track):
     rng = random.Random(3)
     names = []
-    for night in range(1, 121):
-        ratios = [1.1 if night >= 40 else 1, 0.8 if 70 <= night < 100 else 1, 1.0015**night, 1]
+    for day in range(1, 121):
+        ratios = [1.1 if day >= 40 else 1, 0.8 if 70 <= day < 100 else 1, 1.0015**day, 1]
         rows = [noisy_timing(rng, number, ratio) for number, ratio in enumerate(ratios)]
-        names.append(track.write(*rows, devices=[card(driver="580" if night >= 40 else "550")]))
+        names.append(track.write(*rows, devices=[card(driver="580" if day >= 40 else "550")]))
     track("add", *names)
     events = track.events()
     steps = [each for each in events if each["type"] == "step"]
@@ -468,23 +468,23 @@ def test_noise_and_outliers_are_no_changes(track):
     rng = random.Random(4)
     outliers = {(0, 0), (1, 30), (2, 79), (3, 40), (3, 41), (4, 10), (4, 50)}
 
-    def row(number, night):
-        ratio = 3 if (number, night) in outliers else 1
+    def row(number, day):
+        ratio = 3 if (number, day) in outliers else 1
         return noisy_timing(rng, number, ratio, spread=0.08 if number % 2 else 0.01)
 
-    track("add", *[track.write(*[row(n, night) for n in range(40)]) for night in range(80)])
+    track("add", *[track.write(*[row(n, day) for n in range(40)]) for day in range(80)])
     assert track("changes").stdout.endswith("40 series, and no step or drift\n")
 
 
 def test_a_short_history_is_not_called_steady(track):
-    track.add(timing(0), nights=3)
-    track.add(timing(0, 2), nights=2)
+    track.add(timing(0), runs=3)
+    track.add(timing(0, 2), runs=2)
     assert track("changes").stdout.endswith("1 with too few runs to search (it takes 6)\n")
 
 
 def test_other_work_or_a_dropped_run_is_no_step(track):
-    track.add(timing(0), timing(1, bytes=1), nights=6)
-    track.add(timing(0, 2), timing(1, 2), nights=3)
+    track.add(timing(0), timing(1, bytes=1), runs=6)
+    track.add(timing(0, 2), timing(1, 2), runs=3)
     assert [entry["id"] for each in track.events() for entry in each["cases"]] == [case(0)]
     track("drop", "7", "8", "9")
     assert track.events() == []

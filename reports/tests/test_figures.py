@@ -30,9 +30,9 @@ def speed_ups(page):
 
 def test_a_speed_up_has_the_ratio_and_interval_that_compare_gives(assay):
     chance = random.Random(1)
-    for night, ratio in enumerate((1, 0.5)):
+    for day, ratio in enumerate((1, 0.5)):
         rows = [noisy_timing(chance, number, ratio, 0.05) for number in range(4)]
-        assay.write_json(f"{night}.json", results(*rows, night=night))
+        assay.write_json(f"{day}.json", results(*rows, day=day))
     compared = json.loads(assay("compare", "0.json", "1.json", "--json").stdout)["changes"]
     expected = [[1 / x for x in (each["ratio"], *reversed(each["interval"]))] for each in compared]
     found = speed_ups(report(assay, "0.json", "1.json"))
@@ -96,13 +96,11 @@ def test_the_heat_map_has_each_share_from_wide_to_tall(assay):
 
 def test_a_history_marks_its_step_and_the_driver_that_came_with_it(assay):
     chance = random.Random(1)
-    for night in range(20):
-        ratio, driver = (1, "550.54") if night < 12 else (1.3, "580.17")
+    for day in range(20):
+        ratio, driver = (1, "550.54") if day < 12 else (1.3, "580.17")
         rows = [noisy_timing(chance, 0, ratio, 0.002), noisy_timing(chance, 1, 1, 0.002)]
-        assay.write_json(
-            f"{night}.json", results(*rows, night=night, devices=[card(driver=driver)])
-        )
-    assay("track", "add", *(f"{night}.json" for night in range(20)))
+        assay.write_json(f"{day}.json", results(*rows, day=day, devices=[card(driver=driver)]))
+    assay("track", "add", *(f"{day}.json" for day in range(20)))
     text = report(assay, "assay-history.db")
     assert "<title>assay: FAIL: 1 regression" in text
     assert re.search(r"Step at run 13, 2026-01-13</b>: \+(29|30).\d% in 1 case", text)
