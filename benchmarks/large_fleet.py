@@ -18,7 +18,7 @@ from typing import Any
 from assay_benchmarks.command import UsageError, call, run_script, whole
 
 Document = dict[str, Any]
-GPUS, LEAST_NODES = 8, 10
+GPUS, MIN_NODES = 8, 10
 TARGET_S, TARGET_BYTES = 60, 2 << 30
 CARD_SCATTER, CASE_SCATTER, SLOWDOWN = 0.007, 0.01, 1.15
 RATES = {"copy_bytes_per_s": 3e12, "f32_flops_per_s": 6e13, "burn:gemm-f32": 5e13}
@@ -68,8 +68,8 @@ def _simulate(folder: Path, ids: list[str], nodes: int) -> dict[str, str]:
 
 
 def measure(assay: Path, arguments: argparse.Namespace) -> bool:
-    if arguments.nodes < LEAST_NODES:
-        raise UsageError(f"--nodes must be at least {LEAST_NODES}")
+    if arguments.nodes < MIN_NODES:
+        raise UsageError(f"--nodes must be at least {MIN_NODES}")
     if any(arguments.o.iterdir()):
         raise UsageError(f"-o: {arguments.o} is not empty")
     ids = call(assay, "list", "--bench").splitlines()

@@ -24,7 +24,7 @@ from assay_benchmarks.command import UsageError, call, run_script, whole
 Document = dict[str, Any]
 NIGHTLY_TARGET_S, REPORT_TARGET_S = 2, 60
 LAST_NIGHT = datetime.datetime(2026, 1, 31, 2)
-LEAST_NIGHTS, LEAST_CASES, PROCESSES, FILES_A_CALL = 60, 10, 5, 100
+MIN_NIGHTS, MIN_CASES, PROCESSES, FILES_A_CALL = 60, 10, 5, 100
 # A step counts as found if it is placed within this many nights.
 STEP_SLACK = 2
 LAUNCH_S, BYTES_PER_S = 4e-6, 2.5e12
@@ -159,8 +159,8 @@ def _print_shifts(simulation: Simulation, changes: Document, seconds: float) -> 
 
 
 def measure(assay: Path, arguments: argparse.Namespace) -> bool:
-    if arguments.nights < LEAST_NIGHTS or arguments.cases < LEAST_CASES:
-        raise UsageError(f"--nights must be at least {LEAST_NIGHTS}, and --cases {LEAST_CASES}")
+    if arguments.nights < MIN_NIGHTS or arguments.cases < MIN_CASES:
+        raise UsageError(f"--nights must be at least {MIN_NIGHTS}, and --cases {MIN_CASES}")
     simulation = Simulation(_case_ids(assay, arguments.cases), arguments.nights)
     history = arguments.o / "history.db"
     _build(assay, simulation, history)

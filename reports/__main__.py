@@ -9,15 +9,15 @@ import sys
 
 LACKS_MODULES = 4  # the command then tries another Python, or says what to install
 OLDEST_PYTHON, OLDEST_MATPLOTLIB = (3, 9), (3, 4)
-LEAST_MEMORY = 384 << 20
+MIN_MEMORY = 384 << 20
 
 
 def require_memory() -> None:
     """NumPy's OpenBLAS wants a buffer for each thread, and waits for ever if it is refused one."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     for flag, limit in (("-v", resource.RLIMIT_AS), ("-d", resource.RLIMIT_DATA)):
-        if 0 <= resource.getrlimit(limit)[0] < LEAST_MEMORY:
-            sys.exit(f"assay: the report needs `ulimit {flag}` of {LEAST_MEMORY >> 10} or more")
+        if 0 <= resource.getrlimit(limit)[0] < MIN_MEMORY:
+            sys.exit(f"assay: the report needs `ulimit {flag}` of {MIN_MEMORY >> 10} or more")
 
 
 def can_draw() -> bool:

@@ -28,7 +28,7 @@ DELAY = b"""kernel void run(global uint *state, int steps) {
     for (int i = 0; i < steps; i++) x = (x ^ x >> 7) * 0x9e3779b1u + 1u;
     *state = x;
 }"""
-CALIBRATIONS, CALIBRATION_STEPS, LEAST_STEP_SECONDS = 3, 1 << 14, 1e-9
+CALIBRATIONS, CALIBRATION_STEPS, MIN_STEP_SECONDS = 3, 1 << 14, 1e-9
 
 
 class OpenClError(Exception):
@@ -129,7 +129,7 @@ class MarkerTimer(cuda.EventTimer):
         self._steps = c_int(CALIBRATION_STEPS)
         self._spin = queue.launcher(DELAY, 1, queue.upload(np.ones(1, np.uint32)), self._steps)
         least = min(self._time_spin() for _ in range(CALIBRATIONS))
-        self._step_seconds = max(least / CALIBRATION_STEPS, LEAST_STEP_SECONDS)
+        self._step_seconds = max(least / CALIBRATION_STEPS, MIN_STEP_SECONDS)
 
     def _time_spin(self) -> float:
         self._spin()

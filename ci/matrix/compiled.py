@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-LEAST_CASES = 4000
+MIN_CASES = 4000
 
 
 def main(path: Path, release: str) -> bool:
@@ -26,7 +26,7 @@ def main(path: Path, release: str) -> bool:
         print(f"unsupported, {count} cases: {reason}")
     ran = len(rows) - left_out.total()
     print(f"NVRTC {version}: {ran} cases ran, and {len(unbuilt)} did not build")
-    return bool(version.startswith(release) and ran >= LEAST_CASES and not unbuilt)
+    return bool(version.startswith(release) and ran >= MIN_CASES and not unbuilt)
 
 
 if __name__ == "__main__":

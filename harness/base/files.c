@@ -104,12 +104,12 @@ bool file_replace(const char *path, const file_piece *pieces, int count, const c
 }
 
 char *backup_path(const char *path) {
-    char *aside = NULL;
-    for (int number = 1; access(aside ? aside : path, F_OK) == 0; number++) {
-        free(aside);
-        aside = string_format("%s.%d.bak", path, number);
+    char *backup = NULL;
+    for (int number = 1; access(backup ? backup : path, F_OK) == 0; number++) {
+        free(backup);
+        backup = string_format("%s.%d.bak", path, number);
     }
-    return aside;
+    return backup;
 }
 
 const char *base_name(const char *path) {

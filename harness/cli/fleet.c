@@ -62,10 +62,10 @@ static enum exit_status conclude(fleet *f) {
             write_report(f->path, f->directory);
         } else {
             /* Move the earlier verdict aside, or it would be mistaken for this one. */
-            char *aside = backup_path(f->path);
-            if (aside)
-                rename(f->path, aside);
-            free(aside);
+            char *backup = backup_path(f->path);
+            if (backup)
+                rename(f->path, backup);
+            free(backup);
             status = worse_status(status, complain(EXIT_NOT_DONE, trouble.message));
         }
     }

@@ -87,7 +87,7 @@ static enum exit_status publish(const cJSON *content, const char *directory) {
     char *draft = report_draft_start(directory, &trouble);
     enum exit_status status =
         draft ? draw(content, draft) : complain(trouble.status, trouble.message);
-    if (!(report_withdraw(directory, &trouble) &&
+    if (!(report_remove(directory, &trouble) &&
           (status != EXIT_WELL || report_draft_publish(draft, directory, &trouble))))
         status = complain(EXIT_NOT_DONE, trouble.message);
     if (draft)
@@ -183,7 +183,7 @@ static enum exit_status report_on(const pointer_list *paths, const pointer_list 
 
 void withdraw_report(const char *directory) {
     problem trouble;
-    if (!report_withdraw(directory, &trouble))
+    if (!report_remove(directory, &trouble))
         complain(EXIT_NOT_DONE, trouble.message);
 }
 

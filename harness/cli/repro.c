@@ -71,14 +71,15 @@ static enum exit_status write_program(const options *given, const program_reques
         made = program_make(&requests[i], settings, &source, &build_line, &trouble);
     char *path = string_format("%s/repro.c", given->output);
     /* An earlier program may have been edited, so it is kept. */
-    char *aside = backup_path(path);
-    made = made && file_replace(path, &(file_piece){source.bytes, source.size}, 1, aside, &trouble);
+    char *backup = backup_path(path);
+    made =
+        made && file_replace(path, &(file_piece){source.bytes, source.size}, 1, backup, &trouble);
     if (made) {
         print_row(stdout, requests->failure);
         printf("\n%s\nProgram: %s\nBuild:   %s\n", requests->origin, path, build_line.bytes);
     }
     free(path);
-    free(aside);
+    free(backup);
     text_free(&source);
     text_free(&build_line);
     return made ? EXIT_WELL : complain(EXIT_NOT_DONE, trouble.message);

@@ -26,7 +26,7 @@ bool settings_make(const options *given, run_settings *settings, problem *troubl
     *settings = (run_settings){
         .seed = given->chosen.seed,
         .timeout = given->timeout,
-        .most_workers = given->workers,
+        .max_workers = given->workers,
         .repeats = given->repeats ? given->repeats : sampling[given->chosen.level].repeats,
         .extra_seconds = given->repeats ? 0 : sampling[given->chosen.level].extra_seconds,
         .measures_accuracy = given->command->groups & TAKES_ACCURACY};

@@ -15,7 +15,7 @@
 
 /* The usual limit on open files. 12 workers on each of 8 devices take 400 of them. */
 enum { USUAL_OPEN_FILES = 1024 };
-enum { LEAST_STACK_BYTES = 512 << 10 };
+enum { MIN_STACK_BYTES = 512 << 10 };
 
 static atomic_bool may_exit;
 
@@ -69,7 +69,7 @@ static void *resize_digits(void *digits, size_t old_size, size_t size) {
 void startup_settle(void) {
     open_standard_streams();
     settle_signals();
-    if (raise_soft_limit(RLIMIT_STACK, USUAL_STACK_BYTES) < LEAST_STACK_BYTES) {
+    if (raise_soft_limit(RLIMIT_STACK, USUAL_STACK_BYTES) < MIN_STACK_BYTES) {
         fputs("assay: `ulimit -s` must allow at least 512 KiB of stack\n", stderr);
         _exit(EXIT_NOT_DONE);
     }

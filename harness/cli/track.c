@@ -7,11 +7,11 @@
 
 /* Prints `done` only once the changes are on the disk. */
 static enum exit_status close_and_tell(history *h, text *done) {
-    bool is_well = history_close(h);
-    if (is_well)
+    bool ok = history_close(h);
+    if (ok)
         print_plain(stdout, text_view(done));
     text_free(done);
-    return is_well ? EXIT_WELL : complain(h->status, h->trouble.message);
+    return ok ? EXIT_WELL : complain(h->status, h->trouble.message);
 }
 
 static bool read_stored_run(history *h, const options *given, const char *path, stored_run *n) {

@@ -63,7 +63,7 @@ static bool applies(const advisory_entry *entry, const device_facts *device, con
            (!entry->with.count || has_dtype(&entry->with, e)) &&
            (!entry->results.count || gives_dtype(&entry->results, e)) &&
            (!entry->casts_to.count || names_dtype(root, &entry->casts_to)) &&
-           largest_number(root) >= entry->least_number;
+           largest_number(root) >= entry->min_number;
 }
 
 static allowance allowance_for(const second_opinion *opinion, const evidence *e) {

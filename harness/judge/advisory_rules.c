@@ -53,7 +53,7 @@ static bool read_entry(const cJSON *json, advisory_entry *entry, problem *troubl
                                               : FOR_CPUS;
     entry->needs_flushing = json_flag(json, "flushes");
     entry->needs_fusing = json_flag(json, "fused");
-    entry->least_number = json_get(json, "number") ? json_number(json, "number") : -INFINITY;
+    entry->min_number = json_get(json, "number") ? json_number(json, "number") : -INFINITY;
     entry->refusal = cJSON_GetStringValue(json_get(json, "refusal"));
     return json_check_keys(json, keys, trouble) && json_require_text(json, "reason", trouble) &&
            read_names(json, "backends", &entry->backends, trouble) &&

@@ -31,7 +31,7 @@ typedef struct {
     pointer_list backends, calls, dtypes, with, results, casts_to;
     enum { FOR_ANY_DEVICE, FOR_GPUS, FOR_CPUS } devices;
     bool needs_flushing, needs_fusing;
-    double least_number; /* the case has a literal of this magnitude; or -INFINITY */
+    double min_number; /* the case has a literal of this magnitude; or -INFINITY */
 
     /* What it excuses. */
     const char *refusal;   /* part of a library's error message, or NULL */

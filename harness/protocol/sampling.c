@@ -9,7 +9,7 @@ enum { WARM_UP_CALLS = 3, MAX_WALL_SAMPLES = 15, BATCHES = 7, MAX_BATCH = 1000, 
 /* The share of the requested seconds that each of the two wall times gets. */
 static const double wall_share = 0.25;
 /* The delay is capped: work that synchronizes with the device would make it grow without end. */
-static const double least_delay = 50e-6, most_delay = 1e-3;
+static const double min_delay = 50e-6, max_delay = 1e-3;
 
 typedef struct {
     const timing_plan *plan;
@@ -26,7 +26,7 @@ typedef struct {
  * empty launches in turn makes any 8 samples meet each phase twice, however many launches the work
  * has. */
 static int take_sample(sampler *s) {
-    double delay = fmin(least_delay + 2 * s->last.queueing, most_delay);
+    double delay = fmin(min_delay + 2 * s->last.queueing, max_delay);
     return s->call->take_sample(s->call->context, s->samples_begun++ % PHASES, delay, &s->last);
 }
 

@@ -11,12 +11,12 @@ static const double precision = 0.005;
 
 /* NVIDIA's OpenCL reports only its first-level caches, so a GPU is assumed to have at least this
  * much cache. */
-static const double least_gpu_cache = 128 << 20;
-static const double least_cpu_cache = 8 << 20;
+static const double min_gpu_cache = 128 << 20;
+static const double min_cpu_cache = 8 << 20;
 
 double cache_allowance(const cJSON *device) {
     const cJSON *can = json_get(device, "capabilities");
-    return fmax(json_flag(can, "gpu") ? least_gpu_cache : least_cpu_cache,
+    return fmax(json_flag(can, "gpu") ? min_gpu_cache : min_cpu_cache,
                 json_number(can, "cache_bytes"));
 }
 

@@ -7,11 +7,11 @@
 
 static const double cliff_slowdown = 2;
 /* Two cases are of similar size if their bytes are within this factor. */
-static const double like_size = 2.5;
+static const double similar_size_factor = 2.5;
 /* Past this many operations a byte, arithmetic may be what a case spends its time on. */
 static const double heavy_intensity = 4;
 /* A small case may take a few launches longer than its neighbour without being a cliff. */
-static const double spare_launches = 2, least_launch = 2e-6;
+static const double spare_launches = 2, min_launch = 2e-6;
 
 typedef struct {
     const result_row *row;
@@ -40,7 +40,7 @@ static double seconds_at_pace(const landscape *all, const point *p, const point 
     /* If `other` is bound by launch overhead, a smaller case is no faster. */
     if (other->row->median < all->slack * cliff_slowdown)
         seconds = fmax(seconds, other->row->median);
-    return all->bandwidth > 0 && p->row->bytes > like_size * other->row->bytes
+    return all->bandwidth > 0 && p->row->bytes > similar_size_factor * other->row->bytes
                ? fmax(seconds, p->row->bytes / all->bandwidth)
                : seconds;
 }
@@ -48,7 +48,7 @@ static double seconds_at_pace(const landscape *all, const point *p, const point 
 static bool are_fellows(const landscape *all, const point *p, const point *other) {
     return p != other && same_string(p->sweep, other->sweep) && p->hot == other->hot &&
            !(p->hot && other->row->bytes <= all->cache_bytes &&
-             p->row->bytes > like_size * other->row->bytes);
+             p->row->bytes > similar_size_factor * other->row->bytes);
 }
 
 static int compare_expectations(const void *a, const void *b) {
@@ -79,13 +79,14 @@ static bool mark_against(const landscape *all, const point *p, double least, dou
 }
 
 static void mark(const landscape *all, const point *p) {
-    if (mark_against(all, p, p->row->bytes / like_size, p->row->bytes * like_size, "neighbours"))
+    if (mark_against(all, p, p->row->bytes / similar_size_factor,
+                     p->row->bytes * similar_size_factor, "neighbours"))
         return;
     double next_smaller = 0;
     for (const point *other = all->points; other < all->points + all->count; other++)
-        if (are_fellows(all, p, other) && other->row->bytes < p->row->bytes / like_size)
+        if (are_fellows(all, p, other) && other->row->bytes < p->row->bytes / similar_size_factor)
             next_smaller = fmax(next_smaller, other->row->bytes);
-    mark_against(all, p, next_smaller / like_size, next_smaller, "size");
+    mark_against(all, p, next_smaller / similar_size_factor, next_smaller, "size");
 }
 
 void cliffs_mark(const run_device *device) {
@@ -94,8 +95,7 @@ void cliffs_mark(const run_device *device) {
     landscape all = {allocate_zeroed(most * sizeof *all.points),
                      .room = allocate_zeroed(most * sizeof *all.room),
                      .bandwidth = json_number(ceilings, "copy_bytes_per_s"),
-                     .slack =
-                         spare_launches * fmax(json_number(ceilings, "launch_s"), least_launch),
+                     .slack = spare_launches * fmax(json_number(ceilings, "launch_s"), min_launch),
                      .cache_bytes = cache_allowance(device->details)};
     for (const result_row *row = device->rows; row < device->rows + device->row_count; row++) {
         if (row->table != TABLE_BENCHMARKS)

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-static const double least_amount = 1e-30, most_amount = 1e39;
+static const double min_amount = 1e-30, max_amount = 1e39;
 
 static void repair_texts(cJSON *item) {
     for (; item; item = item->next) {
@@ -33,7 +33,7 @@ static bool is_amount(const cJSON *item) {
     if (!item || !cJSON_IsNumber(item))
         return false;
     double value = item->valuedouble;
-    return value == 0 || (value > least_amount && value < most_amount);
+    return value == 0 || (value > min_amount && value < max_amount);
 }
 
 static bool may_be_amounts(const cJSON *object, const char *const *keys, problem *trouble) {

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_FREEDOM = 200, FREEDOM_FROM_PEERS = 2, BISECTIONS = 50, CLIPPED_DEVIATIONS = 4 };
+enum { MAX_FREEDOM = 200, FREEDOM_FROM_PEERS = 2, BISECTIONS = 50, CLIPPED_DEVIATIONS = 4 };
 
 static const double false_discovery_rate = 0.01, interval_tail = 0.025, largest_quantile = 64;
 /* The median absolute deviation of a standard normal distribution. */
@@ -16,7 +16,7 @@ static const double median_deviation = 0.6745;
  * runs. */
 static const double quiet_run_share = 0.25, busy_run_share = 1, busy_scatter = 0.1;
 /* Runs differ by about this much even where their processes agree. */
-static const double least_error = 0.004;
+static const double min_error = 0.004;
 
 /* What needs_more_processes plans for. */
 enum { SWEEP_CASES = 200, FEW_PROCESSES = 10 };
@@ -127,13 +127,13 @@ static void estimate_from_processes(int count, const baseline *before, typical_n
     double usual =
         borrowed * weight + variance_between_runs(typical.of_device) * (1 + 1.0 / before->runs);
     double excess = fmax(before->within - borrowed, 0) * weight;
-    double total = usual + excess + least_error * least_error;
+    double total = usual + excess + min_error * min_error;
     /* The borrowed variance is estimated from all the peers. They also show that the excess is not
      * many times its estimate, as a t distribution with 2 degrees of freedom would allow. */
     double doubt = usual * usual / fmax(typical.peers, 1) / before->freedom +
                    excess * excess / (before->freedom + (typical.peers > 1) * FREEDOM_FROM_PEERS);
     e->error = sqrt(total);
-    e->freedom = total * total / fmax(doubt, total * total / MOST_FREEDOM);
+    e->freedom = total * total / fmax(doubt, total * total / MAX_FREEDOM);
 }
 
 estimate estimate_change(const log_sample *now, const baseline *before, typical_noise typical,
@@ -154,7 +154,7 @@ estimate estimate_change(const log_sample *now, const baseline *before, typical_
         e.freedom = 1 / doubt;
         e.error = from_runs;
     }
-    e.error = fmax(e.error, fmax(least_error, timer_step / exp(before->centre)));
+    e.error = fmax(e.error, fmax(min_error, timer_step / exp(before->centre)));
     return e;
 }
 
@@ -179,7 +179,7 @@ bool needs_more_processes(const double *seconds, int count) {
 
 /* The finite series for whole degrees of freedom: Abramowitz and Stegun, 26.7.3 and 26.7.4. */
 double student_tail(double t, double freedom) {
-    int whole = (int)fmax(1, fmin(freedom + 1e-9, MOST_FREEDOM));
+    int whole = (int)fmax(1, fmin(freedom + 1e-9, MAX_FREEDOM));
     double angle = atan(t / sqrt(whole)), cosine = cos(angle);
     bool odd = whole % 2;
     double term = odd ? cosine : 1, sum = 0;

@@ -194,8 +194,8 @@ static int count_slots(const phase *s, const queue *q, int company) {
     int useful = s->settings.measures_accuracy
                      ? ACCURACY_SLOTS
                      : (int)((q->count + MIN_CASES_A_SLOT - 1) / MIN_CASES_A_SLOT);
-    int most = s->settings.most_workers > 0 && s->settings.most_workers < MAX_SLOTS
-                   ? s->settings.most_workers
+    int most = s->settings.max_workers > 0 && s->settings.max_workers < MAX_SLOTS
+                   ? s->settings.max_workers
                    : MAX_SLOTS;
     slots = slots > useful ? useful : slots;
     return slots < 1 ? 1 : slots > most ? most : slots;

@@ -22,7 +22,7 @@ typedef struct {
     known_defects *known; /* NULL under --strict */
     uint64_t seed;
     double timeout;
-    int most_workers;        /* for each device; 0 for the default */
+    int max_workers;         /* for each device; 0 for the default */
     double sampling_seconds; /* 0 unless cases are timed */
     int repeats;             /* the number of processes that time each case */
     double extra_seconds;    /* each device's time for extra processes of noisy cases */

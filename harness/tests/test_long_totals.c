@@ -13,7 +13,7 @@
 #include <cmocka.h>
 
 /* MPFR is too slow for more terms than this. */
-enum { MOST_FINAL_TERMS = 5000, SAMPLES = 3 };
+enum { MAX_FINAL_TERMS = 5000, SAMPLES = 3 };
 
 typedef struct {
     const char *text; /* T, N and V stand for the dtype, the length and the values */
@@ -161,7 +161,7 @@ static int refuse_short_results(const operation *op, ref_dtype dtype, int64_t le
         assert_true(accepts(&o, REF_FAST, index, right));
         /* The fast range is narrower than MPFR's by under 1%, so it is held to a smaller loss. */
         if (accepts(&o, REF_FAST, index, times(&o, right, 0.7)) ||
-            (length <= MOST_FINAL_TERMS &&
+            (length <= MAX_FINAL_TERMS &&
              accepts(&o, REF_FINAL, index, times(&o, right, 2.0 / 3))) ||
             (index == size - 1 && size <= 1 << 20 && accepts_fast(&o, 2.0 / 3)))
             fail_msg("%s: element %ld may be a third short", text_view(&id), (long)index);

@@ -64,7 +64,7 @@ static wrong_element ordinary_element(ref_dtype dtype, long double right) {
 }
 
 /* The most that it accepts for any of some elements that meet its conditions. */
-static int most_accepted(const excuse *rule, ref_dtype dtype) {
+static int max_accepted(const excuse *rule, ref_dtype dtype) {
     long double samples[ASPECT_COUNT][MAX_SAMPLES];
     int counts[ASPECT_COUNT], most = 0;
     for (int n = 0; n < ASPECT_COUNT; n++)
@@ -110,7 +110,7 @@ static void no_rule_accepts_planted_values(void **shipped) {
         LIST_EACH (rule, defect->elements) {
             rules++;
             /* A wrong exponent gives 0, infinity, or the power of the fraction. */
-            if (most_accepted(rule, dtype_of(defect)) > MAX_MAGNITUDES + (rule->gives == MISSCALED))
+            if (max_accepted(rule, dtype_of(defect)) > MAX_MAGNITUDES + (rule->gives == MISSCALED))
                 fail_msg("%s accepts wrong values that its reason does not explain", name);
         }
     }
@@ -219,7 +219,7 @@ static void the_planted_values_find_a_wide_rule(void **shipped) {
     for (size_t i = 0; i < COUNT_OF(wide); i++) {
         cJSON *json = cJSON_Parse(wide[i]);
         excuse rule = parsed(json);
-        assert_true(most_accepted(&rule, REF_F64) > MAX_MAGNITUDES);
+        assert_true(max_accepted(&rule, REF_F64) > MAX_MAGNITUDES);
         cJSON_Delete(json);
     }
 }

@@ -55,8 +55,8 @@ packing job_pack(job *work, axis_list *axes, unsigned flags) {
     job_axis *inner = axes_last(axes);
     packing packs = {.lanes = packing_lanes(work, axes, flags), .axis = *inner};
     /* Packs start at a cache line, so that neighbouring warps share none. */
-    packs.most_head = flags & PACK_WITH_HEAD ? PACKS_A_LINE * packs.lanes - 1 : 0;
-    inner->extent = (inner->extent - packs.most_head) / packs.lanes;
+    packs.max_head = flags & PACK_WITH_HEAD ? PACKS_A_LINE * packs.lanes - 1 : 0;
+    inner->extent = (inner->extent - packs.max_head) / packs.lanes;
     packs.tail = packs.axis.extent - inner->extent * packs.lanes;
     for (int n = 0; n <= work->output; n++)
         inner->stride[n] *= packs.lanes;

@@ -8,7 +8,7 @@
 typedef struct {
     int lanes;     /* 1 where the layout allows no packs */
     int64_t tail;  /* elements outside the whole packs */
-    int most_head; /* the most of those before the first pack: a power of two, less 1 */
+    int max_head;  /* the most of those before the first pack: a power of two, less 1 */
     job_axis axis; /* as it was before packing */
 } packing;
 

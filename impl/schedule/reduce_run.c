@@ -50,7 +50,7 @@ static assay_status run_team(job *work, const combiner *how) {
     bool across = runs_across(work);
     bool large = job_is_large(work, work->leader);
     bool heads = needs_heads(work);
-    int64_t most = most_splits(work);
+    int64_t most = max_splits(work);
     packing packs =
         across ? job_pack(work, &work->kept, PACK_OUTPUT | PACK_AT_MOST_16)
                : job_pack(work, &work->reduced, PACK_WITH_TAIL | (heads ? PACK_WITH_HEAD : 0));
@@ -99,7 +99,7 @@ static assay_status run_team(job *work, const combiner *how) {
         if (plan.variant.access[n] == ACCESS_COUNTING)
             plan.variant.access[n] = ACCESS_POSITION;
     add_reduction(&plan, how);
-    LAUNCH_ADD(&plan, outputs, terms, packs.tail, packs.most_head, team, width, blocks, splits.span,
+    LAUNCH_ADD(&plan, outputs, terms, packs.tail, packs.max_head, team, width, blocks, splits.span,
                outputs * lanes);
     add_both_axes(&plan);
     return run_both_passes(&plan, blocks, &splits, how);

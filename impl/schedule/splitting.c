@@ -55,7 +55,7 @@ assay_status redirect_to_partials(job *work, int lanes, splitting *splits) {
     return ASSAY_OK;
 }
 
-int64_t most_splits(const job *work) {
+int64_t max_splits(const job *work) {
     return axes_size(&work->reduced) * clamp(work->sizes[work->leader], 1, INT64_MAX) /
            job_total_size(work) / MIN_SPAN;
 }

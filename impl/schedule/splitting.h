@@ -23,7 +23,7 @@ void cut_terms(splitting *splits, const job *work, int64_t terms, int64_t wanted
  * `lanes` is the size of the packs, if the job's last kept axis counts them. */
 assay_status redirect_to_partials(job *work, int lanes, splitting *splits);
 /* The most splits that keep the partial results under 1% of the input. */
-int64_t most_splits(const job *work);
+int64_t max_splits(const job *work);
 /* Whether the leading operand's nearest neighbours belong to different outputs. */
 bool runs_across(job *work);
 /* Sets the launch's operator, and adds its identity. */

@@ -32,8 +32,8 @@ def _finish(panel: Any, burned: Burned, title: str, unit: str) -> None:
     panel.grid(axis="y")
 
 
-def _from_zero(panel: Any, least_top: float = 0) -> None:
-    top = max(1.1 * panel.dataLim.y1, least_top) or 1
+def _from_zero(panel: Any, min_top: float = 0) -> None:
+    top = max(1.1 * panel.dataLim.y1, min_top) or 1
     panel.set_ylim(-0.04 * top, top)
 
 
@@ -83,7 +83,7 @@ def _sensors(burned: Burned, titles: dict[int, str]) -> list[Plot]:
             own = [sample for sample in device.samples if key in sample.readings]
             _draw(panel, index, [(sample.minutes, sample.readings[key] / size) for sample in own])
         _finish(panel, burned, title, unit)
-        _from_zero(panel, least_top=1.1)
+        _from_zero(panel, min_top=1.1)
         panel.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     if reasons:
         _draw_throttling(panels[-1], burned, reasons)

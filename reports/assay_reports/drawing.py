@@ -30,7 +30,7 @@ SETTINGS = {
     **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
     **dict.fromkeys(("axes.edgecolor", "xtick.color", "ytick.color"), SOFT),
 }
-TWO_COLUMN_INCHES, LEAST_INCHES = 8, 6
+TWO_COLUMN_INCHES, MIN_INCHES = 8, 6
 MAX_LABEL = 70
 PIXELS_AN_INCH = 96
 
@@ -83,8 +83,8 @@ def grid_figure(
     """A figure with `count` panels, each about `inches` in size."""
     across = min(across, count)
     down = math.ceil(count / across)
-    height = max(down * inches[1], LEAST_INCHES / 2)
-    figure = new_figure(titles, max(across * inches[0], LEAST_INCHES), height)
+    height = max(down * inches[1], MIN_INCHES / 2)
+    figure = new_figure(titles, max(across * inches[0], MIN_INCHES), height)
     return figure, [figure.add_subplot(down, across, number + 1) for number in range(count)]
 
 

@@ -11,7 +11,7 @@ from assay_reports.drawing import Plot, label_ticks, literal, new_figure, stripe
 from assay_reports.results import Device, Row
 from assay_reports.speed import SpeedUp
 
-WIDTH_INCHES, BODY_INCHES, LEAST_ROW_INCHES, MOST_CASE_INCHES = 11.1, 9, 0.2, 0.07
+WIDTH_INCHES, BODY_INCHES, MIN_ROW_INCHES, MAX_CASE_INCHES = 11.1, 9, 0.2, 0.07
 MAX_ROWS = 150
 
 
@@ -44,11 +44,11 @@ def make_speed_up_plot(
             groups.setdefault(row.sweep or row.case, []).append(row)
     cut = f" The first {MAX_ROWS} of {len(groups)} rows." if len(groups) > MAX_ROWS else ""
     groups = dict(itertools.islice(groups.items(), MAX_ROWS))
-    case_inches = min(BODY_INCHES / sum(map(len, groups.values())), MOST_CASE_INCHES)
+    case_inches = min(BODY_INCHES / sum(map(len, groups.values())), MAX_CASE_INCHES)
     edges = [0.0]
     at: dict[str, float] = {}
     for rows in groups.values():
-        height = max((len(rows) + 1) * case_inches, LEAST_ROW_INCHES)
+        height = max((len(rows) + 1) * case_inches, MIN_ROW_INCHES)
         # Cases of like size keep the sweep's order.
         rows.sort(key=lambda row: int(row.bytes / 2**16).bit_length() // 2)
         at |= {r.case: edges[-1] + height * (i + 1) / (len(rows) + 1) for i, r in enumerate(rows)}

@@ -9,7 +9,7 @@ import re
 from assay_reports.results import Device, Row
 
 OPERAND = re.compile(r"; \w=(\w+)\[(\d{1,15}(?:,\d{1,15})*)\]((?::\w+)*)")
-LIKE_SIZE = 4
+SIMILAR_SIZE_FACTOR = 4
 
 
 class Axis(enum.Enum):
@@ -46,9 +46,11 @@ def _axis_within(rows: list[Row]) -> Axis:
     if len(set(variants_of(rows))) == len(rows):
         return Axis.VARIANT
     sizes = [math.prod(extents_of(row)) for row in rows]
-    is_like_sized = max(sizes) <= LIKE_SIZE * min(sizes)
+    sizes_are_similar = max(sizes) <= SIMILAR_SIZE_FACTOR * min(sizes)
     return (
-        Axis.ASPECT if is_like_sized and len(set(map(aspect_of, rows))) == len(rows) else Axis.SIZE
+        Axis.ASPECT
+        if sizes_are_similar and len(set(map(aspect_of, rows))) == len(rows)
+        else Axis.SIZE
     )
 
 

@@ -164,12 +164,12 @@ int fitted_group_size(workspace *w, const char *source, int wanted) {
     return !w->failed && succeeds(w, assay_kernel_fit(w->device, &kernel)) ? kernel.group_size : 1;
 }
 
-int most_probed_items(const workspace *w) {
+int max_probed_items(const workspace *w) {
     return is_on(w, "cpu") ? 64 : is_on(w, "opencl") ? 256 : 1024;
 }
 
 int largest_group_size(workspace *w, const char *source) {
-    return fitted_group_size(w, source, most_probed_items(w));
+    return fitted_group_size(w, source, max_probed_items(w));
 }
 
 uint32_t scrambled(uint32_t index) {

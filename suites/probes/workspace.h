@@ -51,7 +51,7 @@ bool run_items(workspace *w, assay_kernel kernel, int64_t items, int count,
 /* Returns `wanted`, or a smaller power of two if the device cannot run this kernel at that size. */
 int fitted_group_size(workspace *w, const char *source, int wanted);
 /* The largest group size that probes ask for, and that size fitted to the kernel in `source`. */
-int most_probed_items(const workspace *w);
+int max_probed_items(const workspace *w);
 int largest_group_size(workspace *w, const char *source);
 bool is_on(const workspace *w, const char *backend);
 /* A hash of `index`, for arbitrary but repeatable test data. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double default_threshold = 0.05, most_percent = 10000;
+static const double default_threshold = 0.05, max_percent = 10000;
 
 typedef struct {
     double threshold;
@@ -24,7 +24,7 @@ static bool add_threshold(gate_rules *rules, const char *word, problem *trouble)
     double percent = strtod(word, &end);
     bool has_sign = *end == '%';
     end += has_sign;
-    if (!(percent > 0 && percent <= most_percent) || (*end && (*end != ':' || !end[1])))
+    if (!(percent > 0 && percent <= max_percent) || (*end && (*end != ':' || !end[1])))
         return REJECT(trouble,
                       "--threshold must be a percentage above 0, alone or before a case, as in 5 "
                       "or '20:sum(a); a=f32[77]', not '%s'",

@@ -5,9 +5,9 @@
 
 /* The same inputs give the same error, so there is no noise to allow for. This limit only hides
  * drifts too small to act on. */
-static const double least_drift_ulp = 0.01;
+static const double min_drift_ulp = 0.01;
 /* An existing finding counts as worse once its error grows by more than this factor. */
-static const double most_error_growth = 2;
+static const double max_error_growth = 2;
 
 static void conclude_about(case_change *change, change_kind kind, row_standing standing,
                            const char *words, const char *detail) {
@@ -70,7 +70,7 @@ static void judge_errors(const case_pair *pair, const cJSON *new_run, case_chang
     if (has_errors && !has_same_inputs(pair, new_run)) {
         kind = CHANGE_NOT_COMPARABLE;
         change_explain(change, "the inputs differ, so the worst errors say nothing", "");
-    } else if (has_errors && fabs(newer->worst_ulp - old->worst_ulp) >= least_drift_ulp) {
+    } else if (has_errors && fabs(newer->worst_ulp - old->worst_ulp) >= min_drift_ulp) {
         kind = CHANGE_DRIFTED;
         change->old_ulp = old->worst_ulp;
         change->new_ulp = newer->worst_ulp;
@@ -92,7 +92,7 @@ static const char *how_it_worsened(const case_pair *pair, const cJSON *new_run) 
     if (old->status != newer->status)
         return "now fails in another way";
     if (has_same_inputs(pair, new_run) && old->worst_ulp > 0 &&
-        !(newer->worst_ulp <= most_error_growth * old->worst_ulp))
+        !(newer->worst_ulp <= max_error_growth * old->worst_ulp))
         return "now fails by far more";
     return NULL;
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum direction { FASTER, SLOWER };
-enum { MOST_PEERS = 15 };
+enum { MAX_PEERS = 15 };
 
 static const double notable_clock_change = 0.02;
 /* Keeps the ends of an interval finite. */
@@ -50,9 +50,9 @@ static void find_typical_noise(time_test *const *tests, size_t count) {
         variances[i] = before->within / median_share_of_variance(before->freedom);
     }
     double of_device = spread_of(variances, cases).median;
-    int peers = cases < MOST_PEERS ? cases : MOST_PEERS;
+    int peers = cases < MAX_PEERS ? cases : MAX_PEERS;
     for (int i = 0; i < cases; i++) {
-        int first = (int)fmin(fmax(i - (MOST_PEERS - 1) / 2.0, 0), cases - peers);
+        int first = (int)fmin(fmax(i - (MAX_PEERS - 1) / 2.0, 0), cases - peers);
         double of_peers = spread_of(variances + first, peers).median;
         sorted[i]->typical = (typical_noise){of_device, of_peers, peers};
     }

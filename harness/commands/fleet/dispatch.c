@@ -126,14 +126,14 @@ static bool poll_after(const dispatch *d, double pause, pointer_list *jobs, prob
 
 static bool wait_for_all(dispatch *d, double patience, progress *shown, problem *trouble) {
     double last_start = clock_seconds(), last_work = last_start;
-    bool is_well = submit_more(d, trouble);
-    while (is_well && !interrupted && (d->active > 0 || has_more(d)) &&
+    bool ok = submit_more(d, trouble);
+    while (ok && !interrupted && (d->active > 0 || has_more(d)) &&
            clock_seconds() < last_work + grace_seconds) {
         int pending = d->pending;
         pointer_list jobs = {0};
         double pause = fmin(first_pause + (clock_seconds() - shown->started) / 20, longest_pause);
         bool is_listed = poll_after(d, pause, &jobs, trouble);
-        is_well = is_listed || interrupted;
+        ok = is_listed || interrupted;
         if (is_listed)
             count_jobs(d, &jobs);
         /* While any of our jobs runs, the pending ones may only be waiting for a limit on running
@@ -143,13 +143,13 @@ static bool wait_for_all(dispatch *d, double patience, progress *shown, problem 
         if (d->active == 0 || d->active > d->ending)
             last_work = clock_seconds();
         if (is_listed && clock_seconds() > last_start + patience)
-            is_well = give_up_on_pending(d, &jobs, patience, trouble);
+            ok = give_up_on_pending(d, &jobs, patience, trouble);
         list_free(&jobs);
         shown->done = (size_t)fmax((int)d->earlier_jobs.count + d->submitted - d->active, 0);
         progress_show(shown);
-        is_well = is_well && submit_more(d, trouble);
+        ok = ok && submit_more(d, trouble);
     }
-    return is_well && (!interrupted || REJECT(trouble, "the wait was stopped"));
+    return ok && (!interrupted || REJECT(trouble, "the wait was stopped"));
 }
 
 bool fleet_dispatch(const char *directory, fleet_plan *plan, const pointer_list *wanted,
@@ -165,9 +165,9 @@ bool fleet_dispatch(const char *directory, fleet_plan *plan, const pointer_list 
         total += !slurm_job_on(&d.earlier_jobs, node->name);
     progress shown;
     progress_start(&shown, "nodes whose job has ended", total, 0);
-    bool is_well = wait_for_all(&d, patience, &shown, trouble);
+    bool ok = wait_for_all(&d, patience, &shown, trouble);
     progress_end(&shown);
     list_free(&d.earlier_jobs);
     free(d.script);
-    return is_well;
+    return ok;
 }

@@ -9,9 +9,9 @@
 
 enum { ENOUGH_PEERS = 5, ENOUGH_CASES = 5 };
 
-static const double least_score = 3.5, false_alarms = 0.01, least_scatter = 0.001;
+static const double min_score = 3.5, false_alarms = 0.01, min_scatter = 0.001;
 /* Below this a time is mostly the launch, which the host decides. */
-static const double least_seconds = 20e-6;
+static const double min_seconds = 20e-6;
 /* The threshold for transfer rates, which vary with the CPU socket that a card is attached to. A
  * degraded link halves them. */
 static const double link_threshold = 0.3;
@@ -102,7 +102,7 @@ static yardstick yardstick_of(const double *costs, size_t size) {
     y.centre = spread_of(known, y.count).median;
     for (int i = 0; i < y.count; i++)
         known[i] = fabs(known[i] - y.centre);
-    y.scatter = fmax(1.4826 * spread_of(known, y.count).median, least_scatter);
+    y.scatter = fmax(1.4826 * spread_of(known, y.count).median, min_scatter);
     free(known);
     return y;
 }
@@ -114,7 +114,7 @@ static void make_yardsticks(const gpu_kind *k) {
     for (size_t i = 0; i < k->measures.count; i++) {
         measure *m = k->measures.items[i];
         m->usual = yardstick_of(m->costs, m->capacity);
-        if (!m->is_rate && m->usual.centre >= log(least_seconds))
+        if (!m->is_rate && m->usual.centre >= log(min_seconds))
             scatters[cases++] = m->usual.scatter;
     }
     double typical = spread_of(scatters, cases).median;
@@ -129,7 +129,7 @@ static void make_yardsticks(const gpu_kind *k) {
 static yardstick yardstick_in(gpu_kind *reference, const measure *m) {
     const measure *stored = find_measure(reference, m->name, m->is_rate);
     yardstick y = stored ? stored->usual : (yardstick){0};
-    y.scatter = fmax(y.scatter, least_scatter);
+    y.scatter = fmax(y.scatter, min_scatter);
     return y;
 }
 
@@ -146,7 +146,7 @@ static void weigh(const outlier_test *t, size_t device, const char *name, double
     double score = excess / y.scatter;
     if (!(excess > log1p(threshold)) ||
         (y.count >= ENOUGH_PEERS &&
-         (score < least_score || student_tail(score, y.count - 1) * t->tests > false_alarms)))
+         (score < min_score || student_tail(score, y.count - 1) * t->tests > false_alarms)))
         return;
     fleet_device *outlier = t->k->devices.items[device];
     slow_measure added = {name, t->against, exp(excess)};
@@ -190,7 +190,7 @@ static bool compare(const gpu_kind *k, gpu_kind *stored, gate_rules *rules) {
         yardstick y = stored ? yardstick_in(stored, m) : m->usual;
         double threshold = fmax(rules_threshold(rules, m->name),
                                 m->is_rate && strstr(m->name, "pinned") ? link_threshold : 0);
-        if (y.count < (stored ? 1 : ENOUGH_PEERS) || (!m->is_rate && y.centre < log(least_seconds)))
+        if (y.count < (stored ? 1 : ENOUGH_PEERS) || (!m->is_rate && y.centre < log(min_seconds)))
             continue;
         any = true;
         for (size_t d = 0; d < size; d++) {

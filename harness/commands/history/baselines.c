@@ -89,8 +89,8 @@ static bool is_plainly_slower(const log_sample *time, const log_sample *earlier,
 }
 
 /* Gathers the first runs, except those that were already slower. This baseline does not move, so a
- * lasting regression never becomes the normal, and drift adds up. */
-static void gather_normal(stretch all, const case_pair *pair, double threshold, gathering *g) {
+ * lasting regression keeps failing, and drift adds up. */
+static void gather_earliest(stretch all, const case_pair *pair, double threshold, gathering *g) {
     for (const point *p = all.first; p != all.end; p++) {
         int64_t run = past_sighting(all.past, p)->run;
         if (is_timed_alike(p, pair) && has_room(g, run) &&
@@ -100,7 +100,7 @@ static void gather_normal(stretch all, const case_pair *pair, double threshold, 
 }
 
 /* Gathers the most recent runs, so that the loss of a speed-up shows too. Once there are enough, a
- * slower run does not replace an older one, or a lasting loss would become the normal. */
+ * slower run does not replace an older one, or a lasting loss would become the baseline. */
 static void gather_recent(stretch all, const case_pair *pair, double threshold, gathering *g) {
     int64_t *runs = allocate_zeroed((size_t)(all.end - all.first) * sizeof *runs), *first = runs;
     for (const point *p = all.first; p != all.end; p++) {
@@ -123,12 +123,12 @@ static void gather_recent(stretch all, const case_pair *pair, double threshold, 
 
 static void add_baselines(stretch all, double threshold, tracked_pair *tracked) {
     log_sample *room = allocate_zeroed((size_t)(all.end - all.first) * sizeof *room);
-    gathering normal = {.samples = room}, recent = {.samples = room};
-    gather_normal(all, &tracked->pair, threshold, &normal);
-    if (normal.count)
-        add_baseline(tracked, &normal);
+    gathering earliest = {.samples = room}, recent = {.samples = room};
+    gather_earliest(all, &tracked->pair, threshold, &earliest);
+    if (earliest.count)
+        add_baseline(tracked, &earliest);
     gather_recent(all, &tracked->pair, threshold, &recent);
-    if (recent.count != normal.count || recent.last_run != normal.last_run)
+    if (recent.count != earliest.count || recent.last_run != earliest.last_run)
         add_baseline(tracked, &recent);
     free(room);
     double best = INFINITY;

@@ -59,7 +59,7 @@ static void search_series(const card_past *past, size_t name, gate_rules *rules,
                            exp(found->after - found->before)};
     }
     card->series_count++;
-    card->short_series_count += c.count < LEAST_SERIES;
+    card->short_series_count += c.count < MIN_SERIES;
     list_free(&shifts);
     curve_free(&c);
 }
@@ -207,7 +207,7 @@ void changes_print(FILE *stream, const pointer_list *cards) {
         text_add(&line, "%s: %d series", card->identity, card->series_count);
         if (card->short_series_count > 0)
             text_add(&line, ", %d with too few runs to search (it takes %d)",
-                     card->short_series_count, LEAST_SERIES);
+                     card->short_series_count, MIN_SERIES);
         if (!card->events.count && card->short_series_count < card->series_count)
             text_add(&line, ", and no step or drift");
         print_line(stream, card == cards->items[0] ? "" : "\n", &line);

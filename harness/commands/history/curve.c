@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double least_scatter = 0.001;
+static const double min_scatter = 0.001;
 
 curve curve_of(const card_past *past, const series *s) {
     size_t room = (size_t)s->count;
@@ -32,7 +32,7 @@ curve curve_of(const card_past *past, const series *s) {
                                     ? p->time.centre
                                     : spread_of(pooled + first_of_run, timed - first_of_run).median;
     }
-    c.scatter = fmax(spread_of(errors, timed).median, least_scatter);
+    c.scatter = fmax(spread_of(errors, timed).median, min_scatter);
     if (timed) {
         const cJSON *ceilings = json_get(past_sighting(past, &s->points[last])->device, "ceilings");
         c.scatter = fmax(c.scatter, json_number(ceilings, "timer_step_s") / exp(pooled[0]) / 2);

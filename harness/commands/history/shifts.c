@@ -9,12 +9,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LEAST_PIECE = LEAST_SERIES / 2, NEIGHBOURS = 2, OUTLIER_DEVIATIONS = 4, LEAST_WINDOW = 5 };
+enum { MIN_PIECE = MIN_SERIES / 2, NEIGHBOURS = 2, OUTLIER_DEVIATIONS = 4, MIN_WINDOW = 5 };
 
 /* The penalty for a cut, in variances. The term in log(length) allows for the many places where a
  * cut could be, and the constant for the thousands of series in a history. */
 static const double price_by_length = 4, price_by_series = 15;
-/* A window is made long enough that `least_size` is this many standard errors of its mean. */
+/* A window is made long enough that `min_size` is this many standard errors of its mean. */
 static const double window_errors = 8;
 
 /* Running sums of the values, of their squares, and of each value times its index. */
@@ -57,9 +57,9 @@ static double line_misfit(const sums *running, int from, int to) {
 static int cut_into_pieces(const sums *running, int count, double price, int *cuts) {
     double *cost = allocate_zeroed((size_t)(count + 1) * sizeof *cost);
     int *last_cut = allocate_zeroed((size_t)(count + 1) * sizeof *last_cut);
-    for (int to = LEAST_PIECE; to <= count; to++) {
+    for (int to = MIN_PIECE; to <= count; to++) {
         cost[to] = level_misfit(running, 0, to);
-        for (int from = LEAST_PIECE; from <= to - LEAST_PIECE; from++) {
+        for (int from = MIN_PIECE; from <= to - MIN_PIECE; from++) {
             double with_cut = cost[from] + price + level_misfit(running, from, to);
             if (with_cut < cost[to]) {
                 cost[to] = with_cut;
@@ -80,13 +80,13 @@ static int cut_into_pieces(const sums *running, int count, double price, int *cu
 
 typedef struct {
     const sums *running;
-    double origin, least_size;
+    double origin, min_size;
     int window;
     pointer_list *shifts;
 } search;
 
 static bool add_if_large(const search *s, shift found) {
-    if (fabs(found.after - found.before) <= s->least_size)
+    if (fabs(found.after - found.before) <= s->min_size)
         return false;
     found.before += s->origin;
     found.after += s->origin;
@@ -110,14 +110,14 @@ static bool add_if_step(const search *s, const int *cut) {
                                    level_at_start(s, cut)});
 }
 
-void find_shifts(const double *values, int count, double least_scatter, double least_size,
+void find_shifts(const double *values, int count, double min_scatter, double min_size,
                  pointer_list *shifts) {
-    if (count < LEAST_SERIES)
+    if (count < MIN_SERIES)
         return;
-    double scatter = fmax(scatter_of(values, count), least_scatter);
-    double window = fmax(LEAST_WINDOW, pow(window_errors * scatter / least_size, 2));
+    double scatter = fmax(scatter_of(values, count), min_scatter);
+    double window = fmax(MIN_WINDOW, pow(window_errors * scatter / min_size, 2));
     sums *running = sum_without_outliers(values, count, scatter);
-    search s = {running, values[0], least_size, (int)fmin(window, count), shifts};
+    search s = {running, values[0], min_size, (int)fmin(window, count), shifts};
     int *cuts = allocate_zeroed((size_t)(count + 1) * sizeof *cuts);
     double price = scatter * scatter * (price_by_length * log(count) + price_by_series);
     int pieces = cut_into_pieces(running, count, price, cuts);

@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 /* No shift is sought in fewer values. */
-enum { LEAST_SERIES = 6 };
+enum { MIN_SERIES = 6 };
 
 typedef struct {
     bool is_step; /* else it is a drift */
@@ -13,9 +13,9 @@ typedef struct {
     double before, after;
 } shift;
 
-/* Adds the shifts larger than `least_size` to the list. The noise is taken to be at least
- * `least_scatter`. */
-void find_shifts(const double *values, int count, double least_scatter, double least_size,
+/* Adds the shifts larger than `min_size` to the list. The noise is taken to be at least
+ * `min_scatter`. */
+void find_shifts(const double *values, int count, double min_scatter, double min_size,
                  pointer_list *shifts);
 
 #endif

@@ -27,7 +27,7 @@ static void remove_plots(const char *directory, const char *page) {
     regfree(&link);
 }
 
-bool report_withdraw(const char *directory, problem *trouble) {
+bool report_remove(const char *directory, problem *trouble) {
     text page = {0};
     char *path = string_format("%s/" PAGE, directory);
     bool is_gone = true;
@@ -54,12 +54,12 @@ char *report_draft_start(const char *directory, problem *trouble) {
 static bool publish_file(const char *draft, const char *directory, const char *name,
                          problem *trouble) {
     char *from = string_format("%s/%s", draft, name), *to = string_format("%s/%s", directory, name);
-    char *aside = backup_path(to);
-    bool is_moved = ((!aside || rename(to, aside) == 0) && rename(from, to) == 0) ||
+    char *backup = backup_path(to);
+    bool is_moved = ((!backup || rename(to, backup) == 0) && rename(from, to) == 0) ||
                     FAIL_WITH_ERRNO(trouble, errno, "cannot write %s", to);
-    if (is_moved && aside)
-        fprintf(stderr, "assay: %s was not assay's; it is now %s\n", to, aside);
-    free(aside);
+    if (is_moved && backup)
+        fprintf(stderr, "assay: %s was not assay's; it is now %s\n", to, backup);
+    free(backup);
     free(from);
     free(to);
     return is_moved;
@@ -67,13 +67,13 @@ static bool publish_file(const char *draft, const char *directory, const char *n
 
 bool report_draft_publish(const char *draft, const char *directory, problem *trouble) {
     DIR *listing = opendir(draft);
-    bool is_well = listing || FAIL_WITH_ERRNO(trouble, errno, "%s", draft);
-    for (const struct dirent *entry; is_well && (entry = readdir(listing));)
+    bool ok = listing || FAIL_WITH_ERRNO(trouble, errno, "%s", draft);
+    for (const struct dirent *entry; ok && (entry = readdir(listing));)
         if (entry->d_name[0] != '.')
-            is_well = publish_file(draft, directory, entry->d_name, trouble);
+            ok = publish_file(draft, directory, entry->d_name, trouble);
     if (listing)
         closedir(listing);
-    return is_well;
+    return ok;
 }
 
 void report_draft_discard(const char *draft) {

@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 /* Removes the page and the plots of an earlier report, and nothing else. */
-bool report_withdraw(const char *directory, problem *trouble);
+bool report_remove(const char *directory, problem *trouble);
 
 /* Makes a folder below `directory` for a new report's files. The caller frees the path. */
 char *report_draft_start(const char *directory, problem *trouble);

@@ -7,7 +7,7 @@ typedef struct {
     i64 identity[2];
     i64 outputs, terms; /* with ACROSS `outputs` counts packs; otherwise `terms` does */
     i64 tail;           /* terms outside the whole packs */
-    i64 most_head;
+    i64 max_head;
     i64 team, width;
     i64 blocks; /* groups per split */
     i64 span;   /* terms per split */
@@ -18,7 +18,7 @@ typedef struct {
 
 /* A MARKED input's rows may start unaligned, so packs start at each row's first aligned term. */
 #define SKIP_HEAD(n, type, access)                                                                 \
-    head = (int)(-start.at[n] & (index_t)launch.most_head);                                        \
+    head = (int)(-start.at[n] & (index_t)launch.max_head);                                         \
     _Pragma("unroll") for (int input = 0; input < OUTPUT; input++) base.at[input] +=               \
         head * (index_t)operands->step[input];
 #define RESULTS (ACROSS ? LANES : 1)

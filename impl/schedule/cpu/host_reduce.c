@@ -24,14 +24,14 @@ enum {
  * threads, so neither does the result. */
 static int64_t wanted_splits(job *work, int64_t blocks, int64_t width) {
     int64_t worthwhile = axes_size(&work->reduced) * width / HOST_GROUP_TERMS;
-    return clamp(HOST_MAX_SPLITS / blocks, 1, clamp(worthwhile, 1, most_splits(work)));
+    return clamp(HOST_MAX_SPLITS / blocks, 1, clamp(worthwhile, 1, max_splits(work)));
 }
 
 /* Wide blocks read long stretches of each row. They are narrower if too few groups would be left.
  */
 static int64_t width_across(job *work, int lanes) {
     int64_t columns = axes_last(&work->kept)->extent;
-    int64_t blocks = divide_up(HOST_MIN_GROUPS, clamp(most_splits(work), 1, INT64_MAX));
+    int64_t blocks = divide_up(HOST_MIN_GROUPS, clamp(max_splits(work), 1, INT64_MAX));
     int64_t least = HOST_STRIP_BYTES / narrowest_size(work);
     int64_t width = clamp(divide_up(axes_size(&work->kept), blocks), least, lanes);
     width = divide_up(columns, divide_up(columns, width));

@@ -29,11 +29,11 @@ static void shape_tile(reduction_tiles *t, int64_t points) {
     t->whole = points / terms >= WHOLE_TILE_OUTPUTS * group;
     t->cut = NULL;
     t->outputs = 1;
-    int64_t most_outputs = t->whole ? points / terms : group, taken = 1;
+    int64_t max_outputs = t->whole ? points / terms : group, taken = 1;
     for (tile_axis *each = t->tiles.axes; each < t->tiles.axes + t->tiles.rank; each++) {
         int64_t most = t->cut ? 1 : points / taken;
         if (!each->reduced)
-            most = clamp(most_outputs / t->outputs, 1, most);
+            most = clamp(max_outputs / t->outputs, 1, most);
         each->size = each->step = even_part(each->axis->extent, most, t->tiles.lanes);
         taken *= each->size;
         t->outputs *= each->reduced ? 1 : each->size;
@@ -121,7 +121,7 @@ bool reduce_tiled(job *work, const combiner *how, assay_status *status) {
     splitting splits;
     int64_t wanted = (int64_t)work->device->info.compute_units * GROUPS_PER_UNIT;
     cut_terms(&splits, work, count_tiles(&t.tiles, true),
-              clamp(wanted / count_tiles(&t.tiles, false), 1, most_splits(work)), 1);
+              clamp(wanted / count_tiles(&t.tiles, false), 1, max_splits(work)), 1);
     *status = redirect_to_partials(work, 1, &splits);
     if (*status == ASSAY_OK)
         *status = run(&t, &splits, how);
