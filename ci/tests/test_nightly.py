@@ -40,7 +40,7 @@ def runner(assay):
         variables |= {
             "ASSAY_OPTIONS": options,
             "HOME": str(assay.directory / "home"),
-            "HONEST_WORKER": str(assay.build / "tests/example_worker"),
+            "REAL_WORKER": str(assay.build / "tests/example_worker"),
             "SCRIPT": json.dumps({"8": [entry]}),
         }
         # Runs are told apart by the second in which they started.
@@ -58,7 +58,7 @@ def runs(assay):
 
 
 @pytest.mark.parametrize("example", [github_lines, gitlab_lines])
-def test_a_first_night_is_undecided_a_like_one_passes_and_a_slower_one_fails(
+def test_a_first_night_is_undecided_an_equal_one_passes_and_a_slower_one_fails(
     assay, runner, example
 ):
     assert [runner(example, microseconds) for microseconds in (100, 100, 120)] == [3, 0, 1]

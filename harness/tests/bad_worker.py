@@ -1,4 +1,4 @@
-"""Stands in front of the example worker, and misbehaves as $VICE says on arrays of 13 elements."""
+"""A proxy for the example worker. It injects $WORKER_FAULT into results of 13 elements."""
 
 import contextlib
 import ctypes
@@ -12,13 +12,13 @@ import sys
 import time
 from pathlib import Path
 
-VICE = os.environ["VICE"]
+WORKER_FAULT = os.environ["WORKER_FAULT"]
 F_ADD_SEALS, F_SEAL_GROW = 1033, 4
 channel = socket.socket(fileno=os.dup(3))
 near, far = socket.socketpair()
 os.dup2(far.fileno(), 3)
-subprocess.Popen([os.environ["HONEST_WORKER"]], pass_fds=(3, 4, 5))
-honest_replies = near.makefile()
+subprocess.Popen([os.environ["REAL_WORKER"]], pass_fds=(3, 4, 5))
+real_replies = near.makefile()
 
 
 def send(message):
@@ -52,43 +52,43 @@ def resize_memory():
 
 
 def misbehave(request, reply):
-    if VICE.startswith("{"):
-        reply.update(json.loads(VICE))
-    elif VICE == "wrong-value":
+    if WORKER_FAULT.startswith("{"):
+        reply.update(json.loads(WORKER_FAULT))
+    elif WORKER_FAULT == "wrong-value":
         result_of(request)[5] *= 1.5
-    elif VICE == "skips-one":  # after a wrong value, which is the one shown
+    elif WORKER_FAULT == "skips-one":  # after a wrong value, which is the one shown
         result_of(request)[5] *= 1.5
         result_of(request)[9] = result_of(request, 14)[13]
-    elif VICE == "overrun":
+    elif WORKER_FAULT == "overrun":
         result_of(request, 14)[13] = 0
-    elif VICE == "fits-inputs-to-answer":
+    elif WORKER_FAULT == "fits-inputs-to-answer":
         zero_the_inputs()
         result_of(request)[:] = [0] * 13
-    elif VICE == "resizes-memory":
+    elif WORKER_FAULT == "resizes-memory":
         resize_memory()
-    elif VICE == "text":
+    elif WORKER_FAULT == "text":
         send(b"hello\n")
-    elif VICE == "trailing-text":
+    elif WORKER_FAULT == "trailing-text":
         send(json.dumps(reply).encode() + b" and more\n")
-    elif VICE == "endless-line":
+    elif WORKER_FAULT == "endless-line":
         while True:
             send(b"x" * 65536)
-    elif VICE == "exits":
+    elif WORKER_FAULT == "exits":
         print("giving up", flush=True)
         os._exit(7)
-    elif VICE == "aborts":
+    elif WORKER_FAULT == "aborts":
         os.abort()
-    elif VICE == "exits-and-leaves-a-child":
+    elif WORKER_FAULT == "exits-and-leaves-a-child":
         if child := os.fork():
             Path("child").write_text(str(child))
             os._exit(0)
         time.sleep(600)
-    elif VICE == "stalls":
+    elif WORKER_FAULT == "stalls":
         time.sleep(600)
-    elif VICE == "chatters":
+    elif WORKER_FAULT == "chatters":
         while True:
             sys.stdout.write("noise " * 10000)
-    elif VICE == "stalls-between-compiles":
+    elif WORKER_FAULT == "stalls-between-compiles":
         while True:
             send({"compiling": False})
             time.sleep(0.01)
@@ -97,11 +97,11 @@ def misbehave(request, reply):
 for line in channel.makefile("rb"):
     request = json.loads(line)
     is_victim = request.get("output", {}).get("shape") == [13]
-    if is_victim and VICE == "writes-nothing":
+    if is_victim and WORKER_FAULT == "writes-nothing":
         send({"serial": request["serial"], "status": "ok", "dtype": "f32", "shape": [13]})
         continue
     near.sendall(line)
-    reply = json.loads(honest_replies.readline())
+    reply = json.loads(real_replies.readline())
     if request["request"] == "survey":
         reply.update(json.loads(os.environ.get("SURVEY", "{}")))
     if is_victim:

@@ -1,7 +1,7 @@
 """Stands in front of the example worker, and reports the times that $SCRIPT gives.
 
 SCRIPT maps the size of a result to a list with one entry for each process: the microseconds of
-every sample, or a vice. The file `visits` gains a line for each case that is timed."""
+every sample, or a fault. The file `visits` gains a line for each case that is timed."""
 
 import json
 import mmap
@@ -18,8 +18,8 @@ VISITS = Path("visits")
 channel = socket.socket(fileno=os.dup(3))
 near, far = socket.socketpair()
 os.dup2(far.fileno(), 3)
-subprocess.Popen([os.environ["HONEST_WORKER"]], pass_fds=(3, 4, 5))
-honest_replies = near.makefile()
+subprocess.Popen([os.environ["REAL_WORKER"]], pass_fds=(3, 4, 5))
+real_replies = near.makefile()
 
 
 def next_entry(size, cache):
@@ -55,7 +55,7 @@ for line in channel.makefile("rb"):
     request = json.loads(line)
     timing = request.pop("timing", None)
     near.sendall(json.dumps(request).encode() + b"\n")
-    reply = json.loads(honest_replies.readline())
+    reply = json.loads(real_replies.readline())
     if timing:
         act(next_entry(request["output"]["shape"][0], timing["cache"]), request["output"], reply)
     channel.sendall(json.dumps(reply).encode() + b"\n")

@@ -82,7 +82,7 @@ def test_the_oracle_catches_what_is_wrong_on_every_pass(faulty):
     assert "failure" in rows["math"]
 
 
-def test_a_comparison_that_sees_nothing_is_no_pass(faulty):
+def test_a_comparison_that_sees_nothing_does_not_pass(faulty):
     rows, _ = burn(faulty, "-d", DEVICE, status=1, FAULT_FIND="got != expected", FAULT_REPLACE="0")
     assert failures(rows) == LOADS
     assert all("flipped to test the comparison" in row["message"] for row in rows.values())
@@ -114,7 +114,7 @@ def test_sensors_are_recorded_and_only_uncorrected_errors_fail(watched, mood, st
     assert last["ecc_corrected"] == (2 if mood == "corrects" else 0)
 
 
-def test_a_card_whose_memory_others_hold_is_no_pass(watched):
+def test_a_card_whose_memory_others_hold_does_not_pass(watched):
     words = ["burn", "-d", DEVICE, "--minutes", "0.01", NO_PRODUCTS]
     said = watched(*words, status=3, MOCK_NVML="occupied").stdout
     assert "other programs hold" in said
@@ -136,7 +136,7 @@ def under_load(assay):
     return process
 
 
-def test_a_burn_that_is_stopped_is_no_pass_and_keeps_its_samples(assay):
+def test_a_burn_that_is_stopped_does_not_pass_and_keeps_its_samples(assay):
     with under_load(assay) as process:
         process.send_signal(signal.SIGINT)
         process.communicate()

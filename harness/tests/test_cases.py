@@ -264,7 +264,7 @@ def test_a_bound_that_accepts_zero_needs_an_exact_twin(assay, case, twin):
     assert "twin" not in assay.rows("check", "cpu", [twin])[0]
 
 
-def test_without_an_exact_twin_there_is_no_pass(assay):
+def test_without_an_exact_twin_there_does_not_pass(assay):
     (row,) = assay.rows("check", "cpu", ["sum(broadcast_to(a, (20000000,))); a=f32[]"], status=3)
     assert row["status"] == "not_run"
     assert "no twin of it is exact" in row["message"]

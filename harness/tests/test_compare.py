@@ -382,7 +382,7 @@ def rendered(markdown):
 
 
 @pytest.mark.parametrize("name", HOSTILE, ids=range(len(HOSTILE)))
-def test_names_stay_text(assay, name):
+def test_names_are_escaped(assay, name):
     old = results(check(id=name, device=name), devices=[card(id=name)])
     failure = check(0, "fail", id=name, device=name, cause=name, message=name)
     new = results(failure, devices=[card(id=name, driver=name)], host=name, problems=[name])

@@ -24,7 +24,7 @@ def test_nvrtc_compiles_every_kernel_and_a_dead_gpu_fails(mocked):
     assert by_id["probe:ptx"]["status"] == "fail"  # this card reads only cubins
 
 
-def test_a_product_that_went_round_cublas_is_no_pass(mocked):
+def test_a_product_that_went_round_cublas_does_not_pass(mocked):
     (row,) = mocked.rows("check", "cuda:0", ["a @ a; a=f16[16,16]"], status=3)
     assert "--without cuBLAS" in row["message"]
 

@@ -178,7 +178,7 @@ def test_a_run_without_timings_gives_empty_documents(assay):
 
 
 @pytest.mark.parametrize("name", [*HOSTILE, "\uffff\x01"], ids=range(len(HOSTILE) + 1))
-def test_names_stay_text(assay, name):
+def test_names_are_escaped(assay, name):
     rows = check(0, "fail", id=name, message=name), timing(id=name)
     document = results(*rows, devices=[card(name=name)], host=name)
     in_xml = re.sub("[\x01\x07\x1b\uffff]", " ", name)

@@ -131,7 +131,7 @@ def test_a_gpu_that_left_its_bus_is_unreported(fleet, assay):
 @pytest.mark.parametrize(
     ("content", "words"), [(None, "it left no results"), ('{"format": "assay-res', "cut short")]
 )
-def test_a_node_without_results_is_no_pass_and_is_not_drained(fleet, content, words):
+def test_a_node_without_results_does_not_pass_and_is_not_drained(fleet, content, words):
     if content:
         (fleet.folder("gpu9") / "results.json").write_text(content)
     fleet.folder("gpu9")
@@ -145,7 +145,7 @@ def test_cases_that_did_not_run_leave_a_gpu_unreported(fleet):
     assert fleet.judge(status=3) == {("gpu5", uuid(5, 0)): "unreported"}
 
 
-def test_text_stays_text_in_commands_and_on_the_page(fleet):
+def test_text_is_escaped_in_commands_and_on_the_page(fleet):
     for node, text in enumerate(HOSTILE, 1):
         fleet.add(node, check(99, "fail", cause=text + "$(id)", message=text), name=text)
     fleet.add(20, check(99, "fail"), host="ALL")
@@ -268,7 +268,7 @@ def test_nodes_of_the_reference_must_report_unless_others_are_named(fleet, assay
     others.judge("--reference", "rack/fleet.json")
 
 
-def test_a_reference_of_other_models_is_no_pass(fleet, assay):
+def test_a_reference_of_other_models_does_not_pass(fleet, assay):
     fleet.judge()
     others = Fleet(assay, "others")
     others.add_healthy(range(11, 14), name="Newer GPU")
@@ -338,7 +338,7 @@ def test_one_machine_cannot_report_for_two(fleet):
     assert "is also in the results of gpu3" in fleet.said.stdout
 
 
-def test_no_piece_of_a_passing_fleet_can_be_spoilt_unnoticed(fleet, assay):
+def test_no_piece_of_a_passing_fleet_can_be_corrupted_unnoticed(fleet, assay):
     fleet.judge()
     (assay.directory / "rack/fleet.json").rename(assay.directory / "before.json")
     chance = random.Random(1)

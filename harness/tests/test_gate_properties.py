@@ -1,4 +1,4 @@
-"""No gate passes on worse timings than failed it, or with a piece of its evidence gone."""
+"""Slower timings never turn a FAIL into a PASS, and missing or corrupt data never passes."""
 
 import contextlib
 import copy
@@ -11,7 +11,8 @@ import subprocess
 import pytest
 from synthetic import card, check, known, results, timing, timing_of
 
-PASS, FAIL, UNDECIDED = 0, 1, 3
+PASS, FAIL, BAD_USAGE, UNDECIDED = 0, 1, 2, 3
+TABLES = ("checks", "benchmarks")
 
 
 def status_of(assay, *words):
@@ -46,7 +47,7 @@ def test_slower_processes_never_improve_the_verdict(assay, seed, earlier_runs):
     )
     times, statuses = draw(), []
     for step in range(30):
-        # The first case slows steadily, and any process of any case now and then by far.
+        # The first case slows steadily. Now and then, random processes get much slower too.
         times[0] = [each * rng.uniform(1, 1.003 + step / 100) for each in times[0]]
         if rng.random() < step / 20:
             for row in rng.sample(times, rng.randint(1, cases)):
@@ -57,7 +58,7 @@ def test_slower_processes_never_improve_the_verdict(assay, seed, earlier_runs):
     assert set(statuses[statuses.index(FAIL) :]) == {FAIL}, statuses
 
 
-def whole_run(day):
+def complete_run(day):
     devices = [card(0), card(1)]
     rows = [
         {**row, "device": device["id"]}
@@ -68,15 +69,15 @@ def whole_run(day):
     return results(*rows, day=day, devices=devices, repeats=5, planned=planned)
 
 
-def spoiled_copies(run, rng, is_new):
-    """Each lacks one piece of the run's evidence, or has it spoiled."""
+def corrupted_copies(run, rng, is_new):
+    """Yields copies of the run, each with one field or row removed or corrupted."""
 
     def edit(path, change):
-        spoiled = holder = copy.deepcopy(run)
+        corrupted = holder = copy.deepcopy(run)
         for key in path:
             holder = holder[key]
         change(holder)
-        return spoiled
+        return corrupted
 
     yield edit(["run"], lambda facts: facts.update(complete=False))
     yield edit(["problems"], lambda problems: problems.append("the driver went away"))
@@ -104,37 +105,34 @@ def spoiled_copies(run, rng, is_new):
                 yield edit([table, i], lambda each, change=change: each.update(change))
 
 
-TABLES = ("checks", "benchmarks")
-
-
 @pytest.mark.parametrize("side", ["old", "new"])
 def test_a_pair_of_runs_needs_all_its_evidence(assay, side):
-    runs = {"old": whole_run(0), "new": whole_run(1)}
+    runs = {"old": complete_run(0), "new": complete_run(1)}
     words = ["compare", *[assay.write_json(f"{name}.json", run) for name, run in runs.items()]]
     assert status_of(assay, *words) == PASS
-    for spoiled in spoiled_copies(runs[side], random.Random(1), side == "new"):
-        assay.write_json(f"{side}.json", spoiled)
-        assert status_of(assay, *words) in (FAIL, 2, UNDECIDED), json.dumps(spoiled)
+    for corrupted in corrupted_copies(runs[side], random.Random(1), side == "new"):
+        assay.write_json(f"{side}.json", corrupted)
+        assert status_of(assay, *words) in (FAIL, BAD_USAGE, UNDECIDED), json.dumps(corrupted)
 
 
 @pytest.mark.parametrize("words", [[], ["--testbed=lab"]])
 def test_a_tracked_run_needs_all_its_evidence(assay, words):
-    add_runs(assay, map(whole_run, range(3)), *words)
+    add_runs(assay, map(complete_run, range(3)), *words)
     history = assay.directory / "assay-history.db"
     stored = history.read_bytes()
-    assay("track", "gate", assay.write_json("new.json", whole_run(3)), *words)
-    for spoiled in spoiled_copies(whole_run(3), random.Random(2), is_new=True):
+    assay("track", "gate", assay.write_json("new.json", complete_run(3)), *words)
+    for corrupted in corrupted_copies(complete_run(3), random.Random(2), is_new=True):
         history.write_bytes(stored)
-        assay.write_json("new.json", spoiled)
+        assay.write_json("new.json", corrupted)
         status = status_of(assay, "track", "gate", "new.json", *words)
-        assert status in (FAIL, 2, UNDECIDED), json.dumps(spoiled)
+        assert status in (FAIL, BAD_USAGE, UNDECIDED), json.dumps(corrupted)
         if status_of(assay, "track", "add", "new.json", *words) == PASS:
-            assert status_of(assay, "track", "gate") == status, json.dumps(spoiled)
+            assert status_of(assay, "track", "gate") == status, json.dumps(corrupted)
 
 
 def test_a_history_needs_all_its_evidence(assay):
     rng = random.Random(3)
-    add_runs(assay, map(whole_run, range(3)))
+    add_runs(assay, map(complete_run, range(3)))
     history = assay.directory / "assay-history.db"
     stored = history.read_bytes()
     assay("track", "gate")
@@ -157,4 +155,4 @@ def test_a_history_needs_all_its_evidence(assay):
     for statement in statements:
         history.write_bytes(stored)
         sql(statement)
-        assert status_of(assay, "track", "gate") in (FAIL, 2, UNDECIDED), statement
+        assert status_of(assay, "track", "gate") in (FAIL, BAD_USAGE, UNDECIDED), statement

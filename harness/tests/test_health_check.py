@@ -54,7 +54,7 @@ def node(tmp_path: Path) -> Node:
 
 
 @pytest.mark.parametrize("sinfo", ["exit 1", "true", "echo idle; exit 1", "no-such-command"])
-def test_a_failure_of_sinfo_is_no_pass(node: Node, sinfo: str) -> None:
+def test_a_failure_of_sinfo_does_not_pass(node: Node, sinfo: str) -> None:
     node.describe(state=sinfo)
     assert node.check(ASSAY="true") == (3, "")
     assert "sinfo says nothing" in (node.folder / "state/last.log").read_text()

@@ -112,7 +112,7 @@ def edited(statement):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "message"),
+    ("corrupt", "message"),
     [
         (edited("PRAGMA application_id = 0"), "another tool's file"),
         (edited("PRAGMA user_version = 3"), "a newer assay wrote it"),
@@ -122,9 +122,9 @@ def edited(statement):
         (cut_to(-100), "cut short"),
     ],
 )
-def test_a_file_that_is_no_sound_history_is_left_alone(track, spoil, message):
+def test_a_file_that_is_no_sound_history_is_left_alone(track, corrupt, message):
     track.add(timing())
-    spoil(track)
+    corrupt(track)
     before = track.path.read_bytes()
     for words in (["add", track.write()], ["gate"], ["list"], ["changes"], ["drop", "1"]):
         assert message in track(*words, status=2).stderr
@@ -159,7 +159,7 @@ def test_only_adding_makes_a_history(track, assay):
 
 
 @pytest.mark.parametrize("name", HOSTILE, ids=range(len(HOSTILE)))
-def test_names_stay_text(track, name):
+def test_names_are_escaped(track, name):
     devices = [card(name=name, driver=name)]
     for ratio, label in [(1, "a"), (2, "b")]:
         words = [f"--label={label}={name}", f"--testbed={name}"]

@@ -16,15 +16,15 @@ JOB = ["-d", "cpu", "--case", "a + b; a=f32[77]; b=f32[77]", "--repeats", "1"]
 
 @pytest.fixture(scope="module")
 def daemons():
-    # A socket's path must be short.
+    # Not pytest's tmp_path, which can be too long for a Unix socket.
     with tempfile.TemporaryDirectory(prefix="slurm-") as folder:
-        made = Cluster(Path(folder))
+        slurm = Cluster(Path(folder))
         try:
-            made.start()
-            yield made
+            slurm.start()
+            yield slurm
         finally:
-            made.stop()
-            print((made.folder / "daemons.log").read_text())
+            slurm.stop()
+            print((slurm.folder / "daemons.log").read_text())
 
 
 @pytest.fixture
@@ -86,6 +86,7 @@ def test_a_retry_runs_only_the_missing_node(cluster, assay):
 
 
 def test_a_finding_is_never_retried_and_nothing_is_drained(cluster, assay):
+    # This compiler turns + into - on every node but n1.
     compiler = assay.directory / "cc"
     compiler.write_text("""#!/bin/sh
 [ "$SLURMD_NODENAME" = n1 ] || for w; do [ -f "$w" ] && sed -i 's/v0 + v1/v0 - v1/' "$w"; done
@@ -111,7 +112,7 @@ def test_a_job_that_does_not_start_is_cancelled(cluster, assay):
     assert cluster.jobs() == ["RUNNING"]
 
 
-def test_a_retry_takes_over_the_jobs_of_a_stopped_wait(cluster, assay):
+def test_a_retry_waits_for_the_jobs_of_an_interrupted_run(cluster, assay):
     occupy(cluster, "n2")
     with assay.start("fleet", "--nodes", "n2", "-o", "rack", *JOB) as process:
         wait_until(lambda: "PENDING" in cluster.jobs() and job_numbers(assay)["n2"])
@@ -150,7 +151,7 @@ def test_bad_input_submits_nothing(cluster, assay, words, message):
     assert not (assay.directory / "rack").exists()
 
 
-def example(assay, *words, **variables):
+def run_example(assay, *words, **variables):
     variables = assay.environment | {"ASSAY": str(assay.build / "bin/assay")} | variables
     return subprocess.run(words, cwd=assay.directory, env=variables, capture_output=True, text=True)
 
@@ -158,7 +159,7 @@ def example(assay, *words, **variables):
 def test_a_job_array_of_shards_merges(cluster, assay):
     cases = [f"--case=a + b; a=f32[{n}]; b=f32[{n}]" for n in range(1, 8)]
     words = ["--wait", "--array=1-3", EXAMPLES / "shard.sh", "parts", "check", "-d", "cpu", *cases]
-    assert example(assay, "sbatch", *words).returncode == 0
+    assert run_example(assay, "sbatch", *words).returncode == 0
     assay("merge", *(assay.directory / "parts").glob("*/shard.json"), "-o", "whole.json")
     assert len(assay.read("whole.json")["checks"]) == len(cases)
 
@@ -185,7 +186,7 @@ def test_the_health_check_drains_its_own_node(cluster, assay, words, reason):
         "STATE_DIR": "state",
         "LIMIT": "5" if reason and "5 s" in reason else "50",
     }
-    done = example(assay, EXAMPLES / "health-check.sh", *words, **variables)
+    done = run_example(assay, EXAMPLES / "health-check.sh", *words, **variables)
     assert (done.returncode == 0) == (reason is None)
     assert cluster(
         "sinfo", "--noheader", "--nodes=n1", "--partition=main", "--format=%E"

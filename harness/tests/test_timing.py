@@ -22,7 +22,7 @@ def bench(assay):
     program = assay.directory / "scripted"
     program.write_text(f"#!/bin/sh\nexec {shlex.join([sys.executable, '-S', str(script)])}\n")
     program.chmod(0o755)
-    assay.environment.update(HONEST_WORKER=str(assay.build / "tests/example_worker"))
+    assay.environment.update(REAL_WORKER=str(assay.build / "tests/example_worker"))
 
     def run(script, cases, *words, status=0):
         flags = [f"--case={each}" for each in cases]
@@ -67,7 +67,7 @@ def test_each_process_has_its_own_order_with_cold_cases_first(assay, bench):
 
 
 @pytest.mark.parametrize(
-    ("vice", "status", "message"),
+    ("fault", "status", "message"),
     [
         ("wrong", "fail", "1 of 600000"),
         ("overrun", "fail", "next to the output"),
@@ -79,17 +79,17 @@ def test_each_process_has_its_own_order_with_cold_cases_first(assay, bench):
         ({"scratch_bytes": -1}, "error", '"scratch_bytes" is no number'),
     ],
 )
-def test_every_process_is_judged(bench, vice, status, message):
-    bad, good = bench({600000: [10, vice, 10]}, [case(600000), case(7)], "--repeats=2", status=1)
+def test_every_process_is_judged(bench, fault, status, message):
+    bad, good = bench({600000: [10, fault, 10]}, [case(600000), case(7)], "--repeats=2", status=1)
     assert (bad["status"], bad["flaky"]) == (status, True)
     assert message in bad["message"]
     assert not {"median_s", "processes"} & set(bad)
     assert len(good["processes"]) == 2
 
 
-@pytest.mark.parametrize(("vice", "status"), [("SIGINT", 3), ("SIGKILL", -signal.SIGKILL)])
-def test_a_stopped_run_resumes_with_the_processes_that_it_lacks(assay, bench, vice, status):
-    words = ({7: [10, 20, vice, 30]}, [case(7), case(8)], "--repeats=3")
+@pytest.mark.parametrize(("fault", "status"), [("SIGINT", 3), ("SIGKILL", -signal.SIGKILL)])
+def test_a_stopped_run_resumes_with_the_processes_that_it_lacks(assay, bench, fault, status):
+    words = ({7: [10, 20, fault, 30]}, [case(7), case(8)], "--repeats=3")
     if rows := bench(*words, status=status):
         assert "timed in too few processes" in bench.shown
         assert rows[0]["median_s"] == pytest.approx(15e-6)
@@ -120,9 +120,9 @@ def test_a_given_number_of_processes_stays(bench, word, count):
     assert len(row["processes"]) == count
 
 
-@pytest.mark.parametrize(("vice", "status"), [("SIGINT", 3), ("SIGKILL", -signal.SIGKILL)])
-def test_a_run_that_is_stopped_in_the_further_processes_resumes(bench, vice, status):
-    words = ({7: [*NOISY[:6], vice, *NOISY[6:]]}, [case(7)])
+@pytest.mark.parametrize(("fault", "status"), [("SIGINT", 3), ("SIGKILL", -signal.SIGKILL)])
+def test_a_run_that_is_stopped_in_the_further_processes_resumes(bench, fault, status):
+    words = ({7: [*NOISY[:6], fault, *NOISY[6:]]}, [case(7)])
     bench(*words, status=status)
     (row,) = bench(*words, "--resume")
     assert [each["median_s"] * 1e6 for each in row["processes"][:10]] == pytest.approx(NOISY)

@@ -395,7 +395,7 @@ def test_cards_have_series_of_their_own(track):
     assert len(track.json("changes")["cards"]) == 2
 
 
-def test_a_testbed_pools_like_cards(track):
+def test_a_testbed_pools_cards_of_one_model(track):
     for host in "abc":
         track.add(timing(), devices=[card(uuid=host)], host=host, words=["--testbed=cloud"])
     assert verdicts(track.gate()) == ["same"]

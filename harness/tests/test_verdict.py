@@ -141,7 +141,7 @@ def test_a_shard_without_a_device_leaves_the_merged_run_undone(assay):
         assert "shard 2: cpu is absent" in assay("merge", *order, "-o", "w.json", status=3).stdout
 
 
-def test_a_shard_that_is_left_over_from_the_last_round_is_no_pass(assay):
+def test_a_shard_that_is_left_over_from_the_last_round_does_not_pass(assay):
     words = ["check", "-d", "cpu", "--case", PASSING, "--case", PRODUCT]
     for index in "12":
         assay(*words, "--shard", f"{index}/2", "-o", f"{index}.json")
@@ -224,8 +224,8 @@ def test_a_file_that_cannot_be_written_whole_exits_3_with_the_cause(assay, line)
     assert "PASS" not in done.stdout
 
 
-def spoilt(results, chance):
-    """The file's text with one piece of evidence removed or spoilt, and which it was."""
+def corrupted(results, chance):
+    """The file's text with one piece of evidence removed or corrupted, and which it was."""
     results = copy.deepcopy(results)
     table = results[chance.choice([name for name in ("checks", "benchmarks") if results[name]])]
     row, device = chance.choice(table), chance.choice(results["devices"])
@@ -270,7 +270,7 @@ def is_green(junit):
     return counts["failures"] == counts["errors"] == "0"
 
 
-def test_no_piece_of_a_passing_run_can_be_spoilt_unnoticed(assay):
+def test_no_piece_of_a_passing_run_can_be_corrupted_unnoticed(assay):
     """Through each command that gives a verdict on stored results."""
     words = ["-d", "cpu", "-d", "exec:" + str(assay.build / "tests/example_worker")]
     words += [f"--case=a + b; a=f32[{size}]; b=f32[{size}]" for size in (7, 77)]
@@ -299,7 +299,7 @@ def test_no_piece_of_a_passing_run_can_be_spoilt_unnoticed(assay):
             assay(*words, **NO_PYTHON)
         assert is_green(assay(*export).stdout)
         for _ in range(120):
-            text, way = spoilt(good, chance)
+            text, way = corrupted(good, chance)
             (assay.directory / name).write_text(text)
             was_failing = way in ("another status", "empty excuse")
             for words in commands:

@@ -1,4 +1,4 @@
-"""`exec:PROGRAM`: the example worker passes, and a bad one costs only its own cases."""
+"""`exec:PROGRAM`: the example worker passes, and a faulty one fails only the cases that it breaks."""
 
 import json
 import shlex
@@ -10,6 +10,7 @@ from typing import Any
 
 import pytest
 
+# bad_worker.py breaks only VICTIM, whose result has 13 elements.
 BEFORE, VICTIM = "a * b; a=f32[7]; b=f32[7]", "a + b; a=f32[13]; b=f32[13]"
 AFTER = "a / b; a=f32[999,33]:transposed; b=f32[33]"
 BAD = "exec:./bad"
@@ -26,11 +27,11 @@ def bad(assay, example):
     program = assay.directory / "bad"
     program.write_text(f"#!/bin/sh\nexec {shlex.join([sys.executable, str(script)])}\n")
     program.chmod(0o755)
-    assay.environment.update(HONEST_WORKER=example.partition(":")[2], VICE="none")
+    assay.environment.update(REAL_WORKER=example.partition(":")[2], WORKER_FAULT="none")
     return assay
 
 
-def test_the_example_passes_what_it_has_and_declines_the_rest(assay, example):
+def test_the_example_passes_or_reports_unsupported(assay, example):
     rows = assay.rows("check", example, [], "--suite=broadcast", "--suite=device")
     passed = [row["id"] for row in rows if row["status"] == "pass"]
     assert {row["status"] for row in rows} == {"pass", "unsupported"}
@@ -45,7 +46,7 @@ def test_the_example_passes_what_it_has_and_declines_the_rest(assay, example):
     assert "The example worker" in assay("devices", "-d", example).stdout
 
 
-def test_the_example_builds_by_its_own_line_and_any_path_stays_text(assay):
+def test_the_example_builds_as_its_comment_says_and_runs_from_any_path(assay):
     source = assay.build / "share/assay/adapters/example_worker.c"
     (line,) = [each for each in source.read_text().splitlines() if " cc " in each]
     shutil.copy(source, assay.directory)
@@ -57,7 +58,7 @@ def test_the_example_builds_by_its_own_line_and_any_path_stays_text(assay):
 
 
 @pytest.mark.parametrize(
-    ("vice", "status", "message"),
+    ("fault", "status", "message"),
     [
         ("wrong-value", "fail", "1 of 13"),
         ("writes-nothing", "fail", "never written"),
@@ -82,21 +83,21 @@ def test_the_example_builds_by_its_own_line_and_any_path_stays_text(assay):
         ("stalls-between-compiles", "timeout", "no answer"),
     ],
 )
-def test_a_bad_worker_costs_one_case(bad, vice, status, message):
+def test_a_bad_worker_fails_only_the_case_that_it_breaks(bad, fault, status, message):
     seconds = 1 if status == "timeout" else 60
     rows = bad.rows(
-        "check", BAD, [BEFORE, VICTIM, AFTER], f"--timeout={seconds}", status=1, VICE=vice
+        "check", BAD, [BEFORE, VICTIM, AFTER], f"--timeout={seconds}", status=1, WORKER_FAULT=fault
     )
     assert [row["status"] for row in rows] == ["pass", status, "pass"]
     assert message in rows[1]["message"]
     assert "advisory" not in rows[1]
-    if vice == "exits-and-leaves-a-child":
+    if fault == "exits-and-leaves-a-child":
         state = Path(f"/proc/{(bad.directory / 'child').read_text()}/stat")
         assert not state.exists() or state.read_text().split()[2] == "Z"
 
 
 @pytest.mark.parametrize(
-    ("vice", "symptom"),
+    ("fault", "symptom"),
     [
         ("wrong-value", "wrong_values"),
         ("writes-nothing", "unwritten"),
@@ -109,13 +110,13 @@ def test_a_bad_worker_costs_one_case(bad, vice, status, message):
         ("aborts", "signal"),
     ],
 )
-def test_a_failure_has_its_symptom(bad: Any, vice: str, symptom: str) -> None:
-    (row,) = bad.rows("check", BAD, [VICTIM], status=1, VICE=vice)
+def test_a_failure_has_its_symptom(bad: Any, fault: str, symptom: str) -> None:
+    (row,) = bad.rows("check", BAD, [VICTIM], status=1, WORKER_FAULT=fault)
     assert row["symptom"] == symptom
 
 
 @pytest.mark.parametrize(
-    "vice",
+    "fault",
     [
         "overrun",
         "writes-nothing",
@@ -125,8 +126,10 @@ def test_a_failure_has_its_symptom(bad: Any, vice: str, symptom: str) -> None:
         '{"dtype": "f64"}',
     ],
 )
-def test_what_no_known_defect_may_excuse(bad: Any, vice: str) -> None:
-    said = bad("check", "-d", BAD, "--case", VICTIM, "--write-known=new.json", status=1, VICE=vice)
+def test_what_no_known_defect_may_excuse(bad: Any, fault: str) -> None:
+    said = bad(
+        "check", "-d", BAD, "--case", VICTIM, "--write-known=new.json", status=1, WORKER_FAULT=fault
+    )
     assert "has no excuse" in said.stderr or "have no excuse" in said.stderr
     document = json.loads((bad.directory / "new.json").read_text())
     assert document["defects"] == []
@@ -139,22 +142,22 @@ def test_what_no_known_defect_may_excuse(bad: Any, vice: str) -> None:
     }
     document["defects"] = [entry, entry | {"elements": [{"got": "nan, -inf to inf"}]}]
     known = f"--known={bad.write_json('known.json', document)}"
-    (row,) = bad.rows("check", BAD, [VICTIM], known, status=1, VICE=vice)
+    (row,) = bad.rows("check", BAD, [VICTIM], known, status=1, WORKER_FAULT=fault)
     assert "the known defect 'mine' lists this case, but" in row["note"]
 
 
-def test_a_worker_cannot_take_memory_from_the_supervisor(bad):
-    rows = bad.rows("check", BAD, [VICTIM, AFTER], VICE="resizes-memory")
+def test_a_worker_that_resizes_shared_memory_does_no_harm(bad):
+    rows = bad.rows("check", BAD, [VICTIM, AFTER], WORKER_FAULT="resizes-memory")
     assert [row["status"] for row in rows] == ["pass", "pass"]
 
 
-def test_a_reply_may_have_other_members(bad):
-    bad.rows("check", BAD, [VICTIM], VICE='{"compiling": false, "later": [1]}')
+def test_unknown_members_of_a_reply_are_ignored(bad):
+    bad.rows("check", BAD, [VICTIM], WORKER_FAULT='{"compiling": false, "later": [1]}')
 
 
 def test_a_worker_cannot_excuse_itself(bad):
-    vice = '{"shape": [], "advisory": true, "known": {}, "median_s": 1}'
-    (row,) = bad.rows("bench", BAD, [VICTIM], "--level=smoke", status=1, VICE=vice)
+    fault = '{"shape": [], "advisory": true, "known": {}, "median_s": 1}'
+    (row,) = bad.rows("bench", BAD, [VICTIM], "--level=smoke", status=1, WORKER_FAULT=fault)
     assert not {"advisory", "known", "median_s"} & set(row)
 
 
@@ -162,8 +165,8 @@ def test_a_worker_cannot_excuse_itself(bad):
     "samples", [[], [-1] * 5, ["fast"] * 5, [1e-300] * 5, [1e9] * 5, [1e-9], [1e-9] * 999]
 )
 def test_impossible_timings_are_errors(bad, samples):
-    vice = json.dumps({"samples_s": samples})
-    (row,) = bad.rows("bench", BAD, [VICTIM], "--level=smoke", status=1, VICE=vice)
+    fault = json.dumps({"samples_s": samples})
+    (row,) = bad.rows("bench", BAD, [VICTIM], "--level=smoke", status=1, WORKER_FAULT=fault)
     assert row["status"] == "error"
 
 
@@ -175,7 +178,7 @@ def test_impossible_timings_are_errors(bad, samples):
         ({"devices": [], "absences": [{"reason": "the cable is out"}]}, "the cable is out"),
     ],
 )
-def test_a_worker_without_a_device_is_no_pass(bad, survey, complaint):
+def test_a_worker_without_a_device_does_not_pass(bad, survey, complaint):
     assert complaint in bad("check", "-d", BAD, status=3, SURVEY=json.dumps(survey)).stderr
 
 
@@ -202,6 +205,6 @@ def test_a_worker_cannot_pose_as_another_device_or_break_the_report(bad):
 
 
 def test_a_results_file_never_starts_a_program(bad):
-    bad.rows("check", BAD, [VICTIM], status=1, VICE="wrong-value")
+    bad.rows("check", BAD, [VICTIM], status=1, WORKER_FAULT="wrong-value")
     assert "no failure on cpu" in bad("repro", "--from=rows.json", "-o", "bug", status=2).stderr
     assert "assay eval" in bad("repro", "-d", BAD, VICTIM, "-o", "bug", status=2).stderr

@@ -171,7 +171,7 @@ def test_the_tarball_needs_only_the_c_runtime_of_its_node(tarball, tmp_path):
 
 
 def test_a_node_without_compiler_or_python_still_judges_its_gpus(tarball, tmp_path):
-    """PoCL stands in for the GPU. It needs a linker, so only the names of the two are spoilt."""
+    """PoCL stands in for the GPU. It needs a linker, so the tools are hidden only from assay."""
     bare = {"ASSAY_CC": "/no/cc", "ASSAY_PYTHON": "/no/python"}
     words = ["run", "--level", "smoke", "--suite", "mapreduce", "-o", "out"]
     said = call(tarball / "bin/assay", *words, cwd=tmp_path, **bare)

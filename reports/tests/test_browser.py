@@ -170,7 +170,7 @@ def test_print_has_the_findings_and_no_controls(show, address):
     assert imread(io.BytesIO(image)).mean() > 0.8
 
 
-def test_text_stays_text(assay, show):
+def test_text_is_escaped(assay, show):
     hostile = " ".join([*HOSTILE, "</script><!-- $\\frac{"])
     document = everything(hostile, hostile)
     document["checks"].append(check(0, "fail", id=hostile, suite=hostile, message=hostile))

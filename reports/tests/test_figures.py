@@ -50,7 +50,7 @@ def test_the_interval_of_a_noisy_device_over_a_quiet_one_holds_the_truth(assay):
     assert sum(low <= 2 <= high for _, low, high in found) >= 95
 
 
-def test_the_names_of_like_outliers_do_not_touch():
+def test_the_names_of_similar_outliers_do_not_touch():
     figure, (panel,) = grid_figure({}, 1, 1, PANEL_INCHES)
     points = [(f"rack7-node{n}", 420 + 30 * n, 20 - n / 100) for n in range(6)]
     panel.plot([0, 1000, *(x for _, x, _ in points)], [0, 0, *(y for _, _, y in points)], "^")

@@ -116,7 +116,7 @@ def test_the_verdict(assay, change, verdict):
     assert re.search(f"<h1.*>{verdict}", page(assay, {**RESULTS, **change}))
 
 
-def test_text_stays_text(assay):
+def test_text_is_escaped(assay):
     results = copy.deepcopy(RESULTS)
     results["run"]["host"] = results["devices"][0]["name"] = HOSTILE
     results["checks"].append(row(HOSTILE, HOSTILE, "fail", message=HOSTILE, repeat=HOSTILE))
