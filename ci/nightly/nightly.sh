@@ -14,7 +14,8 @@ shift 2
 results=$out/results.json
 
 verdict=0
-# 2 comes before 1, and 1 before 3. A command that is killed or absent did not do its job.
+# If several statuses apply, bad usage (2) wins over findings (1), and findings win over an
+# unfinished job (3). A command that is killed or missing counts as unfinished.
 step() {
   "$@"
   local status=$? rank=(0 2 3 1)

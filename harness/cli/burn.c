@@ -40,7 +40,7 @@ enum exit_status burn_into(const options *given, const char *directory, bool *wr
                  journal_open(&log, path, false, &trouble);
     *written = false;
     if (ready && directory)
-        withdraw_report(directory);
+        remove_old_report(directory);
     enum exit_status status = ready ? burn_devices(given, settings, &log, written)
                                     : complain(trouble.status, trouble.message);
     settings_free(&settings);

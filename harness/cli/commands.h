@@ -62,10 +62,10 @@ cJSON *begin_results(const options *given, const char *command_name);
 enum exit_status end_results(const options *given, cJSON *results, journal *log, bool *written);
 
 /* Writes the report of one results file or fleet.json. The verdict does not depend on the report,
- * so this and withdraw_report only print their errors. */
+ * so this and remove_old_report only print their errors. */
 void write_report(const char *file, const char *directory);
 /* Removes the old report. Call it before making new results, so that the old page cannot be
  * mistaken for their report. */
-void withdraw_report(const char *directory);
+void remove_old_report(const char *directory);
 
 #endif

@@ -57,7 +57,7 @@ static enum exit_status conclude(fleet *f) {
         status = complain(EXIT_BAD_INPUT, trouble.message);
     } else {
         fleet_print(stdout, verdict);
-        withdraw_report(f->directory);
+        remove_old_report(f->directory);
         if (fleet_write(f->path, verdict, &trouble)) {
             write_report(f->path, f->directory);
         } else {

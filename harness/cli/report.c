@@ -175,13 +175,13 @@ static enum exit_status report_on(const pointer_list *paths, const pointer_list 
                                   ? publish(content, directory)
                                   : complain(trouble.status, trouble.message);
     if (!content && status == EXIT_NOT_DONE)
-        withdraw_report(directory);
+        remove_old_report(directory);
     cJSON_Delete(content);
     rules_free(&rules);
     return status;
 }
 
-void withdraw_report(const char *directory) {
+void remove_old_report(const char *directory) {
     problem trouble;
     if (!report_remove(directory, &trouble))
         complain(EXIT_NOT_DONE, trouble.message);

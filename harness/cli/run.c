@@ -162,7 +162,7 @@ static enum exit_status run_selection(const options *given, unsigned tables, con
     if (ready)
         stop_on_signals();
     if (ready && report)
-        withdraw_report(report);
+        remove_old_report(report);
     enum exit_status status = ready ? run_plan(given, &plan, tables, settings, &log, written)
                                     : complain(trouble.status, trouble.message);
     settings_free(&settings);

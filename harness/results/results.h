@@ -22,8 +22,7 @@ bool same_devices(const cJSON *results, const cJSON *earlier, const char *const 
 /* Copies in the rows that an earlier part of the same run had finished. Fails if it is not the same
  * run. `known` has the names of the defects that are excused now. */
 bool results_resume(cJSON *results, cJSON *earlier, const pointer_list *known, problem *trouble);
-/* Gives each of a device's findings a "cause", which is the same for those that seem to share one.
- */
+/* Sets "cause" in each of a device's findings. Findings that seem related get the same one. */
 void results_find_causes(cJSON *results, const cJSON *device);
 /* Notes how many rows each device is to have, so that a reader can tell if any is lost. */
 void results_record_plan(cJSON *results);

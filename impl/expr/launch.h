@@ -1,5 +1,5 @@
-/* Builds one kernel launch: its variant, and the words of its launch_t in the order of the fields.
- */
+/* Builds one kernel launch: the kernel's variant, and the values of its launch_t, which must be
+ * added in the order of that struct's fields. */
 #ifndef ASSAY_EXPR_LAUNCH_H
 #define ASSAY_EXPR_LAUNCH_H
 

@@ -1,7 +1,7 @@
 #include "schedule/splitting.h"
 
-/* A term passes through at most four spans of a scan, so docs/bounds.md can promise 2^20 roundings.
- */
+/* A term passes through at most four spans of a scan, so this limit keeps it within the 2^20
+ * roundings that docs/bounds.md promises. */
 enum { MAX_SPAN = 1 << 17 };
 
 void cut_terms(splitting *splits, const job *work, int64_t terms, int64_t wanted, int64_t grain) {

@@ -106,8 +106,8 @@ static assay_array *total_of(assay_array *terms) {
     return made(assay_reduce("sum", terms, 0, NULL, false, ASSAY_I32, &fresh));
 }
 
-/* The first pass of the second sum has the first's instructions, and a scalar that it never reads.
- */
+/* The second sum's first pass has the same instructions as the first sum, plus an unused scalar.
+ * The two must not share a kernel. */
 static void a_fused_total_and_a_plain_one_keep_their_kernels_apart(void **state) {
     assay_array *terms = counting(60000);
     holds(total_of(terms), (int32_t[]){1799970000});

@@ -1,4 +1,4 @@
-"""The plot of each device's speed over a baseline's."""
+"""Plots each device's speed-up over the baseline device, case by case."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ WIDTH_INCHES, BODY_INCHES, MIN_ROW_INCHES, MAX_CASE_INCHES = 11.1, 9, 0.2, 0.07
 MAX_ROWS = 150
 
 
-def _draw_device(panel: Any, index: int, cases: dict[str, SpeedUp], at: dict[str, float]) -> None:
-    shown = [(at[case], each) for case, each in cases.items() if case in at]
+def _draw_device(panel: Any, index: int, cases: dict[str, SpeedUp], y_of: dict[str, float]) -> None:
+    shown = [(y_of[case], each) for case, each in cases.items() if case in y_of]
     look = style(index) | {"linestyle": "none", "markersize": 4}
-    if bars := [(height, *each.interval) for height, each in shown if each.interval]:
+    if bars := [(y, *each.interval) for y, each in shown if each.interval]:
         panel.hlines(*zip(*bars), color=look["color"], linewidth=0.9)
-    panel.plot([each.ratio for _, each in shown], [height for height, _ in shown], **look)
+    panel.plot([each.ratio for _, each in shown], [y for y, _ in shown], **look)
 
 
 def _set_ratio_axis(panel: Any, ratios: list[float]) -> None:
@@ -42,21 +42,25 @@ def make_speed_up_plot(
     for row in baseline.timed:
         if any(row.case in cases for cases in table.values()):
             groups.setdefault(row.sweep or row.case, []).append(row)
-    cut = f" The first {MAX_ROWS} of {len(groups)} rows." if len(groups) > MAX_ROWS else ""
+    truncated = (
+        f" Only the first {MAX_ROWS} of {len(groups)} bands are shown."
+        if len(groups) > MAX_ROWS
+        else ""
+    )
     groups = dict(itertools.islice(groups.items(), MAX_ROWS))
     case_inches = min(BODY_INCHES / sum(map(len, groups.values())), MAX_CASE_INCHES)
     edges = [0.0]
-    at: dict[str, float] = {}
+    y_of: dict[str, float] = {}
     for rows in groups.values():
         height = max((len(rows) + 1) * case_inches, MIN_ROW_INCHES)
-        # Cases of like size keep the sweep's order.
+        # Sizes are rounded to a power of 4, so that cases of similar size keep the sweep's order.
         rows.sort(key=lambda row: int(row.bytes / 2**16).bit_length() // 2)
-        at |= {r.case: edges[-1] + height * (i + 1) / (len(rows) + 1) for i, r in enumerate(rows)}
+        y_of |= {r.case: edges[-1] + height * (i + 1) / (len(rows) + 1) for i, r in enumerate(rows)}
         edges.append(edges[-1] + height)
     figure = new_figure({i: devices[i].title for i in table}, WIDTH_INCHES, edges[-1] + 1)
     panel = figure.add_subplot(xlabel=literal(f"speed over that of {baseline.title}", 90))
     for index, cases in table.items():
-        _draw_device(panel, index, cases, at)
+        _draw_device(panel, index, cases, y_of)
     panel.axvline(1, color=style(devices.index(baseline))["color"], linewidth=1.3)
     _set_ratio_axis(panel, [each.ratio for cases in table.values() for each in cases.values()])
     middles = [(top + bottom) / 2 for top, bottom in zip(edges, edges[1:])]
@@ -65,6 +69,6 @@ def make_speed_up_plot(
     caption = (
         "Right of the line is faster. Each band has one sweep's cases, from small to large and "
         "from wide to tall. Bars are 95% intervals from the processes' medians, where each side "
-        "has two or more. Only cases that the baseline ran too are here."
+        "has two or more. Only cases that the baseline also ran are shown."
     )
-    return [Plot("speed-ups", f"Speed-up over {baseline.label}", caption + cut, figure)]
+    return [Plot("speed-ups", f"Speed-up over {baseline.label}", caption + truncated, figure)]

@@ -107,7 +107,7 @@ void check_barriers(workspace *w) {
     char source[SOURCE_BYTES];
     snprintf(source, sizeof source, "%s%s", dawdling, barrier_kernel);
     static const int sizes[] = {2, 3, 33, 64, 256, 1024};
-    const int most = max_probed_items(w);
+    const int most = max_probe_group_size(w);
     for (size_t n = 0; n < sizeof sizes / sizeof *sizes && sizes[n] <= most && !w->failed; n++) {
         int size = fitted_group_size(w, source, sizes[n]);
         u32 values[MAX_ITEMS], rounds[GROUPS];

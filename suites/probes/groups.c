@@ -105,14 +105,14 @@ static void check_launch_geometry(workspace *w) {
     for (size_t i = 0; i < sizeof geometries / sizeof *geometries && !is_on(w, "cpu"); i++)
         check_geometry(w, geometries[i]);
     for (int groups = 1; groups < 1000; groups = 4 * groups + 3)
-        check_line_of_groups(w, groups, max_probed_items(w));
+        check_line_of_groups(w, groups, max_probe_group_size(w));
 }
 
 static void check_launch_limits(workspace *w) {
     static const int counts[] = {65535, 65536, 65537, (1 << 21) + 1, (1 << 24) + 1};
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
         check_line_of_groups(w, counts[i], 1);
-    check_line_of_groups(w, 65537, max_probed_items(w));
+    check_line_of_groups(w, 65537, max_probe_group_size(w));
     if (!is_on(w, "cpu")) {
         check_geometry(w, (geometry){{1, MAX_FURTHER_GROUPS, 1}, {1, 1, 1}});
         check_geometry(w, (geometry){{1, 1, MAX_FURTHER_GROUPS}, {1, 1, 1}});

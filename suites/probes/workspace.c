@@ -19,7 +19,7 @@ bool expect(workspace *w, bool holds, const char *format, ...) {
 }
 
 bool require(workspace *w, bool holds, const char *reason) {
-    w->declined |= !w->failed && !holds;
+    w->unsupported |= !w->failed && !holds;
     return expect(w, holds, "%s", reason);
 }
 
@@ -164,12 +164,12 @@ int fitted_group_size(workspace *w, const char *source, int wanted) {
     return !w->failed && succeeds(w, assay_kernel_fit(w->device, &kernel)) ? kernel.group_size : 1;
 }
 
-int max_probed_items(const workspace *w) {
+int max_probe_group_size(const workspace *w) {
     return is_on(w, "cpu") ? 64 : is_on(w, "opencl") ? 256 : 1024;
 }
 
 int largest_group_size(workspace *w, const char *source) {
-    return fitted_group_size(w, source, max_probed_items(w));
+    return fitted_group_size(w, source, max_probe_group_size(w));
 }
 
 uint32_t scrambled(uint32_t index) {
@@ -184,7 +184,7 @@ void workspace_clear(workspace *w) {
 
 probe_verdict workspace_end(workspace *w, const char *success) {
     workspace_clear(w);
-    return w->declined ? PROBE_UNSUPPORTED
-           : w->failed ? PROBE_FAIL
-                       : probe_conclude(w->report, PROBE_PASS, "%s", success);
+    return w->unsupported ? PROBE_UNSUPPORTED
+           : w->failed    ? PROBE_FAIL
+                          : probe_conclude(w->report, PROBE_PASS, "%s", success);
 }

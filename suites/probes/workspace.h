@@ -11,9 +11,10 @@ enum { WORKSPACE_ARRAYS = 128 };
 typedef struct {
     assay_device *device;
     probe_report *report;
-    bool failed, declined; /* `declined`: the failure only means "unsupported" */
-    bool did_not_build;    /* the failure was a kernel's compile error */
-    bool as_ptx;
+    bool failed;
+    bool unsupported;   /* the failure only means that the probe cannot run here */
+    bool did_not_build; /* the failure was a kernel's compile error */
+    bool as_ptx;        /* on CUDA, give the driver PTX to compile */
     int count;
     assay_array *latest, *arrays[WORKSPACE_ARRAYS];
 } workspace;
@@ -31,11 +32,13 @@ bool succeeds(workspace *w, assay_status status);
 bool fails_with(workspace *w, assay_status status, assay_status wanted, const char *words);
 
 assay_array *workspace_keep(workspace *w, assay_status status);
-/* Calls a function whose last parameter receives a new array, which the workspace then owns. Gives
- * the array, or NULL on failure. */
+/* Calls a function whose last parameter receives a new array, which the workspace then owns.
+ * Returns the array, or NULL on failure. */
 #define KEEP(w, function, ...) workspace_keep(w, function(__VA_ARGS__, &(w)->latest))
 assay_array *upload_vector(workspace *w, assay_dtype dtype, int64_t count, const void *host);
+/* Applies an elementwise function. `y` is NULL for a unary one. */
 assay_array *apply_to(workspace *w, const char *function, assay_array *x, assay_array *y);
+/* Downloads the whole array into `host`. */
 bool fetch(workspace *w, assay_array *array, void *host);
 
 /* Compares the array with `right`, bit for bit. `format` describes the step, for the failure
@@ -45,14 +48,17 @@ bool expect_elements(workspace *w, assay_array *array, const void *right, const 
 /* Launches the kernel "probe" from a source in the portable dialect. All arrays are writable. */
 bool run_kernel(workspace *w, const char *source, int64_t groups, int group_size, int count,
                 assay_array *const *arrays);
-/* Launches that many items, in groups of the kernel's size or else a smaller power of two. */
+/* Launches `items` work items. If the device cannot run groups of the kernel's size, it uses a
+ * smaller power of two. */
 bool run_items(workspace *w, assay_kernel kernel, int64_t items, int count,
                const assay_argument *arguments);
 /* Returns `wanted`, or a smaller power of two if the device cannot run this kernel at that size. */
 int fitted_group_size(workspace *w, const char *source, int wanted);
-/* The largest group size that probes ask for, and that size fitted to the kernel in `source`. */
-int max_probed_items(const workspace *w);
+/* The largest group size that probes use on this backend. */
+int max_probe_group_size(const workspace *w);
+/* That size, reduced until the device can run the kernel in `source`. */
 int largest_group_size(workspace *w, const char *source);
+/* Whether the device belongs to this backend, such as "cuda". */
 bool is_on(const workspace *w, const char *backend);
 /* A hash of `index`, for arbitrary but repeatable test data. */
 uint32_t scrambled(uint32_t index);

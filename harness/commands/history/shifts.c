@@ -1,6 +1,6 @@
-/* The series is cut into the constant pieces that fit it best, with a penalty for each cut. A cut
- * is a step if it is large, and fits better than a straight line. The other cuts add up to
- * drift. */
+/* Change-point detection. The series is cut into the constant pieces that fit it best, with a
+ * penalty for each cut. A cut is a step if it is large, and if its two pieces fit better than one
+ * straight line through both. Consecutive cuts that are not steps may add up to a drift. */
 #include "commands/history/shifts.h"
 
 #include "base/statistics.h"
@@ -13,54 +13,58 @@ enum { MIN_PIECE = MIN_SERIES / 2, NEIGHBOURS = 2, OUTLIER_DEVIATIONS = 4, MIN_W
 
 /* The penalty for a cut, in variances. The term in log(length) allows for the many places where a
  * cut could be, and the constant for the thousands of series in a history. */
-static const double price_by_length = 4, price_by_series = 15;
+static const double penalty_per_log_length = 4, base_penalty = 15;
 /* A window is made long enough that `min_size` is this many standard errors of its mean. */
 static const double window_errors = 8;
 
 /* Running sums of the values, of their squares, and of each value times its index. */
 typedef struct {
-    double plain, squared, placed;
+    double values, squares, by_index;
 } sums;
 
+/* An outlier is replaced by the median of its neighbourhood. The sums are relative to values[0]. */
 static sums *sum_without_outliers(const double *values, int count, double scatter) {
     sums *running = allocate_zeroed((size_t)(count + 1) * sizeof *running);
     for (int i = 0; i < count; i++) {
         int width = 2 * NEIGHBOURS + 1;
         int from = (int)fmax(0, fmin(i - NEIGHBOURS, count - width));
-        double near = spread_of(values + from, width).median;
-        double x =
-            (fabs(values[i] - near) > OUTLIER_DEVIATIONS * scatter ? near : values[i]) - values[0];
+        double local_median = spread_of(values + from, width).median;
+        double x = (fabs(values[i] - local_median) > OUTLIER_DEVIATIONS * scatter ? local_median
+                                                                                  : values[i]) -
+                   values[0];
         running[i + 1] =
-            (sums){running[i].plain + x, running[i].squared + x * x, running[i].placed + x * i};
+            (sums){running[i].values + x, running[i].squares + x * x, running[i].by_index + x * i};
     }
     return running;
 }
 
 static double mean(const sums *running, int from, int to) {
-    return (running[to].plain - running[from].plain) / (to - from);
+    return (running[to].values - running[from].values) / (to - from);
 }
 
-static double level_misfit(const sums *running, int from, int to) {
-    double total = running[to].plain - running[from].plain;
-    return running[to].squared - running[from].squared - total * total / (to - from);
+/* The sum of squared residuals about the mean. */
+static double constant_residual(const sums *running, int from, int to) {
+    double total = running[to].values - running[from].values;
+    return running[to].squares - running[from].squares - total * total / (to - from);
 }
 
-static double line_misfit(const sums *running, int from, int to) {
+/* The sum of squared residuals about the least-squares line. */
+static double line_residual(const sums *running, int from, int to) {
     double n = to - from, middle = (from + to - 1) / 2.0;
     double covariance =
-        running[to].placed - running[from].placed - middle * n * mean(running, from, to);
-    return level_misfit(running, from, to) - covariance * covariance / (n * (n * n - 1) / 12);
+        running[to].by_index - running[from].by_index - middle * n * mean(running, from, to);
+    return constant_residual(running, from, to) - covariance * covariance / (n * (n * n - 1) / 12);
 }
 
-/* Optimal partitioning. Sets the cuts in order, from 0 to `count`, and gives the number of pieces.
- */
-static int cut_into_pieces(const sums *running, int count, double price, int *cuts) {
+/* Optimal partitioning, by dynamic programming. Fills `cuts` with the pieces' boundaries, from 0 to
+ * `count`, and returns the number of pieces. */
+static int cut_into_pieces(const sums *running, int count, double penalty, int *cuts) {
     double *cost = allocate_zeroed((size_t)(count + 1) * sizeof *cost);
     int *last_cut = allocate_zeroed((size_t)(count + 1) * sizeof *last_cut);
     for (int to = MIN_PIECE; to <= count; to++) {
-        cost[to] = level_misfit(running, 0, to);
+        cost[to] = constant_residual(running, 0, to);
         for (int from = MIN_PIECE; from <= to - MIN_PIECE; from++) {
-            double with_cut = cost[from] + price + level_misfit(running, from, to);
+            double with_cut = cost[from] + penalty + constant_residual(running, from, to);
             if (with_cut < cost[to]) {
                 cost[to] = with_cut;
                 last_cut[to] = from;
@@ -94,7 +98,8 @@ static bool add_if_large(const search *s, shift found) {
     return true;
 }
 
-/* The levels close to each end of a piece, since the piece may slope. */
+/* The mean near one end of a piece, since the piece may slope. piece[0] and piece[1] are its
+ * boundaries. */
 static double level_at_start(const search *s, const int *piece) {
     return mean(s->running, piece[0], (int)fmin(piece[1], piece[0] + s->window));
 }
@@ -104,8 +109,9 @@ static double level_at_end(const search *s, const int *piece) {
 }
 
 static bool add_if_step(const search *s, const int *cut) {
-    return level_misfit(s->running, cut[-1], cut[0]) + level_misfit(s->running, cut[0], cut[1]) <
-               line_misfit(s->running, cut[-1], cut[1]) &&
+    return constant_residual(s->running, cut[-1], cut[0]) +
+                   constant_residual(s->running, cut[0], cut[1]) <
+               line_residual(s->running, cut[-1], cut[1]) &&
            add_if_large(s, (shift){true, cut[0] - 1, cut[0], level_at_end(s, cut - 1),
                                    level_at_start(s, cut)});
 }
@@ -119,8 +125,8 @@ void find_shifts(const double *values, int count, double min_scatter, double min
     sums *running = sum_without_outliers(values, count, scatter);
     search s = {running, values[0], min_size, (int)fmin(window, count), shifts};
     int *cuts = allocate_zeroed((size_t)(count + 1) * sizeof *cuts);
-    double price = scatter * scatter * (price_by_length * log(count) + price_by_series);
-    int pieces = cut_into_pieces(running, count, price, cuts);
+    double penalty = scatter * scatter * (penalty_per_log_length * log(count) + base_penalty);
+    int pieces = cut_into_pieces(running, count, penalty, cuts);
     for (int first = 0, i = 1; i <= pieces; i++) {
         if (i < pieces && !add_if_step(&s, cuts + i))
             continue;

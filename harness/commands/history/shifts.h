@@ -1,15 +1,15 @@
-/* Finds where the level of a series of logarithms moves. */
+/* Finds steps and drift in a series of log times. */
 #ifndef HARNESS_COMMANDS_HISTORY_SHIFTS_H
 #define HARNESS_COMMANDS_HISTORY_SHIFTS_H
 
 #include "base/text.h"
 
-/* No shift is sought in fewer values. */
+/* A shorter series is not searched. */
 enum { MIN_SERIES = 6 };
 
 typedef struct {
     bool is_step; /* else it is a drift */
-    int from, to; /* the last value at the old level, and the first at the new */
+    int from, to; /* indices of the last value at the old level, and the first at the new */
     double before, after;
 } shift;
 

@@ -13,6 +13,7 @@
 
 enum { MAX_PAGE_BYTES = 1 << 30 };
 
+/* Removes only the images that the page links to, since the folder may hold the user's own. */
 static void remove_plots(const char *directory, const char *page) {
     regex_t link;
     regmatch_t found[3];
@@ -30,16 +31,16 @@ static void remove_plots(const char *directory, const char *page) {
 bool report_remove(const char *directory, problem *trouble) {
     text page = {0};
     char *path = string_format("%s/" PAGE, directory);
-    bool is_gone = true;
+    bool ok = true;
     if (file_read(path, MAX_PAGE_BYTES, &page, trouble) &&
         strstr(page.bytes, "<meta name=\"generator\" content=\"assay\">")) {
-        is_gone = unlink(path) == 0 ||
-                  FAIL_WITH_ERRNO(trouble, errno, "cannot remove the earlier report %s", path);
+        ok = unlink(path) == 0 ||
+             FAIL_WITH_ERRNO(trouble, errno, "cannot remove the earlier report %s", path);
         remove_plots(directory, page.bytes);
     }
     text_free(&page);
     free(path);
-    return is_gone;
+    return ok;
 }
 
 char *report_draft_start(const char *directory, problem *trouble) {
@@ -55,14 +56,15 @@ static bool publish_file(const char *draft, const char *directory, const char *n
                          problem *trouble) {
     char *from = string_format("%s/%s", draft, name), *to = string_format("%s/%s", directory, name);
     char *backup = backup_path(to);
-    bool is_moved = ((!backup || rename(to, backup) == 0) && rename(from, to) == 0) ||
-                    FAIL_WITH_ERRNO(trouble, errno, "cannot write %s", to);
-    if (is_moved && backup)
-        fprintf(stderr, "assay: %s was not assay's; it is now %s\n", to, backup);
+    bool ok = ((!backup || rename(to, backup) == 0) && rename(from, to) == 0) ||
+              FAIL_WITH_ERRNO(trouble, errno, "cannot write %s", to);
+    if (ok && backup)
+        fprintf(stderr, "assay: %s was not written by assay, so it was renamed to %s\n", to,
+                backup);
     free(backup);
     free(from);
     free(to);
-    return is_moved;
+    return ok;
 }
 
 bool report_draft_publish(const char *draft, const char *directory, problem *trouble) {

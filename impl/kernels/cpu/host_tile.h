@@ -80,8 +80,7 @@ OUTLINE i64 last_element(i64 first, const copy_axis_t *copy_axes, i64 rank) {
     return first;
 }
 
-/* Fills the buffer of a position input. It has no memory: each element's value is its own offset.
- */
+/* Fills the buffer of a position input, which has no memory: each value is its own offset. */
 OUTLINE void write_positions(char *to, i64 from, copy_axis_t a, copy_axis_t b) {
     for (i64 j = 0; j < b.count; j++)
         for (i64 i = 0; i < a.count; i++) {

@@ -27,8 +27,8 @@ static int64_t wanted_splits(job *work, int64_t blocks, int64_t width) {
     return clamp(HOST_MAX_SPLITS / blocks, 1, clamp(worthwhile, 1, max_splits(work)));
 }
 
-/* Wide blocks read long stretches of each row. They are narrower if too few groups would be left.
- */
+/* Prefers wide blocks, which read long stretches of each row, but narrows them if there would be
+ * too few groups. */
 static int64_t width_across(job *work, int lanes) {
     int64_t columns = axes_last(&work->kept)->extent;
     int64_t blocks = divide_up(HOST_MIN_GROUPS, clamp(max_splits(work), 1, INT64_MAX));

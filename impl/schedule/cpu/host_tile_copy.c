@@ -1,5 +1,4 @@
-/* Chooses how an input reaches its buffer in a tile, among the loops of kernels/cpu/host_movers.h.
- */
+/* Chooses the loop of kernels/cpu/host_movers.h that copies an input's tile to its buffer. */
 #include "schedule/cpu/host_tiling.h"
 
 enum {
