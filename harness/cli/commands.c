@@ -92,7 +92,7 @@ const command commands[] = {
      RUN_IS " A file need not have been added.\nThe output and the exit status are those of `assay "
             "compare`.",
      TAKES_HISTORY | TAKES_TESTBED | GATES, 0, 1, command_track_gate},
-    {"track accept", "RUN [options]", "Make a run the new normal",
+    {"track accept", "RUN [options]", "Make a run the new baseline",
      RUN_IS
      "\nEarlier runs no longer count for the gate.\n\n  assay track accept last -d cuda -k sort",
      TAKES_HISTORY | TAKES_FILTER | TAKES_UNDO, 1, 1, command_track_accept},

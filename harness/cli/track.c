@@ -122,7 +122,7 @@ enum exit_status command_track_accept(const options *given) {
     if (history_open(&h, given->history, TO_CHANGE)) {
         int64_t run = find_run(&h, given, given->operands.items[0]);
         int cards = history_accept(&h, run, filter, given->undo);
-        text_add(&done, "run %lld is %s the normal of %s on %d card%s\n", (long long)run,
+        text_add(&done, "run %lld is %s the baseline of %s on %d card%s\n", (long long)run,
                  given->undo ? "no longer" : "now",
                  ids.count + filter.patterns->count ? "those cases" : "all cases", cards,
                  cards == 1 ? "" : "s");

@@ -162,6 +162,12 @@ def test_false_claims_of_fp64_fail(faulty):
     assert row["measurements"] == {"mantissa_bits": 24}
 
 
+def test_a_broken_identity_is_named(faulty):
+    fault = {"FAULT_OPTIONS": "-cl-finite-math-only"}
+    (row,) = faulty.rows("check", DEVICE, ["probe:identities"], status=1, **fault)
+    assert row["message"] == "`x != x` gave false for x = NaN; it must give true"
+
+
 def test_a_missing_clblast_loses_only_its_cases(assay):
     cases = ["a @ a; a=f32[4,4]", SMALL]
     rows = assay.rows("check", DEVICE, cases, status=3, ASSAY_CLBLAST="/no/clblast.so")

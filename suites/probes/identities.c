@@ -3,6 +3,7 @@
 #include "probes/groups.h"
 
 #include <math.h>
+#include <stdio.h>
 
 /* clang-format off */
 #define STATEMENTS                                                                                 \
@@ -17,10 +18,33 @@ static const char opencl_source[] =
     "    const int i = get_global_id(0);\n" STATEMENTS "}\n";
 /* clang-format on */
 
+/* The comparison behind each bit of an answer, lowest first. */
+static const char *const comparisons[] = {
+    "x != x",          "x - x == 0",      "x * 0 == 0",          "x / x < 2",
+    "x < 1 || x >= 1", "1 / (x + 0) < 0", "x + 2^30 - 2^30 == x"};
+enum { COMPARISONS = sizeof comparisons / sizeof *comparisons, COUNT = 4 };
+
+/* Replaces the message about raw bits with one that names the first wrong comparison. */
+static void name_wrong_comparison(workspace *w, assay_array *array, const u32 *right) {
+    static const char *const names[COUNT] = {"NaN", "inf", "-0", "3"};
+    u32 got[COUNT];
+    if (assay_download(array, got, sizeof got) != ASSAY_OK)
+        return;
+    /* Higher bits mean that the kernel wrote no answer, or garbage. */
+    for (int i = 0; i < COUNT && got[i] >> COMPARISONS == 0; i++)
+        for (int bit = 0; bit < COMPARISONS; bit++)
+            if ((got[i] ^ right[i]) >> bit & 1) {
+                bool must_hold = right[i] >> bit & 1;
+                snprintf(w->report->message, sizeof w->report->message,
+                         "`%s` gave %s for x = %s; it must give %s", comparisons[bit],
+                         must_hold ? "false" : "true", names[i], must_hold ? "true" : "false");
+                return;
+            }
+}
+
 void check_identities(workspace *w) {
-    const float values[] = {NAN, INFINITY, -0.0F, 3};
+    const float values[COUNT] = {NAN, INFINITY, -0.0F, 3};
     const u32 answers[] = {0x01, 0x50, 0x56, 0x1e}, unanswered[] = {~0U, ~0U, ~0U, ~0U};
-    enum { COUNT = sizeof values / sizeof *values };
     bool cuda = is_on(w, "cuda");
     require(w, !is_on(w, "cpu"), "the CPU takes no kernels in a dialect of its own");
     const assay_device_info *info = assay_device_describe(w->device);
@@ -36,7 +60,9 @@ void check_identities(workspace *w) {
     const assay_argument arguments[] = {
         {.array = upload_vector(w, ASSAY_F32, COUNT, values)},
         {.array = upload_vector(w, ASSAY_U32, COUNT, unanswered), .written = true}};
-    run_items(w, kernel, COUNT, 2, arguments);
-    expect_elements(w, arguments[1].array, answers,
-                    "in a bit for each identity, of NaN, inf, -0 and 3");
+    if (run_items(w, kernel, COUNT, 2, arguments) &&
+        !expect_elements(w, arguments[1].array, answers,
+                         "in the results for x = NaN, inf, -0 and 3") &&
+        !w->unsupported)
+        name_wrong_comparison(w, arguments[1].array, answers);
 }

@@ -100,7 +100,7 @@ static void expect_uniform(sampler *s, const char *what) {
     }
     for (int bin = 0; bin < MAX_BINS; bin++) {
         expect_count(&s->w, what, bin, alone[bin], SAMPLES, 1.0 / MAX_BINS);
-        expect_count(&s->w, "the pairs' cell", bin, pairs[bin], SAMPLES / 2.0, 1.0 / MAX_BINS);
+        expect_count(&s->w, "pair bin", bin, pairs[bin], SAMPLES / 2.0, 1.0 / MAX_BINS);
     }
 }
 
@@ -118,7 +118,7 @@ probe_verdict probe_random_uniform(assay_device *device, probe_report *report) {
         int64_t count = 0;
         for (int i = 0; i < SAMPLES; i++)
             count += ((const uint8_t *)s.host)[i];
-        expect_count(&s.w, "the truth value", 1, count, SAMPLES, 0.5);
+        expect_count(&s.w, "bool bin", 1, count, SAMPLES, 0.5);
     }
     return sampler_end(&s, "uniform values fill their bins evenly, alone and in pairs");
 }
@@ -141,7 +141,8 @@ probe_verdict probe_random_normal(assay_device *device, probe_report *report) {
                             ? fminf((float)(erfc(-deviations / sqrt(2)) / 2), 0x1.fffffep-1F)
                             : -1;
         }
-        expect_count(&s.w, "the tail of kind", parts, tail, SAMPLES, erfc(3.5 / sqrt(2)));
+        expect_count(&s.w, parts == 1 ? "real tail bin" : "complex tail bin", 0, tail, SAMPLES,
+                     erfc(3.5 / sqrt(2)));
         expect_uniform(&s, "quantile bin");
     }
     return sampler_end(&s, "real and complex normal values have the right quantiles and tails");
@@ -177,7 +178,7 @@ probe_verdict probe_random_integers(assay_device *device, probe_report *report) 
              i++)
             bins[(values[i] - low) / step / (ranges[n].count / (uint64_t)ranges[n].bins)]++;
         for (int bin = 0; bin < ranges[n].bins; bin++)
-            expect_count(&s.w, "the integers' bin", bin, bins[bin], SAMPLES, 1.0 / ranges[n].bins);
+            expect_count(&s.w, "integer bin", bin, bins[bin], SAMPLES, 1.0 / ranges[n].bins);
     }
     return sampler_end(&s, "awkward and stepped ranges are filled evenly, ends included");
 }

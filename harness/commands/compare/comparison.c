@@ -83,7 +83,7 @@ static void explain_no_timing(scorecard *score, const compared_device *device) {
         verdict_add_problem(score, "%s: no timing could be decided: %s", device->id,
                             compared ? "use a quieter machine, more --repeats, or a larger "
                                        "--threshold"
-                                     : "none has an earlier time of the same device to go by");
+                                     : "none has an earlier time on the same device");
 }
 
 static void weigh_device(scorecard *score, const compared_device *device) {
@@ -106,7 +106,9 @@ static void weigh_device(scorecard *score, const compared_device *device) {
     *(has_only_left_out ? &a->missed : &a->left_out) = counts[ROW_LEFT_OUT];
     explain_missed(score, device);
     if (has_only_left_out)
-        verdict_add_problem(score, "%s: no case has a result on both sides to go by", device->id);
+        verdict_add_problem(score,
+                            "%s: no case has a result on both sides, so nothing can be compared",
+                            device->id);
     else if (device->is_expected && !a->missed)
         explain_no_timing(score, device);
 }
