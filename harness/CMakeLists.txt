@@ -1,5 +1,6 @@
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(LIBMD REQUIRED IMPORTED_TARGET libmd)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.31)
 
 # Makes the library assay_NAME from a folder. Its files can include only its own headers and those of
@@ -18,7 +19,8 @@ function(assay_add_layer folder)
 endfunction()
 
 assay_add_layer(base PUBLIC PkgConfig::CJSON PRIVATE PkgConfig::LIBMD)
-assay_add_layer(case PUBLIC assay_base assay_reference PRIVATE assay_probe_table PkgConfig::LIBMD)
+assay_add_layer(case PUBLIC assay_base assay_reference PRIVATE assay_probe_table PkgConfig::LIBMD
+  PkgConfig::ZLIB)
 assay_add_layer(inputs PUBLIC assay_case)
 assay_add_layer(protocol PUBLIC assay_case)
 assay_add_layer(suite PUBLIC assay_case)

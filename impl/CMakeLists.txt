@@ -4,7 +4,7 @@ add_custom_command(OUTPUT kernel_files.c
   COMMAND ${CMAKE_COMMAND} -DDIRECTORY=${CMAKE_CURRENT_SOURCE_DIR}/kernels -DOUTPUT=kernel_files.c
           -P ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.c record/*.c expr/*.c schedule/*.c schedule/*/*.c ops/*.c
+file(GLOB sources CONFIGURE_DEPENDS core/*.c record/*.c expr/*.c schedule/*.c schedule/*/*.c ops/*.c ops/*/*.c
   backends/*.c backends/cpu/*.c)
 add_library(assay_objects OBJECT ${sources} ${CMAKE_CURRENT_BINARY_DIR}/kernel_files.c)
 set_target_properties(assay_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
@@ -55,6 +55,12 @@ endif()
 if(ASSAY_OPENCL AND OPENCL_FOUND)
   set(ASSAY_HAVE_OPENCL ON PARENT_SCOPE)
   assay_add_backend(opencl)
+  # VkFFT is a header of 30,000 lines that only writes kernels, and takes minutes to optimise.
+  find_path(ASSAY_VKFFT_INCLUDE_DIR vkFFT.h)
+  set_source_files_properties(backends/opencl/vkfft.c PROPERTIES COMPILE_OPTIONS "-O0;-g0;-fno-sanitize=all")
+  if(ASSAY_VKFFT_INCLUDE_DIR)
+    target_include_directories(assay_objects SYSTEM PRIVATE ${ASSAY_VKFFT_INCLUDE_DIR})
+  endif()
   target_link_libraries(assay_objects PRIVATE PkgConfig::OPENCL)
   list(APPEND needed ${OPENCL_LIBRARIES})
 else()
@@ -85,6 +91,9 @@ if(ASSAY_TESTS) # keeps the stand-ins compiling in a build that has no use for t
 endif()
 
 install(TARGETS assay_library assay_static EXPORT assay DESTINATION lib INCLUDES DESTINATION include)
+# For the programs of `assay repro`.
+file(GLOB calls CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} backends/calls/*.h)
+assay_add_data(assay_library_data . ${calls})
 install(DIRECTORY include/assay DESTINATION include)
 
 if(ASSAY_TESTS)

@@ -244,3 +244,13 @@ double clock_seconds(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
+
+int find_word(const char *word, const char *list) {
+    for (int i = 0; list && *list; i++) {
+        size_t length = strcspn(list, " ");
+        if (strncmp(list, word, length) == 0 && !word[length])
+            return i;
+        list += length + (list[length] == ' ');
+    }
+    return -1;
+}

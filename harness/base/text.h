@@ -24,6 +24,9 @@ bool is_digits(const char *word);
 /* The position of `name` among `count` names, or -1. */
 int find_name(const char *name, const char *const *names, size_t count);
 
+/* The position of `word` in a list with spaces between its words, or -1. The list may be NULL. */
+int find_word(const char *word, const char *list);
+
 /* A growing string. A zeroed struct is empty. */
 typedef struct {
     char *bytes;

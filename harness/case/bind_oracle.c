@@ -5,6 +5,7 @@
 #include "case/operands.h"
 
 #include <inttypes.h>
+#include <reference/extensions.h>
 
 typedef struct {
     const test_case *source;
@@ -23,7 +24,7 @@ static ref_pattern pattern_of_operand(const operand *o) {
         [VALUES_WIDE] = REF_INDEPENDENT,     [VALUES_INTEGERS] = REF_INDEPENDENT,
         [VALUES_NEAR_ONE] = REF_INDEPENDENT, [VALUES_ONES] = REF_ALL_EQUAL,
         [VALUES_ZEROS] = REF_ALL_EQUAL};
-    return o->given ? REF_ANY_PATTERN : generated[o->values];
+    return o->given || o->matrix ? REF_ANY_PATTERN : generated[o->values];
 }
 
 static ref_node *bind_operand(const binder *b, char letter) {
@@ -80,6 +81,7 @@ static ref_node *subscript(binder *b, ref_node *node, const expr *e) {
 
 #define LIST(name) call_list(c, name, &(ref_shape){0})
 #define AXIS_OR_NONE call_axis(c, &(int64_t){0})
+#define REAL_OR_NONE(name) (call_item(c, name) ? &(double){call_number(c, name).re} : NULL)
 #define LIKE(model) dtype_like(c, model), ref_node_shape(model)
 #define PARTS(...) ((const int[]){__VA_ARGS__, -1})
 
@@ -194,6 +196,20 @@ static ref_node *tensordot(const binder *b, const call *c, ref_node **x) {
                : ref_fail(b->graph, REF_ERROR_VALUE,
                           "axes must be a number of axes that an array can have, or two tuples of "
                           "as many axes");
+}
+
+static ref_node *transform(const call *c, ref_transform kind, ref_node *node) {
+    ref_shape axis = {1, {0}}, length = {1, {call_integer(c, "n")}};
+    const char *norm = call_text(c, "norm");
+    return call_axis(c, axis.extent)
+               ? ref_fft(kind, node, call_item(c, "n") ? &length : NULL, &axis, false, norm)
+               : ref_fft(kind, node, LIST("s"), LIST("axes"), true, norm);
+}
+
+static ref_node *trace(const call *c, ref_node *node) {
+    ref_node *diagonal = ref_diagonal(node, call_integer(c, "offset"));
+    return diagonal ? ref_reduce("sum", diagonal, &(ref_shape){1, {-1}}, false, call_dtype(c))
+                    : NULL;
 }
 
 /* Records that the tuple has `count` members, and makes a negative `b->member` non-negative. Fails

@@ -20,8 +20,31 @@ static void add_array(call *c, const expr *item, const parameter *wanted) {
     c->arrays[c->array_count++] = item;
 }
 
+bool gives_sparse(const expr *e) {
+    const operation *op = e->call ? e->call->op : e->kind == EXPR_CALL ? operation_for(e) : NULL;
+    return op && op->traits & GIVES_SPARSE;
+}
+
+const operation *operation_for(const expr *e) {
+    const operation *plain = operation_named(e->name), *row;
+    unsigned given = 0; /* a bit for each sparse argument */
+    int position = 0;
+    for (const expr *item = e->first; plain && item; item = item->next) {
+        int slot = slot_of(plain, item, position++);
+        given |= slot >= 0 && gives_sparse(item) ? 1U << slot : 0;
+    }
+    for (int i = 0; given && (row = operation_at(i)); i++) {
+        unsigned wanted = 0;
+        for (int slot = 0; slot < MAX_PARAMETERS; slot++)
+            wanted |= row->parameters[slot].roles & IS_SPARSE ? 1U << slot : 0;
+        if (wanted == given && find_word(e->name, row->overloads) >= 0)
+            return row;
+    }
+    return plain;
+}
+
 bool call_resolve(pointer_list *owner, expr *e) {
-    const operation *op = operation_named(e->name);
+    const operation *op = operation_for(e);
     if (!op)
         return false;
     call *c = e->call = list_add(owner, allocate_zeroed(sizeof *c));
@@ -119,6 +142,15 @@ const char *call_text(const call *c, const char *name) {
     return item ? item->name : "";
 }
 
+int call_choice(const call *c, const char *name) {
+    return 1 + find_word(call_text(c, name), c->op->parameters[slot_named(c, name)].other);
+}
+
+const char *call_norm_name(const call *c) {
+    const expr *order = call_item(c, "ord");
+    return !order ? "fro" : order->kind == EXPR_STRING ? order->name : NULL;
+}
+
 const int64_t *call_axis(const call *c, int64_t *room) {
     const expr *item = call_item(c, "axis");
     *room = call_integer(c, "axis");
@@ -184,7 +216,7 @@ ref_stream call_stream(const call *c, uint64_t default_seed) {
 }
 
 bool call_permutation(const call *c, int rank, ref_shape *axes) {
-    bool reverses = c->op->id != OP_matrix_transpose;
+    bool reverses = c->op->id == OP_transpose;
     if (call_list(c, "axes", axes))
         return true;
     for (int d = axes->rank = 0; d < rank; d++)

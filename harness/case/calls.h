@@ -23,6 +23,10 @@ typedef struct call {
 /* Checks an expression that must give an array or a tuple. Puts each call in its canonical form,
  * and resolves it. */
 bool calls_canonicalize(parser *p, expr *e);
+/* The row for a call, which depends on which arguments are sparse. NULL for an unknown name. */
+const operation *operation_for(const expr *e);
+/* Works before `e` is resolved too. */
+bool gives_sparse(const expr *e);
 /* Sets `e->call` for a call in canonical form. False if it matches no operation's signature. */
 bool call_resolve(pointer_list *owner, expr *e);
 /* The index of the parameter that the argument at `position` binds to, or -1. */
@@ -47,6 +51,10 @@ int64_t call_integer(const call *c, const char *name);
 ref_number call_number(const call *c, const char *name);
 bool call_flag(const call *c, const char *name);
 const char *call_text(const call *c, const char *name);
+/* Which of a string's fixed choices was given. The default is 0. */
+int call_choice(const call *c, const char *name);
+/* The name of a matrix norm, or NULL if its order is a number. */
+const char *call_norm_name(const call *c);
 const int64_t *call_axis(const call *c, int64_t *room);
 const ref_shape *call_list(const call *c, const char *name, ref_shape *room);
 /* REF_NO_DTYPE for None. */

@@ -5,7 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool canonicalize_array(parser *p, expr *e);
+static bool canonicalize_any(parser *p, expr *e);
+
+static bool canonicalize_array(parser *p, expr *e) {
+    return canonicalize_any(p, e) &&
+           (!gives_sparse(e) ||
+            PARSE_FAIL(p, e->position,
+                       "this sparse array cannot be used here, so write sparse.todense(...); a "
+                       "sparse array takes @, .T, conj, linalg.solve_triangular, and + or - with "
+                       "another"));
+}
 
 /* Shapes and permutations become tuples; one axis or shift becomes a plain integer. */
 static expr *canonical_integers(parser *p, const parameter *wanted, expr *item) {
@@ -101,6 +110,11 @@ static const char *unmet_wish(const parameter *wanted, const expr *item) {
         return item->kind == EXPR_DTYPE ? NULL : "a dtype";
     case TAKES_REAL:
         return is_number && item->number.kind != REF_KIND_COMPLEX ? NULL : "a real number";
+    case TAKES_REAL_OR_STRING:
+        return (is_number && item->number.kind != REF_KIND_COMPLEX) ||
+                       (item->kind == EXPR_STRING && *item->name && !strpbrk(item->name, "\r\n"))
+                   ? NULL
+                   : "a real number or a name";
     case TAKES_WHOLE:
         return is_number && item->number.kind == REF_KIND_INTEGER &&
                        (item->number.integer >= 0 || wanted->use == REQUIRED)
@@ -122,6 +136,12 @@ static const char *unmet_wish(const parameter *wanted, const expr *item) {
 }
 
 static expr *canonical_argument(parser *p, const parameter *wanted, expr *item) {
+    if (wanted->roles & IS_SPARSE)
+        return canonicalize_any(p, item) &&
+                       (gives_sparse(item) ||
+                        PARSE_FAIL(p, item->position, "%s must be a sparse array", wanted->name))
+                   ? item
+                   : NULL;
     switch (wanted->type) {
     case TAKES_ARRAY:
     case TAKES_MORE_ARRAYS:
@@ -156,6 +176,19 @@ static bool is_default(const parameter *wanted, const expr *item) {
     return same;
 }
 
+static bool complain_of_choice(parser *p, const parameter *wanted, const expr *item) {
+    text choices = {0};
+    for (const char *word = wanted->other; *word; word += strspn(word, " ")) {
+        int length = (int)strcspn(word, " ");
+        text_add(&choices, "%s\"%.*s\"", word[length] ? ", " : " or ", length, word);
+        word += length;
+    }
+    parser_complain(p, item->position, "%s must be %s%s", wanted->name, wanted->fallback,
+                    text_view(&choices));
+    text_free(&choices);
+    return false;
+}
+
 /* Appends the argument to the call, unless it is the default. */
 static bool add_argument(parser *p, expr *e, const operation *op, int slot, expr *item) {
     const parameter *wanted = &op->parameters[slot];
@@ -166,9 +199,8 @@ static bool add_argument(parser *p, expr *e, const operation *op, int slot, expr
         return false;
     if (is_default(wanted, item))
         return true;
-    if (wanted->other && !same_string(item->name, wanted->other))
-        return PARSE_FAIL(p, item->position, "%s must be %s or \"%s\"", wanted->name,
-                          wanted->fallback, wanted->other);
+    if (wanted->other && find_word(item->name, wanted->other) < 0)
+        return complain_of_choice(p, wanted, item);
     item->keyword = wanted->use == KEYWORD || expr_count(e) < slot ? wanted->name : NULL;
     expr_append(e, item);
     return true;
@@ -237,7 +269,7 @@ static bool check_user_code(parser *p, const expr *e) {
 }
 
 static bool canonicalize_call(parser *p, expr *e) {
-    const operation *op = operation_named(e->name);
+    const operation *op = operation_for(e);
     if (!op)
         return PARSE_FAIL(p, e->position, "unknown function '%s'", e->name);
     expr *slots[MAX_PARAMETERS] = {NULL};
@@ -267,7 +299,7 @@ static bool will_give_tuple(const expr *e) {
     return e->kind == EXPR_TUPLE || (op && op->traits & GIVES_TUPLE);
 }
 
-static bool canonicalize_array(parser *p, expr *e) {
+static bool canonicalize_any(parser *p, expr *e) {
     drop_sign_of_integer_zero(e);
     if (will_give_tuple(e))
         return PARSE_FAIL(p, e->position,

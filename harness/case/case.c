@@ -3,6 +3,7 @@
 #include "case/calls.h"
 #include "case/operands.h"
 #include "case/probe_names.h"
+#include "case/sparse_operand.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -159,6 +160,14 @@ static bool parse_probe(parser *p, test_case *c) {
     return !parser_peek(p) || PARSE_FAIL(p, p->at, "a probe takes no operands or options");
 }
 
+/* A result is judged as a dense array. */
+static expr *as_dense(parser *p, expr *sparse) {
+    expr *dense = expr_new(p->owner, EXPR_CALL, sparse->position);
+    dense->name = "sparse.todense";
+    expr_append(dense, sparse);
+    return dense;
+}
+
 static bool parse_whole(parser *p, test_case *c) {
     if (strlen(p->source) > MAX_CASE_BYTES)
         return PARSE_FAIL(p, MAX_CASE_BYTES, "the case is longer than the limit of %d bytes",
@@ -178,6 +187,10 @@ static bool parse_whole(parser *p, test_case *c) {
         return PARSE_FAIL(p, p->at, "expected ';' or the end");
     if (c->width == 3 && !c->builtin)
         return PARSE_FAIL(p, 0, "width=3 is only for math=builtin");
+    if (!sparse_expand_operands(p, c))
+        return false;
+    if (gives_sparse(c->root))
+        c->root = as_dense(p, c->root);
     if (!calls_canonicalize(p, c->root) || !link_operands(p, c, c->root, ""))
         return false;
     for (int i = 0; i < c->operand_count; i++)
@@ -244,6 +257,8 @@ void case_print(text *out, const test_case *c) {
     }
     expr_print(out, c->root);
     for (int i = 0; i < c->operand_count; i++) {
+        if (operand_is_hidden(&c->operands[i]))
+            continue;
         text_add(out, "; %c=", c->operands[i].letter);
         operand_print(out, &c->operands[i]);
     }

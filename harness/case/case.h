@@ -36,11 +36,27 @@ typedef enum {
     VALUES_NAN_FIRST,
     VALUES_NAN_MIDDLE,
     VALUES_NAN_LAST,
+    /* From here on, a set needs at least one axis, and describes the last two. */
+    VALUES_DOMINANT,
+    VALUES_HERMITIAN,
+    VALUES_POSITIVE_DEFINITE,
+    VALUES_ILL_CONDITIONED,
+    VALUES_GEOMETRIC,
+    VALUES_CLUSTERED,
+    VALUES_GROWTH,
+    VALUES_LOW_RANK,
+    VALUES_IMPULSE,
+    VALUES_HALF_SPECTRUM,
     VALUES_COUNT,
 } value_set;
 
 /* Whether all elements are equal, or all but one. */
 bool values_are_flat(value_set values);
+/* Whether a square matrix of these values equals its adjoint. */
+bool values_are_hermitian(value_set values);
+
+/* The vectors of a sparse operand, in SciPy's order. */
+typedef enum { VECTOR_VALUES, VECTOR_FIRST, VECTOR_SECOND } sparse_vector;
 
 typedef struct {
     char letter;
@@ -53,7 +69,15 @@ typedef struct {
     const void *given;    /* dense elements of a literal or a file; NULL if they are generated */
     const char *path;
     char sha256[65];
+    struct sparse_matrix *matrix; /* set if this is a vector of a sparse operand */
+    sparse_vector vector;
+    bool is_converted; /* its file has another dtype */
 } operand;
+
+/* The indices of a sparse operand have letters too, which no id shows. */
+static inline bool operand_is_hidden(const operand *o) {
+    return o->vector != VECTOR_VALUES;
+}
 
 typedef struct {
     pointer_list owned;
@@ -66,7 +90,7 @@ typedef struct {
     int result_count; /* of `computed`; 0 after an error */
     array_type *results;
     int operand_count;
-    operand operands[MAX_OPERANDS]; /* by letter */
+    operand operands[MAX_OPERANDS]; /* by letter, and then the hidden ones */
     int width, index_bits;          /* 0 leaves the choice to the library */
     bool hot_cache, builtin;
     ref_error_kind raises;

@@ -54,6 +54,7 @@ typedef struct expr {
     size_t position; /* in the case's text */
     int depth;
     const char *name;           /* of a function, operand or dtype; a string's content */
+    const char *spelling;       /* the letter of the sparse operand that a call stands for */
     const char *keyword;        /* if it is a keyword argument */
     const operator_row *syntax; /* if a call was written as an operator or attribute */
     ref_number number;

@@ -2,6 +2,7 @@
 #include "case/operands.h"
 
 #include "case/npy.h"
+#include "case/sparse_operand.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -10,9 +11,34 @@
 static const char *const layout_names[LAYOUT_COUNT] = {"transposed", "reversed", "strided",
                                                        "offset", "padded"};
 static const char *const value_names[VALUES_COUNT] = {
-    "uniform", "normal", "positive", "negative",  "wide",       "edges",
-    "aimed",   "every",  "integers", "sparse",    "units",      "near_one",
-    "ones",    "zeros",  "spike",    "nan_first", "nan_middle", "nan_last",
+    "uniform",
+    "normal",
+    "positive",
+    "negative",
+    "wide",
+    "edges",
+    "aimed",
+    "every",
+    "integers",
+    "sparse",
+    "units",
+    "near_one",
+    "ones",
+    "zeros",
+    "spike",
+    "nan_first",
+    "nan_middle",
+    "nan_last",
+    "dominant",
+    "hermitian",
+    "positive_definite",
+    "ill_conditioned",
+    "geometric",
+    "clustered",
+    "growth",
+    "low_rank",
+    "impulse",
+    "half_spectrum",
 };
 
 /* What ends a file name that has no quotes. */
@@ -29,12 +55,18 @@ bool values_are_flat(value_set values) {
     return values == VALUES_ONES || values == VALUES_ZEROS || values == VALUES_SPIKE;
 }
 
+bool values_are_hermitian(value_set values) {
+    return (values >= VALUES_HERMITIAN && values <= VALUES_CLUSTERED) || values == VALUES_ONES ||
+           values == VALUES_ZEROS;
+}
+
 static bool values_suit(value_set values, ref_dtype dtype) {
     if (values == VALUES_EVERY)
         return dtype != REF_BOOL && ref_types[dtype].size <= 4;
     if (values == VALUES_AIMED)
         return ref_types[dtype].kind == REF_KIND_INTEGER || ref_types[dtype].kind == REF_KIND_REAL;
-    if (values == VALUES_NORMAL || values == VALUES_NEAR_ONE || values_hold_nan(values))
+    if (values == VALUES_NORMAL || values == VALUES_NEAR_ONE || values_hold_nan(values) ||
+        values >= VALUES_DOMINANT)
         return ref_types[dtype].kind >= REF_KIND_REAL;
     return !ref_types[dtype].is_unsigned || values != VALUES_NEGATIVE;
 }
@@ -100,6 +132,42 @@ static bool parse_literals(parser *p, operand *o) {
     return stored;
 }
 
+/* The dtype of a Matrix Market file's values may follow its name. */
+static bool parse_file_dtype(parser *p, operand *o) {
+    size_t start = p->at;
+    const char *word = parser_take(p, ":") ? parse_name(p) : NULL;
+    ref_dtype dtype = word ? ref_dtype_named(word) : REF_NO_DTYPE;
+    if (dtype == REF_NO_DTYPE || dtype == REF_I64) {
+        p->at = start;
+        return true;
+    }
+    if (ref_types[dtype].kind < ref_types[o->dtype].kind)
+        return PARSE_FAIL(p, start + 1, "%s cannot hold the values of %s", word, o->path);
+    o->is_converted = dtype != o->dtype;
+    o->dtype = dtype;
+    return true;
+}
+
+static bool parse_matrix_market(parser *p, operand *o, size_t position) {
+    problem trouble;
+    const matrix_file *file = matrix_file_read(o->path, p->owner, o->sha256, &trouble);
+    if (!file)
+        return PARSE_FAIL(p, position, "%s", trouble.message);
+    o->dtype = file->dtype;
+    o->shape = (ref_shape){2, {file->rows, file->columns}};
+    if (!parse_file_dtype(p, o))
+        return false;
+    if (file->is_dense) {
+        o->given = list_add(p->owner, matrix_file_values(file, o->dtype));
+        return true;
+    }
+    sparse_matrix *m = sparse_matrix_of(p, o, position);
+    m->file = file;
+    m->rows = file->rows;
+    m->columns = file->columns;
+    return true;
+}
+
 static bool parse_file(parser *p, operand *o) {
     char first = parser_peek(p);
     size_t position = p->at;
@@ -112,6 +180,8 @@ static bool parse_file(parser *p, operand *o) {
     }
     if (!o->path || !o->path[0] || strpbrk(o->path, "\r\n"))
         return PARSE_FAIL(p, position, "expected a file name on one line");
+    if (is_matrix_market_name(o->path))
+        return parse_matrix_market(p, o, position);
     problem trouble;
     void *elements = npy_read(o->path, &o->dtype, &o->shape, o->sha256, &trouble);
     if (!elements)
@@ -130,11 +200,15 @@ static bool parse_word(parser *p, operand *o, bool *has_values) {
         o->layouts |= 1U << layout;
         return true;
     }
+    if (values < 0 && sparse_parse_word(p, o, word, position))
+        return !p->failed;
     if (values < 0) {
         text names = {0};
         text_add_names(&names, layout_names, LAYOUT_COUNT);
-        text_add(&names, ") or a set of values (");
+        text_add(&names, "), a set of values (");
         text_add_names(&names, value_names, VALUES_COUNT);
+        text_add(&names, ") or a word for sparse matrices (");
+        sparse_add_word_names(&names);
         parser_complain(p, position, "'%s' is not a layout (%s)", word ? word : "",
                         text_view(&names));
         text_free(&names);
@@ -144,6 +218,8 @@ static bool parse_word(parser *p, operand *o, bool *has_values) {
         return PARSE_FAIL(p, position, "%c already has its values", o->letter);
     if (!values_suit((value_set)values, o->dtype))
         return PARSE_FAIL(p, position, "%s has no '%s' values", ref_types[o->dtype].name, word);
+    if (values >= VALUES_DOMINANT && o->shape.rank == 0)
+        return PARSE_FAIL(p, position, "'%s' values need at least one axis", word);
     o->values = (value_set)values;
     *has_values = true;
     return true;
@@ -158,7 +234,7 @@ static bool parse_source(parser *p, operand *o) {
     if (o->dtype == REF_NO_DTYPE)
         return PARSE_FAIL(p, position,
                           "%s%s%sexpected a dtype (bool, i8 to i64, u8 to u64, f16, bf16, f32, "
-                          "f64, c64, c128) or @file.npy",
+                          "f64, c64, c128), @file.npy or @file.mtx",
                           name ? "'" : "", name ? name : "", name ? "' is unknown; " : "");
     if (parser_take(p, "["))
         return parse_extents(p, o);
@@ -172,7 +248,7 @@ bool operand_parse(parser *p, operand *o) {
     bool valid = parse_source(p, o);
     while (valid && parser_take(p, ":"))
         valid = parse_word(p, o, &has_values);
-    return valid;
+    return valid && (!o->matrix || sparse_finish_operand(p, o, has_values));
 }
 
 static void print_literals(text *out, const operand *o, int depth, int64_t *index) {
@@ -199,15 +275,22 @@ void operand_print(text *out, const operand *o) {
         text_add(out, "%s(", ref_types[o->dtype].name);
         print_literals(out, o, 0, &(int64_t){0});
         text_add(out, ")");
+    } else if (o->matrix) {
+        text_add(out, "%s[%" PRId64 ",%" PRId64 "]", ref_types[o->dtype].name, o->matrix->rows,
+                 o->matrix->columns);
     } else {
         text_add(out, "%s[", ref_types[o->dtype].name);
         for (int d = 0; d < o->shape.rank; d++)
             text_add(out, "%s%" PRId64, d ? "," : "", o->shape.extent[d]);
         text_add(out, "]");
     }
+    if (o->is_converted)
+        text_add(out, ":%s", ref_types[o->dtype].name);
+    if (o->matrix)
+        sparse_print_words(out, o);
     for (int layout = 0; layout < LAYOUT_COUNT; layout++)
         if (o->layouts >> layout & 1)
             text_add(out, ":%s", layout_names[layout]);
-    if (o->values != VALUES_UNIFORM)
+    if (o->values != VALUES_UNIFORM || (o->path && !o->given))
         text_add(out, ":%s", value_names[o->values]);
 }

@@ -371,5 +371,11 @@ OPERATION(nrm2, (X), (REDUCTION, .peer_names = "linalg.vector_norm", .blas_routi
     assay_nrm2(x[0], result))
 
 /* clang-format on */
+
+#ifndef EXTENSION
+#define EXTENSION(space, name, ...) OPERATION(space##_##name, __VA_ARGS__)
+#endif
+#include "case/extension_table.h"
+#undef EXTENSION
 #undef OPERATION
 #undef FUNCTION

@@ -1,6 +1,6 @@
 #include "case/operations.h"
 
-#include <reference/operations.h>
+#include <reference/extensions.h>
 
 /* The shorthand of the table's signatures and traits. */
 /* clang-format off */
@@ -33,6 +33,16 @@
 #define SORTING AXIS("-1"), FLAG("descending"), NAMED("stable", BOOL, "True")
 #define STREAM NAMED("seed", WHOLE, NULL), NAMED("stream", WHOLE, "0")
 #define OPERATOR NEEDS("operator", STRING), NAMED("equals", MEANING, NULL), NAMED("initial", NUMBER, NULL)
+#define NORM EITHER("norm", "backward", "ortho forward")
+#define ALONG_ONE_AXIS NAMED("n", INTEGER, NULL), AXIS("-1"), NORM
+#define ALONG_AXES NAMED("s", SHAPE, NULL), NAMED("axes", AXES, NULL), NORM
+#define FREQUENCIES NEEDS("n", INTEGER), NAMED("d", REAL, "1.0"), DTYPE
+#define OFFSET NAMED("offset", INTEGER, "0")
+#define CUTOFF NAMED("rtol", REAL, NULL)
+#define TRIANGLE FLAG("lower"), FLAG("unit_diagonal")
+#define SPARSE(name) ARRAY_AS(name, IS_SPARSE)
+#define SOLVER_KERNELS .blas_routine = "solver"
+#define SPARSE_KERNELS .blas_routine = "sparse"
 
 #define BY_EXP "exp sin cos sinh cosh expm1"
 #define BY_LOG "log log1p hypot atan2"
@@ -48,6 +58,9 @@ enum {
     REDUCTION = REDUCES | USES_GROUPS,
     MATRIX_PRODUCT = MULTIPLIES_MATRICES | SUMS | USES_GROUPS,
     GEOMETRIC = BUILTIN_ONLY | TAKES_VECTORS,
+    SOLVER = HAS_PLAN | USES_GROUPS,
+    FACTORISATION = SOLVER | GIVES_TUPLE | FACTORISES,
+    MAKES_SPARSE = GIVES_SPARSE | USES_GROUPS,
 
     BOOLEAN = 1 << REF_KIND_BOOL,
     INTEGRAL = 1 << REF_KIND_INTEGER,
@@ -65,6 +78,8 @@ enum {
 static const operation operations[] = {
 #define OPERATION(name, parameters, members, ...)                                                  \
     {OP_##name, #name, {UNWRAP parameters}, .traits = UNWRAP members},
+#define EXTENSION(space, name, parameters, members, ...)                                           \
+    {OP_##space##_##name, #space "." #name, {UNWRAP parameters}, .traits = UNWRAP members},
 #define FUNCTION(name, parameters, ...)                                                            \
     {OP_##name, #name, {parameters}, .traits = SCALAR | __VA_ARGS__},
 #include "case/operation_table.h"

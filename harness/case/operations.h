@@ -25,6 +25,7 @@ typedef enum {
     TAKES_DTYPE,
     TAKES_NUMBER,
     TAKES_REAL,
+    TAKES_REAL_OR_STRING,
     TAKES_WHOLE,
     TAKES_INTEGER,
     TAKES_INTEGER_OR_NONE, /* where None is not the default */
@@ -44,6 +45,7 @@ enum {
     MAY_BE_NUMBER = 1 << 1, /* by the array API; assay takes a number for any array */
     COEFFICIENT = 1 << 2,   /* BLAS's alpha or beta */
     WRITTEN = 1 << 3,       /* the call writes to it, and gives it as the result */
+    IS_SPARSE = 1 << 4,
 };
 
 typedef struct {
@@ -51,7 +53,7 @@ typedef struct {
     parameter_type type;
     parameter_use use;
     const char *fallback; /* the canonical spelling of its default; NULL for None */
-    const char *other;    /* for a string that has only two choices, the second */
+    const char *other;    /* for a string with fixed choices, the others, with spaces between */
     unsigned roles;
 } parameter;
 
@@ -73,6 +75,13 @@ typedef enum {
     TAKES_DEVICE = 1 << 14, /* has a `device` parameter in the array API */
     NO_PROMOTION = 1 << 15, /* the array API wants its arrays to be of one dtype */
     FACTORISES = 1 << 16,   /* its arrays are not unique, and are judged together */
+    HAS_PLAN = 1 << 17,     /* a library keeps a plan or a workspace for it, so it runs again */
+    GIVES_SPARSE = 1 << 18,
+    WRAPS_ARRAYS =
+        1 << 19, /* makes a sparse array of its arguments; of operands, it is not timed */
+    /* Libraries differ on what these two give for an input that is not Hermitian. */
+    READS_HALF_SPECTRUM = 1 << 20,
+    READS_ONE_TRIANGLE = 1 << 21,
 } operation_trait;
 
 enum { MAX_PARAMETERS = 9 };
@@ -89,6 +98,7 @@ typedef struct {
     const char *kernels_of, *blas_routine;
     /* The built-ins that libassay's kernel calls, which can explain its failure. */
     const char *built_on, *complex_built_on;
+    const char *overloads; /* the functions that it stands for when their arguments are sparse */
 } operation;
 
 /* NULL past the last row. */

@@ -149,6 +149,11 @@ static expr *parse_named(parser *p, const char *name, size_t position) {
         {"nan", {REF_KIND_REAL, 0, NAN, 0}},
         {"inf", {REF_KIND_REAL, 0, INFINITY, 0}},
     };
+    static const char *const spaces[] = {"fft", "linalg", "sparse"};
+    if (find_name(name, spaces, COUNT_OF(spaces)) >= 0 && parser_take(p, ".")) {
+        const char *member = parse_name(p);
+        name = list_add_text(p->owner, "%s.%s", name, member ? member : "");
+    }
     if (parser_take(p, "("))
         return parse_call(p, name, position);
     for (size_t i = 0; i < COUNT_OF(constants); i++)

@@ -171,7 +171,9 @@ void expr_print(text *out, const expr *e) {
         print_keys(out, e->first->next);
         break;
     case EXPR_CALL:
-        if (e->syntax) {
+        if (e->spelling) {
+            text_add(out, "%s", e->spelling);
+        } else if (e->syntax) {
             print_operator(out, e);
         } else {
             text_add(out, "%s", e->name);

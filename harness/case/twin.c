@@ -109,10 +109,16 @@ char *case_twin_id(const test_case *c, bool sparse) {
     int kept = 0;
     expr_letters(twin->root, letters);
     for (const operand *o = twin->operands; o < twin->operands + twin->operand_count; o++) {
-        if (strchr(letters, o->letter))
-            twin->operands[kept++] = may_be_index(o) ? *o
-                                                     : (operand){o->letter, o->dtype, o->shape,
-                                                                 o->layouts, .values = values};
+        if (!strchr(letters, o->letter))
+            continue;
+        operand exact = {o->letter, o->dtype, o->shape, o->layouts, .values = values};
+        /* A sparse operand keeps its structure, even if that comes from a file. */
+        if (o->matrix) {
+            exact = *o;
+            exact.values = values;
+            exact.given = NULL;
+        }
+        twin->operands[kept++] = may_be_index(o) ? *o : exact;
     }
     twin->operand_count = kept;
     text id = {0};

@@ -1,4 +1,4 @@
-#include "inputs/inputs.h"
+#include "inputs/values.h"
 
 #include <string.h>
 
@@ -80,4 +80,6 @@ void operand_fill(const operand *o, uint64_t seed, const placement *place, void 
             fill_run(&values, i, count, (char *)block + placement_locate(place, i) * size, stride);
         }
     }
+    if (o->matrix)
+        sparse_vector_fill(o, seed, place, block);
 }

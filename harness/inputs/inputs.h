@@ -21,6 +21,7 @@ typedef struct {
     const operand *source;
     uint64_t seed, key;
     int64_t count;
+    double singular_total; /* for a set with given singular values, their sum */
 } generator;
 
 generator generator_for(const operand *o, uint64_t seed);

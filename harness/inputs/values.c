@@ -12,7 +12,7 @@ generator generator_for(const operand *o, uint64_t seed) {
         key = absorb(key, (uint64_t)*c);
     for (int d = 0; d < o->shape.rank; d++)
         key = absorb(key, (uint64_t)o->shape.extent[d]);
-    return (generator){o, seed, key, ref_shape_size(&o->shape)};
+    return (generator){o, seed, key, ref_shape_size(&o->shape), singular_total(o)};
 }
 
 /* Every binade is equally likely, the subnormal ones included. */
@@ -155,7 +155,7 @@ static double real_value(const generator *g, int64_t index, int part, uint64_t b
     case VALUES_NAN_LAST:
         return index == g->count - 1 ? NAN : uniform;
     default:
-        return uniform;
+        return g->source->values >= VALUES_DOMINANT ? matrix_value(g, index, part) : uniform;
     }
 }
 

@@ -35,4 +35,9 @@ ref_int edge_integer(const generator *g, int64_t index, ref_int any, uint64_t bi
 double aimed_real(const generator *g, int64_t index);
 ref_int aimed_integer(const generator *g, int64_t index, ref_int any, uint64_t bits);
 
+double singular_total(const operand *o);
+double matrix_value(const generator *g, int64_t index, int part);
+/* Writes a sparse operand's indices, or those of its values that depend on their place. */
+void sparse_vector_fill(const operand *o, uint64_t seed, const placement *place, void *block);
+
 #endif

@@ -137,19 +137,34 @@ static bool has_oversized_number(const call *c) {
     return false;
 }
 
-static const char *open_part(const expr *e) {
+/* Whether the call's input is sure to be Hermitian in the way that the call assumes. */
+static bool has_hermitian_input(const test_case *source, const call *c) {
+    const expr *x = c->arrays[0];
+    const operand *o = x->kind == EXPR_OPERAND ? case_operand(source, x->name[0]) : NULL;
+    if (!o || o->given)
+        return false;
+    if (c->op->traits & READS_ONE_TRIANGLE)
+        return values_are_hermitian(o->values);
+    bool is_reshaped =
+        call_item(c, "n") || call_item(c, "s") || call_item(c, "axis") || call_item(c, "axes");
+    return o->values == VALUES_HALF_SPECTRUM && !is_reshaped;
+}
+
+static const char *open_part(const test_case *c, const expr *e) {
     const char *reason = NULL;
     for (const expr *item = e->first; item && !reason; item = item->next)
-        reason = is_operator_meaning(item) ? NULL : open_part(item);
+        reason = is_operator_meaning(item) ? NULL : open_part(c, item);
     if (reason || !e->call)
         return reason;
+    if (has_trait(e, READS_HALF_SPECTRUM | READS_ONE_TRIANGLE) && !has_hermitian_input(c, e->call))
+        return "the array API leaves open what an input that may not be Hermitian gives";
     if (has_oversized_number(e->call))
         return "the array API leaves open what a number outside the array's dtype gives";
     return is_call_of(e, OP_assign) && may_overlap(e->call) ? overlap_reason : NULL;
 }
 
 const char *open_values(const test_case *c) {
-    return open_part(c->root);
+    return open_part(c, c->root);
 }
 
 static const char *open_index(const expr *e) {

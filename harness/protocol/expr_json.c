@@ -19,6 +19,8 @@ static void add_operation(cJSON *json, const operation *op) {
         cJSON_AddTrueToObject(json, "standard");
     if (op->peer_names)
         json_set_text(json, "peer_names", "%s", op->peer_names);
+    if (op->overloads)
+        json_set_text(json, "overload", "%s", op->name);
     if (op->traits & TAKES_DEVICE)
         cJSON_AddTrueToObject(json, "takes_device");
     if (op->traits & IS_RANDOM)

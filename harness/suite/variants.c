@@ -37,7 +37,7 @@ static void vary_layout(test_case *variant, int layout, pointer_list *ids) {
 /* Equal extents change together, so that operands still fit each other. */
 static void vary_extent(test_case *variant, int64_t from, int64_t to, pointer_list *ids) {
     for (operand *o = variant->operands; o < variant->operands + variant->operand_count; o++) {
-        if (o->given && o->shape.rank > 0)
+        if (o->matrix || (o->given && o->shape.rank > 0))
             return;
         for (int d = 0; d < o->shape.rank; d++)
             o->shape.extent[d] = o->shape.extent[d] == from ? to : o->shape.extent[d];

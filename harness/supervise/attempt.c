@@ -13,6 +13,9 @@
 
 enum { PIECE_ELEMENTS = 1 << 22 };
 
+/* One real fault shows only from the third use of a plan. */
+enum { EARLIER_CALLS = 2 };
+
 void attempt_free(attempt *outcome) {
     cJSON_Delete(outcome->reply.details);
     cJSON_Delete(outcome->sensors);
@@ -27,6 +30,8 @@ static const cJSON *ask_once(worker_slot *slot, const memory_plan *plan, const e
     attempt_free(outcome);
     double sampling_seconds = outcome->is_twin ? 0 : slot->settings->sampling_seconds;
     cJSON *request = request_to_run(slot, e, plan, sampling_seconds);
+    if (outcome->reuses_plans)
+        cJSON_AddNumberToObject(request, "earlier_calls", EARLIER_CALLS);
     const recording_options *recording = slot->settings->recording;
     if (recording)
         json_set_text(request, "inputs", "%s", recording->checks_inputs ? "recorded" : "unchecked");
@@ -198,6 +203,30 @@ static void run_with_cache(worker_slot *slot, const ref_profile *rules, const me
     list_free(&questions);
 }
 
+/* A library may go wrong only when it uses a plan or a workspace again. The second result needs the
+ * oracle only if its bits differ from the first's. */
+static void run_with_used_plans(worker_slot *slot, const memory_plan *plan, evidence *e,
+                                answer *given, row_draft *row, attempt *outcome) {
+    digest_key key = {0};
+    bool has_key = digest_key_make(&key);
+    digest first = digest_of(&key, e->memory, e->layout.bytes);
+    *given = (answer){0};
+    outcome->reuses_plans = true;
+    if (ask(slot, plan, e, given, row, outcome)) {
+        digest second = digest_of(&key, e->memory, e->layout.bytes);
+        if (has_key && evidence_is_well_formed(e) && memcmp(&first, &second, sizeof first) == 0)
+            return;
+        row_forget_verdict(row);
+        tally_restart(e->counts);
+        if (outcome->opinion)
+            advisory_restart(outcome->opinion);
+        judge(slot, e, row, outcome);
+    }
+    if (status_is_failure(row->status)) {
+        row_explain(row, "the first call was right, but when it was made again, %s", row->message);
+    }
+}
+
 /* The oracle goes first, since a result's shape can depend on the values. */
 static void run_and_judge(worker_slot *slot, const memory_plan *plan, evidence *e, row_draft *row,
                           attempt *outcome) {
@@ -215,11 +244,14 @@ static void run_and_judge(worker_slot *slot, const memory_plan *plan, evidence *
         e->counts->context = e;
     }
     answer *given = allocate_zeroed(sizeof *given);
+    bool has_plan = find_call_with(e->source->computed, HAS_PLAN) && !outcome->is_twin;
+    outcome->reuses_plans = has_plan && slot->settings->sampling_seconds > 0;
     if (slot->settings->verified && slot->settings->sampling_seconds > 0)
         run_with_cache(slot, &rules.profile, plan, e, given, row, outcome);
     else if (consult_oracle(slot, &rules.profile, e, row) &&
-             ask(slot, plan, e, given, row, outcome))
-        judge(slot, e, row, outcome);
+             ask(slot, plan, e, given, row, outcome) && judge(slot, e, row, outcome) && has_plan &&
+             !outcome->reuses_plans)
+        run_with_used_plans(slot, plan, e, given, row, outcome);
     if (e->graph)
         ref_graph_free(e->graph);
     free(given);

@@ -17,6 +17,7 @@ typedef struct {
 
     tally *counts;
     second_opinion *opinion; /* NULL for libassay */
+    bool reuses_plans;       /* the worker is to make the same calls beforehand */
     bool must_restart;
 } attempt;
 

@@ -8,10 +8,10 @@
 /* If a library's environment variable is set, libassay tries only the file that it names. */
 static const struct optional_library {
     const char *name, *variable;
-} libraries[] = {{"OpenBLAS", "ASSAY_OPENBLAS"},
-                 {"CLBlast", "ASSAY_CLBLAST"},
-                 {"cuBLAS", "ASSAY_CUBLAS"},
-                 {"CUDA headers", NULL}};
+} libraries[] = {
+    {"OpenBLAS", "ASSAY_OPENBLAS"}, {"CLBlast", "ASSAY_CLBLAST"},   {"cuBLAS", "ASSAY_CUBLAS"},
+    {"FFTW", "ASSAY_FFTW"},         {"VkFFT", "ASSAY_VKFFT"},       {"cuFFT", "ASSAY_CUFFT"},
+    {"cuSOLVER", "ASSAY_CUSOLVER"}, {"cuSPARSE", "ASSAY_CUSPARSE"}, {"CUDA headers", NULL}};
 
 static const pointer_list *left_out = &(const pointer_list){0};
 

@@ -58,23 +58,72 @@ static assay_status write_to_target(library_binder *b, const call *c, assay_arra
     return status != ASSAY_OK ? status : library_share(*target, result);
 }
 
+static assay_status bind_call(library_binder *b, const call *c, int64_t member,
+                              assay_array **result);
+
+typedef struct {
+    const expr *source;
+    assay_sparse *matrix;
+} kept_matrix;
+
+static bool wraps_operands(const expr *e) {
+    bool wraps = has_trait(e, WRAPS_ARRAYS);
+    for (int i = 0; wraps && i < e->call->array_count; i++)
+        wraps = e->call->arrays[i]->kind == EXPR_OPERAND;
+    return wraps;
+}
+
+/* Sets `*owned` too if the caller must free the matrix. */
+static assay_status bind_sparse(library_binder *b, const expr *e, assay_sparse **matrix,
+                                assay_sparse **owned) {
+    if (!gives_sparse(e))
+        return binder_complain(b, ASSAY_ERROR_TYPE, "expected a sparse array");
+    const kept_matrix *kept;
+    LIST_EACH (kept, b->kept_matrices) {
+        if (kept->source == e) {
+            *matrix = kept->matrix;
+            return ASSAY_OK;
+        }
+    }
+    assay_status status = bind_call(b, e->call, 0, NULL);
+    if (status != ASSAY_OK)
+        return status;
+    *matrix = b->sparse_result;
+    if (wraps_operands(e))
+        *(kept_matrix *)list_add_new(&b->kept_matrices, sizeof *kept) = (kept_matrix){e, *matrix};
+    else
+        *owned = *matrix;
+    return ASSAY_OK;
+}
+
+void binder_free(library_binder *b) {
+    const kept_matrix *kept;
+    LIST_EACH (kept, b->kept_matrices)
+        assay_sparse_free(kept->matrix);
+    list_free(&b->kept_matrices);
+}
+
 /* `member` matters only for a call that gives a tuple. */
 static assay_status bind_call(library_binder *b, const call *c, int64_t member,
                               assay_array **result) {
     assay_array *x[MAX_ARRAY_ARGUMENTS] = {NULL};
+    assay_sparse *sparse[MAX_SPARSE_ARGUMENTS] = {NULL}, *owned[MAX_SPARSE_ARGUMENTS] = {NULL};
     bool writes = call_target(c);
     /* A call that only reads an operand needs no handle of its own on it. */
     uint64_t borrowed = 0;
     assay_status status = ASSAY_OK;
     for (int i = 0; i < c->array_count && status == ASSAY_OK; i++) {
         const expr *part = c->arrays[i];
-        if (part && part->kind == EXPR_OPERAND && !writes &&
-            (x[i] = b->operands[part->name[0] & 0x7f]))
+        if (part && c->roles[i] & IS_SPARSE)
+            status = bind_sparse(b, part, &sparse[i], &owned[i]);
+        else if (part && part->kind == EXPR_OPERAND && !writes &&
+                 (x[i] = b->operands[part->name[0] & 0x7f]))
             borrowed |= UINT64_C(1) << i;
         else if (part)
             status = bind_library(b, part, &x[i]);
     }
     b->member = member;
+    b->sparse_arguments = sparse;
     if (status == ASSAY_OK)
         status = writes ? write_to_target(b, c, x, result)
                  : b->builtin && c->op->traits & (IS_FUNCTION | BUILTIN_ONLY)
@@ -83,6 +132,9 @@ static assay_status bind_call(library_binder *b, const call *c, int64_t member,
     for (int i = 0; i < c->array_count; i++)
         if (!(borrowed >> i & 1))
             assay_array_free(x[i]);
+    b->sparse_arguments = NULL;
+    for (int i = 0; i < MAX_SPARSE_ARGUMENTS; i++)
+        assay_sparse_free(owned[i]);
     return status;
 }
 
@@ -113,7 +165,7 @@ assay_status bind_library(library_binder *b, const expr *e, assay_array **result
         return assay_constant(b->device, library_scalar(e->number), result);
     if (e->kind == EXPR_OPERAND)
         return library_share(b->operands[e->name[0] & 0x7f], result);
-    if (e->call)
+    if (e->call && !gives_sparse(e))
         return bind_call(b, e->call, 0, result);
     if (e->kind != EXPR_INDEX)
         return binder_complain(b, ASSAY_ERROR_UNSUPPORTED, "the expression gives no array");

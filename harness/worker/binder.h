@@ -8,6 +8,8 @@
 
 #include <assay/assay.h>
 
+enum { MAX_SPARSE_ARGUMENTS = 2 };
+
 typedef struct {
     assay_device *device;
     assay_array *operands[128]; /* by letter */
@@ -19,6 +21,11 @@ typedef struct {
     const expr *in_place;
     /* Of the tuple that is being built: the member that is wanted for certain, and their number. */
     int64_t member, member_count;
+    /* A call's sparse arguments, by their place among its arrays, and its sparse result. */
+    assay_sparse *const *sparse_arguments;
+    assay_sparse *sparse_result;
+    /* Each sparse matrix that is made of operands alone is kept, so that no timing includes it. */
+    pointer_list kept_matrices;
     const char *complaint; /* for an error that did not come from libassay */
     problem wording;       /* storage for a formatted complaint */
 } library_binder;
@@ -30,6 +37,8 @@ assay_status bind_library(library_binder *b, const expr *e, assay_array **result
  * `arrays`, which start as NULL. */
 assay_status bind_library_tuple(library_binder *b, const expr *e, int64_t member,
                                 assay_array *arrays[MAX_MEMBERS]);
+
+void binder_free(library_binder *b);
 
 /* Leaves out the parts that are NULL. */
 assay_status bind_all(library_binder *b, int count, const expr *const *parts, assay_array **arrays);

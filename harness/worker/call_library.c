@@ -85,6 +85,9 @@ static assay_generator generator_of(const library_binder *b, const call *c) {
     axes_named(c, name).count, call_item(c, name) ? axes_named(c, name).values : NULL
 #define AXIS_OR_NONE (call_axis(c, &(int64_t){0}) ? &(int){axis_of(c)} : NULL)
 #define SCALAR_OR_NONE(name) (call_item(c, name) ? (assay_scalar[]){scalar_of(c, name)} : NULL)
+#define REAL_OR_NONE(name) (call_item(c, name) ? &(double){call_number(c, name).re} : NULL)
+#define S(n) b->sparse_arguments[n]
+#define SPARSE_RESULT (&b->sparse_result)
 #define GENERATOR ((assay_generator[]){generator_of(b, c)})
 #define PARTS(...) ((const int[]){__VA_ARGS__, -1})
 
@@ -143,6 +146,35 @@ static assay_status tensordot(library_binder *b, const call *c, assay_array **x,
     axis_list left = narrow(&pairs[0]);
     axis_list right = narrow(&pairs[1]);
     return assay_tensordot(x[0], x[1], left.count, left.values, right.values, result);
+}
+
+static assay_status transform(library_binder *b, const call *c, assay_transform kind,
+                              assay_array *array, assay_array **result) {
+    assay_fft_norm norm = (assay_fft_norm)call_choice(c, "norm");
+    /* Only a list of lengths may have -1. */
+    int64_t length = call_integer(c, "n") == -1 ? 0 : call_integer(c, "n");
+    if (call_axis(c, &(int64_t){0}))
+        return assay_fft(kind, array, 1, &(int){axis_of(c)}, call_item(c, "n") ? &length : NULL,
+                         norm, result);
+    axis_list axes = axes_named(c, "axes");
+    ref_shape lengths = extents_named(c, "s");
+    bool has_axes = call_item(c, "axes"), has_lengths = call_item(c, "s");
+    if (has_axes && has_lengths && axes.count != lengths.rank)
+        return binder_complain(b, ASSAY_ERROR_VALUE, "s needs one length for each axis");
+    return assay_fft(kind, array,
+                     has_axes      ? axes.count
+                     : has_lengths ? lengths.rank
+                                   : assay_array_rank(array),
+                     has_axes ? axes.values : NULL, has_lengths ? lengths.extent : NULL, norm,
+                     result);
+}
+
+static assay_status create_sparse(library_binder *b, const call *c, assay_sparse_format format,
+                                  assay_array **x) {
+    ref_shape shape = extents_named(c, "shape");
+    return shape.rank == 2 ? assay_sparse_create(format, shape.extent[0], shape.extent[1], x[0],
+                                                 x[1], x[2], SPARSE_RESULT)
+                           : binder_complain(b, ASSAY_ERROR_SHAPE, "a matrix has two extents");
 }
 
 /* The `equals=` expression is built only for its dtype, and is never evaluated. */

@@ -111,6 +111,17 @@ static assay_status compute_again(void *context) {
     return status;
 }
 
+/* Makes the same calls without writing the outputs, so that the next ones reuse their plans. */
+static assay_status compute_and_discard(computation *work) {
+    assay_array *arrays[MAX_MEMBERS];
+    int count;
+    assay_status status = bind_root(work, arrays, &count);
+    for (int i = 0; i < count && arrays[i] && status == ASSAY_OK; i++)
+        status = assay_evaluate(arrays[i]);
+    free_all(count, arrays);
+    return status;
+}
+
 /* Says whether the array has the type and shape that the output was made for. */
 static bool describe_array(const assay_array *array, const placement *output, cJSON *json) {
     ref_shape shape = {assay_array_rank(array), {0}};
@@ -151,6 +162,9 @@ static assay_status compute_and_time(computation *work, const cJSON *request, cJ
     assay_array *arrays[MAX_MEMBERS];
     int count = 0;
     assay_status status = upload_outputs(work, request);
+    for (int64_t i = json_integer(json_get(request, "earlier_calls"));
+         i > 0 && status == ASSAY_OK && !work->binder.in_place; i--)
+        status = compute_and_discard(work);
     assay_take_route();
     assay_take_bypassed_library();
     assay_device_reset_peak(device);
@@ -281,6 +295,7 @@ cJSON *run_reply(assay_device *device, const cJSON *request) {
             reply_set_missing(reply, assay_device_describe(device)->compiler.name);
         }
     }
+    binder_free(&work->binder);
     for (int i = 0; i < work->operand_count; i++)
         free_block(&work->operands[i]);
     for (int i = 0; i < work->output_count; i++)

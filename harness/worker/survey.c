@@ -58,7 +58,10 @@ static cJSON *describe(const assay_device_info *info) {
 
     cJSON *libraries = cJSON_AddArrayToObject(device, "libraries");
     add_library(libraries, &info->compiler);
-    add_library(libraries, &info->blas);
+    const assay_library_info *others[] = {&info->blas, &info->fft, &info->solver, &info->sparse};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (others[i]->name[0])
+            add_library(libraries, others[i]);
     return device;
 }
 

@@ -1,9 +1,10 @@
-/* The device interface. A backend moves bytes, builds and launches kernels, and calls its BLAS.
- * It knows no operation's name. Work runs in the order in which it was queued. */
+/* The device interface. A backend moves bytes, builds and launches kernels, and calls its vendors'
+ * libraries. It knows no operation's name. Work runs in the order in which it was queued. */
 #ifndef ASSAY_BACKENDS_BACKEND_H
 #define ASSAY_BACKENDS_BACKEND_H
 
 #include "backends/blas.h"
+#include "backends/vendor.h"
 #include "core/blob.h"
 
 #include <assay/assay.h>
@@ -108,6 +109,7 @@ typedef struct {
     assay_status (*timer_is_wall)(assay_device *device, bool *is_wall);
 
     const blas_library *blas;
+    const vendor_library *vendors[FAMILY_COUNT]; /* NULL where libassay uses its own kernels */
 } backend;
 
 extern const backend cpu_backend, cuda_backend, opencl_backend;

@@ -12,11 +12,12 @@ typedef enum {
     ARRAY_POSITION, /* i64: each element is the offset that `layout` gives it */
     ARRAY_MAP,      /* `function` of the broadcast arguments */
     ARRAY_CAST,
-    ARRAY_VIEW,   /* the argument through `view` */
-    ARRAY_REDUCE, /* `reduction` of the argument's `reduced_axes`, which stay as extents of 1 */
-    ARRAY_SCAN,   /* the running `reduction` along the one axis in `reduced_axes` */
-    ARRAY_MATMUL, /* of two arguments of the array's own rank and batch extents */
-    ARRAY_SORT,   /* the argument in the order that `sorting` says */
+    ARRAY_VIEW,    /* the argument through `view` */
+    ARRAY_REDUCE,  /* `reduction` of the argument's `reduced_axes`, which stay as extents of 1 */
+    ARRAY_SCAN,    /* the running `reduction` along the one axis in `reduced_axes` */
+    ARRAY_MATMUL,  /* of two arguments of the array's own rank and batch extents */
+    ARRAY_SORT,    /* the argument in the order that `sorting` says */
+    ARRAY_ROUTINE, /* what `routine` computes from the whole arguments */
 } array_kind;
 
 enum { MAX_ARGUMENTS = 8 };
@@ -33,6 +34,12 @@ typedef struct {
     bool descending;
     bool gives_places; /* gives indices instead of values, as argsort does */
 } sort_order;
+
+/* A transform or a sparse product, which can write straight into a target. */
+typedef struct {
+    assay_status (*write_into)(assay_array *target, assay_array *node);
+    int64_t numbers[12]; /* its own */
+} deferred_routine;
 
 struct assay_array {
     assay_device *device;
@@ -54,6 +61,7 @@ struct assay_array {
         const struct scalar_function *function;
         index_map view;
         sort_order sorting;
+        deferred_routine routine;
         struct {
             combiner reduction;
             unsigned reduced_axes;

@@ -76,6 +76,7 @@ void assay_device_close(assay_device *device) {
     if (!device || --device->references > 0)
         return;
     if (device->state) {
+        vendor_close_all(device);
         kernel_cache_clear(device);
         pool_trim(device);
         device->backend->close(device);

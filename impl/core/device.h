@@ -34,6 +34,7 @@ struct assay_device {
     void *compile_context;
     memory_pool pool;
     kernel_cache kernels;
+    call_state *vendor_states[FAMILY_COUNT]; /* each made on first use */
     assay_dtype uploading; /* lets a recording print uploaded values in their own type */
     bool precompiling;
     blob wanted_kernels; /* an array of kernel_request */

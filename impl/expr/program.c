@@ -101,6 +101,7 @@ static int lower(lowering *state, assay_array *array, const index_map *map) {
     case ARRAY_SCAN:
     case ARRAY_MATMUL:
     case ARRAY_SORT:
+    case ARRAY_ROUTINE:
         state->barrier = array;
         return NO_VALUE;
     case ARRAY_STORED:

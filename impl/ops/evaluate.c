@@ -56,9 +56,10 @@ static assay_status run_barrier(assay_array *target, assay_array *node) {
     if (status == ASSAY_OK)
         status = assay_reshape(target, node->shape.rank, node->shape.extent, &reshaped);
     if (status == ASSAY_OK)
-        status = (node->kind == ARRAY_MATMUL ? matmul_into
-                  : node->kind == ARRAY_SORT ? sort_into
-                                             : reduce_into)(reshaped, node);
+        status = (node->kind == ARRAY_MATMUL    ? matmul_into
+                  : node->kind == ARRAY_SORT    ? sort_into
+                  : node->kind == ARRAY_ROUTINE ? node->routine.write_into
+                                                : reduce_into)(reshaped, node);
     assay_array_free(reshaped);
     return status;
 }

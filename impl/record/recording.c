@@ -14,6 +14,7 @@ enum { MAX_RECORDED_BYTES = 64 << 20, USUAL_PARAMETER_BYTES = 4096 };
 typedef struct {
     backend own; /* must be first, so that device->backend also points to the recording */
     blas_library own_blas;
+    vendor_library own_vendors[FAMILY_COUNT];
     const backend *real; /* NULL in an imitation */
     int descriptor;
     off_t last_statement;
@@ -186,6 +187,30 @@ static assay_status blas(assay_device *device, const blas_call *call) {
     return status == ASSAY_ERROR_UNSUPPORTED ? strike_out(r, status) : status;
 }
 
+static assay_status call_vendor(assay_device *device, vendor_family family, const vendor_call *call,
+                                call_context *context) {
+#define NAME_OF(name) #name,
+    static const char *const routines[] = {CALL_ROUTINES(NAME_OF)};
+    recording *r = recording_of(device);
+    blob *out = &r->statement;
+    blob_printf(out, "    vendor(call_%s, (vendor_call){.routine = CALL_%s",
+                r->own_vendors[family].calls, routines[call->routine]);
+#define SPELL_NUMBER(name)                                                                         \
+    if (call->name)                                                                                \
+        blob_printf(out, ", ." #name " = %" PRId64, call->name);
+#define SPELL_ARRAY(name)                                                                          \
+    if (call->name.memory)                                                                         \
+        blob_printf(out, ", ." #name " = {MEMORY(%d), %zu}",                                       \
+                    number_of(&r->buffers, call->name.memory), call->name.at);
+    CALL_NUMBERS(SPELL_NUMBER)
+    CALL_ARRAYS(SPELL_ARRAY)
+    blob_add_text(out, "});\n");
+    assay_status status = write_down(r);
+    return status == ASSAY_OK && r->real
+               ? r->real->vendors[family]->call(device, family, call, context)
+               : status;
+}
+
 static assay_status do_nothing(assay_device *device) {
     return ASSAY_OK;
 }
@@ -208,7 +233,7 @@ assay_status assay_recording_start(assay_device *device, int descriptor) {
     recording *r = malloc(sizeof *r);
     if (!r)
         return fail_host_memory();
-    *r = (recording){*device->backend, *device->backend->blas, device->backend,
+    *r = (recording){*device->backend, *device->backend->blas, .real = device->backend,
                      .descriptor = descriptor};
     r->own.close = close_recording;
     r->own.allocate = allocate;
@@ -224,6 +249,13 @@ assay_status assay_recording_start(assay_device *device, int descriptor) {
     r->own.launch = launch;
     r->own_blas.call = blas;
     r->own.blas = &r->own_blas;
+    for (int family = 0; family < FAMILY_COUNT; family++) {
+        if (!r->own.vendors[family])
+            continue;
+        r->own_vendors[family] = *r->own.vendors[family];
+        r->own_vendors[family].call = call_vendor;
+        r->own.vendors[family] = &r->own_vendors[family];
+    }
     device->backend = &r->own;
     return ASSAY_OK;
 }
@@ -246,6 +278,10 @@ assay_status assay_recording_imitate(const assay_device_info *info, int descript
     r->own.finish = r->own.timer_start = do_nothing;
     r->own.identify_compiler = NULL;
     r->own.limits = NULL;
+    for (int family = 0; family < FAMILY_COUNT; family++) {
+        r->own_vendors[family].choose = NULL;
+        r->own_vendors[family].close = NULL;
+    }
     r->own.timer_is_wall = NULL;
     r->own.timer_stop = take_no_time;
     made->info = *info;

@@ -108,6 +108,7 @@ static void multiply(const ref_node *node, const factor *left, int64_t row, cons
 bool dense_product_prepare(ref_node *node) {
     if (node->reduction.kind != TOTAL_SUM || node->arguments[0]->shape.rank != 2 ||
         node->arguments[1]->shape.rank != 2 || node->shape.rank != 2 || node->reduction.alpha ||
+        node->reduction.outputs[1].stride[1] == 0 || /* a convolution */
         ref_shape_size(&node->shape) * node->reduction.terms < MIN_TERMS)
         return false;
     factor factors[2] = {{0}, {0}};

@@ -236,12 +236,18 @@ ref_pattern pattern_of(const ref_node *node, const walk *terms);
 static inline ref_pattern weaker_pattern(ref_pattern a, ref_pattern b) {
     return a < b ? a : b;
 }
+/* The sums that `plan` walks over, of the products of two nodes' elements. */
+ref_node *product_sums_new(ref_node *left, ref_node *right, ref_dtype dtype, reduction plan);
+/* Over the marked axes, with no early overflow or underflow. */
+ref_node *euclidean_norm(ref_node *x, const bool *reduced, bool keepdims);
 /* A matrix product in `dtype`, a result of working_dtype, before any rounding to 16 bits. */
 ref_node *product_new(ref_node *left, ref_node *right, ref_dtype dtype);
 
 /* A node with `state_size` bytes of zeroed state. */
 ref_node *method_node_new(ref_graph *graph, const node_method *method, ref_dtype dtype,
                           const ref_shape *shape, size_t state_size);
+/* The same elements, without the node's method. */
+ref_node *dense_view(ref_node *node);
 bool method_prepare(ref_node *node);
 
 /* Fills the node's cache for REF_FAST, if it is small enough to have one. False without memory. */

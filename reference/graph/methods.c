@@ -24,15 +24,19 @@ bool ref_node_has_values(const ref_node *node) {
     return ref_node_is_unique(node) && (node->is_needed || ref_node_judge(node) != REF_BY_RESIDUAL);
 }
 
-ref_node *ref_by_element(ref_node *node) {
-    if (!node || ref_node_judge(node) == REF_BY_ELEMENT || !ref_node_is_unique(node))
-        return node;
+ref_node *dense_view(ref_node *node) {
     ref_node *view = node_new(node->graph, NODE_VIEW, node->dtype, &node->shape);
     if (view) {
         node_add_argument(view, node);
         view->walk = walk_dense(&node->shape);
     }
     return view;
+}
+
+ref_node *ref_by_element(ref_node *node) {
+    return node && ref_node_judge(node) != REF_BY_ELEMENT && ref_node_is_unique(node)
+               ? dense_view(node)
+               : node;
 }
 
 bool method_prepare(ref_node *node) {

@@ -126,10 +126,12 @@ ref_node *ref_dot(ref_node *x, ref_node *y) {
 ref_node *ref_nrm2(ref_node *x) {
     if (x->shape.rank != 1)
         return ref_fail(x->graph, REF_ERROR_SHAPE, "nrm2 takes a vector");
-    ref_node *norm =
-        is_blas_type("nrm2", x, x->dtype)
-            ? reduction_new(x, ref_types[x->dtype].part, (bool[REF_MAX_RANK]){true}, false)
-            : NULL;
+    return is_blas_type("nrm2", x, x->dtype) ? euclidean_norm(x, (bool[REF_MAX_RANK]){true}, false)
+                                             : NULL;
+}
+
+ref_node *euclidean_norm(ref_node *x, const bool *reduced, bool keepdims) {
+    ref_node *norm = reduction_new(x, ref_types[x->dtype].part, reduced, keepdims);
     if (!norm)
         return NULL;
     norm->reduction.kind = TOTAL_NORM;

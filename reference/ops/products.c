@@ -22,7 +22,7 @@ static factor describe_factor(const ref_shape *shape, bool is_left) {
     return f;
 }
 
-static ref_node *sum_of_products(ref_node *left, ref_node *right, ref_dtype dtype, reduction plan) {
+ref_node *product_sums_new(ref_node *left, ref_node *right, ref_dtype dtype, reduction plan) {
     plan.of_products = true;
     plan.on_matrix_units = left->dtype == right->dtype && working_dtype(left->dtype) != left->dtype;
     left = ref_cast(left, dtype);
@@ -66,7 +66,7 @@ ref_node *product_new(ref_node *left, ref_node *right, ref_dtype dtype) {
                 walk_append(&plan.outputs[n], factors[side].outer, side == n ? f->outer_stride : 0);
         walk_append(&plan.own[n], f->inner, f->inner_stride);
     }
-    return sum_of_products(left, right, dtype, plan);
+    return product_sums_new(left, right, dtype, plan);
 }
 
 ref_node *ref_matmul(ref_node *left, ref_node *right) {
@@ -93,10 +93,10 @@ ref_node *ref_vecdot(ref_node *left, ref_node *right, int64_t axis) {
     walk outputs = walk_dense(&shape);
     walk own = walk_dense(&(ref_shape){1, {shape.extent[--outputs.shape.rank]}});
     walk_finish(&outputs);
-    return a && b ? ref_cast(sum_of_products(a, b, working_dtype(dtype),
-                                             (reduction){.terms = own.shape.extent[0],
-                                                         .outputs = {outputs, outputs},
-                                                         .own = {own, own}}),
+    return a && b ? ref_cast(product_sums_new(a, b, working_dtype(dtype),
+                                              (reduction){.terms = own.shape.extent[0],
+                                                          .outputs = {outputs, outputs},
+                                                          .own = {own, own}}),
                              dtype)
                   : NULL;
 }

@@ -48,6 +48,7 @@ static void survey_cpu(assay_survey *survey) {
     blob unused = {0};
     if (describe(&info, &unused)) {
         info.blas = *openblas_describe();
+        info.fft = *fftw_describe();
         survey_add_device(survey, &info);
     } else {
         survey_add_absence(survey, cpu_compiler_is_installed(), "%s", info.compiler.problem);
@@ -168,4 +169,5 @@ const backend cpu_backend = {
     .timer_start = timer_start,
     .timer_stop = timer_stop,
     .blas = &openblas_library,
+    .vendors = {[FAMILY_FFT] = &fftw_library, [FAMILY_SOLVER] = &lapack_library},
 };

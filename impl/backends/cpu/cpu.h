@@ -2,6 +2,7 @@
 #ifndef ASSAY_BACKENDS_CPU_H
 #define ASSAY_BACKENDS_CPU_H
 
+#include "backends/loader.h"
 #include "core/device.h"
 
 typedef void cpu_entry(void *const *buffers, const int64_t *words, int64_t group);
@@ -24,6 +25,12 @@ assay_status cpu_compile(assay_device *device, const char *source, const char *n
 assay_status cpu_load(assay_device *device, const blob *binary, const char *name, void **kernel);
 void cpu_unload(assay_device *device, void *kernel);
 
-const assay_library_info *openblas_describe(void);
+const assay_library_info *openblas_describe(void), *fftw_describe(void);
+/* Which files OpenBLAS is, for a further table of its functions. */
+library_recipe openblas_recipe(const library_symbol *symbols);
+/* Fails if OpenBLAS is missing, or would hang for want of memory. */
+assay_status openblas_check(void);
+
+extern const vendor_library fftw_library, lapack_library;
 
 #endif

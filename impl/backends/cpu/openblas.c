@@ -39,14 +39,18 @@ static double free_address_space(void) {
     return ((double)limit.rlim_cur - used * (double)sysconf(_SC_PAGESIZE)) / (1 << 20);
 }
 
+library_recipe openblas_recipe(const library_symbol *symbols) {
+    static const char *const files[] = {"libopenblas.so.0", "libopenblasp.so.0", NULL};
+    return (library_recipe){.name = "OpenBLAS",
+                            .variable = "ASSAY_OPENBLAS",
+                            .files = files,
+                            .advice = "install libopenblas0, or on RHEL openblas-threads",
+                            .symbols = symbols};
+}
+
 static void load(void) {
     static const library_symbol symbols[] = {FUNCTIONS(LIBRARY_SYMBOL){NULL, 0}};
-    const library_recipe recipe = {
-        .name = "OpenBLAS",
-        .variable = "ASSAY_OPENBLAS",
-        .files = (const char *[]){"libopenblas.so.0", "libopenblasp.so.0", NULL},
-        .advice = "install libopenblas0, or on RHEL openblas-threads",
-        .symbols = symbols};
+    const library_recipe recipe = openblas_recipe(symbols);
     double room = free_address_space();
     if (library_load(&recipe, &api, &library) != LIBRARY_LOADED)
         return;
@@ -63,6 +67,16 @@ const assay_library_info *openblas_describe(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
     return &library;
+}
+
+assay_status openblas_check(void) {
+    if (openblas_describe()->problem[0])
+        return library_fail(&library);
+    if (lacks_buffers)
+        return FAIL_MISSING(ASSAY_HOST_MEMORY, ASSAY_ERROR_MEMORY,
+                            "OpenBLAS needs 128 MiB for each thread; raise `ulimit -v`, or set "
+                            "OPENBLAS_NUM_THREADS lower");
+    return ASSAY_OK;
 }
 
 static CBLAS_TRANSPOSE operation(const blas_operand *x) {
@@ -131,12 +145,9 @@ static assay_status openblas_call(assay_device *device, const blas_call *call) {
     if (call->factor_dtype != call->dtype)
         return FAIL(ASSAY_ERROR_UNSUPPORTED, "OpenBLAS has no gemm of %s",
                     assay_dtype_name(call->factor_dtype));
-    if (openblas_describe()->problem[0])
-        return library_fail(&library);
-    if (lacks_buffers)
-        return FAIL_MISSING(ASSAY_HOST_MEMORY, ASSAY_ERROR_MEMORY,
-                            "OpenBLAS needs 128 MiB for each thread; raise `ulimit -v`, or set "
-                            "OPENBLAS_NUM_THREADS lower");
+    assay_status status = openblas_check();
+    if (status != ASSAY_OK)
+        return status;
     arguments x = {call->column_major ? CblasColMajor : CblasRowMajor,
                    operation(&call->a),
                    operation(&call->b),

@@ -362,4 +362,5 @@ const backend cuda_backend = {
     .timer_start = timer_start,
     .timer_stop = timer_stop,
     .blas = &cublas_library,
+    .vendors = {&cufft_library, &cusolver_library, &cusparse_library},
 };

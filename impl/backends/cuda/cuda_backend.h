@@ -32,4 +32,7 @@ assay_status nvrtc_compile(const char *source, int architecture, blob *binary);
 const assay_library_info *cublas_describe(int architecture);
 void cublas_close(cuda_state *state);
 
+extern const vendor_library cufft_library, cusolver_library, cusparse_library;
+void cuda_describe_vendors(int architecture, assay_device_info *info);
+
 #endif

@@ -246,6 +246,7 @@ static int add_devices(assay_survey *survey, blob *addresses) {
             continue;
         }
         info.blas = *cublas_describe(architecture);
+        cuda_describe_vendors(architecture, &info);
         survey_add_device(survey, &info);
         if (index == 0 && info.card_uuid[0] && !getenv("CUDA_VISIBLE_DEVICES"))
             survey_add_absence(survey, false,

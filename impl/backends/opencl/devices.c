@@ -233,6 +233,7 @@ void opencl_survey(assay_survey *survey) {
     for (size_t i = 0; i < count; i++) {
         assay_device_info *info = &((found_device *)found.bytes)[i].info;
         info->blas = *clblast_describe();
+        info->fft = *vkfft_describe();
         survey_add_device(survey, info);
     }
     blob_free(&found);

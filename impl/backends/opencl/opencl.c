@@ -267,4 +267,5 @@ const backend opencl_backend = {
     .timer_stop = opencl_timer_stop,
     .timer_is_wall = opencl_timer_is_wall,
     .blas = &clblast_library,
+    .vendors = {[FAMILY_FFT] = &vkfft_library},
 };

@@ -60,7 +60,8 @@ void opencl_explain_missing_devices(assay_survey *survey, const char *driver,
 /* Reports drivers that are installed but that the loader does not offer. */
 void opencl_explain_missing_drivers(assay_survey *survey, const char *platform_names);
 
-const assay_library_info *clblast_describe(void);
+extern const vendor_library vkfft_library;
+const assay_library_info *clblast_describe(void), *vkfft_describe(void);
 void clblast_close(const opencl_state *state);
 
 #endif

@@ -7,8 +7,11 @@
 #define ASSAY_ASSAY_H
 
 #include <assay/blas.h>
+#include <assay/fft.h>
 #include <assay/kernels.h>
+#include <assay/linalg.h>
 #include <assay/operations.h>
 #include <assay/random.h>
+#include <assay/sparse.h>
 
 #endif

@@ -20,7 +20,7 @@ typedef enum assay_status {
     ASSAY_ERROR_TYPE = 3,        /* the function is not defined for that dtype */
     ASSAY_ERROR_INDEX = 4,       /* an axis or index is out of range */
     ASSAY_ERROR_MEMORY = 5,      /* host or device memory ran out */
-    ASSAY_ERROR_UNSUPPORTED = 6, /* the device lacks a capability, or a BLAS library is missing */
+    ASSAY_ERROR_UNSUPPORTED = 6, /* the device lacks a capability, or a library is missing */
     ASSAY_ERROR_NO_DEVICE = 7,   /* no such device here */
     ASSAY_ERROR_COMPILE = 8,     /* a kernel did not build; the message holds the log */
     ASSAY_ERROR_DRIVER = 9,      /* a driver or vendor library call failed */

@@ -37,8 +37,8 @@ typedef struct assay_route {
     char text[256];
 } assay_route;
 
-/* How this thread's latest product, BLAS routine or assay_to_device was done: the vendor's call and
- * math mode, or "libassay kernel". Reading clears it. */
+/* How this thread's latest product, BLAS routine, transform, solver or assay_to_device was done:
+ * the vendor's call and math mode, or "libassay kernel". Reading clears it. */
 assay_route assay_take_route(void);
 /* The name of a BLAS library that is missing or broken, if libassay's own kernel has done a product
  * in its place on this thread; or NULL. Reading clears it. */

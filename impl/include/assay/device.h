@@ -9,7 +9,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-/* A compiler or BLAS library that a device relies on. */
+/* A compiler or library that a device relies on. */
 typedef struct assay_library_info {
     char name[32];
     char version[512]; /* empty if missing */
@@ -49,6 +49,8 @@ typedef struct assay_device_info {
     /* Only OpenCL devices can have these limits, and the first three only in the embedded
      * profile. */
     bool lacks_int64, f32_rounds_to_zero, f32_lacks_inf_nan, f32_lacks_fma;
+    /* A library with no name is not needed: the device uses libassay's kernels, or its BLAS. */
+    assay_library_info fft, solver, sparse;
 } assay_device_info;
 
 /* Why a device that one might expect is absent. */
@@ -72,7 +74,8 @@ typedef struct assay_device assay_device;
 assay_status assay_device_open(const char *id, assay_device **device);
 /* The device lives on until its last array is freed. NULL is ignored. */
 void assay_device_close(assay_device *device);
-/* The BLAS library loads on first use, so `blas` is filled in only by a survey, and not here. */
+/* Libraries load on first use, so `blas`, `fft`, `solver` and `sparse` are filled in only by a
+ * survey, and not here. */
 const assay_device_info *assay_device_describe(const assay_device *device);
 /* Waits for all queued work. */
 assay_status assay_device_finish(assay_device *device);
