@@ -12,7 +12,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 packages=(gcc libc6-dev make cmake pkg-config libcjson-dev libmd-dev libmpfr-dev libmpc-dev
-  libsqlite3-dev libdlpack-dev librandom123-dev libopenblas-dev ocl-icd-opencl-dev)
+  libsqlite3-dev libdlpack-dev librandom123-dev libopenblas-dev ocl-icd-opencl-dev zlib1g-dev
+  libfftw3-dev libvkfft-dev)
 purpose=${1:-run}
 if [[ $purpose != deb ]]; then
   packages+=(pocl-opencl-icd libclblast-dev python3 python3-matplotlib python3-jinja2)

@@ -86,6 +86,13 @@ bool gives_tuple(const expr *e) {
     return e->kind == EXPR_TUPLE || has_trait(e, GIVES_TUPLE);
 }
 
+bool wraps_operands(const expr *e) {
+    bool wraps = has_trait(e, WRAPS_ARRAYS);
+    for (int i = 0; wraps && i < e->call->array_count; i++)
+        wraps = e->call->arrays[i]->kind == EXPR_OPERAND;
+    return wraps;
+}
+
 const call *find_call_with(const expr *e, operation_trait trait) {
     const call *found = has_trait(e, trait) ? e->call : NULL;
     for (const expr *item = e->first; item && !found; item = item->next)

@@ -36,6 +36,8 @@ int slot_of(const operation *op, const expr *item, int position);
 bool is_call_of(const expr *e, operation_id id);
 bool has_trait(const expr *e, operation_trait trait);
 bool gives_tuple(const expr *e);
+/* Whether `e` makes a sparse array of operands alone, and so counts as an operand. */
+bool wraps_operands(const expr *e);
 /* The first call in `e` with the trait, or NULL. Skips `equals=` arguments. */
 const call *find_call_with(const expr *e, operation_trait trait);
 

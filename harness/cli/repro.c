@@ -1,4 +1,5 @@
 #include "base/files.h"
+#include "case/calls.h"
 #include "cli/commands.h"
 #include "commands/repro/program.h"
 #include "commands/repro/shrink.h"
@@ -98,7 +99,9 @@ static enum exit_status write_unshrunk(const options *given, const recorded_fail
     int count = 0;
     /* An imitated device has the recorded device's kernels and bounds, but computes nothing. */
     bool same_kind = local && json_is(local, "name", json_text(recorded->device, "name"));
-    bool needs_values = c && (c->probe ? local != NULL : c->shape_is_guessed);
+    bool needs_values =
+        c &&
+        (c->probe ? local != NULL : c->shape_is_guessed || find_call_with(c->root, GIVES_SPARSE));
     if (!same_kind && !needs_values && !json_is(recorded->device, "backend", "cpu"))
         requests[count++] = (program_request){id, recorded->device, true, recorded->row, origin};
     if (local)

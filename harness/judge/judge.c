@@ -1,5 +1,6 @@
 #include "judge/judge.h"
 
+#include "case/sparse_operand.h"
 #include "inputs/inputs.h"
 #include "judge/own_stream.h"
 #include "judge/tally.h"
@@ -75,13 +76,23 @@ bool evidence_is_well_formed(const evidence *e) {
     return is_sound;
 }
 
+/* The letters of the changed operands, with that of a sparse operand for its hidden indices. */
+static const char *spelled_letters(const evidence *e, char *letters) {
+    for (size_t i = 0; e->given->changed[i]; i++) {
+        const operand *o = case_operand(e->source, letters[i] = e->given->changed[i]);
+        if (o && o->matrix)
+            letters[i] = o->matrix->letter;
+    }
+    return letters;
+}
+
 /* Checked first, or a lesser failure that has an excuse would hide the overwrite. */
 static bool memory_is_intact(const evidence *e, row_draft *row) {
     if (!guards_hold(e, e->member))
         row_fail(row, SYMPTOM_OVERRUN, "memory next to the output was overwritten");
     else if (e->given->changed[0])
         row_fail(row, SYMPTOM_INPUT_CHANGED, "the input %s, or memory next to it, was overwritten",
-                 e->given->changed);
+                 spelled_letters(e, (char[sizeof e->given->changed]){0}));
     else
         return true;
     return false;

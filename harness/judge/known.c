@@ -117,6 +117,13 @@ static bool read_failure(const cJSON *json, known_defect *defect, problem *troub
     defect->symptom = row_symptom(json);
     defect->message = json_text(json, "message");
     defect->timeout = json_number(json, "timeout_s");
+    defect->max_bound_used = json_number(json, "max_bound_used");
+    if (json_get(json, "max_bound_used") &&
+        (!(defect->max_bound_used > 1) || json_get(json, "status") || json_get(json, "symptom") ||
+         json_get(json, "message") || json_get(json, "elements")))
+        return REJECT(trouble,
+                      "\"max_bound_used\" must be above 1. It is for a wrong residual, so it "
+                      "takes no \"status\", \"symptom\", \"message\" or \"elements\"");
     if (!status_is_failure(defect->status))
         return REJECT(trouble, "\"status\" must be fail, crash, timeout or error");
     if (json_get(json, "symptom") && !symptom_may_be_known(defect->symptom))
@@ -129,8 +136,9 @@ static bool read_failure(const cJSON *json, known_defect *defect, problem *troub
 
 static bool read_defect(const cJSON *json, known_defect *defect, problem *trouble) {
     static const char *const keys[] = {
-        "name",  "reason",    "proof",  "device", "driver",   "library",   "status",  "message",
-        "cases", "functions", "dtypes", "widths", "elements", "timeout_s", "symptom", NULL};
+        "name",     "reason",    "proof",   "device",         "driver", "library",
+        "status",   "message",   "cases",   "functions",      "dtypes", "widths",
+        "elements", "timeout_s", "symptom", "max_bound_used", NULL};
     if (!json_check_keys(json, keys, trouble) || !json_require_text(json, "name", trouble) ||
         !json_require_text(json, "reason", trouble))
         return false;

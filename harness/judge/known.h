@@ -4,6 +4,7 @@
 
 #include "case/case.h"
 #include "judge/excuses.h"
+#include "judge/judge.h"
 #include "judge/row_draft.h"
 #include "protocol/devices.h"
 
@@ -27,7 +28,8 @@ typedef struct {
     row_status status;
     symptom symptom;
     const char *message;
-    double timeout; /* 0 if it was not given */
+    double timeout;        /* 0 if it was not given */
+    double max_bound_used; /* by a wrong residual; 0 if the entry is not about one */
 } known_defect;
 
 /* A function that takes one of these also takes NULL, which has no entries. */
@@ -51,6 +53,9 @@ const char *known_refusal(symptom seen, bool values_right);
 /* Marks the row as known if an entry without rules covers it, or as healed if one lists a case that
  * passed. */
 void known_mark(const known_defects *known, const device_facts *device, row_draft *row);
+/* The same for a row that judge_whole has just failed. */
+void known_mark_residual(const known_defects *known, const device_facts *device, const evidence *e,
+                         row_draft *row);
 /* `timeout`, or less if an entry expects the row's case to hang and says how long to wait. */
 double known_timeout(const known_defects *known, const device_facts *device, const row_draft *row,
                      double timeout);

@@ -1,6 +1,8 @@
 /* Which known defects cover a row. */
 #include "judge/known.h"
 
+#include "judge/whole.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -117,11 +119,14 @@ const char *known_refusal(symptom seen, bool values_right) {
            : seen == SYMPTOM_UNWRITTEN  ? "elements that were never written have no excuse"
            : seen == SYMPTOM_WRONG_VALUES
                ? "wrong values need \"elements\", as --write-known writes them"
+           : seen == SYMPTOM_WRONG_RESIDUAL
+               ? "a wrong residual needs \"max_bound_used\", which you must write yourself"
                : "a whole wrong result has no excuse";
 }
 
 static bool names_failure(const known_defect *defect, const row_draft *row) {
-    return !defect->elements.count && row->status == defect->status &&
+    return !defect->elements.count && defect->max_bound_used == 0 &&
+           row->status == defect->status &&
            (defect->symptom == SYMPTOM_NONE || defect->symptom == row->symptom) &&
            strstr(row->message, defect->message);
 }
@@ -149,6 +154,16 @@ void known_mark(const known_defects *known, const device_facts *device, row_draf
         else if (names_failure(defect, row))
             excuse_row(defect, row);
     }
+}
+
+void known_mark_residual(const known_defects *known, const device_facts *device, const evidence *e,
+                         row_draft *row) {
+    const known_defect *defect;
+    LIST_EACH (defect, entries_of(known))
+        if (row->symptom == SYMPTOM_WRONG_RESIDUAL && defect->max_bound_used > 0 &&
+            lists_case(defect, row) && covers_device(defect, device) &&
+            holds_when_widened(e, defect->max_bound_used))
+            row_add_known(row, &defect->label);
 }
 
 double known_timeout(const known_defects *known, const device_facts *device, const row_draft *row,

@@ -169,6 +169,9 @@ const char *open_values(const test_case *c) {
 
 static const char *open_index(const expr *e) {
     const char *reason = e->kind == EXPR_INDEX && !gives_tuple(e->first) ? check_keys(e) : NULL;
+    if (has_trait(e, HAS_PLAN) && !e->call->op->standard &&
+        ref_shape_size(&e->first->type.shape) == 0)
+        reason = "no standard gives the shape of this function's result for an empty matrix";
     for (const expr *item = e->first; item && !reason; item = item->next)
         reason = is_operator_meaning(item) ? NULL : open_index(item);
     return reason;

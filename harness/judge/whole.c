@@ -26,12 +26,23 @@ static void fail(const evidence *e, row_draft *row) {
     text_free(&bounds);
 }
 
-bool judge_whole(evidence *e, row_draft *row) {
+static ref_judgement ask_oracle(const evidence *e, double widening) {
     const void *arrays[MAX_MEMBERS];
     for (int i = 0; i < e->layout.count; i++)
         arrays[i] = evidence_array(e, i);
+    return ref_judge_whole(e->nodes[0], arrays, widening);
+}
+
+/* The limits are some hundreds of roundoffs, so this keeps a widened one near 1 part in 256, from
+ * which on an element counts as far off. */
+bool holds_when_widened(const evidence *e, double widening) {
+    int digits = ref_types[ref_types[e->layout.places[0].dtype].part].digits;
+    return ask_oracle(e, fmin(widening, ldexp(1, digits - 16))).outcome == REF_RIGHT;
+}
+
+bool judge_whole(evidence *e, row_draft *row) {
     e->whole = ref_prepare(e->graph)
-                   ? ref_judge_whole(e->nodes[0], arrays)
+                   ? ask_oracle(e, 1)
                    : (ref_judgement){REF_NOT_JUDGED, .finding = "the oracle ran out of memory"};
     if (e->whole.outcome != REF_RIGHT)
         row_forget_verdict(row);

@@ -8,5 +8,7 @@
 bool is_due_to_be_judged_whole(const evidence *e, const row_draft *row);
 /* Concludes the row unless the result passes. */
 bool judge_whole(evidence *e, row_draft *row);
+/* Whether a result that judge_whole rejected is right if it may use its bound that many times. */
+bool holds_when_widened(const evidence *e, double widening);
 
 #endif

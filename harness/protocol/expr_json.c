@@ -43,6 +43,8 @@ cJSON *expr_to_json(const expr *e) {
         json_set_text(json, "imag", "%.17g", e->number.im);
     if (e->call)
         add_operation(json, e->call->op);
+    if (wraps_operands(e))
+        cJSON_AddTrueToObject(json, "is_operand");
     if (has_items(e)) {
         cJSON *items = cJSON_AddArrayToObject(json, "items");
         for (const expr *item = e->first; item; item = item->next)

@@ -54,8 +54,13 @@ static trait *give(suspect *s, pointer_list *traits, const char *format, const c
 }
 
 static void give_functions(suspect *s, pointer_list *traits, const expr *e) {
+    if (e->spelling)
+        return;
     if (e->kind == EXPR_CALL || e->kind == EXPR_INDEX)
-        give(s, traits, "%s", e->kind == EXPR_CALL ? e->name : "indexing");
+        give(s, traits, "%s",
+             !e->call                 ? "indexing"
+             : e->call->op->overloads ? e->call->op->name
+                                      : e->name);
     for (const expr *item = e->first; item; item = item->next)
         give_functions(s, traits, item);
 }
@@ -119,7 +124,7 @@ static void describe(suspect *s, pointer_list *traits, bool is_libassay) {
     problem ignored;
     const char *id = json_text(s->row, "id"), *via = json_text(s->row, "via");
     bool wrong = json_is(s->row, "status", "fail") && row_is_finding(s->row);
-    test_case *c = strchr(id, '@') ? NULL : case_parse(id, &ignored);
+    test_case *c = strstr(id, "=@") ? NULL : case_parse(id, &ignored);
     if (!c || c->probe) {
         give(s, traits, "%s", c ? id : "cases that read files")->fails_alone |= wrong;
         case_free(c);

@@ -56,6 +56,9 @@ void print_row(FILE *stream, const cJSON *row) {
     print_field(stream, "via", json_text(row, "via"));
     print_field(stream, "twin", json_text(row, "twin"));
     print_failure(stream, json_get(row, "failure"));
+    if (json_get(row, "bound_used") && json_is(row, "status", "pass"))
+        fprintf(stream, "  %-8s %.3g%% of its limit\n", "residual",
+                100 * json_number(row, "bound_used"));
     print_field(stream, "rule", json_get(row, "failure") ? "" : json_text(row, "source"));
     print_field(stream, "known", json_text(json_get(row, "known"), "reason"));
     print_field(stream, "advisory", json_text(row, "reason"));

@@ -122,6 +122,7 @@ static bool judge(const worker_slot *slot, evidence *e, row_draft *row, attempt 
     row_free(&first_excused);
     if (is_due_to_be_judged_whole(e, row) && !judge_whole(e, row)) {
         accepted = false;
+        known_mark_residual(slot->settings->known, &slot->facts, e, row);
         if (outcome->opinion)
             advisory_weigh(outcome->opinion, e, row);
     }

@@ -66,13 +66,6 @@ typedef struct {
     assay_sparse *matrix;
 } kept_matrix;
 
-static bool wraps_operands(const expr *e) {
-    bool wraps = has_trait(e, WRAPS_ARRAYS);
-    for (int i = 0; wraps && i < e->call->array_count; i++)
-        wraps = e->call->arrays[i]->kind == EXPR_OPERAND;
-    return wraps;
-}
-
 /* Sets `*owned` too if the caller must free the matrix. */
 static assay_status bind_sparse(library_binder *b, const expr *e, assay_sparse **matrix,
                                 assay_sparse **owned) {

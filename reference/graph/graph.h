@@ -140,6 +140,7 @@ struct ref_graph {
     const ref_profile *profile;
     ref_node *oldest, *newest;
     ref_error error;
+    double widening; /* see ref_judge_whole */
     double operations;
     bool guessed;
     _Atomic double hidden_error;

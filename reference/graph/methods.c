@@ -46,7 +46,8 @@ bool method_prepare(ref_node *node) {
     return node->is_prepared = node->method->prepare(node);
 }
 
-ref_judgement ref_judge_whole(ref_node *node, const void *const *arrays) {
+ref_judgement ref_judge_whole(ref_node *node, const void *const *arrays, double widening) {
+    node->graph->widening = widening;
     ref_judgement result = {REF_RIGHT};
     node->method->judge(node, arrays, &result);
     if (node->graph->error.kind || ref_graph_stopped(node->graph))

@@ -11,6 +11,9 @@ static const char by_elements[] =
 static const char by_norms[] =
     "a backward error of (16 sqrt(n) + 32) u, relative to a norm of the matrix (assay's own, "
     "docs/linear-algebra.md)";
+static const char by_rotations[] =
+    "a backward error of (16 sqrt(n) + 8 min(n, 256) + 64) u, relative to a norm of the matrix "
+    "(assay's own, docs/linear-algebra.md)";
 
 /* ---- The methods ---- */
 
@@ -138,6 +141,9 @@ static ref_node *finish(draft *d, ref_dtype dtype, int64_t rows, int64_t columns
     ref_graph *graph = d->a->graph;
     ref_shape shape = with_extents(d->batch, rows, columns);
     s->batches = ref_shape_size(&d->batch);
+    s->may_rotate = s->inspector == inspect_eigh || s->inspector == inspect_svd ||
+                    s->estimator == estimate_spectrum || s->estimator == estimate_rank ||
+                    s->estimator == estimate_least_squares;
     s->width = (rows < 0 ? 1 : rows) * (columns < 0 ? 1 : columns);
     ref_node *node = method_node_new(graph,
                                      !s->inspector  ? &estimated
@@ -156,7 +162,10 @@ static ref_node *finish(draft *d, ref_dtype dtype, int64_t rows, int64_t columns
         graph->operations += (is_complex_type(s->dtype) ? 4 : 1) * operations * (double)s->batches;
     bool is_elimination = s->inspector == inspect_lu || s->inspector == inspect_cholesky ||
                           s->inspector == inspect_triangular_solve;
-    graph_add_rule(graph, "%s", is_elimination ? by_elements : by_norms);
+    graph_add_rule(graph, "%s",
+                   is_elimination  ? by_elements
+                   : s->may_rotate ? by_rotations
+                                   : by_norms);
     return node;
 }
 

@@ -17,6 +17,7 @@ typedef struct linalg_state {
     matrix_part part; /* of the first */
     bool has_unit_diagonal;
     bool is_upper, is_full; /* the form of the result */
+    bool may_rotate;        /* Jacobi's method can compute it */
     double cutoff;          /* singular values up to this share of the largest count as zero */
     int member;
     known_array inputs[2];
@@ -39,7 +40,8 @@ static inline int64_t lesser_extent(const linalg_state *s) {
 }
 
 static inline long double limit_of(const linalg_state *s) {
-    return stable_limit(s->dtype, s->m > s->n ? s->m : s->n);
+    return stable_limit(s->dtype, s->m > s->n ? s->m : s->n) +
+           (s->may_rotate ? rotation_limit(s->dtype, lesser_extent(s)) : 0);
 }
 
 /* The part of the first argument that the operation reads, and the second argument. */

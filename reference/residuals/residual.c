@@ -136,7 +136,7 @@ static void load_left(const residual *r, left_row *left) {
 
 static worst_element judge_element(const residual *r, const left_row *left, int64_t column,
                                    const double _Complex *right, long double right_size,
-                                   bool is_real, long double underflow) {
+                                   bool is_real, long double underflow, double widening) {
     wide_complex sum = 0;
     long double size = 0, sum_of_reals = 0;
     int64_t terms = 0;
@@ -154,7 +154,7 @@ static worst_element judge_element(const residual *r, const left_row *left, int6
     }
     long double error = modulus(sum + sum_of_reals - target_at(r, left->row, column));
     long double limit = r->per_term * (long double)(terms + 4) * size +
-                        r->absolute * column_scale(r, column) + r->target.radius +
+                        r->absolute * widening * column_scale(r, column) + r->target.radius +
                         r->left.radius * right_size + r->right.radius * left->size +
                         4 * underflow * ((long double)r->left.columns + left->size + right_size);
     long double share = error == 0 ? 0 : error / limit;
@@ -189,8 +189,8 @@ static bool judge_rows(const inspection *in, const residual *r, const int64_t *r
             for (int64_t k = 0; k < terms; k++)
                 size += magnitude(right[k]);
             for (int i = 0; i < count; i++) {
-                worst_element each =
-                    judge_element(r, &lefts[i], j, right, size, is_real, underflow);
+                worst_element each = judge_element(r, &lefts[i], j, right, size, is_real, underflow,
+                                                   in->node->graph->widening);
                 own = each.share > own.share ? each : own;
             }
         }

@@ -65,4 +65,11 @@ static inline long double stable_limit(ref_dtype dtype, int64_t size) {
     return (16 * sqrtl((long double)size) + 32) * roundoff_of(dtype);
 }
 
+/* What Jacobi's method adds. A column meets every other in each sweep, and a rotation's error in
+ * length has a bias, so these errors add up in full. The cap keeps the limit sharp for large
+ * matrices. */
+static inline long double rotation_limit(ref_dtype dtype, int64_t columns) {
+    return (8 * fminl((long double)columns, 256) + 32) * roundoff_of(dtype);
+}
+
 #endif

@@ -14,6 +14,7 @@ import array_api_compat
 import numpy as np
 
 from assay_adapter import cuda
+from assay_adapter.extensions import Extensions
 from assay_adapter.protocol import Channel, Message, Placement, UnsupportedError
 
 Array = Any
@@ -60,6 +61,7 @@ class Library(ABC):
     title: ClassVar[str]
     xp: Any  # its array API namespace
     extras: tuple[Any, ...]  # the library itself, then its other modules of functions
+    extensions: Extensions
     gpu: int | None = None
     placing: dict[str, Any]  # the arguments that put a new array on the device
     via = ""  # how the last case ran

@@ -8,6 +8,7 @@ import array_api_compat.cupy
 import cupy
 import numpy as np
 
+from assay_adapter.extensions import Extensions
 from assay_adapter.library import Array, Library, describe
 from assay_adapter.protocol import Channel, Message, Placement, UnsupportedError
 
@@ -23,6 +24,7 @@ class CuPy(Library):
         # Create the context now, so that a card that refuses one fails before the first case.
         cupy.cuda.Device(self.gpu).synchronize()
         self.xp = array_api_compat.cupy
+        self.extensions = Extensions(cupy, "cupyx.scipy")
         self.extras = (
             cupy,
             importlib.import_module("cupyx"),

@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from assay_adapter.jax_extensions import JaxExtensions
 from assay_adapter.library import Array, Library, Operands, describe
 from assay_adapter.protocol import Channel, Message, Placement, UnsupportedError
 
@@ -42,6 +43,7 @@ class Jax(Library):
         jax.config.update("jax_default_device", self.device)
         self.xp = jnp
         self.extras = (jnp, jax.lax)
+        self.extensions = JaxExtensions()
 
     @staticmethod
     def survey() -> tuple[list[Message], list[str]]:

@@ -5,6 +5,7 @@ from typing import Any
 import array_api_compat.numpy
 import numpy as np
 
+from assay_adapter.extensions import Extensions
 from assay_adapter.library import Array, Library, describe
 from assay_adapter.protocol import Channel, Message, Placement
 
@@ -16,6 +17,7 @@ class NumPy(Library):
         super().__init__(device, channel)
         self.xp = array_api_compat.numpy
         self.extras = (np,)
+        self.extensions = Extensions(np, "scipy")
 
     @staticmethod
     def survey() -> tuple[list[Message], list[str]]:

@@ -9,6 +9,7 @@ import torch
 
 from assay_adapter.library import Array, Library, describe
 from assay_adapter.protocol import Channel, Message, Placement, UnsupportedError
+from assay_adapter.torch_extensions import TorchExtensions
 
 
 class PyTorch(Library):
@@ -24,6 +25,7 @@ class PyTorch(Library):
             torch.cuda.synchronize()
         self.xp = array_api_compat.torch
         self.extras = (torch,)
+        self.extensions = TorchExtensions()
         self.placing = {"device": torch.device(device.partition(":")[2])}
 
     @staticmethod

@@ -28,6 +28,7 @@ DEVICE_FAILURE = re.compile(
     r"out of memory|CUDA[ _]error|CUBLAS_STATUS|RESOURCE_EXHAUSTED|INTERNAL:", re.IGNORECASE
 )
 VIEWS = {"broadcast_to", "flip", "matrix_transpose", "moveaxis", "permute_dims", "transpose"}
+VIEWS |= {"linalg.diagonal", "linalg.matrix_transpose"}
 
 
 class Computation:
@@ -54,6 +55,8 @@ class Computation:
         return self.materialize(result)
 
     def materialize(self, result: Array) -> Array:
+        if result is None:
+            raise UnsupportedError(f"{self.library.title} leaves out a member of this result")
         if isinstance(result, (bool, int, float, complex)):
             result = self.library.xp.asarray(result, **self.library.placing)
         # libassay writes out a view's elements, so copy a view to make the work comparable.
@@ -149,6 +152,8 @@ def run(library: Library, request: Message) -> Message:
         call: Callable[[], Array] = work.draw or library.prepare(
             work.compute, work.storage, work.places, work.written
         )
+        for _ in range(request.get("earlier_calls", 0) if not work.written else 0):
+            call()
         result = call()
         library.wait(result)
     except Exception as error:

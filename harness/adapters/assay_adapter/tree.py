@@ -54,7 +54,7 @@ def _member_of(function: Callable[..., Any], member: int, *arguments: Any) -> An
 
 
 def _function(library: Library, node: Message, *, in_place: bool) -> Callable[..., Any]:
-    xp, name = library.xp, node["name"]
+    xp, name = library.xp, node.get("overload", node["name"])
     if name == "assign":
         return lambda x, key, value: library.assign(x, key, value, in_place=in_place)
     if name == "transpose":
@@ -66,7 +66,9 @@ def _function(library: Library, node: Message, *, in_place: bool) -> Callable[..
             "random numbers are checked against libassay's own streams; "
             "only a whole `random` or `standard_normal` can be timed"
         )
-    found: Callable[..., Any] | None = getattr(xp, name, None) if node.get("standard") else None
+    found: Callable[..., Any] | None = getattr(library.extensions, name.replace(".", "_"), None)
+    if node.get("standard"):
+        found = _find(library, name) if "." in name else getattr(xp, name, None)
     if name in MENDED_BY_COMPAT:
         found = library.unmended(name)
     for spelling in node.get("peer_names", "").split():
@@ -82,11 +84,28 @@ def _call(library: Library, node: Message, *, is_root: bool) -> Step:
     positional = [translate(library, item) for item in items if "keyword" not in item]
     named = {item["keyword"]: translate(library, item) for item in items if "keyword" in item}
     placing = library.placing if node.get("takes_device") else {}
-    return lambda operands: function(
-        *[step(operands) for step in positional],
-        **{keyword: step(operands) for keyword, step in named.items()},
-        **placing,
-    )
+
+    def call(operands: Operands) -> Any:
+        return function(
+            *[step(operands) for step in positional],
+            **{keyword: step(operands) for keyword, step in named.items()},
+            **placing,
+        )
+
+    # Under JAX's jit, a kept matrix would be a tracer of a finished trace.
+    return _once(call) if node.get("is_operand") and library.mutable else call
+
+
+def _once(step: Step) -> Step:
+    """A sparse operand is made on first use, so that no timing includes it."""
+    made: list[Any] = []
+
+    def kept(operands: Operands) -> Any:
+        if not made:
+            made.append(step(operands))
+        return made[0]
+
+    return kept
 
 
 def translate(library: Library, node: Message, *, is_root: bool = False) -> Step:

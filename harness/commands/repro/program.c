@@ -1,6 +1,7 @@
 #include "commands/repro/program.h"
 
 #include "base/files.h"
+#include "commands/repro/expectations.h"
 #include "results/results.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { JUDGED_ELEMENTS = 64, MAX_PART_BYTES = 128 << 20, COMPILING_SECONDS = 300 };
+enum { MAX_PART_BYTES = 128 << 20, COMPILING_SECONDS = 300 };
 
 /* The files in programs/ that each backend takes, and how it links. */
 static const struct kit {
@@ -23,80 +24,35 @@ static const struct kit {
      "CHECK(cublas", "cublas", "-lcublas"},
 };
 
+/* The files of libassay's backends/calls, and how each links. */
+static const struct vendor_kit {
+    const char *name, *flags;
+} vendor_kits[] = {
+    {"fftw", "-fopenmp -lfftw3_omp -lfftw3f_omp -lfftw3 -lfftw3f "},
+    {"lapack", "-lopenblas "},
+    {"vkfft", ""},
+    {"cufft", "-lcufft "},
+    {"cusolver", "-lcusolver -lcublas "},
+    {"cusparse", "-lcusparse "},
+};
+
 typedef struct {
     const cJSON *failure;
     text statements;
-
+    bool has_residual;
 } ending;
-
-static void add_value(text *out, long double value) {
-    if (!isfinite(value))
-        text_add(out, ", %s", isnan(value) ? "NAN" : value < 0 ? "-INFINITY" : "INFINITY");
-    else if (value == truncl(value) && fabsl(value) < 1e20L)
-        text_add(out, ", %.1LfL", value);
-    else
-        text_add(out, ", %a", (double)value);
-}
-
-static void add_expectation(text *out, const evidence *e, int64_t index) {
-    const ref_type *type = &ref_types[e->output.dtype], *part = &ref_types[type->part];
-    ref_value allowed;
-    ref_evaluate(e->result, REF_FINAL, &index, 1, &allowed);
-    for (int p = 0; p <= (type->kind == REF_KIND_COMPLEX); p++) {
-        const ref_range *range = &allowed.part[p];
-        bool whole = type->kind <= REF_KIND_INTEGER;
-        text_add(out, "    expect(\"element %" PRId64 "%s\", \"%s\", %d, %" PRId64, index,
-                 part == type ? ""
-                 : p          ? ", imaginary part"
-                              : ", real part",
-                 part->name, part->size,
-                 (e->output.offset + index) * type->size + (int64_t)p * part->size);
-        add_value(out, whole ? (long double)allowed.whole.right : range->right);
-        add_value(out, whole                    ? (long double)allowed.whole.low
-                       : range->numbers_allowed ? range->low
-                                                : NAN);
-        add_value(out, whole                    ? (long double)allowed.whole.high
-                       : range->numbers_allowed ? range->high
-                                                : NAN);
-        text_add(out, ", %d);\n", !whole && range->nan_allowed);
-    }
-}
-
-/* The flat index of the failing element, or -1 if the failure names no element of this result. */
-static int64_t failing_index(const cJSON *row, const ref_shape *shape) {
-    int64_t at[REF_MAX_RANK], index = 0;
-    if (json_to_integers(json_get(json_get(row, "failure"), "index"), at, REF_MAX_RANK) !=
-        shape->rank)
-        return -1;
-    for (int d = 0; d < shape->rank; d++) {
-        if (at[d] < 0 || at[d] >= shape->extent[d])
-            return -1;
-        index = index * shape->extent[d] + at[d];
-    }
-    return index;
-}
 
 static void write_ending(void *context, const evidence *e) {
     ending *end = context;
-    int64_t count = ref_shape_size(&e->output.shape), size = ref_types[e->output.dtype].size;
-    int64_t failing = failing_index(end->failure, &e->output.shape);
-    text_free(&end->statements);
-
-    if (row_symptom(end->failure) == SYMPTOM_OVERRUN)
-        text_add(&end->statements,
-                 "    expect_unwritten(0, %" PRId64 ");\n    expect_unwritten(%" PRId64 ", %zu);\n",
-                 e->output.offset * size, (e->output.offset + count) * size,
-                 placement_bytes(&e->output));
-    if (ref_node_is_undefined(e->result) || !ref_prepare(e->graph))
+    const cJSON *member = json_get(end->failure, "member");
+    if (e->members >= 0 && member && json_integer(member) != e->member)
         return;
-    if (failing >= 0)
-        add_expectation(&end->statements, e, failing);
-    /* MPFR takes microseconds a term, so a large reduction has only one element checked. */
-    int64_t shown =
-        ref_graph_operations(e->graph) > 1e5 * (double)count ? failing < 0 : JUDGED_ELEMENTS;
-    for (int64_t index = 0; index < count && index < shown; index++)
-        if (index != failing)
-            add_expectation(&end->statements, e, index);
+    text_free(&end->statements);
+    end->has_residual = e->whole.outcome == REF_WRONG && e->whole.term_count > 0;
+    if (end->has_residual)
+        add_residual_expectation(&end->statements, e);
+    else
+        add_element_expectations(&end->statements, e, end->failure);
 }
 
 /* Users' and drivers' text must not end the comment, nor splice lines to do so. */
@@ -139,8 +95,8 @@ static void add_header(text *out, const program_request *request, const char *bu
     free(description);
 }
 
-static bool add_part(text *out, const char *name, problem *trouble) {
-    char *file = string_format("commands/repro/programs/%s.h", name);
+static bool add_file(text *out, const char *folder, const char *name, problem *trouble) {
+    char *file = string_format("%s/%s.h", folder, name);
     char *path = shipped_path(file);
     text content = {0};
     bool read = file_read(path, MAX_PART_BYTES, &content, trouble);
@@ -151,18 +107,44 @@ static bool add_part(text *out, const char *name, problem *trouble) {
     return read;
 }
 
+static bool add_part(text *out, const char *name, problem *trouble) {
+    return add_file(out, "commands/repro/programs", name, trouble);
+}
+
+static bool calls_vendor(const char *calls, const struct vendor_kit *kit) {
+    char mark[64];
+    snprintf(mark, sizeof mark, "    vendor(call_%s,", kit->name);
+    return strstr(calls, mark);
+}
+
+static bool add_vendors(text *source, const char *calls, problem *trouble) {
+    if (!strstr(calls, "    vendor(call_"))
+        return true;
+    bool is_read = add_file(source, "backends/calls", "call", trouble);
+    for (size_t i = 0; i < COUNT_OF(vendor_kits) && is_read; i++)
+        if (calls_vendor(calls, &vendor_kits[i]))
+            is_read = add_file(source, "backends/calls", vendor_kits[i].name, trouble);
+    return is_read && add_part(source, "vendor", trouble);
+}
+
 static bool assemble(const program_request *request, double timeout, const char *calls,
                      const char *checks, text *source, text *build_line, problem *trouble) {
     const struct kit *kit = kits;
     while (kit + 1 < kits + COUNT_OF(kits) && !json_is(request->device, "backend", kit->backend))
         kit++;
     bool has_blas = strstr(calls, kit->blas_mark);
-    text_add(build_line, "%scc repro.c -o repro %s%s%s -lm",
-             strchr(kit->flags, '$') ? "C=${CUDA_HOME:-/usr/local/cuda}; " : "",
-             has_blas ? kit->blas_flags : "", has_blas ? " " : "", kit->flags);
+    text_add(build_line, "%scc repro.c -o repro ",
+             strchr(kit->flags, '$') ? "C=${CUDA_HOME:-/usr/local/cuda}; " : "");
+    for (size_t i = 0; i < COUNT_OF(vendor_kits); i++)
+        text_add(build_line, "%s",
+                 calls_vendor(calls, &vendor_kits[i]) ? vendor_kits[i].flags : "");
+    text_add(build_line, "%s%s%s -lm", has_blas ? kit->blas_flags : "", has_blas ? " " : "",
+             kit->flags);
     add_header(source, request, build_line->bytes);
     if (!add_part(source, "common", trouble) || !add_part(source, kit->backend, trouble) ||
-        (has_blas && !add_part(source, kit->blas_file, trouble)))
+        (has_blas && !add_part(source, kit->blas_file, trouble)) ||
+        !add_vendors(source, calls, trouble) ||
+        (strstr(checks, "name_result(") && !add_part(source, "residual", trouble)))
         return false;
     text_add(source, "int main(int argc, char **argv) {\n    setvbuf(stdout, NULL, _IONBF, 0);\n   "
                      " start(argc > 1 ? argv[1] : \"");
@@ -212,6 +194,14 @@ bool program_make(const program_request *request, run_settings settings, text *s
             REJECT(trouble, "no program can be written: %s",
                    calls.size || !row_is_failure(row) ? json_text(row, "message")
                                                       : "it fails before any call of the driver's");
+    symptom seen = row_symptom(request->failure);
+    if (made && !end.has_residual && (seen == SYMPTOM_WRONG_RESIDUAL || seen == SYMPTOM_WRONG_NORM))
+        made = REJECT(trouble,
+                      "no program can be written: it would check the residual that is wrong, "
+                      "and %s",
+                      row_is_failure(row)
+                          ? "this one is no sum of products"
+                          : "only a device on which the case fails shows which that is");
     made = made && assemble(request, settings.timeout, text_view(&calls),
                             text_view(&end.statements), source, build_line, trouble);
     if (recording.descriptor >= 0)

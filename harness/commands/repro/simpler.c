@@ -1,6 +1,7 @@
 #include "commands/repro/simpler.h"
 
 #include "case/calls.h"
+#include "case/sparse_operand.h"
 #include "inputs/inputs.h"
 
 #include <math.h>
@@ -124,6 +125,13 @@ static ref_number element_of(const operand *o, uint64_t seed, int64_t index) {
 static bool cut_operand(test_case *draft, operand *o, uint64_t seed, const int64_t cut[3],
                         bool keeps_values) {
     const operand old = *o;
+    if (o->matrix) {
+        o->matrix =
+            memcpy(list_add_new(&draft->owned, sizeof *o->matrix), old.matrix, sizeof *o->matrix);
+        o->matrix->rows = o->matrix->rows == cut[0] ? cut[2] : o->matrix->rows;
+        o->matrix->columns = o->matrix->columns == cut[0] ? cut[2] : o->matrix->columns;
+        return !keeps_values;
+    }
     for (int d = 0; d < o->shape.rank; d++)
         o->shape.extent[d] = old.shape.extent[d] == cut[0] ? cut[2] : old.shape.extent[d];
     int64_t size = ref_shape_size(&o->shape);
@@ -197,6 +205,8 @@ static void simplify_values(const test_case *c, uint64_t seed, int which, pointe
     static const int digits[] = {0, -1, 1, 2, 3, 5, 7, 10, 13};
     const operand *o = &c->operands[which];
     int64_t size = ref_shape_size(&o->shape);
+    if (o->matrix)
+        return;
     for (size_t i = 0;
          size > MAX_LITERALS && i < COUNT_OF(plain) && (o->given || o->values != plain[i]); i++) {
         test_case *draft = draft_of(c);
@@ -216,9 +226,12 @@ static void simplify_values(const test_case *c, uint64_t seed, int which, pointe
 void simpler_cases(const test_case *c, uint64_t seed, pointer_list *ids) {
     simplify_expression(c, ids);
     simplify_options(c, ids);
-    for (int i = 0; i < c->operand_count; i++)
-        for (int d = 0; d < c->operands[i].shape.rank; d++)
-            simplify_extent(c, seed, c->operands[i].shape.extent[d], ids);
+    for (const operand *o = c->operands; o < c->operands + c->operand_count; o++) {
+        ref_shape shape =
+            o->matrix ? (ref_shape){2, {o->matrix->rows, o->matrix->columns}} : o->shape;
+        for (int d = 0; d < shape.rank && !operand_is_hidden(o); d++)
+            simplify_extent(c, seed, shape.extent[d], ids);
+    }
     for (int i = 0; i < c->operand_count; i++)
         simplify_values(c, seed, i, ids);
 }
@@ -229,7 +242,8 @@ static void propose_elements(const evidence *e, int64_t first, int lanes, int64_
                              pointer_list *ids) {
     test_case *draft = draft_of(e->source);
     int count = lanes + (last >= 0);
-    bool traced = first + lanes <= ref_shape_size(&e->output.shape);
+    bool traced = first + lanes <= ref_shape_size(&e->output.shape) &&
+                  !find_call_with(draft->root, GIVES_SPARSE);
     for (int n = 0; n < draft->operand_count && traced; n++) {
         operand *o = &draft->operands[n];
         o->shape = (ref_shape){count > 1, {count}};
@@ -254,7 +268,9 @@ static void propose_without(const evidence *e, const ref_profile *profile, uint6
     while (*letter && case_operand(e->source, *letter))
         letter++;
     binding bound = {or_stop(ref_graph_new(profile)), e->storage, .seed = seed};
-    ref_node *node = *letter && !gives_tuple(part) ? case_bind(e->source, part, &bound) : NULL;
+    ref_node *node = *letter && !gives_tuple(part) && !gives_sparse(part)
+                         ? case_bind(e->source, part, &bound)
+                         : NULL;
     for (int literal = 1; literal >= 0 && node; literal--) {
         int64_t size = ref_shape_size(ref_node_shape(node));
         if (literal && (size == 0 || size > MAX_LITERALS || !ref_prepare(bound.graph)))

@@ -20,7 +20,7 @@ static assay_array *norm_of(recipe *r, assay_array *x, unsigned axes, double ord
     if (!sizes || order == 2)
         return euclidean_norm(r, sizes, axes);
     if (order == 0)
-        return cast(r, reduced(r, "count_nonzero", x, axes, ASSAY_DTYPE_DEFAULT), sizes->dtype);
+        return cast(r, reduced(r, "sum", cast(r, x, ASSAY_BOOL), axes, ASSAY_I64), sizes->dtype);
     if (order == 1 || isinf(order))
         return reduced(r,
                        order == 1  ? "sum"

@@ -279,8 +279,9 @@ typedef struct {
 } ref_judgement;
 
 /* `arrays` has the row-major elements of the node, or of each member of the node's tuple. Call
- * ref_prepare first. */
-ref_judgement ref_judge_whole(ref_node *node, const void *const *arrays);
+ * ref_prepare first. `widening` multiplies the limits that are relative to a matrix's norm, and is
+ * 1 except for a known defect. */
+ref_judgement ref_judge_whole(ref_node *node, const void *const *arrays, double widening);
 /* If a correct library may refuse the graph's inputs with a value error, says why: "singular", for
  * example. Otherwise NULL. It can take cubic time. */
 const char *ref_grounds_for_refusal(ref_graph *graph);

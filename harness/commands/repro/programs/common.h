@@ -8,10 +8,16 @@
 #define CHECK(call) check((int)(call), #call)
 #define HELPER static __attribute__((unused))
 
-enum { MAX_BUFFERS = 4096, MAX_KERNELS = 1024, MAX_ARGUMENTS = 32, SHOWN_WRONG = 16 };
+enum {
+    MAX_BUFFERS = 4096,
+    MAX_KERNELS = 1024,
+    MAX_ARGUMENTS = 32,
+    SHOWN_WRONG = 16,
+    KEPT_DOWNLOADS = 4
+};
 
-static unsigned char *staged, *received;
-static size_t received_size;
+static unsigned char *staged, *received, *downloads[KEPT_DOWNLOADS];
+static size_t received_size, download_count;
 static long judged, wrong;
 
 HELPER void check(int code, const char *call) {
@@ -43,8 +49,14 @@ HELPER void repeat(size_t at, size_t size, size_t earlier) {
 }
 
 HELPER void *receive(size_t size) {
-    resize(&received, received_size = size);
-    return memset(received, 0xa5, size);
+    unsigned char **kept = &downloads[download_count++ % KEPT_DOWNLOADS];
+    resize(kept, received_size = size);
+    return received = memset(*kept, 0xa5, size);
+}
+
+/* From now on, "the last download" is the one that many before it. */
+HELPER void look_back(size_t count) {
+    received = downloads[(download_count - 1 - count) % KEPT_DOWNLOADS];
 }
 
 /* `type` is bool, or a letter and a size as in "u8", "f32" or "bf16". Any other is shown as bits.
