@@ -11,7 +11,8 @@ from pathlib import Path
 from assay_benchmarks.command import BAD_USAGE, NOT_DONE, UsageError, find_assay, whole
 from assay_benchmarks.figures import Saved
 from assay_benchmarks.markdown import document
-from assay_benchmarks.parts import PARTS, Outcome
+from assay_benchmarks.outcome import Outcome
+from assay_benchmarks.parts import PARTS
 from assay_benchmarks.random_cases import COUNT
 from assay_benchmarks.runs import Bench, all_runs
 from assay_benchmarks.targets import MET, MISSED, SKIPPED
@@ -81,7 +82,7 @@ def _report(parts: list[str], saved: Saved) -> int:
             statuses.append(verdict.status)
             figure = f"{verdict.figure or 'no figure'}, target {verdict.target}"
             remark = f" ({verdict.remark})" if verdict.remark else ""
-            print(f"{verdict.status:8}{part:7}{verdict.what}: {figure}{remark}".replace("`", ""))
+            print(f"{verdict.status:8}{part:13}{verdict.what}: {figure}{remark}".replace("`", ""))
     print(", ".join(f"{statuses.count(status)} {status}" for status in (MET, MISSED, SKIPPED)))
     return 1 if MISSED in statuses else NOT_DONE if SKIPPED in statuses else 0
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from assay_benchmarks.figures import Figure, Gap, Saved
-from assay_benchmarks.parts import PARTS, Outcome, Table
+from assay_benchmarks.outcome import Outcome, Table
+from assay_benchmarks.parts import PARTS
 from assay_benchmarks.targets import MISSED, Unit
 
 NO_FIGURE = "-"

@@ -4,81 +4,38 @@ from __future__ import annotations
 
 import statistics
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from assay_benchmarks import cases
+from assay_benchmarks import cases, families
 from assay_benchmarks.cases import Cases
-from assay_benchmarks.figures import Figure, Gap, Saved, Timings, best, ratio
+from assay_benchmarks.figures import Gap, Saved, best
+from assay_benchmarks.outcome import (
+    TITLES,
+    Chart,
+    Columns,
+    Figures,
+    Outcome,
+    Table,
+    for_each,
+    ratios,
+    split,
+    time_columns,
+    time_over,
+)
 from assay_benchmarks.random_cases import FAMILIES, random_cases
-from assay_benchmarks.targets import Target, Unit, Verdict, microseconds, percent, size, times
+from assay_benchmarks.targets import Target, microseconds, percent, size, times
 
-TITLES = {
-    "cuda": "assay, CUDA",
-    "opencl": "assay, OpenCL",
-    "cpu": "assay, CPU",
-    "cupy": "CuPy",
-    "torch": "PyTorch",
-    "jax": "JAX",
-    "numpy": "NumPy",
-    "numexpr": "numexpr",
-    "openblas": "OpenBLAS",
-    "clblast": "CLBlast",
-}
 GPU_PEERS = ("cupy", "torch", "jax")
 WORST_SHOWN = 10
-
-Figures = dict[str, Figure]
-Columns = dict[str, tuple[Figures, Unit]]
-
-
-@dataclass
-class Table:
-    title: str
-    columns: Columns  # the first column has a figure for every row
-
-
-@dataclass
-class Chart:
-    name: str
-    axis: str
-    series: dict[str, Figures]
-    is_share: bool = True
-    is_ranked: bool = False  # too many cases to name, so they are sorted by figure
-
-
-@dataclass
-class Outcome:
-    verdicts: list[Verdict]
-    tables: list[Table] = field(default_factory=list)
-    charts: list[Chart] = field(default_factory=list)
-
-
-def _each(chosen: Cases, measure: Callable[[str], Figure]) -> Figures:
-    return {label: measure(case) for label, case in chosen.items()}
-
-
-def _ratios(above: Figures, below: Figures) -> Figures:
-    return {label: ratio(figure, below[label]) for label, figure in above.items()}
-
-
-def _split(figures: Figures, label: str) -> tuple[Figures, Figures]:
-    """Splits the figures into (all but `label`, only `label`)."""
-    return {key: each for key, each in figures.items() if key != label}, {label: figures[label]}
-
-
-def _times(chosen: Cases, *devices: Timings) -> Columns:
-    return {f"{TITLES[d.kind]}, µs": (_each(chosen, d.seconds), microseconds) for d in devices}
-
-
-def _time_over(chosen: Cases, ours: Timings, peer: Timings) -> Figures:
-    return _ratios(_each(chosen, ours.seconds), _each(chosen, peer.seconds))
 
 
 def _duel(saved: Saved, run: str, kinds: tuple[str, str], chosen: Cases, limit: float) -> Outcome:
     ours, peer = (saved.timings(run, kind) for kind in kinds)
     what = f"{next(iter(chosen))}: time over {TITLES[peer.kind]}'s"
-    verdict = Target(what, "at most", limit, times).judge(_time_over(chosen, ours, peer))
-    return Outcome([verdict], [Table(f"Against {TITLES[peer.kind]}", _times(chosen, ours, peer))])
+    verdict = Target(what, "at most", limit, times).judge(time_over(chosen, ours, peer))
+    return Outcome(
+        [verdict], [Table(f"Against {TITLES[peer.kind]}", time_columns(chosen, ours, peer))]
+    )
 
 
 def _joined(first: Outcome, second: Outcome) -> Outcome:
@@ -90,12 +47,12 @@ def _joined(first: Outcome, second: Outcome) -> Outcome:
 def rows(saved: Saved) -> Outcome:
     chosen = cases.GPU_ROWS
     ours, *peers = (saved.timings(f"rows-{kind}", kind) for kind in ("cuda", *GPU_PEERS))
-    floors = _each(chosen, ours.floor)
-    shares = {TITLES[d.kind]: _ratios(floors, _each(chosen, d.seconds)) for d in (ours, *peers)}
+    floors = for_each(chosen, ours.floor)
+    shares = {TITLES[d.kind]: ratios(floors, for_each(chosen, d.seconds)) for d in (ours, *peers)}
     own = shares[TITLES["cuda"]]
-    others, scan = _split(own, cases.SCAN)
-    best_times = _each(chosen, lambda case: best([peer.seconds(case) for peer in peers]))
-    against = _ratios(_each(chosen, ours.seconds), best_times)
+    others, scan = split(own, cases.SCAN)
+    best_times = for_each(chosen, lambda case: best([peer.seconds(case) for peer in peers]))
+    against = ratios(for_each(chosen, ours.seconds), best_times)
     share = "share of the floor's speed"
     verdicts = [
         Target(f"Each row but the scan: {share}", "at least", 0.85, percent).judge(others),
@@ -105,7 +62,7 @@ def rows(saved: Saved) -> Outcome:
     ]
     columns = {
         "Floor, µs": (floors, microseconds),
-        **_times(chosen, ours, *peers),
+        **time_columns(chosen, ours, *peers),
         "Share of the floor's speed": (own, percent),
         "Time over the best peer's": (against, times),
     }
@@ -136,21 +93,21 @@ def untuned(saved: Saved) -> Outcome:
     drawn = {f"`{case.id}`": case for case in random_cases(seed)}
     seconds = {label: ours.seconds(case.id) for label, case in drawn.items()}
     floors = {label: ours.floor(case.id, case.gap_bytes) for label, case in drawn.items()}
-    shares = _ratios(floors, seconds)
+    shares = ratios(floors, seconds)
     what = f"{len(drawn)} random cases: share of the floor's speed"
     verdicts = [
         Target(what, "at least", 0.9, percent, "median").judge(shares),
         Target(f"Each of {what}", "at least", 0.6, percent).judge(shares),
     ]
-    families = {
+    by_family = {
         family: {label: each for label, each in shares.items() if drawn[label].family == family}
         for family in FAMILIES
     }
     ranked = sorted((each, label) for label, each in shares.items() if not isinstance(each, Gap))
     worst: Figures = {label: each for each, label in ranked[:WORST_SHOWN]}
     columns: Columns = {"Share": (worst, percent), f"{TITLES['cuda']}, µs": (seconds, microseconds)}
-    tables = [_family_table(families), Table(f"The slowest, with seed {seed}", columns)]
-    chart = Chart("cuda-random", "Share of the floor's speed", families, is_ranked=True)
+    tables = [_family_table(by_family), Table(f"The slowest, with seed {seed}", columns)]
+    chart = Chart("cuda-random", "Share of the floor's speed", by_family, is_ranked=True)
     return Outcome(verdicts, tables, [chart])
 
 
@@ -158,7 +115,7 @@ def small(saved: Saved) -> Outcome:
     ours, *peers = devices = [saved.timings("small", kind) for kind in ("cuda", "cupy", "torch")]
     verdicts = [
         Target(f"Each small sum: time over {TITLES[peer.kind]}'s", "under", 1, times).judge(
-            _time_over(cases.SMALL_SUMS, ours, peer)
+            time_over(cases.SMALL_SUMS, ours, peer)
         )
         for peer in peers
     ]
@@ -174,7 +131,7 @@ def small(saved: Saved) -> Outcome:
         f"{next(iter(own_call))}: µs of wall time a call", "at most", 4e-6, microseconds
     )
     tables = [
-        Table("Small sums", _times(cases.SMALL_SUMS, *devices)),
+        Table("Small sums", time_columns(cases.SMALL_SUMS, *devices)),
         Table("Wall time a call, queued back to back", calls),
     ]
     return Outcome([*verdicts, target.judge(own_call)], tables)
@@ -190,13 +147,13 @@ def gemm(saved: Saved) -> Outcome:
 
 def opencl(saved: Saved) -> Outcome:
     ours, cuda = (saved.timings(f"rows-{kind}", kind) for kind in ("opencl", "cuda"))
-    against = _time_over(cases.GPU_ROWS, ours, cuda)
-    others, scan = _split(against, cases.SCAN)
+    against = time_over(cases.GPU_ROWS, ours, cuda)
+    others, scan = split(against, cases.SCAN)
     verdicts = [
         Target("Each row but the scan: time over CUDA's", "at most", 1.1, times).judge(others),
         Target(f"{cases.SCAN}: time over CUDA's", "at most", 1.35, times).judge(scan),
     ]
-    columns = {**_times(cases.GPU_ROWS, ours, cuda), "Time over CUDA's": (against, times)}
+    columns = {**time_columns(cases.GPU_ROWS, ours, cuda), "Time over CUDA's": (against, times)}
     return _joined(
         Outcome(verdicts, [Table("The 18 rows at 2^28 elements", columns)]),
         _duel(saved, "gemm-opencl", ("opencl", "clblast"), cases.GEMM, 1.02),
@@ -207,18 +164,18 @@ def cpu(saved: Saved) -> Outcome:
     chosen, fused = cases.CPU_ROWS, {cases.FUSED: cases.CPU_ROWS[cases.FUSED]}
     ours, numpy = (saved.timings(f"rows-{kind}", kind) for kind in ("cpu", "numpy"))
     numexpr = saved.timings("fused-numexpr", "numexpr")
-    gains = _time_over(chosen, numpy, ours)
+    gains = time_over(chosen, numpy, ours)
     verdicts = [
         Target("Each row: speed over NumPy's", "at least", 1, times).judge(gains),
         Target("All rows: speed over NumPy's", "at least", 2, times, "geometric mean").judge(gains),
         Target(f"{cases.FUSED}: speed over numexpr's", "over", 1, times).judge(
-            _time_over(fused, numexpr, ours)
+            time_over(fused, numexpr, ours)
         ),
     ]
-    columns = {**_times(chosen, ours, numpy), "Speed over NumPy's": (gains, times)}
+    columns = {**time_columns(chosen, ours, numpy), "Speed over NumPy's": (gains, times)}
     tables = [
         Table("The 18 rows at 2^24 elements", columns),
-        Table("Against numexpr", _times(fused, ours, numexpr)),
+        Table("Against numexpr", time_columns(fused, ours, numexpr)),
     ]
     chart = Chart("cpu-rows", "Speed over NumPy's", {TITLES["cpu"]: gains}, is_share=False)
     return _joined(
@@ -230,11 +187,9 @@ def cpu(saved: Saved) -> Outcome:
 def _memory_of(saved: Saved, kind: str, chosen: Cases) -> Outcome:
     ours = saved.timings(f"rows-{kind}", kind)
     reductions = cases.reductions(chosen)
-    scratch = _each(reductions, ours.scratch_bytes)
-    shares = _ratios(
-        scratch, {label: cases.input_bytes(case) for label, case in reductions.items()}
-    )
-    temporary = _each(cases.CHAIN, ours.scratch_bytes)
+    scratch = for_each(reductions, ours.scratch_bytes)
+    shares = ratios(scratch, {label: cases.input_bytes(case) for label, case in reductions.items()})
+    temporary = for_each(cases.CHAIN, ours.scratch_bytes)
     title = TITLES[kind]
     verdicts = [
         Target(f"{title}: scratch of a fused expression", "at most", 0, size).judge(temporary),
@@ -267,5 +222,7 @@ PARTS = {
     "gemm": Part("CUDA, gemm", ["gemm-cuda"], gemm),
     "opencl": Part("OpenCL", ["rows-cuda", "rows-opencl", "gemm-opencl"], opencl),
     "cpu": Part("CPU", ["rows-cpu", "rows-numpy", "fused-numexpr", "gemm-cpu"], cpu),
+    "families": Part("Transforms, solvers and sparse matrices", ["families-gpu"], families.on_gpu),
+    "families-cpu": Part("The same on the CPU", ["families-cpu"], families.on_cpu),
     "memory": Part("Memory", ["rows-cuda", "rows-cpu"], memory),
 }

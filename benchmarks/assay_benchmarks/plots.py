@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from assay_benchmarks.figures import Gap
-from assay_benchmarks.parts import Chart
+from assay_benchmarks.outcome import Chart
 
 WIDTH_INCHES, ROW_INCHES, MARGIN_INCHES, RANKED_INCHES = 7.5, 0.25, 1.1, 4
 

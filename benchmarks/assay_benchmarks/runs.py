@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from assay_benchmarks import cases
+from assay_benchmarks import cases, families
 from assay_benchmarks.command import BAD_USAGE, UsageError
 from assay_benchmarks.random_cases import random_cases
 
@@ -45,6 +45,8 @@ def all_runs(seed: int, random_count: int) -> dict[str, Run]:
         "gemm-cpu": Run(["cpu", "openblas"], gemm),
         "rows-cpu": Run(["cpu"], cpu_rows + chain),
         "rows-numpy": Run(["numpy"], cpu_rows),
+        "families-gpu": Run(["cuda", "opencl", "cupy", "torch"], families.ids(families.ON_GPU)),
+        "families-cpu": Run(["cpu", "numpy"], families.ids(families.ON_CPU)),
         "fused-numexpr": Run(["numexpr"], [cases.CPU_ROWS[cases.FUSED]]),
     }
 
@@ -112,7 +114,8 @@ class Bench:
             skipped.write_text(reason)
             return
         command = [str(self.assay), "bench", "-o", results.name, *self.options]
-        command += [word for device in run.devices for word in ("-d", self.ids[device])]
+        present = [device for device in run.devices if device not in self.absent]
+        command += [word for device in present for word in ("-d", self.ids[device])]
         command += [f"--case={case}" for case in run.cases]
         status, complaints = self._call(command)
         if status == BAD_USAGE:

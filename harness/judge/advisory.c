@@ -160,6 +160,8 @@ static void weigh_dtype(second_opinion *opinion, const evidence *e, row_draft *r
         row->values_right = true;
         if (reason)
             advise(opinion, row, reason);
+    } else if (open_values(e->source) && !opinion->is_strict) {
+        leave_unjudged(row, open_values(e->source));
     } else if (verdict.status == STATUS_FAIL && !verdict.known_count) {
         adopt_verdict(row, &verdict);
         row_explain(row, "the result is %s, where %s is right, and %s",

@@ -158,6 +158,8 @@ static const char *open_part(const test_case *c, const expr *e) {
         return reason;
     if (has_trait(e, READS_HALF_SPECTRUM | READS_ONE_TRIANGLE) && !has_hermitian_input(c, e->call))
         return "the array API leaves open what an input that may not be Hermitian gives";
+    if (has_trait(e, HAS_PLAN) && !is_floating(e->call->arrays[0]->type.dtype))
+        return "the array API leaves open in which precision this function computes with integers";
     if (has_oversized_number(e->call))
         return "the array API leaves open what a number outside the array's dtype gives";
     return is_call_of(e, OP_assign) && may_overlap(e->call) ? overlap_reason : NULL;

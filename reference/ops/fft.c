@@ -69,7 +69,8 @@ static wide_complex input_at(const transform *t, int64_t batch, int64_t index) {
 static transform_limits limits_for(const ref_node *node, long double norm, long double largest) {
     const transform *t = node->state;
     long double size = (long double)t->size, relative = transform_limit(node->dtype, &t->lengths);
-    long double underflow = underflow_of(node->graph, node->dtype) * (1 + 8 * size * t->scale);
+    /* A library may scale before the transform or after it. */
+    long double underflow = underflow_of(node->graph, node->dtype) * (1 + 8 * size);
     long double doubt = t->input.radius * size * t->scale, typical = norm * t->scale;
     /* Bluestein's method has intermediate values that many times larger. */
     if (!(4 * norm * size < ref_types[ref_types[node->dtype].part].largest))

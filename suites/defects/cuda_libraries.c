@@ -1,5 +1,6 @@
 /* Shows three defects of cuSOLVER and cuSPARSE, without assay. Exits 1 if any is there.
  *     nvcc cuda_libraries.c -lcusolver -lcusparse && ./a.out */
+#define DISABLE_CUSPARSE_DEPRECATED /* its own header would warn */
 #include <cuda_runtime.h>
 #include <cusolverDn.h>
 #include <cusparse.h>

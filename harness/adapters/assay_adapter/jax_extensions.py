@@ -15,6 +15,16 @@ class JaxExtensions(Extensions):
     def __init__(self) -> None:
         super().__init__(jnp, "jax.scipy")
 
+    def linalg_lu(self, x: Array) -> tuple[Array, ...]:
+        one = super().linalg_lu
+        factors: tuple[Array, ...] = jnp.vectorize(one, signature="(m,n)->(m,m),(m,k),(k,n)")(x)
+        return factors
+
+    def convolve(self, a: Array, v: Array, mode: str = "full", method: str = "direct") -> Array:
+        if not jnp.issubdtype(jnp.result_type(a, v), jnp.inexact):
+            raise UnsupportedError("JAX convolves integers as f32")
+        return super().convolve(a, v, mode, method)
+
     def sparse_csr_array(self, data: Array, indices: Array, indptr: Array, shape: Shape) -> Any:
         return sparse.BCSR((data, indices, indptr), shape=shape)
 

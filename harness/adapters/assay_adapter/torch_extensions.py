@@ -82,6 +82,8 @@ class TorchExtensions(Extensions):
     def sparse_solve_triangular(
         self, a: Any, b: Array, *, lower: bool = False, unit_diagonal: bool = False
     ) -> Array:
+        if a.ndim != 2:
+            raise UnsupportedError("PyTorch solves with one sparse matrix, and not a batch")
         right = b[:, None] if b.ndim == 1 else b
         x = torch.triangular_solve(
             right, a.to_sparse_csr(), upper=not lower, unitriangular=unit_diagonal

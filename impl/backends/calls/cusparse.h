@@ -1,5 +1,6 @@
 /* Sparse matrices by cuSPARSE's generic API. Sums and transposes have only typed calls, which like
  * products of two sparse matrices take 32-bit indices. */
+#define DISABLE_CUSPARSE_DEPRECATED /* its own header would warn */
 #include <cuda.h>
 #include <cusparse.h>
 

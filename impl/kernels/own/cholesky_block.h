@@ -13,21 +13,27 @@ ENTRY {
     for (int k = ITEM_INDEX; k < BLOCK * size; k += GROUP)
         if (k % BLOCK >= k / BLOCK && k % BLOCK < size)
             block[k % BLOCK][k / BLOCK] = a[k / BLOCK * n + k % BLOCK];
+    /* The columns are divided by their roots only at the end, so a step needs one barrier. */
     for (int j = 0; j < size; j++) {
         BARRIER();
-        const R pivot = RE(block[j][j]), root = M(sqrt)(pivot);
+        const R pivot = RE(block[j][j]);
         failed = failed || pivot > 0 ? failed : (int)WORD(first) + j + 1;
-        for (int i = j + 1 + ITEM_INDEX; i < size; i += GROUP)
-            a[j * n + i] = block[i][j] = NUMBER(RE(block[i][j]) / root, IM(block[i][j]) / root);
-        if (ITEM_INDEX == 0)
-            a[j * n + j] = NUMBER(root, 0);
-        BARRIER();
-        for (int k = (j + 1) * BLOCK + ITEM_INDEX; k < BLOCK * size; k += GROUP) {
+        for (int k = ITEM_INDEX; k < BLOCK * size; k += GROUP) {
             const int row = k % BLOCK, column = k / BLOCK;
-            if (row >= column && row < size)
-                block[row][column] =
-                    minus(block[row][column], times(block[row][j], conjugate(block[column][j])));
+            if (column > j && row >= column && row < size) {
+                const T factor =
+                    NUMBER(RE(block[column][j]) / pivot, -IM(block[column][j]) / pivot);
+                block[row][column] = minus(block[row][column], times(block[row][j], factor));
+            }
         }
+    }
+    for (int k = ITEM_INDEX; k < BLOCK * size; k += GROUP) {
+        const int row = k % BLOCK, column = k / BLOCK;
+        const R root = M(sqrt)(RE(block[column][column]));
+        if (row >= column && row < size)
+            a[column * n + row] = row == column ? NUMBER(root, 0)
+                                                : NUMBER(RE(block[row][column]) / root,
+                                                         IM(block[row][column]) / root);
     }
     if (ITEM_INDEX == 0 && (WORD(first) == 0 || *status == 0))
         *status = failed;

@@ -11,6 +11,13 @@
 #define ITEM_INDEX 0
 #endif
 
+/* Keeps a C compiler from vectorising the loop around it, which it would do with slow gathers. */
+#ifdef KERNEL
+#define KEEP_LOOP_SCALAR()
+#else
+#define KEEP_LOOP_SCALAR() __asm__ volatile("")
+#endif
+
 /* A kernel's launch_t begins with `at`, the offset of each of its arrays. */
 #ifdef KERNEL
 #define ENTRY                                                                                      \

@@ -11,8 +11,9 @@ ENTRY {
     const i64 teams = (WORD(columns) + GROUP - 1) / GROUP, batch = (i64)GROUP_INDEX / teams;
     const i64 j = (i64)GROUP_INDEX % teams * GROUP + ITEM_INDEX;
     GLOBAL const T *a = ARRAY(T, 0) + WORD(a_at) + batch * WORD(a_batch);
-    for (int k = ITEM_INDEX; k < BLOCK * size; k += GROUP) {
-        const int row = k % BLOCK, column = k / BLOCK;
+    UNROLL
+    for (int first = 0; first < BLOCK * BLOCK; first += GROUP) {
+        const int row = (first + ITEM_INDEX) % BLOCK, column = (first + ITEM_INDEX) / BLOCK;
         const T value =
             row >= column && row < size ? a[row * WORD(a_down) + column * WORD(a_across)] : ZERO;
         triangle[row][column] = WORD(is_conjugated) ? conjugate(value) : value;

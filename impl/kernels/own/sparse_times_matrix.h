@@ -1,4 +1,25 @@
 /* A sparse matrix times a row-major one. One work item takes STRIP columns of one chunk. */
+
+/* Writes `own` elements of one row. Where that is a constant, the sums stay in vector registers. */
+INLINE void sum_strip(GLOBAL const I *indices, GLOBAL const T *values, i64 count, i64 is_conjugated,
+                      GLOBAL const T *x, i64 width, i64 step, int own, GLOBAL T *y) {
+    T sums[STRIP];
+    for (int k = 0; k < STRIP; k++)
+        sums[k] = ZERO;
+#pragma unroll 4
+    for (i64 at = 0; at < count; at++) {
+        GLOBAL const T *row = x + indices[at] * width;
+        const T value = is_conjugated ? conjugate(values[at]) : values[at];
+        KEEP_LOOP_SCALAR();
+        for (int k = 0; k < STRIP; k++)
+            if (k < own)
+                sums[k] = plus(sums[k], times(value, row[k * step]));
+    }
+    for (int k = 0; k < STRIP; k++)
+        if (k < own)
+            y[k * step] = sums[k];
+}
+
 ENTRY {
     const i64 width = WORD(width), strips = (width + STRIP - 1) / STRIP;
     const i64 chunk = GLOBAL_INDEX / strips, strip = GLOBAL_INDEX % strips;
@@ -12,26 +33,13 @@ ENTRY {
     i64 at = chunk * WORD(chunk);
     for (i64 row = first - 1; row < last; row++) {
         const i64 end = SMALLER(STARTS[row + 1], chunk_end);
-        T sums[STRIP];
-        for (int k = 0; k < STRIP; k++)
-            sums[k] = ZERO;
-        if (own == STRIP) {
-#pragma unroll 4
-            for (; at < end; at++) {
-                GLOBAL const T *x = INPUT + INDICES[at] * width + j;
-                const T value = VALUE(at);
-                for (int k = 0; k < STRIP; k++)
-                    sums[k] = plus(sums[k], times(value, x[k * step]));
-            }
-        }
-        for (; at < end; at++)
-            for (int k = 0; k < STRIP; k++)
-                if (k < own)
-                    sums[k] =
-                        plus(sums[k], times(VALUE(at), INPUT[INDICES[at] * width + j + k * step]));
         GLOBAL T *y = (row < first ? CARRIES + chunk * width : OUTPUT + row * width) + j;
-        for (int k = 0; k < STRIP; k++)
-            if (k < own)
-                y[k * step] = sums[k];
+        if (own == STRIP)
+            sum_strip(INDICES + at, VALUES + at, end - at, WORD(is_conjugated), INPUT + j, width,
+                      step, STRIP, y);
+        else
+            sum_strip(INDICES + at, VALUES + at, end - at, WORD(is_conjugated), INPUT + j, width,
+                      step, own, y);
+        at = end;
     }
 }

@@ -19,7 +19,7 @@ ENTRY {
     T sums[STRIP];
     for (int k = 0; k < STRIP; k++)
         sums[k] = c[SMALLER(k, last) * WORD(c_across)];
-#pragma unroll 4
+#pragma unroll 8
     for (int p = 0; p < (int)WORD(terms); p++) {
         const T left = a[p * WORD(a_across)];
         for (int k = 0; k < STRIP; k++) {

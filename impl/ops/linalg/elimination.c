@@ -156,10 +156,11 @@ static void factor_cholesky(recipe *r, const solver_task *task) {
         int64_t end = clamp(first + WIDE_BLOCK, 0, n);
         for (int64_t left = first; left < end; left += BLOCK) {
             int64_t right = clamp(left + BLOCK, 0, n);
-            own_kernel_run(r, &(own_launch){"cholesky_block.h", .defines = SIZES,
-                                            .dtype = a.of->dtype, .team = TEAM, .teams = a.batches,
-                                            .arrays = {task->a, task->status},
-                                            OWN_WORDS(n, left, right - left)});
+            own_kernel_run(r,
+                           &(own_launch){"cholesky_block.h", .defines = SIZES, .dtype = a.of->dtype,
+                                         .team = a.batches > 1 ? TEAM : LARGE_TEAM,
+                                         .teams = a.batches, .arrays = {task->a, task->status},
+                                         OWN_WORDS(n, left, right - left)});
             block below = part(a, right, n, left, right);
             solve_block(r, with_conjugate(part(a, left, right, left, right)), turned(below), false);
             subtract_product(r, part(a, right, n, right, end), below,

@@ -31,7 +31,8 @@ assay_status assay_inv(assay_array *a, assay_array **result) {
     int64_t n = extent_from_end(a = as_matrices(&r, "inv", a, true), 1);
     assay_array *identity = a ? MAKE(&r, assay_eye, r.device, a->dtype, n, n, 0) : NULL;
     pair_with_right_side(&r, "inv", &a, &identity);
-    return recipe_end(&r, solved(&r, "inv", a, identity), result);
+    /* The inverse of the transpose is column-major, so neither copy has to turn a matrix. */
+    return recipe_end(&r, transposed(&r, solved(&r, "inv", transposed(&r, a), identity)), result);
 }
 
 assay_status assay_solve_triangular(assay_array *a, assay_array *b, bool lower, bool unit_diagonal,

@@ -11,7 +11,7 @@ enum {
     TEAM = 256,
     VECTOR_LOCAL_BYTES = 20 << 10,
     GPU_STRIP = 4,
-    THREAD_STRIP = 16,
+    THREAD_STRIP = 32,
 };
 
 /* A node's arguments and numbers. The dense operand and the result are matrices. */

@@ -32,7 +32,12 @@ static assay_array *mirrored(recipe *r, assay_array *x, int axis) {
 static assay_array *hermitian_copy(recipe *r, assay_array *x, int rank, int64_t length) {
     int last = x->shape.rank - 1;
     int64_t step = length % 2 ? length : length / 2;
-    x = evaluated(r, x);
+    if (rank == 1) {
+        assay_array *frequency = counting(r, 1, 0, 0, x->shape.extent[last]);
+        assay_array *is_edge = apply2(r, "logical_or", apply2(r, "equal", frequency, integer(r, 0)),
+                                      apply2(r, "equal", frequency, integer(r, step)));
+        return copied(r, choose(r, is_edge, apply1(r, "real", x), x));
+    }
     assay_array *copy = copied(r, x), *edges = MAKE(r, assay_slice, x, last, 0, INT64_MAX, step);
     assay_array *mirror = conjugated(r, edges);
     for (int axis = last - rank + 1; axis < last; axis++)
@@ -175,6 +180,10 @@ static assay_array *to_real(recipe *r, assay_array *x, const transform_axes *t) 
                   of_complex(r, fitted(r, x, axis, t->lengths[last]), t, t->count, true));
 }
 
+static assay_array *scaled(recipe *r, assay_array *x, assay_array *scale) {
+    return scale ? apply2(r, "multiply", x, scale) : x;
+}
+
 static transform_axes read_axes(recipe *r, const array_shape *shape, int count, const int *axes,
                                 const int64_t *lengths, bool reads_half) {
     transform_axes t = {0};
@@ -220,12 +229,16 @@ assay_status assay_fft(assay_transform kind, assay_array *array, int count, cons
     }
     if (!x)
         return recipe_end(&r, NULL, NULL);
-    x = is_of_real   ? of_real(&r, x, &t)
-        : is_to_real ? to_real(&r, kind == ASSAY_HFFT ? conjugated(&r, x) : x, &t)
-                     : of_complex(&r, x, &t, count, is_inverse);
+    assay_array *scale =
+        norm == ASSAY_NORM_ORTHO || (norm == ASSAY_NORM_FORWARD) != is_inverse
+            ? real_number(&r, 1 / (norm == ASSAY_NORM_ORTHO ? sqrt(points) : points))
+            : NULL;
+    /* Half a spectrum is copied anyway, so scaling it first saves a pass. */
+    if (is_to_real)
+        x = to_real(&r, scaled(&r, kind == ASSAY_HFFT ? conjugated(&r, x) : x, scale), &t);
+    else
+        x = scaled(&r, is_of_real ? of_real(&r, x, &t) : of_complex(&r, x, &t, count, is_inverse),
+                   scale);
     x = kind == ASSAY_IHFFT ? conjugated(&r, x) : x;
-    if (norm == ASSAY_NORM_ORTHO || (norm == ASSAY_NORM_FORWARD) != is_inverse)
-        x = apply2(&r, "multiply", x,
-                   real_number(&r, 1 / (norm == ASSAY_NORM_ORTHO ? sqrt(points) : points)));
     return recipe_end(&r, x, result);
 }
