@@ -6,16 +6,22 @@ ARG BASE=docker.io/library/debian:12-slim
 FROM ${BASE} AS cuda
 # A release of CUDA 12, from NVIDIA's wheels. 12.9 serves Maxwell to Blackwell, from driver 525.
 ARG CUDA=12.9
+# These have versions of their own, which must be those of that release.
+ARG CUFFT=11.4.1 CUSOLVER=11.7.5 CUSPARSE=12.5.10
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates python3-pip \
     && pip install --no-cache-dir --no-deps --only-binary :all: --target /wheels \
         "nvidia-cuda-nvrtc-cu12==${CUDA}.*" "nvidia-cublas-cu12==${CUDA}.*" \
         "nvidia-cuda-runtime-cu12==${CUDA}.*" "nvidia-cuda-nvcc-cu12==${CUDA}.*" \
-        "nvidia-cuda-cccl-cu12==${CUDA}.*" \
+        "nvidia-cuda-cccl-cu12==${CUDA}.*" "nvidia-nvjitlink-cu12==${CUDA}.*" \
+        "nvidia-cufft-cu12==${CUFFT}.*" "nvidia-cusolver-cu12==${CUSOLVER}.*" \
+        "nvidia-cusparse-cu12==${CUSPARSE}.*" \
     && mkdir -p /opt/cuda/lib \
     && cp -r /wheels/nvidia/*/include /opt/cuda/ \
     && mv /wheels/nvidia/*/lib/libnvrtc.so.* /wheels/nvidia/*/lib/libnvrtc-builtins.so.* \
-        /wheels/nvidia/*/lib/libcublas*.so.* /opt/cuda/lib/ \
+        /wheels/nvidia/*/lib/libcublas*.so.* /wheels/nvidia/*/lib/libnvJitLink.so.* \
+        /wheels/nvidia/*/lib/libcufft.so.* /wheels/nvidia/*/lib/libcusolver.so.* \
+        /wheels/nvidia/*/lib/libcusparse.so.* /opt/cuda/lib/ \
     && find /wheels/nvidia_cuda_nvrtc_cu12-* -iname 'license*' -type f -exec cp {} /opt/cuda/ ';' \
     && rm -rf /wheels /var/lib/apt/lists/*
 
@@ -34,7 +40,8 @@ COPY --from=build /package/*.deb /tmp/
 # NVIDIA's container toolkit mounts the OpenCL driver, but not the ICD file that names it.
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends /tmp/assay_*.deb \
-        gcc libc6-dev libopenblas0-pthread libclblast1 python3-matplotlib python3-jinja2 \
+        gcc libc6-dev libopenblas0-pthread libclblast1 libfftw3-double3 libfftw3-single3 \
+        python3-matplotlib python3-jinja2 \
     && rm -rf /tmp/*.deb /var/lib/apt/lists/* \
     && mkdir -p /etc/OpenCL/vendors \
     && echo libnvidia-opencl.so.1 >/etc/OpenCL/vendors/nvidia.icd \

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes the readers of cases, .npy files and journals with libFuzzer, under ASan and UBSan.
+# Fuzzes the readers of cases, .npy and .mtx files, and journals with libFuzzer, under ASan and UBSan.
 #   ci/fuzz.sh [RUNS-A-READER [SEED]]
 #   ci/fuzz.sh --build   only builds
 # It takes its first inputs from the build of ci/test.sh. What fails is kept in build/fuzz/.
@@ -14,9 +14,14 @@ cmake --build build/fuzz --parallel "$(nproc)" --target fuzz >/dev/null
 if [[ ${1:-} == --build ]]; then exit; fi
 cd build/fuzz
 rm -rf inputs
-mkdir -p inputs/{case,npy,journal}
+mkdir -p inputs/{case,npy,mtx,journal}
 
-"$assay" list --level smoke | awk 'NR % 2 { file = "inputs/case/" NR; printf "%s", $0 >file; close(file) }'
+printf '%%%%MatrixMarket matrix coordinate complex hermitian\n2 2 2\n1 1 1 0\n2 1 1D0 2\n' >inputs/mtx/0
+printf '%%%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n2\n3\n' >inputs/mtx/1
+{
+  "$assay" list --level smoke
+  "$assay" list --suite fft --suite linalg --suite sparse | awk 'NR % 9 == 0'
+} | awk 'NR % 2 { file = "inputs/case/" NR; printf "%s", $0 >file; close(file) }'
 /usr/bin/python3 - "$assay" <<'END'
 import json, subprocess, sys
 import numpy as np
@@ -37,5 +42,6 @@ fuzz() {
 }
 fuzz case "${1:-100000}" "${2:-1}" &
 fuzz npy "${1:-100000}" "${2:-1}"
+fuzz mtx "${1:-100000}" "${2:-1}"
 fuzz journal "${1:-100000}" "${2:-1}"
 wait $!

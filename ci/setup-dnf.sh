@@ -21,8 +21,8 @@ case $purpose in
       say "the MPFR and SQLite of this release are too old. Build with packaging/tarball.sh instead"
       exit 3
     fi
-    needed+=(gcc glibc-devel libmd-devel mpfr-devel libmpc-devel sqlite-devel openblas-devel)
-    wanted=(ocl-icd-devel opencl-headers clblast pocl python3-matplotlib python3-jinja2)
+    needed+=(gcc glibc-devel libmd-devel mpfr-devel libmpc-devel sqlite-devel openblas-devel zlib-devel)
+    wanted=(fftw-devel ocl-icd-devel opencl-headers clblast pocl python3-matplotlib python3-jinja2)
     ;;
   *) say "'$purpose' needs Debian or Ubuntu"; exit 3 ;;
 esac

@@ -21,7 +21,7 @@ fi
 case $purpose in
   run) ;;
   deb) packages+=(dpkg-dev file) ;;
-  tarball) packages=(make cmake pkg-config binutils libcjson-dev librandom123-dev) ;;
+  tarball) packages=(make cmake pkg-config binutils libcjson-dev librandom123-dev libvkfft-dev) ;;
   test) packages+=(libcmocka-dev python3-pytest python3-numpy python3-jsonschema python3-venv
     oclgrind python3-scipy python3-junitparser libbenchmark-tools cmark-gfm chromium
     chromium-driver python3-selenium python3-yaml poppler-utils slurmctld slurmd slurm-client munge

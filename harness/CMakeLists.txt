@@ -81,7 +81,12 @@ if(ASSAY_TESTS)
   assay_add_peer_tests(3-harness test_timing)
   assay_add_python_tests(4-devices test_random_cases test_missing test_absent_devices
     test_kernel_cache test_host_trouble test_platforms)
-  assay_add_peer_tests(4-devices test_libraries)
+  assay_add_peer_tests(4-devices test_libraries test_families)
+  assay_add_peer_tests(3-harness test_matrix_market)
+  add_library(faulty_vendors MODULE tests/faulty_vendors.c)
+  target_link_libraries(faulty_vendors PRIVATE ${CMAKE_DL_LIBS} m -Wl,--no-as-needed
+    fftw3_omp fftw3f_omp fftw3 fftw3f openblas)
+  set_target_properties(faulty_vendors PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   assay_add_python_tests(6-system test_slurm test_health_check)
   add_executable(example_worker adapters/example_worker.c)
   target_link_libraries(example_worker PRIVATE PkgConfig::CJSON m)

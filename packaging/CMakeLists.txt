@@ -41,7 +41,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # which also has dpkg run ldconfig
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-  "gcc, libc6-dev, libopenblas0, libclblast1, python3-matplotlib, python3-jinja2")
+  "gcc, libc6-dev, libopenblas0, libclblast1, libfftw3-double3, libfftw3-single3, python3-matplotlib, python3-jinja2")
 set(CPACK_VERBATIM_VARIABLES ON)
 # For Carry.cmake, which sees only variables of this prefix.
 set(CPACK_ASSAY_PROGRAM ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/assay)

@@ -52,6 +52,7 @@ function(carry library)
   message(STATUS "No licence was found for ${name}; add it before you pass the archive on")
 endfunction()
 
+# FFTW is under the GPL, so the archive never carries it.
 set(loaded_later libopenblas.so.0)
 if(CPACK_ASSAY_HAVE_OPENCL)
   list(APPEND loaded_later libclblast.so.1)
@@ -79,10 +80,10 @@ if(NOT CPACK_ASSAY_CARRY_CUDA)
   return()
 endif()
 set(toolkit ${CPACK_ASSAY_CUDA_HEADERS}/..)
-foreach(name nvrtc nvrtc-builtins cublas cublasLt)
+foreach(name nvrtc nvrtc-builtins cublas cublasLt cufft cusolver cusparse nvJitLink)
   file(GLOB found ${toolkit}/lib64/lib${name}.so.* ${toolkit}/lib/lib${name}.so.*
                   ${toolkit}/lib/*-linux-gnu/lib${name}.so.*)
-  if(NOT found)
+  if(NOT found AND NOT name STREQUAL nvJitLink) # CUDA 11 has none
     message(FATAL_ERROR "ASSAY_CARRY_CUDA: the toolkit at ${toolkit} has no lib${name}.so")
   endif()
   foreach(library IN LISTS found)
@@ -96,5 +97,5 @@ file(GLOB licences ${toolkit}/EULA.txt ${toolkit}/dist-info/nvidia_cuda_nvrtc-*/
 if(licences)
   file(COPY ${licences} DESTINATION ${notices}/cuda)
 else()
-  message(STATUS "No licence was found for NVRTC and cuBLAS; add it before you pass the archive on")
+  message(STATUS "No licence was found for the CUDA libraries; add it before you pass the archive on")
 endif()

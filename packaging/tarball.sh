@@ -17,7 +17,8 @@ machine=$(uname -m)
 platform=linux-${machine/x86_64/64}
 loader=ocl-icd=2.3.4
 packages=("gcc_impl_$platform=11.4" "sysroot_$platform=2.28" mpfr=4.2.2 mpc=1.4.0 libsqlite=3.46.1
-  libmd=1.1.0 openblas=0.3.34 clblast=1.5.2 "$loader" opencl-headers dlpack=1.3)
+  libmd=1.1.0 openblas=0.3.34 clblast=1.5.2 "$loader" opencl-headers dlpack=1.3 zlib=1.3.1
+  fftw=3.3.10) # only for its header, since FFTW is under the GPL
 create() { micromamba create -q -y --override-channels -c conda-forge -p "$@" >&2; }
 if [[ ! -e $tools/wanted || $(<"$tools/wanted") != "${packages[*]}" ]]; then
   echo "Installing with micromamba into build/tarball/tools: ${packages[*]}" >&2
@@ -31,7 +32,7 @@ if [[ ! -e $tools/wanted || $(<"$tools/wanted") != "${packages[*]}" ]]; then
   echo "${packages[*]}" >"$tools/wanted"
 fi
 
-# conda-forge lacks these two. They are copied, so that the build sees nothing else of this system.
+# conda-forge lacks cJSON, Random123 and VkFFT. They are copied, so that the build sees nothing else of this system.
 mkdir -p "$work/system"/{include,lib/pkgconfig}
 cp -aL "$(pkg-config --variable=libdir libcjson)"/libcjson.so.1 "$work/system/lib/"
 ln -sf libcjson.so.1 "$work/system/lib/libcjson.so"
@@ -46,6 +47,7 @@ END
 for folder in /usr/include/Random123 build/headers/Random123; do
   if [[ -d $folder ]]; then cp -a "$folder" "$work/system/include/"; fi
 done
+if [[ -f /usr/include/vkFFT.h ]]; then cp -a /usr/include/vkFFT.h "$work/system/include/"; fi
 if ! packaging/check-symbols.sh "$work/system" >/dev/null; then
   echo "This system's cJSON is too new for the tarball. Make it on Debian 12 or RHEL 8" >&2
   exit 3

@@ -36,7 +36,7 @@ unpack() {
 }
 
 libraries=(libc6-dev libgomp1 libcjson-dev libmd-dev libmpfr-dev libmpc-dev libsqlite3-dev
-  libopenblas-dev ocl-icd-opencl-dev)
+  zlib1g-dev libfftw3-dev libopenblas-dev ocl-icd-opencl-dev)
 
 build() {
   ci/setup.sh matrix

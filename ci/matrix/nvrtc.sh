@@ -32,7 +32,8 @@ exits() {
 
 cases() {
   use "$@"
-  exits 1 "$assay" check -d cuda --without cuBLAS -o "$XDG_CACHE_HOME/results.json" >/dev/null
+  exits 1 "$assay" check -d cuda --without cuBLAS --without cuFFT --without cuSOLVER \
+    --without cuSPARSE -o "$XDG_CACHE_HOME/results.json" >/dev/null
   python3 ci/matrix/compiled.py "$XDG_CACHE_HOME/results.json" "$1"
 }
 

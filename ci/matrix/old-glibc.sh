@@ -46,7 +46,7 @@ judge_cpu() {
   grep -E "driver +glibc $1\$" "$root/tmp/devices.txt"
   grep -E " cc .* $2" "$root/tmp/devices.txt"
   inside assay run -d cpu --level smoke -o /tmp/out 2>&1 | tee "$root/tmp/run.txt"
-  if [[ ${LEVEL:-} ]]; then inside assay check -d cpu --level "$LEVEL" -o /tmp/level.json; fi
+  if [[ ${LEVEL:-} ]]; then inside assay check -d cpu --level "$LEVEL" --without FFTW -o /tmp/level.json; fi
 }
 
 rhel8() {

@@ -21,7 +21,7 @@ unpack() {
     -o "Dir::State::Status=$root/apt/status" -o "Dir::Cache=$root/apt")
   "${apt[@]}" update
   "${apt[@]}" install -y --download-only --no-install-recommends mesa-opencl-icd libclblast1 \
-    libcjson1 libgomp1 libmpc3 libmd0 libsqlite3-0
+    libcjson1 libgomp1 libmpc3 libmd0 libsqlite3-0 zlib1g
   for package in "$root"/apt/archives/*.deb; do
     dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$root"
   done

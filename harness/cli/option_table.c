@@ -25,7 +25,7 @@ static const option_row rows[] = {
     {KNOWN, TAKES_JUDGEMENT, "known", "FILE", "more known defects; may repeat"},
     {STRICT, TAKES_JUDGEMENT, "strict", NULL, "count known defects and advisories as findings"},
     {WITHOUT, TAKES_GATES, "without", "LIBRARY",
-     "leave out the cases that need OpenBLAS, CLBlast or cuBLAS; may repeat"},
+     "leave out the cases that need that library, such as cuBLAS or FFTW; may repeat"},
     {WORKERS, TAKES_GATES, "workers", "N",
      "at most N processes use a device at once (default: by the cores, up to 12)"},
     {FAIL_FAST, TAKES_GATES, "fail-fast", NULL, "stop at the first finding"},

@@ -22,7 +22,8 @@ class Fault:
     kind: str
     name: str
     variables: dict[str, str]
-    witness: Kernel | str  # or a case, where the fault is in a library's kernels
+    # A case, where the fault is in a library's kernels; None if faulty_vendors.c plants it.
+    witness: Kernel | str | None
     part: str  # of `quick`, that is enough to catch it
 
 

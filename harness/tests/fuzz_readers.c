@@ -1,6 +1,8 @@
-/* libFuzzer's entry to the readers of cases, .npy files and journals. FUZZ_READER names one. */
+/* libFuzzer's entry to the readers of cases, .npy and .mtx files, and journals. FUZZ_READER names
+ * one. */
 #include "base/files.h"
 #include "case/case.h"
+#include "case/matrix_market.h"
 #include "case/npy.h"
 #include "results/journal.h"
 #include "results/results.h"
@@ -42,6 +44,18 @@ static void read_npy(const char *bytes, size_t size) {
     free(path);
 }
 
+static void read_matrix_market(const char *bytes, size_t size) {
+    problem trouble;
+    pointer_list owned = {0};
+    char sha256[65];
+    int descriptor = memfd_create("mtx", 0);
+    if (write_fully(descriptor, bytes, size))
+        matrix_file_read(list_add_text(&owned, "/proc/self/fd/%d", descriptor), &owned, sha256,
+                         &trouble);
+    close(descriptor);
+    list_free(&owned);
+}
+
 /* All that a rescue or a resumed run does with one. */
 static void read_journal(const char *bytes, size_t size) {
     problem trouble;
@@ -66,6 +80,7 @@ static void read_journal(const char *bytes, size_t size) {
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const char *reader = getenv("FUZZ_READER");
     (same_string(reader, "npy")       ? read_npy
+     : same_string(reader, "mtx")     ? read_matrix_market
      : same_string(reader, "journal") ? read_journal
                                       : read_case)((const char *)bytes, size);
     return 0;

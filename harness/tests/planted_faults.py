@@ -1,8 +1,8 @@
-"""Gives a healthy OpenCL driver one fault at a time, and sees whether `quick` catches it.
+"""Gives a healthy driver or library one fault at a time, and sees whether `quick` catches it.
 
 Each fault is first shown to change a result, by comparing bytes and without assay's verdict.
 
-    python3 harness/tests/planted_faults.py [--platform nvidia] [--whole] [NAME...]
+    python3 harness/tests/planted_faults.py [--platform nvidia] [--families] [--whole] [NAME...]
 """
 
 from __future__ import annotations
@@ -18,7 +18,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from family_faults import FAMILY_FAULTS
 from fault_catalogue import FAULTS, Fault, Kernel
+
+
+def with_faulty_vendors(build: Path) -> dict[str, str]:
+    stand_in = str(build.resolve() / "tests/libfaulty_vendors.so")
+    return dict.fromkeys(("ASSAY_FFTW", "ASSAY_FFTWF", "ASSAY_OPENBLAS"), stand_in)
 
 
 @dataclass
@@ -49,9 +55,8 @@ class Bench:
     def assay(
         self, words: list[str], variables: dict[str, str]
     ) -> subprocess.CompletedProcess[str]:
-        return self.run(
-            [str(self.build / "bin/assay"), *words, "-d", f"opencl:{self.platform}"], variables
-        )
+        device = "cpu" if "ASSAY_FFTW" in variables else f"opencl:{self.platform}"
+        return self.run([str(self.build / "bin/assay"), *words, "-d", device], variables)
 
     def witnessed(self, witness: Kernel | str, variables: dict[str, str]) -> bytes:
         if isinstance(witness, Kernel):
@@ -64,6 +69,7 @@ class Bench:
 
     def changes_a_result(self, fault: Fault) -> bool:
         """A fault that only breaks the build is a broken fault, unless that is what it is for."""
+        assert fault.witness
         healthy, faulty = (self.witnessed(fault.witness, each) for each in ({}, fault.variables))
         failed = [not each or each.startswith(b"error") for each in (healthy, faulty)]
         return healthy != faulty and failed == [False, "#error" in str(fault.variables)]
@@ -72,14 +78,24 @@ class Bench:
         """Those of the right sort: a fault that broke some kernel's build would give errors."""
         selection = [] if whole else fault.part.split("|")
         (self.directory / "found.json").unlink(missing_ok=True)
-        ran = self.assay(["check", "--fail-fast", "-o", "found.json", *selection], fault.variables)
+        variables = fault.variables | ({} if fault.witness else with_faulty_vendors(self.build))
+        ran = self.assay(["check", "--fail-fast", "-o", "found.json", *selection], variables)
         rows = (
             json.loads((self.directory / "found.json").read_text())["checks"]
             if ran.returncode == 1
             else []
         )
         statuses = ("fail", "error") if "#error" in str(fault.variables) else ("fail",)
-        return [row for row in rows if row["status"] in statuses and "known" not in row]
+        wanted = ("timeout",) if fault.kind == "Hang" else statuses
+        return [row for row in rows if row["status"] in wanted and "known" not in row]
+
+    def try_fault(self, fault: Fault, *, whole: bool = False) -> str:
+        if fault.witness and not self.changes_a_result(fault):
+            return "NO EFFECT"
+        found = self.findings(fault, whole=whole)
+        if not fault.witness and not (self.directory / "fault-struck").exists():
+            return "NO EFFECT"
+        return f"caught by {found[0]['id']}" if found else "MISSED"
 
 
 def main() -> int:
@@ -88,6 +104,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[2] / "build")
     parser.add_argument("--platform", default="portable", help="a part of its name")
     parser.add_argument("--whole", action="store_true", help="run all of quick, not a part of it")
+    parser.add_argument("--families", action="store_true", help="FFT, solver and sparse faults")
     parser.add_argument("--jobs", type=int, default=1)
     given = parser.parse_args()
 
@@ -95,16 +112,15 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as directory:
             bench = Bench(given.build.resolve(), given.platform, Path(directory))
             started = time.monotonic()
-            real = bench.changes_a_result(fault)
-            found = bench.findings(fault, whole=given.whole) if real else []
-        outcome = f"caught by {found[0]['id']}" if found else "MISSED" if real else "NO EFFECT"
+            outcome = bench.try_fault(fault, whole=given.whole)
         print(
             f"{fault.kind} | {fault.name} | {time.monotonic() - started:.0f} s | {outcome}",
             flush=True,
         )
-        return bool(found)
+        return outcome.startswith("caught")
 
-    chosen = [fault for fault in FAULTS if not given.names or fault.name in given.names]
+    faults = FAMILY_FAULTS if given.families else FAULTS
+    chosen = [fault for fault in faults if not given.names or fault.name in given.names]
     with ThreadPoolExecutor(given.jobs) as pool:
         caught = sum(pool.map(attempt, chosen))
     print(f"{caught} of {len(chosen)} caught, of {len({fault.kind for fault in chosen})} kinds")

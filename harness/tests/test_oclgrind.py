@@ -29,6 +29,18 @@ THRESHOLDS = [
     "argsort(a); a=f32[1100]",
     "probe:barriers",
 ]
+# Oclgrind counts as a GPU, so these run the solver and sparse kernels with teams of work items.
+SOLVERS = [
+    "linalg.lu(a); a=f32[37,35]",
+    "linalg.solve(a, b); a=c64[2,35,35]; b=c64[35,2]",
+    "linalg.cholesky(a); a=f32[35,35]:positive_definite",
+    "linalg.eigh(a); a=f32[5,5]:hermitian",
+    "linalg.svd(a); a=f32[6,5]",
+    "s @ x; s=f32[3,5000]:csr:arrow; x=f32[5000]",
+    "s.T @ x; s=f32[40,40]:csr:power_law; x=f32[40,5]",
+    "s @ s + s; s=f32[20,20]:csr:regular(3)",
+    "linalg.solve_triangular(s, b); s=f32[270,270]:csr:regular(2):dominant; b=f32[270]",
+]
 
 
 @pytest.fixture
@@ -78,7 +90,7 @@ def test_the_kernels_are_clean(assay, ground):
         if small and elements(case) > elements(chosen.get(functions, "a=f32[0]")):
             chosen[functions] = case
     assert len(chosen) > 60
-    rows, said = ground([*THRESHOLDS, *chosen.values()], 0)
+    rows, said = ground([*THRESHOLDS, *SOLVERS, *chosen.values()], 0)
     assert said == ""
     assert {row["status"] for row in rows} == {"pass"}
 

@@ -1,4 +1,4 @@
-"""`exec:PROGRAM`: the example worker passes, and a faulty one fails only the cases that it breaks."""
+"""`exec:PROGRAM`: the example worker passes, and a faulty one fails only what it breaks."""
 
 import json
 import shlex

@@ -371,6 +371,65 @@ static void errors_say_what_is_wrong(void **state) {
     holds(a, (int32_t[]){0, 1, 2});
 }
 
+static assay_array *vector_of(assay_dtype dtype, int64_t count, const void *values) {
+    return made(assay_upload(device, dtype, 1, &count, values, &fresh));
+}
+
+static void a_sparse_matrix_gives_its_arrays_in_order(void **state) {
+    assay_sparse *coo, *csc;
+    assay_array *arrays[3];
+    succeeds(assay_sparse_create(ASSAY_SPARSE_COO, 2, 3,
+                                 vector_of(ASSAY_F32, 4, (float[]){1, 2, 3, 4}),
+                                 vector_of(ASSAY_I32, 4, (int32_t[]){1, 0, 1, 1}),
+                                 vector_of(ASSAY_I32, 4, (int32_t[]){2, 2, 0, 2}), &coo));
+    assert_int_equal(assay_sparse_count(coo), 3);
+    succeeds(assay_sparse_convert(coo, ASSAY_SPARSE_CSC, &csc));
+    assert_int_equal(assay_sparse_format_of(csc), ASSAY_SPARSE_CSC);
+    const int32_t *expected[][3] = {
+        {(int32_t[]){2, 3, 5}, (int32_t[]){0, 1, 1}, (int32_t[]){2, 0, 2}},
+        {(int32_t[]){3, 2, 5}, (int32_t[]){1, 0, 1}, (int32_t[]){0, 1, 1, 3}}};
+    for (int k = 0; k < 2; k++) {
+        succeeds(assay_sparse_arrays(k ? csc : coo, &arrays[0], &arrays[1], &arrays[2]));
+        assay_sparse_free(k ? csc : coo);
+        for (int i = 0; i < 3; i++) {
+            holds(made(assay_astype(arrays[i], ASSAY_I32, &fresh)), expected[k][i]);
+            assay_array_free(arrays[i]);
+        }
+    }
+}
+
+static void a_sparse_matrix_never_sees_later_writes(void **state) {
+    assay_array *data = vector_of(ASSAY_F32, 1, (float[]){3}),
+                *x = vector_of(ASSAY_F32, 1, (float[]){2});
+    assay_sparse *s;
+    succeeds(assay_sparse_create(ASSAY_SPARSE_CSR, 1, 1, data,
+                                 vector_of(ASSAY_I32, 1, (int32_t[]){0}),
+                                 vector_of(ASSAY_I32, 2, (int32_t[]){0, 1}), &s));
+    holds(made(assay_astype(made(assay_sparse_times_dense(s, x, &fresh)), ASSAY_I32, &fresh)),
+          (int32_t[]){6});
+    succeeds(assay_assign(data, x));
+    fails(assay_sparse_times_dense(s, x, &fresh), ASSAY_ERROR_VALUE, "assigned to");
+    assay_sparse_free(s);
+}
+
+static void a_solver_names_the_matrix_that_it_refuses(void **state) {
+    assay_array *stack =
+        made(assay_reshape(vector_of(ASSAY_F32, 8, (float[]){1, 0, 0, 1, 1, 1, 1, 1}), 3,
+                           (int64_t[]){2, 2, 2}, &fresh));
+    fails(assay_inv(stack, &fresh), ASSAY_ERROR_VALUE, "inv: matrix 1 is singular (status 2)");
+    fails(assay_cholesky(stack, false, &fresh), ASSAY_ERROR_VALUE,
+          "matrix 1 is not positive definite (status 2)");
+    fails(assay_det(counting(3), &fresh), ASSAY_ERROR_SHAPE, "(3,)");
+}
+
+static void a_transform_may_overwrite_its_input(void **state) {
+    assay_array *z = vector_of(ASSAY_C64, 2, (float[]){3, 0, 1, 0});
+    succeeds(
+        assay_assign(z, made(assay_fft(ASSAY_FFT, z, 1, NULL, NULL, ASSAY_NORM_BACKWARD, &fresh))));
+    holds(made(assay_astype(made(assay_map("real", 1, &z, &fresh)), ASSAY_I32, &fresh)),
+          (int32_t[]){4, 2});
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_device, close_device)
 
 int main(int count, char **words) {
@@ -393,7 +452,10 @@ int main(int count, char **words) {
         TEST(a_bad_launch_is_an_error),
         TEST(a_view_crosses_to_another_device),
         TEST(errors_say_what_is_wrong),
-
+        TEST(a_sparse_matrix_gives_its_arrays_in_order),
+        TEST(a_sparse_matrix_never_sees_later_writes),
+        TEST(a_solver_names_the_matrix_that_it_refuses),
+        TEST(a_transform_may_overwrite_its_input),
     };
     device_id = count > 1 ? words[1] : "cpu";
     return cmocka_run_group_tests(tests, NULL, NULL);

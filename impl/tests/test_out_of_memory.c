@@ -134,8 +134,56 @@ static void while_computing(void **state) {
     assay_device_close(device);
 }
 
+/* The singular values of the solution of a x = a a a, where a is twice the identity. */
+static assay_status solve(assay_device *device, double values[2]) {
+    assay_array *made[4] = {NULL};
+    assay_sparse *sparse[2] = {NULL};
+    assay_status status =
+        assay_upload(device, ASSAY_F64, 2, (int64_t[]){2, 2}, (double[]){2, 0, 0, 2}, &made[0]);
+    if (status == ASSAY_OK)
+        status = assay_sparse_from_dense(made[0], ASSAY_SPARSE_CSC, &sparse[0]);
+    if (status == ASSAY_OK)
+        status = assay_sparse_matmul(sparse[0], sparse[0], &sparse[1]);
+    if (status == ASSAY_OK)
+        status = assay_dense_times_sparse(made[0], sparse[1], &made[1]);
+    if (status == ASSAY_OK)
+        status = assay_solve(made[0], made[1], &made[2]);
+    if (status == ASSAY_OK)
+        status = assay_svd(made[2], false, NULL, &made[3], NULL);
+    if (status == ASSAY_OK)
+        status = assay_download(made[3], values, 2 * sizeof *values);
+    for (int i = 0; i < 4; i++)
+        assay_array_free(made[i]);
+    assay_sparse_free(sparse[0]);
+    assay_sparse_free(sparse[1]);
+    assert_int_equal(assay_device_memory(device).used_bytes, 0);
+    return status;
+}
+
+static void while_solving(void **state) {
+    assay_device *device = NULL;
+    double values[2] = {0};
+    if (strstr(device_id, "cuda")) /* cuSOLVER cannot run on the mock driver */
+        skip();
+    assert_int_equal(assay_device_open(device_id, &device), ASSAY_OK);
+    assert_int_equal(solve(device, values), ASSAY_OK);
+    int failures = 0;
+    for (int n = 1, reached = true; reached; n++) {
+        countdown = n;
+        assay_status status = solve(device, values);
+        reached = countdown == 0;
+        countdown = 0;
+        failures += status != ASSAY_OK;
+        assert_true(status == ASSAY_OK ? values[0] == 4 && values[1] == 4
+                                       : status == ASSAY_ERROR_MEMORY);
+    }
+    assert_true(failures > 100);
+    assay_device_close(device);
+}
+
 int main(int count, char **words) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(while_computing),
+                                       cmocka_unit_test(while_solving),
                                        cmocka_unit_test(while_opening)};
     device_id = count > 1 ? words[1] : "cpu";
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -163,10 +163,14 @@ def test_the_tarball_needs_only_the_c_runtime_of_its_node(tarball, tmp_path):
     outside = {name for file, name in files.items() if tarball not in file.parents}
     assert any("openblas" in name for name in files.values())
     runtime = {"ld-linux-x86-64", "libc", "libm", "libmvec", "libgcc_s", "libstdc++"}
-    assert {name for name in outside - runtime if not name.startswith("scratch-")} == set()
+    # It looks for FFTW, and runs without.
+    assert {
+        name for name in outside - runtime if not name.startswith(("scratch-", "libfftw3"))
+    } == set()
     carried = {path.name.split(".so")[0] for path in (tarball / "lib/assay/carried").iterdir()}
     assert "libclblast" in carried
     assert not carried & (runtime | {"libcuda", "libnvrtc", "libpocl"})
+    assert not [name for name in carried if "fftw" in name]
     assert (tarball / "share/doc/assay/carried/libmpfr.so.6.copyright").exists()
 
 

@@ -14,20 +14,49 @@ OPERATORS = {
     ast.LShift: "bitwise_left_shift", ast.RShift: "bitwise_right_shift",
     ast.Invert: "bitwise_invert",
 }  # fmt: skip
+ATTRIBUTES = {"T": "transpose", "mT": "matrix_transpose"}
+OVERLOADS = {"matrix_transpose": "transpose"}
+OVERLOADS |= {f"sparse.{each}": f"to{each}" for each in ("csr", "csc", "coo")}
 # The C functions whose names are not those of the case language.
 SPELLED = {"map": "sin", "reduce": "sum", "cumulative": "cumulative_sum", "unique": "unique_all"}
 SPELLED |= {"gather": "take", "scatter": "assign", "map_custom": "custom"}
 NOT_OPERATIONS = {"take_route", "launch", "kernel_fit"}
 
 
+def is_sparse(node, letters):
+    if isinstance(node, ast.Name):
+        return node.id in letters
+    name, arguments = call_of(node)
+    if name.startswith("sparse."):
+        return name != "sparse.todense"
+    keeps = name in ("transpose", "matrix_transpose", "conj", "add", "subtract", "matmul")
+    return keeps and all(is_sparse(each, letters) for each in arguments)
+
+
+def call_of(node):
+    if isinstance(node, ast.Call):
+        return ast.unparse(node.func), node.args
+    if isinstance(node, ast.Attribute) and node.attr in ATTRIBUTES:
+        return ATTRIBUTES[node.attr], [node.value]
+    if isinstance(node, (ast.BinOp, ast.UnaryOp)):
+        sides = [node.left, node.right] if isinstance(node, ast.BinOp) else [node.operand]
+        return OPERATORS.get(type(node.op), ""), sides
+    return "", []
+
+
 def functions_in(case):
+    """A call with a sparse argument counts as the row that stands for it."""
+    formats = dict(re.findall(r"; (\w)=[^;]*:(csr|csc|coo)", case))
+    yield from (f"sparse.{each}_array" for each in formats.values())
     for node in ast.walk(ast.parse(re.split(r"; \w+=", case)[0])):
-        if isinstance(node, ast.Call):
-            yield node.func.id
-        elif isinstance(node, ast.Attribute):
-            yield {"T": "transpose", "mT": "matrix_transpose"}[node.attr]
-        elif type(node) in OPERATORS:
-            yield OPERATORS[type(node)]
+        name, arguments = call_of(node)
+        kinds = tuple(is_sparse(each, formats) for each in arguments)
+        if name == "matmul" and sum(kinds) == 1:
+            yield "sparse.times_dense" if kinds[0] else "sparse.dense_times"
+        elif any(kinds):
+            yield "sparse." + OVERLOADS.get(name, name.rpartition(".")[2])
+        elif name:
+            yield name
 
 
 def names(pattern, *paths):
@@ -63,6 +92,12 @@ def test_the_table_has_every_function_of_libassay(operations):
     by_name = names(r'\{"([a-z]\w*)", (?:\d,|"\w+", IDENTITY)', "impl/expr/functions.c")
     assert min(len(public), len(by_name)) > 40
     assert {SPELLED.get(name, name) for name in public} | by_name <= operations
+    extensions = names(
+        r"\n\w+ assay_(\w+)\(", *(f"impl/include/assay/{n}.h" for n in ("fft", "linalg"))
+    )
+    assert extensions <= {name.rpartition(".")[2] for name in operations}
+    assert sum(name.startswith("fft.") for name in operations) == 14
+    assert sum(name.startswith("linalg.") for name in operations) == 25 + 3
 
 
 def test_quick_touches_every_operation(operations, quick):

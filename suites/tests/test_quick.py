@@ -1,6 +1,7 @@
 """The level `quick` on the devices that every installation has."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -18,9 +19,10 @@ def test_quick_passes_and_each_known_defect_has_its_proof(assay):
     assay("check", "-o", "quick.json")
     rows = assay.read("quick.json")["checks"]
     others = [row for row in rows if row["status"] != "pass" and "known" not in row]
-    assert all(row["status"] == "unsupported" and "not claimed" in row["message"] for row in others)
+    assert {row["status"] for row in others} <= {"unsupported"}
+    assert all(re.search("not claimed|general eigenvalues", row["message"]) for row in others)
     # Only a variant's new extent may turn a case into an error by its values.
-    raised = [row for row in rows if row.get("message", "").startswith("raised")]
+    raised = [row for row in rows if row.get("message", "").startswith("raised:")]
     assert all("raises=" in row["id"] or "varies" in row for row in raised)
     assert all(
         "via" in row

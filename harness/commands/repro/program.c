@@ -39,7 +39,7 @@ static const struct vendor_kit {
 typedef struct {
     const cJSON *failure;
     text statements;
-    bool has_residual;
+    bool is_wrong_whole, has_residual;
 } ending;
 
 static void write_ending(void *context, const evidence *e) {
@@ -48,7 +48,8 @@ static void write_ending(void *context, const evidence *e) {
     if (e->members >= 0 && member && json_integer(member) != e->member)
         return;
     text_free(&end->statements);
-    end->has_residual = e->whole.outcome == REF_WRONG && e->whole.term_count > 0;
+    end->is_wrong_whole = e->whole.outcome == REF_WRONG;
+    end->has_residual = end->is_wrong_whole && e->whole.term_count > 0;
     if (end->has_residual)
         add_residual_expectation(&end->statements, e);
     else
@@ -195,7 +196,8 @@ bool program_make(const program_request *request, run_settings settings, text *s
                    calls.size || !row_is_failure(row) ? json_text(row, "message")
                                                       : "it fails before any call of the driver's");
     symptom seen = row_symptom(request->failure);
-    if (made && !end.has_residual && (seen == SYMPTOM_WRONG_RESIDUAL || seen == SYMPTOM_WRONG_NORM))
+    if (made && !end.has_residual &&
+        (end.is_wrong_whole || seen == SYMPTOM_WRONG_RESIDUAL || seen == SYMPTOM_WRONG_NORM))
         made = REJECT(trouble,
                       "no program can be written: it would check the residual that is wrong, "
                       "and %s",
