@@ -11,8 +11,8 @@
 /* ---- Transforms ---- */
 
 #define TRANSFORM_ROW(name, parameters, KIND, kinds) \
-    EXTENSION(fft, name, (X, parameters), (HAS_PLAN | (REF_##KIND == REF_IRFFT || REF_##KIND == REF_HFFT ? READS_HALF_SPECTRUM : 0), \
-                                           .standard = kinds, .kernels_of = "fft"), \
+    EXTENSION(fft, name, (X, parameters), (HAS_PLAN | COMPILES_FOR_SHAPE | (REF_##KIND == REF_IRFFT || REF_##KIND == REF_HFFT ? READS_HALF_SPECTRUM : 0), \
+                                           .standard = kinds), \
         transform(c, REF_##KIND, x[0]), \
         transform(b, c, ASSAY_##KIND, x[0], result))
 TRANSFORM_ROW(fft, ALONG_ONE_AXIS, FFT, COMPLEX_FLOATING)
@@ -46,58 +46,58 @@ OPERATION(convolve, (ARRAY("a"), ARRAY("v"), EITHER("mode", "full", "same valid"
 
 /* ---- Factorisations ---- */
 
-EXTENSION(linalg, lu, (X), (FACTORISATION, SOLVER_KERNELS),
+EXTENSION(linalg, lu, (X), (FACTORISATION),
     has_member(b, 3) ? ref_lu(x[0], (int)b->member) : NULL,
     tuple_of(b, 3, assay_lu(x[0], result, result + 1, result + 2)))
-EXTENSION(linalg, cholesky, (X, FLAG("upper")), (SOLVER | READS_ONE_TRIANGLE, .standard = FLOATING, SOLVER_KERNELS),
+EXTENSION(linalg, cholesky, (X, FLAG("upper")), (SOLVER | READS_ONE_TRIANGLE, .standard = FLOATING),
     ref_cholesky(x[0], call_flag(c, "upper")),
     assay_cholesky(x[0], call_flag(c, "upper"), result))
-EXTENSION(linalg, qr, (X, EITHER("mode", "reduced", "complete")), (FACTORISATION, .standard = FLOATING, SOLVER_KERNELS),
+EXTENSION(linalg, qr, (X, EITHER("mode", "reduced", "complete")), (FACTORISATION, .standard = FLOATING),
     has_member(b, 2) ? ref_qr(x[0], call_item(c, "mode"), (int)b->member) : NULL,
     tuple_of(b, 2, assay_qr(x[0], call_item(c, "mode"), result, result + 1)))
-EXTENSION(linalg, eigh, (X), (FACTORISATION | READS_ONE_TRIANGLE, .standard = FLOATING, SOLVER_KERNELS),
+EXTENSION(linalg, eigh, (X), (FACTORISATION | READS_ONE_TRIANGLE, .standard = FLOATING),
     has_member(b, 2) ? ref_eigh(x[0], (int)b->member) : NULL,
     tuple_of(b, 2, assay_eigh(x[0], result, result + 1)))
-EXTENSION(linalg, eigvalsh, (X), (SOLVER | READS_ONE_TRIANGLE, .standard = FLOATING, SOLVER_KERNELS),
+EXTENSION(linalg, eigvalsh, (X), (SOLVER | READS_ONE_TRIANGLE, .standard = FLOATING),
     ref_eigvalsh(x[0]),
     assay_eigh(x[0], result, NULL))
-EXTENSION(linalg, eig, (X), (FACTORISATION, .standard = FLOATING, SOLVER_KERNELS),
+EXTENSION(linalg, eig, (X), (FACTORISATION, .standard = FLOATING),
     has_member(b, 2) ? ref_eig(x[0], (int)b->member) : NULL,
     tuple_of(b, 2, assay_eig(x[0], result, result + 1)))
-EXTENSION(linalg, eigvals, (X), (SOLVER, .standard = FLOATING, SOLVER_KERNELS),
+EXTENSION(linalg, eigvals, (X), (SOLVER, .standard = FLOATING),
     ref_eigvals(x[0]),
     assay_eig(x[0], result, NULL))
-EXTENSION(linalg, svd, (X, NAMED("full_matrices", BOOL, "True")), (FACTORISATION, .standard = FLOATING, SOLVER_KERNELS),
+EXTENSION(linalg, svd, (X, NAMED("full_matrices", BOOL, "True")), (FACTORISATION, .standard = FLOATING),
     has_member(b, 3) ? ref_svd(x[0], call_flag(c, "full_matrices"), (int)b->member) : NULL,
     tuple_of(b, 3, assay_svd(x[0], call_flag(c, "full_matrices"), result, result + 1, result + 2)))
-EXTENSION(linalg, svdvals, (X), (SOLVER, .standard = FLOATING, SOLVER_KERNELS),
+EXTENSION(linalg, svdvals, (X), (SOLVER, .standard = FLOATING),
     ref_svdvals(x[0]),
     assay_svd(x[0], false, NULL, result, NULL))
 
 /* ---- Solutions ---- */
 
-EXTENSION(linalg, solve, (PAIR), (SOLVER, .standard = FLOATING, SOLVER_KERNELS),
+EXTENSION(linalg, solve, (PAIR), (SOLVER, .standard = FLOATING),
     ref_solve(x[0], x[1]),
     assay_solve(x[0], x[1], result))
-EXTENSION(linalg, solve_triangular, (ARRAY("a"), ARRAY("b"), TRIANGLE), (SOLVER, SOLVER_KERNELS),
+EXTENSION(linalg, solve_triangular, (ARRAY("a"), ARRAY("b"), TRIANGLE), (SOLVER),
     ref_solve_triangular(x[0], x[1], call_flag(c, "lower"), call_flag(c, "unit_diagonal")),
     assay_solve_triangular(x[0], x[1], call_flag(c, "lower"), call_flag(c, "unit_diagonal"), result))
-EXTENSION(linalg, inv, (X), (SOLVER, .standard = FLOATING, SOLVER_KERNELS),
+EXTENSION(linalg, inv, (X), (SOLVER, .standard = FLOATING),
     ref_inv(x[0]),
     assay_inv(x[0], result))
-EXTENSION(linalg, det, (X), (SOLVER, .standard = FLOATING, SOLVER_KERNELS),
+EXTENSION(linalg, det, (X), (SOLVER, .standard = FLOATING),
     ref_det(x[0]),
     assay_det(x[0], result))
-EXTENSION(linalg, slogdet, (X), (SOLVER | GIVES_TUPLE, .standard = FLOATING, SOLVER_KERNELS),
+EXTENSION(linalg, slogdet, (X), (SOLVER | GIVES_TUPLE, .standard = FLOATING),
     has_member(b, 2) ? ref_slogdet(x[0], (int)b->member) : NULL,
     tuple_of(b, 2, assay_slogdet(x[0], result, result + 1)))
-EXTENSION(linalg, matrix_rank, (X, CUTOFF), (SOLVER, .standard = FLOATING, SOLVER_KERNELS),
+EXTENSION(linalg, matrix_rank, (X, CUTOFF), (SOLVER, .standard = FLOATING),
     ref_matrix_rank(x[0], REAL_OR_NONE("rtol")),
     assay_matrix_rank(x[0], REAL_OR_NONE("rtol"), result))
-EXTENSION(linalg, pinv, (X, CUTOFF), (SOLVER, .standard = FLOATING, SOLVER_KERNELS),
+EXTENSION(linalg, pinv, (X, CUTOFF), (SOLVER, .standard = FLOATING),
     ref_pinv(x[0], REAL_OR_NONE("rtol")),
     assay_pinv(x[0], REAL_OR_NONE("rtol"), result))
-EXTENSION(linalg, lstsq, (ARRAY("a"), ARRAY("b"), MAYBE("rcond", REAL, NULL)), (SOLVER | GIVES_TUPLE, SOLVER_KERNELS),
+EXTENSION(linalg, lstsq, (ARRAY("a"), ARRAY("b"), MAYBE("rcond", REAL, NULL)), (SOLVER | GIVES_TUPLE),
     has_member(b, 4) ? ref_lstsq(x[0], x[1], REAL_OR_NONE("rcond"), (int)b->member) : NULL,
     tuple_of(b, 4, assay_lstsq(x[0], x[1], REAL_OR_NONE("rcond"), result, result + 1, result + 2, result + 3)))
 
@@ -140,14 +140,14 @@ EXTENSION(linalg, matrix_norm, (X, KEEPDIMS, NAMED("ord", REAL_OR_STRING, "\"fro
 /* ---- Sparse matrices ---- */
 
 #define FORMAT_ROWS(name, FORMAT, first, second) \
-    EXTENSION(sparse, name, (X), (MAKES_SPARSE, SPARSE_KERNELS), \
+    EXTENSION(sparse, name, (X), (MAKES_SPARSE), \
         ref_sparse(x[0]), \
         assay_sparse_from_dense(x[0], ASSAY_SPARSE_##FORMAT, SPARSE_RESULT)) \
-    EXTENSION(sparse, to##name, (SPARSE("s")), (MAKES_SPARSE, .overloads = "sparse." #name, SPARSE_KERNELS), \
+    EXTENSION(sparse, to##name, (SPARSE("s")), (MAKES_SPARSE, .overloads = "sparse." #name), \
         x[0], \
         assay_sparse_convert(S(0), ASSAY_SPARSE_##FORMAT, SPARSE_RESULT)) \
     EXTENSION(sparse, name##_array, (ARRAY("data"), ARRAY_AS(first, SELECTS), ARRAY_AS(second, SELECTS), SHAPE), \
-        (MAKES_SPARSE | WRAPS_ARRAYS, SPARSE_KERNELS), \
+        (MAKES_SPARSE | WRAPS_ARRAYS), \
         ref_sparse_of(REF_##FORMAT, LIST("shape"), x[0], x[1], x[2]), \
         create_sparse(b, c, ASSAY_SPARSE_##FORMAT, x))
 FORMAT_ROWS(csr, CSR, "indices", "indptr")
@@ -155,7 +155,7 @@ FORMAT_ROWS(csc, CSC, "indices", "indptr")
 FORMAT_ROWS(coo, COO, "row", "col")
 #undef FORMAT_ROWS
 
-EXTENSION(sparse, todense, (SPARSE("s")), (0, SPARSE_KERNELS),
+EXTENSION(sparse, todense, (SPARSE("s")), (0),
     ref_sparse_todense(x[0]),
     assay_sparse_to_dense(S(0), result))
 EXTENSION(sparse, transpose, (SPARSE("s")), (GIVES_SPARSE, .overloads = "transpose matrix_transpose linalg.matrix_transpose"),
@@ -164,22 +164,22 @@ EXTENSION(sparse, transpose, (SPARSE("s")), (GIVES_SPARSE, .overloads = "transpo
 EXTENSION(sparse, conj, (SPARSE("s")), (GIVES_SPARSE, .overloads = "conj"),
     ref_sparse_conj(x[0]),
     assay_sparse_conj(S(0), SPARSE_RESULT))
-EXTENSION(sparse, add, (SPARSE("s"), SPARSE("t")), (MAKES_SPARSE, .overloads = "add", SPARSE_KERNELS),
+EXTENSION(sparse, add, (SPARSE("s"), SPARSE("t")), (MAKES_SPARSE, .overloads = "add"),
     ref_sparse_add(x[0], x[1], false),
     assay_sparse_add(S(0), S(1), SPARSE_RESULT))
-EXTENSION(sparse, subtract, (SPARSE("s"), SPARSE("t")), (MAKES_SPARSE, .overloads = "subtract", SPARSE_KERNELS),
+EXTENSION(sparse, subtract, (SPARSE("s"), SPARSE("t")), (MAKES_SPARSE, .overloads = "subtract"),
     ref_sparse_add(x[0], x[1], true),
     assay_sparse_subtract(S(0), S(1), SPARSE_RESULT))
-EXTENSION(sparse, matmul, (SPARSE("s"), SPARSE("t")), (MAKES_SPARSE | SUMS, .overloads = "matmul linalg.matmul", SPARSE_KERNELS),
+EXTENSION(sparse, matmul, (SPARSE("s"), SPARSE("t")), (MAKES_SPARSE | SUMS, .overloads = "matmul linalg.matmul"),
     ref_sparse_matmul(x[0], x[1]),
     assay_sparse_matmul(S(0), S(1), SPARSE_RESULT))
-EXTENSION(sparse, times_dense, (SPARSE("s"), X), (SOLVER | SUMS, .overloads = "matmul linalg.matmul", SPARSE_KERNELS),
+EXTENSION(sparse, times_dense, (SPARSE("s"), X), (SOLVER | SUMS, .overloads = "matmul linalg.matmul"),
     ref_sparse_matmul(x[0], x[1]),
     assay_sparse_times_dense(S(0), x[1], result))
-EXTENSION(sparse, dense_times, (X, SPARSE("s")), (SOLVER | SUMS, .overloads = "matmul linalg.matmul", SPARSE_KERNELS),
+EXTENSION(sparse, dense_times, (X, SPARSE("s")), (SOLVER | SUMS, .overloads = "matmul linalg.matmul"),
     ref_sparse_matmul(x[0], x[1]),
     assay_dense_times_sparse(x[0], S(1), result))
-EXTENSION(sparse, solve_triangular, (SPARSE("a"), ARRAY("b"), TRIANGLE), (SOLVER, .overloads = "linalg.solve_triangular", SPARSE_KERNELS),
+EXTENSION(sparse, solve_triangular, (SPARSE("a"), ARRAY("b"), TRIANGLE), (SOLVER, .overloads = "linalg.solve_triangular"),
     ref_sparse_solve(x[0], x[1], call_flag(c, "lower"), call_flag(c, "unit_diagonal")),
     assay_sparse_solve_triangular(S(0), x[1], call_flag(c, "lower"), call_flag(c, "unit_diagonal"), result))
 

@@ -41,8 +41,6 @@
 #define CUTOFF NAMED("rtol", REAL, NULL)
 #define TRIANGLE FLAG("lower"), FLAG("unit_diagonal")
 #define SPARSE(name) ARRAY_AS(name, IS_SPARSE)
-#define SOLVER_KERNELS .blas_routine = "solver"
-#define SPARSE_KERNELS .blas_routine = "sparse"
 
 #define BY_EXP "exp sin cos sinh cosh expm1"
 #define BY_LOG "log log1p hypot atan2"

@@ -82,6 +82,7 @@ typedef enum {
     /* Libraries differ on what these two give for an input that is not Hermitian. */
     READS_HALF_SPECTRUM = 1 << 20,
     READS_ONE_TRIANGLE = 1 << 21,
+    COMPILES_FOR_SHAPE = 1 << 22, /* a library may build kernels for each shape */
 } operation_trait;
 
 enum { MAX_PARAMETERS = 9 };

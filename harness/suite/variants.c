@@ -106,6 +106,9 @@ uint32_t case_kernel_group(const test_case *c) {
     uint32_t hash = stir(2166136261, c->operand_count ? ref_types[c->operands[0].dtype].name : "");
     if (c->builtin)
         return stir(hash, (const char[]){(char)('a' + c->width), '\0'});
+    const call *planned = find_call_with(c->root, COMPILES_FOR_SHAPE);
+    if (planned)
+        return stir(hash, ref_shape_text(&planned->source->type.shape, (char[REF_SHAPE_TEXT]){0}));
     const char *routine = blas_routine(c->root);
     return routine ? stir(hash, routine) : stir_functions(hash, c->root);
 }

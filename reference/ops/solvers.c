@@ -12,8 +12,8 @@ static const char by_norms[] =
     "a backward error of (16 sqrt(n) + 32) u, relative to a norm of the matrix (assay's own, "
     "docs/linear-algebra.md)";
 static const char by_rotations[] =
-    "a backward error of (16 sqrt(n) + 8 min(n, 256) + 64) u, relative to a norm of the matrix "
-    "(assay's own, docs/linear-algebra.md)";
+    "a backward error of (16 sqrt(n) + 8 min(n, 256) + 64) u, relative to a norm of the matrix, "
+    "and 16 n u more for a vector's squared length (assay's own, docs/linear-algebra.md)";
 
 /* ---- The methods ---- */
 

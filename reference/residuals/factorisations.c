@@ -27,10 +27,14 @@ static void inspect_triangle(inspection *in, const matrix *a, bool is_upper, con
             inspect_element(in, a, i, j, 0, 0, what);
 }
 
-/* That the columns are orthonormal. */
+/* That the columns are orthonormal. Each rotation of Jacobi's method changes a column's length with
+ * a bias, and a column has about one for every other column in each sweep. */
 static void inspect_orthonormal(inspection *in, matrix q, const char *name) {
+    const linalg_state *s = linalg_of(in->node);
+    long double drift =
+        s->may_rotate ? 16 * (long double)lesser_extent(s) * roundoff_of(s->dtype) : 0;
     inspect_residual(in, &(residual){name, matrix_adjoint(q), q, matrix_identity(q.columns),
-                                     .absolute = limit_of(linalg_of(in->node))});
+                                     .absolute = limit_of(s), .on_diagonal = drift});
 }
 
 /* The Euclidean norm of each column. The caller frees them. */

@@ -157,6 +157,7 @@ static worst_element judge_element(const residual *r, const left_row *left, int6
                         r->absolute * widening * column_scale(r, column) + r->target.radius +
                         r->left.radius * right_size + r->right.radius * left->size +
                         4 * underflow * ((long double)r->left.columns + left->size + right_size);
+    limit += left->row == column ? r->on_diagonal * widening : 0;
     long double share = error == 0 ? 0 : error / limit;
     return (worst_element){isfinite(share + right_size) ? share : INFINITY, limit, left->row,
                            column};

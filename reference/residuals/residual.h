@@ -26,13 +26,15 @@ static inline bool inspection_failed(const inspection *in) {
 /* left * diag(middle) * right - target * diag(target_scale). The two diagonals are one row each, or
  * NULL. An element may be off by
  *     per_term * (its nonzero terms + 4) * (the sum of their magnitudes)
- *       + absolute * column_scales[its column]. */
+ *       + absolute * column_scales[its column],
+ * and on the diagonal by `on_diagonal` more. */
 typedef struct {
     const char *name;
     matrix left, right, target;
     const matrix *middle, *target_scale;
     long double per_term, absolute;
     const long double *column_scales; /* NULL for all 1 */
+    long double on_diagonal;
 } residual;
 
 void inspect_residual(inspection *in, const residual *r);
@@ -65,9 +67,8 @@ static inline long double stable_limit(ref_dtype dtype, int64_t size) {
     return (16 * sqrtl((long double)size) + 32) * roundoff_of(dtype);
 }
 
-/* What Jacobi's method adds. A column meets every other in each sweep, and a rotation's error in
- * length has a bias, so these errors add up in full. The cap keeps the limit sharp for large
- * matrices. */
+/* What Jacobi's method adds: its errors grow with the number of rotations. The cap keeps the limit
+ * sharp for large matrices. */
 static inline long double rotation_limit(ref_dtype dtype, int64_t columns) {
     return (8 * fminl((long double)columns, 256) + 32) * roundoff_of(dtype);
 }

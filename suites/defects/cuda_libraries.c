@@ -1,4 +1,4 @@
-/* Shows three defects of cuSOLVER and cuSPARSE, without assay. Exits 1 if any is there.
+/* Shows four defects of cuSOLVER and cuSPARSE, without assay. Exits 1 if any is there.
  *     nvcc cuda_libraries.c -lcusolver -lcusparse && ./a.out */
 #define DISABLE_CUSPARSE_DEPRECATED /* its own header would warn */
 #include <cuda_runtime.h>
@@ -68,31 +68,43 @@ static int diagonalise_ones(cusolverDnHandle_t solver) {
     return report("the worst |v' v - 1| of the f64 eigenvectors of 40 by 40 ones", worst, 0, 1e-12);
 }
 
-static int multiply_many_columns(cusparseHandle_t sparse, int columns) {
-    const float one = 1, zero = 0, two = 2;
-    float *ones = malloc((size_t)columns * sizeof *ones), first;
-    for (int i = 0; ones && i < columns; i++)
-        ones[i] = 1;
-    float *result = on_device(NULL, (size_t)columns * sizeof *result);
+/* y = s x, where s is n by n and has a 2 in each row, and x and y are column-major. */
+static void multiply(cusparseHandle_t sparse, int n, const int *indices, int columns,
+                     float *x_then_y) {
+    const float one = 1, zero = 0, twos[] = {2, 2, 2};
+    size_t size = (size_t)n * (size_t)columns * sizeof(float), bytes;
+    float *result = on_device(NULL, size);
     cusparseSpMatDescr_t s;
     cusparseDnMatDescr_t x, y;
-    size_t bytes;
-    CHECK(cusparseCreateCsr(&s, 1, 1, 1, on_device((int[]){0, 1}, 2 * sizeof(int)),
-                            on_device(NULL, sizeof(int)), on_device(&two, sizeof two),
-                            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
-                            CUDA_R_32F));
-    CHECK(cusparseCreateDnMat(&x, 1, columns, 1, on_device(ones, (size_t)columns * sizeof *ones),
-                              CUDA_R_32F, CUSPARSE_ORDER_COL));
-    free(ones);
-    CHECK(cusparseCreateDnMat(&y, 1, columns, 1, result, CUDA_R_32F, CUSPARSE_ORDER_COL));
+    CHECK(cusparseCreateCsr(&s, n, n, n, on_device((int[]){0, 1, 2, 3}, 4 * sizeof(int)),
+                            on_device(indices, (size_t)n * sizeof(int)),
+                            on_device(twos, sizeof twos), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                            CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
+    CHECK(cusparseCreateDnMat(&x, n, columns, n, on_device(x_then_y, size), CUDA_R_32F,
+                              CUSPARSE_ORDER_COL));
+    CHECK(cusparseCreateDnMat(&y, n, columns, n, result, CUDA_R_32F, CUSPARSE_ORDER_COL));
 #define PRODUCT                                                                                    \
     sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, s, x, &zero, \
         y, CUDA_R_32F, CUSPARSE_SPMM_ALG_DEFAULT
     CHECK(cusparseSpMM_bufferSize(PRODUCT, &bytes));
     CHECK(cusparseSpMM(PRODUCT, on_device(NULL, bytes)));
-    CHECK(cudaMemcpy(&first, result, sizeof first, cudaMemcpyDeviceToHost));
+    CHECK(cudaMemcpy(x_then_y, result, size, cudaMemcpyDeviceToHost));
+}
+
+static int multiply_many_columns(cusparseHandle_t sparse, int columns) {
+    static float x[1 << 21];
+    for (int i = 0; i < columns; i++)
+        x[i] = 1;
+    multiply(sparse, 1, (int[]){0}, columns, x);
     printf("with %d columns, ", columns);
-    return report("the first element of [[2]] times ones", first, 2, 0);
+    return report("the first element of [[2]] times ones", x[0], 2, 0);
+}
+
+static int multiply_past_nan(cusparseHandle_t sparse) {
+    float x[] = {NAN, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    multiply(sparse, 3, (int[]){1, 1, 2}, 5, x);
+    return report("the sum of a column, when no row stores the index of the NaN",
+                  x[0] + x[1] + x[2], 6, 0);
 }
 
 int main(void) {
@@ -104,5 +116,6 @@ int main(void) {
     wrong += diagonalise_ones(solver);
     wrong += multiply_many_columns(sparse, 1048560);
     wrong += multiply_many_columns(sparse, 1048561);
+    wrong += multiply_past_nan(sparse);
     return wrong > 0;
 }

@@ -79,6 +79,11 @@ class TorchExtensions(Extensions):
     def sparse_conj(self, s: Any) -> Any:
         return torch.conj_physical(s)
 
+    def sparse_times_dense(self, s: Any, x: Array) -> Array:
+        if s.dtype != x.dtype:
+            raise UnsupportedError("PyTorch's sparse products take one dtype")
+        return s @ x
+
     def sparse_solve_triangular(
         self, a: Any, b: Array, *, lower: bool = False, unit_diagonal: bool = False
     ) -> Array:

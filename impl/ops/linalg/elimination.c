@@ -152,8 +152,9 @@ static void eliminate(recipe *r, const solver_task *task, int64_t first, int64_t
 static void factor_cholesky(recipe *r, const solver_task *task) {
     block a = whole(task->a, task->call.batches);
     int64_t n = a.rows;
-    for (int64_t first = 0; first < n; first += WIDE_BLOCK) {
-        int64_t end = clamp(first + WIDE_BLOCK, 0, n);
+    const int64_t CHOLESKY_BLOCK = getenv("CW") ? atoi(getenv("CW")) : 256; // TUNE
+    for (int64_t first = 0; first < n; first += CHOLESKY_BLOCK) {
+        int64_t end = clamp(first + CHOLESKY_BLOCK, 0, n);
         for (int64_t left = first; left < end; left += BLOCK) {
             int64_t right = clamp(left + BLOCK, 0, n);
             own_kernel_run(r,
