@@ -85,6 +85,14 @@ def test_layouts_and_writes(python, device):
     assert {row["status"] for row in python.rows("check", device, cases)} == {"pass"}
 
 
+@pytest.mark.parametrize(("roundoffs", "status"), [(508, 0), (900, 1)])
+def test_an_eigenvector_may_be_as_long_as_a_plain_sum_leaves_it(patched, roundoffs, status):
+    """Summing the squares of 1 and 513 parts just under 2^-12, in order, loses 508 roundoffs."""
+    longer = f"np.float32(1 + {roundoffs} * 2**-25)"
+    assay = patched(f"np.linalg.eig = lambda a, f=np.linalg.eig: (f(a)[0], f(a)[1] * {longer})")
+    assay("eval", "-d", "numpy", "linalg.eig(a); a=c64[257,257]", status=status)
+
+
 def test_a_layout_is_a_real_view(patched):
     assay = patched("np.positive = lambda a: np.full(a.shape, a.strides[1], a.dtype)")
     assay(

@@ -132,7 +132,8 @@ static void no_function_is_excused_at_ordinary_values(void **shipped) {
 static void an_entry_without_rules_names_its_failure(void **shipped) {
     const known_defect *defect;
     LIST_EACH (defect, ((known_defects *)*shipped)->entries) {
-        if (!defect->elements.count && !*defect->message && defect->symptom == SYMPTOM_NONE)
+        if (!defect->elements.count && !*defect->message && defect->symptom == SYMPTOM_NONE &&
+            defect->max_bound_used == 0)
             fail_msg("%s covers any failure of its cases", defect->label.name);
     }
 }

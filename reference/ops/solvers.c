@@ -9,8 +9,8 @@ static const char by_elements[] =
     "2 (k + 4) u times the magnitudes of an element's k terms, and twice that if complex (after "
     "Higham, Accuracy and Stability of Numerical Algorithms, chapters 8 to 10)";
 static const char by_norms[] =
-    "a backward error of (16 sqrt(n) + 32) u, relative to a norm of the matrix (assay's own, "
-    "docs/linear-algebra.md)";
+    "a backward error of (16 sqrt(n) + 32) u, relative to a norm of the matrix, and 2 n u more "
+    "for an eigenvector's squared length (assay's own, docs/linear-algebra.md)";
 static const char by_rotations[] =
     "a backward error of (16 sqrt(n) + 8 min(n, 256) + 64) u, relative to a norm of the matrix, "
     "and 16 n u more for a vector's squared length (assay's own, docs/linear-algebra.md)";

@@ -3,6 +3,7 @@
 #include "residuals/linalg.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static const char no_memory[] = "the oracle ran out of memory";
@@ -302,11 +303,16 @@ void inspect_eig(inspection *in) {
     matrix_size size;
     if (!is_judgeable(in, &a, &size))
         return;
+    /* A sum of squares that begins with its largest term can lose a roundoff of every other. */
+    long double lost = 2 * (long double)s->n * roundoff_of(s->dtype);
     for (int64_t j = 0; j < s->n && !inspection_failed(in); j++) {
         matrix column = v;
         column.first += j;
         column.columns = 1;
-        inspect_orthonormal(in, column, "the squared norm of an eigenvector, less 1,");
+        char name[64];
+        snprintf(name, sizeof name, "v* v - 1 for eigenvector %" PRId64, j);
+        inspect_residual(in, &(residual){name, matrix_adjoint(column), column, matrix_identity(1),
+                                         .absolute = limit_of(s), .on_diagonal = lost});
     }
     inspect_residual(in, &(residual){"A V - V diag(w)", a, v, v, .target_scale = &w,
                                      .absolute = limit_of(s) * size.frobenius});

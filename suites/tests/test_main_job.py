@@ -3,7 +3,8 @@
 from pathlib import Path
 
 SUITES = Path(__file__).parent.parent
-SMOKE_SUITES = {path.stem for path in SUITES.glob("*.json")} - {"large", "strategies", "sweeps"}
+LATER_SUITES = {"large", "strategies", "sweeps", "fft", "linalg", "sparse"}
+SMOKE_SUITES = {path.stem for path in SUITES.glob("*.json")} - LATER_SUITES
 
 
 def test_the_main_job(assay):

@@ -6,7 +6,7 @@
 
 /* The kernels' PANEL, BLOCK and STRIP. */
 #define SIZES "#define PANEL 16\n#define BLOCK 32\n#define STRIP 4\n"
-enum { PANEL = 16, BLOCK = 32, STRIP = 4, WIDE_BLOCK = 256 };
+enum { PANEL = 16, BLOCK = 32, STRIP = 4, WIDE_BLOCK = 256, CHOLESKY_BLOCK = 512 };
 enum { SMALL_TEAM = 64, TEAM = 256, LARGE_TEAM = 1024 };
 
 /* Part of each matrix of a stack. The steps count elements. */
@@ -152,7 +152,6 @@ static void eliminate(recipe *r, const solver_task *task, int64_t first, int64_t
 static void factor_cholesky(recipe *r, const solver_task *task) {
     block a = whole(task->a, task->call.batches);
     int64_t n = a.rows;
-    const int64_t CHOLESKY_BLOCK = getenv("CW") ? atoi(getenv("CW")) : 256; // TUNE
     for (int64_t first = 0; first < n; first += CHOLESKY_BLOCK) {
         int64_t end = clamp(first + CHOLESKY_BLOCK, 0, n);
         for (int64_t left = first; left < end; left += BLOCK) {
