@@ -45,8 +45,14 @@ def patched(python):
 
 
 def test_quick_on_numpy_finds_its_two_breaches_and_no_other(python):
-    shown = python("check", "-d", "numpy", "-o", "quick.json", status=1).stdout
-    rows = python.read("quick.json")["checks"]
+    # NumPy's LAPACK may have the hang too. As a known defect it costs seconds and not minutes.
+    shipped = json.loads((ROOT / "suites/rules/known-defects.json").read_text())
+    (hang,) = (each for each in shipped["defects"] if each["name"] == "lapack-svd-of-infinity")
+    del hang["library"]
+    hang |= {"name": "numpy-svd", "device": {"backend": "numpy"}}
+    known = python.write_json("known.json", shipped | {"defects": [hang]})
+    shown = python("check", "-d", "numpy", "--known", known, "-o", "quick.json", status=1).stdout
+    rows = [row for row in python.read("quick.json")["checks"] if "known" not in row]
     assert {row["status"] for row in rows} == {"pass", "fail", "unsupported"}
     # Whether NumPy has glibc's errors at the hardest double depends on the processor.
     from_glibc = {"wrong results: cos", "wrong results: tan"}
@@ -89,7 +95,10 @@ def test_layouts_and_writes(python, device):
 def test_an_eigenvector_may_be_as_long_as_a_plain_sum_leaves_it(patched, roundoffs, status):
     """Summing the squares of 1 and 513 parts just under 2^-12, in order, loses 508 roundoffs."""
     longer = f"np.float32(1 + {roundoffs} * 2**-25)"
-    assay = patched(f"np.linalg.eig = lambda a, f=np.linalg.eig: (f(a)[0], f(a)[1] * {longer})")
+    assay = patched(
+        "import array_api_compat.numpy.linalg as wrapped\n"
+        f"wrapped.eig = lambda a, f=np.linalg.eig: (f(a)[0], f(a)[1] * {longer})"
+    )
     assay("eval", "-d", "numpy", "linalg.eig(a); a=c64[257,257]", status=status)
 
 

@@ -5,7 +5,7 @@
 #include "ops/own_kernels.h"
 #include "ops/reduce.h"
 
-enum { MAX_SWEEPS = 60, SMALL_TEAM = 32, TEAM = 256 };
+enum { MAX_SWEEPS = 120, MAX_UNCONDITIONED = 32, SMALL_TEAM = 32, TEAM = 256 };
 
 typedef struct {
     solver_task *task;
@@ -96,8 +96,23 @@ static void singular_round(recipe *r, const iteration *it, int64_t turn) {
                                     OWN_WORDS(call->m, call->n, turn, call->has_vectors)});
 }
 
+/* The number of sweeps grows with the range of the singular values, unless the columns already
+ * descend as those do. Two QR factorisations give A Q2 = Q1 R2*, whose columns do (Drmac and
+ * Veselic, LAPACK Working Note 169). */
+static void precondition(recipe *r, iteration *it) {
+    assay_array *first[2], *second[2];
+    factor_qr(r, transposed(r, it->task->a), false, first);
+    factor_qr(r, conjugated(r, transposed(r, first[1])), false, second);
+    it->task->a = column_major_copy(
+        r, MAKE(r, assay_matmul, first[0], conjugated(r, transposed(r, second[1]))));
+    if (it->vectors)
+        it->vectors = column_major_copy(r, second[0]);
+}
+
 void svd_by_jacobi(recipe *r, solver_task *task) {
     iteration it = begin(r, task, task->a);
+    if (task->call.n > MAX_UNCONDITIONED)
+        precondition(r, &it);
     sweep_until_settled(r, &it, singular_round);
     assay_array *order =
         sort_values(r, &it, MAKE(r, assay_vector_norm, task->a, 1, &(int){-1}, false, 2), true);
