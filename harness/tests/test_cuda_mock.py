@@ -1,15 +1,17 @@
 """The CUDA backend without a GPU: the real NVRTC, in front of a driver whose kernels do nothing."""
 
 import json
+import re
 
 import pytest
 
 CASE = "a + b; a=f32[77]; b=f32[77]"
+LIBRARIES = {"cuBLAS", "cuFFT", "cuSOLVER", "cuSPARSE"}  # these need a real driver
 
 
 @pytest.fixture
 def mocked(mock_driver):
-    mock_driver.environment.update(ASSAY_CUBLAS="/no/libcublas.so")
+    mock_driver.environment.update({f"ASSAY_{name.upper()}": "/no/lib.so" for name in LIBRARIES})
     return mock_driver
 
 
@@ -17,7 +19,8 @@ def test_nvrtc_compiles_every_kernel_and_a_dead_gpu_fails(mocked):
     rows = mocked.rows("check", "cuda:0", [], status=1)
     assert sum(row["suite"] == "math" for row in rows) > 500
     assert {row["status"] for row in rows} == {"pass", "fail", "not_run"}
-    assert all("--without cuBLAS" in row["message"] for row in rows if row["status"] == "not_run")
+    not_run = [row["message"] for row in rows if row["status"] == "not_run"]
+    assert {re.search(r"--without (\w+)", message)[1] for message in not_run} == LIBRARIES
     assert not [row for row in rows if "NVRTC" in row.get("message", "")]
     by_id = {row["id"]: row for row in rows}
     assert "never written" in by_id[CASE]["message"]

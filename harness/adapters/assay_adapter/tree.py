@@ -54,7 +54,7 @@ def _member_of(function: Callable[..., Any], member: int, *arguments: Any) -> An
 
 
 def _function(library: Library, node: Message, *, in_place: bool) -> Callable[..., Any]:
-    xp, name = library.xp, node.get("overload", node["name"])
+    xp, name = library.xp, str(node.get("overload", node["name"]))
     if name == "assign":
         return lambda x, key, value: library.assign(x, key, value, in_place=in_place)
     if name == "transpose":

@@ -38,20 +38,18 @@
 typedef enum { CALL_ROUTINES(CALL_ENUMERATOR) } call_routine;
 
 /* All but the arrays. Two calls with the same numbers can share a plan. */
+/* clang-format off */
 #define CALL_NUMBERS(X)                                                                            \
-    X(is_double)                                                                                   \
-    X(is_complex)                                                                                  \
-    X(batches)                                                                                     \
-    X(m)                                                                                           \
-    X(n)                                                                                           \
-    X(k)                                                                                           \
+    X(is_double) X(is_complex) X(batches) X(m) X(n) X(k)                                           \
     X(rank) X(lengths0) X(lengths1) X(lengths2) X(inner) X(is_inverse) X(is_unaligned)             \
-        X(is_batched) /* use the library's call for many small matrices */                         \
-        X(has_vectors) X(is_full) X(is_upper) X(has_unit_diagonal) X(is_transposed)                \
-            X(is_conjugated) X(has_wide_indices) /* pivots and sparse indices are 64-bit */        \
-        X(is_coo) X(by_columns) /* a sparse call's dense matrices are otherwise row-major */       \
-        X(s_count) X(t_count) X(u_count) /* stored elements; for u, how many it has room for */    \
-        X(identity) /* of the sparse matrix s, if a plan is worth keeping for it */
+    X(is_batched)       /* use the library's call for many small matrices */                       \
+    X(has_vectors) X(is_full) X(is_upper) X(has_unit_diagonal) X(is_transposed) X(is_conjugated)   \
+    X(has_wide_indices) /* pivots and sparse indices are 64-bit */                                 \
+    X(is_coo)                                                                                      \
+    X(by_columns)       /* a sparse call's dense matrices are otherwise row-major */               \
+    X(s_count) X(t_count) X(u_count) /* stored elements; for u, how many it has room for */        \
+    X(identity)         /* of the sparse matrix s, if a plan is worth keeping for it */
+/* clang-format on */
 
 /* A sparse matrix is m by n. Its `rows` are CSR's row pointers, or COO's row indices. */
 #define CALL_ARRAYS(X)                                                                             \
