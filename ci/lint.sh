@@ -5,10 +5,12 @@ cd "$(dirname "$0")/.."
 ci/setup.sh lint
 
 git ls-files -z '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
+# Clang before 18 does not know this flag of GCC's.
+sed 's/-fcx-limited-range//' build/compile_commands.json >build/lint/compile_commands.json
 # A file that this build leaves out, such as the CUDA backend without a toolkit, has no flags.
 git ls-files '*.c' | while read -r file; do
   if grep -qF "\"$PWD/$file\"" build/compile_commands.json; then echo "$file"; fi
-done | xargs -P "$(nproc)" -n 1 clang-tidy -p build --quiet 2> >(grep -v ' generated\.$' >&2)
+done | xargs -P "$(nproc)" -n 1 clang-tidy -p build/lint --quiet 2> >(grep -v ' generated\.$' >&2)
 
 build/lint/bin/ruff format --check .
 build/lint/bin/ruff check .

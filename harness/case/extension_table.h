@@ -12,7 +12,7 @@
 
 #define TRANSFORM_ROW(name, parameters, KIND, kinds) \
     EXTENSION(fft, name, (X, parameters), (HAS_PLAN | COMPILES_FOR_SHAPE | (REF_##KIND == REF_IRFFT || REF_##KIND == REF_HFFT ? READS_HALF_SPECTRUM : 0), \
-                                           .standard = kinds), \
+                                           .standard = (kinds)), \
         transform(c, REF_##KIND, x[0]), \
         transform(b, c, ASSAY_##KIND, x[0], result))
 TRANSFORM_ROW(fft, ALONG_ONE_AXIS, FFT, COMPLEX_FLOATING)

@@ -128,9 +128,10 @@ static void weigh_values(second_opinion *opinion, const evidence *e, row_draft *
     allowance all = allowance_for(opinion, e);
     const char *open = open_values(e->source);
     row_draft verdict = row_scratch(row->id);
-    if (all.count > 0 && !opinion->is_strict)
+    bool is_judged = all.count > 0 && !opinion->is_strict;
+    if (is_judged)
         judge_again(opinion, &all, e, &verdict);
-    if (verdict.status == STATUS_PASS)
+    if (is_judged && verdict.status == STATUS_PASS)
         advise(opinion, row, find_reason(opinion, &all, e));
     else if (open && !opinion->is_strict && verdict.symptom != SYMPTOM_UNWRITTEN)
         leave_unjudged(row, open);

@@ -13,7 +13,7 @@
 
 enum { MAX_PLANS = 64, LARGE_ORDER = 2000, LONG_TRANSFORM = 65536 };
 
-#define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
 /* Whether the fault is the chosen one, and `applies` to this call. */
 static bool strikes(const char *name, bool applies) {

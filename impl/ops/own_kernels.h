@@ -25,6 +25,6 @@ typedef struct {
 
 /* The work items that a group gets if `wanted` are asked for. A CPU's groups have one. */
 int own_team_size(const assay_device *device, int wanted);
-void own_kernel_run(recipe *r, const own_launch *launch);
+void own_kernel_run(recipe *r, const own_launch *own);
 
 #endif

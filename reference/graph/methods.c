@@ -48,7 +48,7 @@ bool method_prepare(ref_node *node) {
 
 ref_judgement ref_judge_whole(ref_node *node, const void *const *arrays, double widening) {
     node->graph->widening = widening;
-    ref_judgement result = {REF_RIGHT};
+    ref_judgement result = {.outcome = REF_RIGHT};
     node->method->judge(node, arrays, &result);
     if (node->graph->error.kind || ref_graph_stopped(node->graph))
         result = (ref_judgement){REF_NOT_JUDGED,

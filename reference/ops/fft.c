@@ -288,7 +288,7 @@ static walk walk_to_values(const ref_node *input, const transform *t, const ref_
 }
 
 ref_node *ref_fft(ref_transform kind, ref_node *node, const ref_shape *lengths,
-                  const ref_shape *asked, bool keeps, const char *norm) {
+                  const ref_shape *given_axes, bool keeps, const char *norm) {
     ref_graph *graph = node->graph;
     bool is_real = kind == REF_RFFT || kind == REF_IHFFT;
     transform t = {.is_inverse = kind == REF_IFFT || kind == REF_IRFFT || kind == REF_IHFFT,
@@ -297,7 +297,7 @@ ref_node *ref_fft(ref_transform kind, ref_node *node, const ref_shape *lengths,
     if (is_real && is_complex_type(node->dtype))
         return ref_fail(graph, REF_ERROR_TYPE, "this transform takes real numbers, and not %s",
                         ref_types[node->dtype].name);
-    if (!choose_axes(node, lengths, asked, &axes))
+    if (!choose_axes(node, lengths, given_axes, &axes))
         return NULL;
     t.given.rank = t.lengths.rank = last.rank = axes.rank;
     for (int i = 0; i < axes.rank; i++) {

@@ -91,9 +91,11 @@ static bool begin(draft *d, const char *name, ref_node *a, bool is_square) {
     if (!a)
         return false;
     int rank = a->shape.rank;
-    if (rank < 2 || (is_square && a->shape.extent[rank - 1] != a->shape.extent[rank - 2]))
-        return ref_fail(a->graph, REF_ERROR_SHAPE, "%s takes %smatrices, and not shape %s", name,
-                        is_square ? "square " : "", ref_shape_text(&a->shape, shape));
+    if (rank < 2 || (is_square && a->shape.extent[rank - 1] != a->shape.extent[rank - 2])) {
+        ref_fail(a->graph, REF_ERROR_SHAPE, "%s takes %smatrices, and not shape %s", name,
+                 is_square ? "square " : "", ref_shape_text(&a->shape, shape));
+        return false;
+    }
     *d = (draft){ref_cast(a, floating_dtype(a->dtype)),
                  NULL,
                  a->shape,

@@ -319,7 +319,7 @@ void inspect_residual(inspection *in, const residual *r) {
         matrices *= (double)shape->extent[d];
     worst_element worst = {.share = -1};
     bool has_memory = true;
-    if (m > 4 * SUSPECT_ROWS && r->right.columns > 2 * PROJECTIONS &&
+    if (m > 4L * SUSPECT_ROWS && r->right.columns > 2L * PROJECTIONS &&
         matrices * (double)m * (double)r->left.columns * (double)r->right.columns > FULL_TERMS) {
         has_memory = find_suspect_rows(r, rows) && judge_rows(in, r, rows, SUSPECT_ROWS, &worst);
     } else {

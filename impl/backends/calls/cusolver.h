@@ -211,7 +211,7 @@ static int cusolver_run_svd(call_context *context, cusolver_session *s, const ve
         if ((context->gives_v = perturbation == 0))
             return 0;
     }
-    signed char job = !call->has_vectors ? 'N' : call->is_full ? 'A' : 'S';
+    signed char job = (signed char)(!call->has_vectors ? 'N' : call->is_full ? 'A' : 'S');
     TRY_SIZED(Xgesvd, (job, job, m, n, type, a, m, real, values, type, u, m, type, v, n, type),
               status);
     return 0;

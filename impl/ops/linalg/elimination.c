@@ -12,6 +12,7 @@ enum { SMALL_TEAM = 64, TEAM = 256, LARGE_TEAM = 1024 };
 /* Part of each matrix of a stack. The steps count elements. */
 typedef struct {
     assay_array *of;
+    assay_dtype dtype;
     int64_t batches, rows, columns;
     int64_t at, batch, down, across;
     bool is_conjugated;
@@ -19,9 +20,10 @@ typedef struct {
 
 #define PLACE(x) (x).at, (x).batch, (x).down, (x).across
 
-static block whole(assay_array *stored, int64_t batches) {
+static block whole(const solver_task *task, assay_array *stored) {
+    assay_dtype dtype = task->a->dtype;
     int64_t m = extent_from_end(stored, 1), n = extent_from_end(stored, 2);
-    return (block){stored, batches, m, n, 0, m * n, 1, m, false};
+    return (block){stored, dtype, task->call.batches, m, n, 0, m * n, 1, m, false};
 }
 
 /* Rows `top` to `bottom` and columns `left` to `right`, without the last of each. */
@@ -33,12 +35,12 @@ static block part(block x, int64_t top, int64_t bottom, int64_t left, int64_t ri
 }
 
 static block turned(block x) {
-    return (block){x.of,    x.batches, x.columns, x.rows,         x.at,
-                   x.batch, x.across,  x.down,    x.is_conjugated};
+    return (block){x.of, x.dtype, x.batches, x.columns, x.rows,
+                   x.at, x.batch, x.across,  x.down,    x.is_conjugated};
 }
 
 static block with_conjugate(block x) {
-    x.is_conjugated = dtype_is_complex(x.of->dtype);
+    x.is_conjugated = dtype_is_complex(x.dtype);
     return x;
 }
 
@@ -60,7 +62,7 @@ static blas_operand for_blas(block x) {
 
 /* c -= a b. Only `b` may be conjugated, and then it is turned too. */
 static void subtract_product(recipe *r, block c, block a, block b) {
-    assay_dtype dtype = c.of->dtype;
+    assay_dtype dtype = c.dtype;
     if (c.rows == 0 || c.columns == 0 || a.columns == 0 || r->status != ASSAY_OK)
         return;
     if (a.columns <= BLOCK || c.batches > 1 || c.columns <= STRIP) {
@@ -85,7 +87,7 @@ static void subtract_product(recipe *r, block c, block a, block b) {
 
 static void solve_block(recipe *r, block a, block b, bool has_unit_diagonal) {
     if (b.columns > 0)
-        own_kernel_run(r, &(own_launch){"solve_block.h", .defines = SIZES, .dtype = a.of->dtype,
+        own_kernel_run(r, &(own_launch){"solve_block.h", .defines = SIZES, .dtype = a.dtype,
                                         .team = SMALL_TEAM, .items = b.columns, .teams = b.batches,
                                         .arrays = {a.of, b.of},
                                         OWN_WORDS(a.rows, b.columns, has_unit_diagonal,
@@ -118,7 +120,7 @@ static void swap_rows(recipe *r, const solver_task *task, block x, int64_t first
     int64_t from = columns[0], skip = columns[1], resume = columns[2], to = columns[3];
     if (to - from > resume - skip)
         own_kernel_run(
-            r, &(own_launch){"swap_rows.h", .dtype = x.of->dtype, .team = SMALL_TEAM,
+            r, &(own_launch){"swap_rows.h", .dtype = x.dtype, .team = SMALL_TEAM,
                              .items = x.batches * (to - from), .arrays = {x.of, task->c},
                              OWN_WORDS(x.batches, x.rows, x.columns, extent_from_end(task->c, 1),
                                        first, end - first, from, to, skip, resume)});
@@ -127,12 +129,12 @@ static void swap_rows(recipe *r, const solver_task *task, block x, int64_t first
 /* Factors the columns `first` to `end`, and brings those up to `limit` along. */
 static void eliminate(recipe *r, const solver_task *task, int64_t first, int64_t end,
                       int64_t limit) {
-    block a = whole(task->a, task->call.batches);
+    block a = whole(task, task->a);
     int64_t step = end - first > WIDE_BLOCK ? WIDE_BLOCK : PANEL;
     for (int64_t left = first; left < end; left += step) {
         int64_t right = clamp(left + step, 0, end);
         if (step == PANEL)
-            own_kernel_run(r, &(own_launch){"lu_panel.h", .defines = SIZES, .dtype = a.of->dtype,
+            own_kernel_run(r, &(own_launch){"lu_panel.h", .defines = SIZES, .dtype = a.dtype,
                                             .team = a.rows <= TEAM ? SMALL_TEAM : LARGE_TEAM,
                                             .teams = a.batches,
                                             .arrays = {task->a, task->c, task->status},
@@ -150,17 +152,16 @@ static void eliminate(recipe *r, const solver_task *task, int64_t first, int64_t
 /* ---- Cholesky ---- */
 
 static void factor_cholesky(recipe *r, const solver_task *task) {
-    block a = whole(task->a, task->call.batches);
+    block a = whole(task, task->a);
     int64_t n = a.rows;
     for (int64_t first = 0; first < n; first += CHOLESKY_BLOCK) {
         int64_t end = clamp(first + CHOLESKY_BLOCK, 0, n);
         for (int64_t left = first; left < end; left += BLOCK) {
             int64_t right = clamp(left + BLOCK, 0, n);
-            own_kernel_run(r,
-                           &(own_launch){"cholesky_block.h", .defines = SIZES, .dtype = a.of->dtype,
-                                         .team = a.batches > 1 ? TEAM : LARGE_TEAM,
-                                         .teams = a.batches, .arrays = {task->a, task->status},
-                                         OWN_WORDS(n, left, right - left)});
+            own_kernel_run(r, &(own_launch){"cholesky_block.h", .defines = SIZES, .dtype = a.dtype,
+                                            .team = a.batches > 1 ? TEAM : LARGE_TEAM,
+                                            .teams = a.batches, .arrays = {task->a, task->status},
+                                            OWN_WORDS(n, left, right - left)});
             block below = part(a, right, n, left, right);
             solve_block(r, with_conjugate(part(a, left, right, left, right)), turned(below), false);
             subtract_product(r, part(a, right, n, right, end), below,
@@ -173,7 +174,7 @@ static void factor_cholesky(recipe *r, const solver_task *task) {
 
 void eliminate_with_kernels(recipe *r, solver_task *task) {
     const vendor_call *call = &task->call;
-    block a = whole(task->a, call->batches), b = whole(task->b, call->batches);
+    block a = whole(task, task->a), b = whole(task, task->b);
     if (call->routine == CALL_LU) {
         eliminate(r, task, 0, extent_from_end(task->c, 1), call->n);
     } else if (call->routine == CALL_CHOLESKY) {
