@@ -14,6 +14,8 @@ set_source_files_properties(${plain_complex} PROPERTIES COMPILE_OPTIONS $<$<C_CO
 target_include_directories(assay_reference PUBLIC include PRIVATE .)
 target_include_directories(assay_reference SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(assay_reference PRIVATE ${MPC_LIBRARY} PkgConfig::MPFR OpenMP::OpenMP_C m)
+# Clang's OpenMP reduces long doubles through libatomic.
+target_link_libraries(assay_reference PRIVATE $<$<C_COMPILER_ID:Clang>:atomic>)
 
 if(ASSAY_TESTS)
   assay_add_c_test(test_oracle 2-oracle assay_reference)
