@@ -36,7 +36,7 @@ static const call_size sizes[] = {
     {"256 by 256", {2, {256, 256}}, 1, 256, FOR_PRODUCTS},
     {"1,152 by 1,152", {2, {1152, 1152}}, 1, 1152, FOR_PRODUCTS | IS_LARGE},
     {"a batch", {3, {3, 5, 4}}, 2, 6, FOR_STACKS},
-    {"a batch of 65,536", {3, {65536, 2, 2}}, 2, 2, FOR_STACKS}};
+    {"a batch of 65,536", {3, {65536, 2, 2}}, 2, 2, FOR_LONG_STACKS}};
 
 static const operation indexing = {
     .name = "indexing", .parameters = {{"x", .type = TAKES_ARRAY}, {"key", .type = TAKES_KEY}}};

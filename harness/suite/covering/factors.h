@@ -25,10 +25,11 @@ enum {
     FOR_MATRICES = 1 << 3,
     FOR_PRODUCTS = 1 << 4,
     FOR_STACKS = 1 << 5,
+    FOR_LONG_STACKS = 1 << 6,
     /* It has too few elements to test any other factor. */
-    IS_DEGENERATE = 1 << 6,
+    IS_DEGENERATE = 1 << 7,
     /* It takes too long to be paired with every other level. */
-    IS_LARGE = 1 << 7,
+    IS_LARGE = 1 << 8,
 };
 
 /* Level 0 is the plainest. An argument's levels are patterns, which spelling.h explains. */

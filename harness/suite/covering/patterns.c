@@ -63,8 +63,8 @@ static const struct {
     {"diff", "n", "|2|0"},
     {"diff", "prepend append", "|<*>"},
     {"mapreduce accumulate", "operator", "\"add\"|\"maximum\"|\"bitwise_xor\""},
-    {"custom", "body", "\"return a != b ? b : a;\""},
-    {"custom", "equals", "where(<*> != <*>, b, a)"},
+    {"custom", "body", "\"return a < b ? b : a;\""},
+    {"custom", "equals", "where(<*> < <*>, b, a)"},
     {"ldexp", "x2", "<i32 *:integers>|<i32 *:edges>|<i8 l>|3"},
     {"where", "x1", "<bool *>|<bool l>|<bool >|<bool *:bytes>"},
     {"astype", "dtype", "f64|f32|f16|bf16|e4m3|e5m2|c64|c128|bool|i8|i16|i32|i64|u8|u16|u32|u64"},
@@ -182,12 +182,17 @@ unsigned patterns_size_kinds(const operation *op) {
     if (find_word(op->name, ON_VECTORS) >= 0)
         return FOR_VECTORS;
     if (find_word(op->name, PRODUCTS) >= 0)
-        return FOR_MATRICES | FOR_PRODUCTS | FOR_STACKS;
+        return FOR_MATRICES | FOR_PRODUCTS | FOR_STACKS | FOR_LONG_STACKS;
+    /* No library has a batched call for these, and cuSOLVER takes a minute for a long batch. */
+    if (find_word(op->name, "linalg.eig linalg.eigvals") >= 0)
+        return FOR_MATRICES | FOR_STACKS;
     if (find_word(op->name, "gemv geam " TENSORDOTS) >= 0)
         return FOR_MATRICES | FOR_PRODUCTS;
     if (op->id == OP_eye || op->id == OP_trsm || is_in(op, "sparse."))
         return FOR_MATRICES;
     if (has_parameter(op, "axis") || has_parameter(op, "axes") || has_parameter(op, "key"))
         return FOR_ARRAYS | FOR_AXES;
-    return is_in(op, "linalg.") || has_parameter(op, "k") ? FOR_MATRICES | FOR_STACKS : FOR_ARRAYS;
+    return is_in(op, "linalg.") || has_parameter(op, "k")
+               ? FOR_MATRICES | FOR_STACKS | FOR_LONG_STACKS
+               : FOR_ARRAYS;
 }

@@ -141,10 +141,6 @@ static assay_status openblas_call(assay_device *device, const blas_call *call) {
     trace_call("OpenBLAS", blas_call_name(call).text);
     static void (*const by_precision[])(const blas_call *, arguments) = {
         [BLAS_S] = call_s, [BLAS_D] = call_d, [BLAS_C] = call_c, [BLAS_Z] = call_z};
-    /* OpenBLAS's bf16 gemm is a build option, which Debian and conda-forge leave off. */
-    if (call->factor_dtype != call->dtype)
-        return FAIL(ASSAY_ERROR_UNSUPPORTED, "OpenBLAS has no gemm of %s",
-                    assay_dtype_name(call->factor_dtype));
     assay_status status = openblas_check();
     if (status != ASSAY_OK)
         return status;
@@ -170,9 +166,7 @@ static assay_status openblas_call(assay_device *device, const blas_call *call) {
 
 const blas_library openblas_library = {
     .call = openblas_call,
-    .has = {.iamax = true,
-            .empty_products = true,
-            .negative_increments = true,
-            .mixed_precision = true},
+    /* Its bf16 gemm is a build option, which Debian and conda-forge leave off. */
+    .has = {.iamax = true, .empty_products = true, .negative_increments = true},
     .spelling = SPELLED_CBLAS,
 };
