@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from assay_benchmarks import cases, families
+from assay_benchmarks import cases, everyday, families
 from assay_benchmarks.cases import Cases
 from assay_benchmarks.figures import Gap, Saved, best
 from assay_benchmarks.outcome import (
@@ -216,6 +216,8 @@ class Part:
 
 PARTS = {
     "rows": Part("CUDA", [f"rows-{kind}" for kind in ("cuda", *GPU_PEERS)], rows),
+    "everyday": Part("Everyday work on the GPU", ["everyday-gpu"], everyday.on_gpu),
+    "everyday-cpu": Part("Everyday work on the CPU", ["everyday-cpu"], everyday.on_cpu),
     "random": Part("CUDA, random shapes", ["random"], untuned),
     "small": Part("CUDA, small", ["small"], small),
     "sort": Part("CUDA, sort", ["sort"], sort),

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from assay_benchmarks import cases, families
+from assay_benchmarks import cases, everyday, families
 from assay_benchmarks.command import BAD_USAGE, UsageError
 from assay_benchmarks.random_cases import random_cases
 
@@ -37,6 +37,11 @@ def all_runs(seed: int, random_count: int) -> dict[str, Run]:
         "rows-torch": Run(["torch"], gpu_rows),
         "rows-jax": Run(["jax"], gpu_rows),
         "rows-opencl": Run(["opencl"], gpu_rows),
+        "everyday-gpu": Run(
+            ["cuda", "opencl", *everyday.GPU_PEERS],
+            [*everyday.drawn(seed, everyday.GPU_ELEMENTS).values()],
+        ),
+        "everyday-cpu": Run(["cpu", "numpy"], [*everyday.drawn(seed, everyday.CPU_ELEMENTS).values()]),
         "random": Run(["cuda"], [case.id for case in random_cases(seed, random_count)]),
         "small": Run(["cuda", "cupy", "torch"], small),
         "sort": Run(["cuda", "cupy"], [*cases.SORT.values()]),

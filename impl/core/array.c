@@ -18,13 +18,16 @@ assay_status array_create(const assay_array *draft, assay_array **result) {
     array->device->references++;
     array->created_at = array->device->writes;
     array->depth = 0;
+    array->reductions = array->kind == ARRAY_REDUCE;
     if (array->kind == ARRAY_STORED)
         array->storage->references++;
     for (int i = 0; i < array->argument_count; i++) {
         assay_array *argument = array_retain(array->arguments[i]);
         if (argument->depth >= array->depth)
             array->depth = argument->depth + 1;
+        array->reductions += array->kind <= ARRAY_REDUCE ? argument->reductions : 0;
     }
+    array->reductions = array->reductions > 2 ? 2 : array->reductions;
     *result = array;
     return ASSAY_OK;
 }
@@ -58,7 +61,7 @@ static void drop_arguments(assay_array *array) {
 void array_adopt(assay_array *array, const assay_array *stored) {
     array->kind = ARRAY_STORED;
     array->weak = false;
-    array->depth = 0;
+    array->depth = array->reductions = 0;
     array->storage = stored->storage;
     array->storage->references++;
     array->layout = stored->layout;
@@ -107,4 +110,11 @@ const int64_t *assay_array_shape(const assay_array *array) {
 
 int64_t assay_array_size(const assay_array *array) {
     return shape_size(&array->shape);
+}
+
+bool assay_array_owns_memory(const assay_array *array) {
+    HOLD(array->device);
+    return array->kind == ARRAY_STORED && array->references == 1 &&
+           array->storage->references == 1 && !array->storage->give_back &&
+           layout_is_dense(&array->layout, &array->shape);
 }

@@ -49,6 +49,7 @@ struct assay_array {
     array_kind kind;
     bool weak; /* promotes like a Python number */
     int depth;
+    int reductions;      /* in the part of the tree that can fuse; counted up to 2 */
     uint64_t created_at; /* on the device's write clock */
     int argument_count;
     assay_array *arguments[MAX_ARGUMENTS];

@@ -17,6 +17,8 @@ static const struct {
     [KERNEL_REDUCE_SHORT] = {{"packs.h", "reduce_short.h"}, .reduces = true},
     [KERNEL_REDUCE_TILED] = {{"team.h", "packs.h", "local_tile.h", "reduce_tiled.h"},
                              .reduces = true},
+    [KERNEL_ROWS] = {{"packs.h", "rows.h"}, .reduces = false},
+    [KERNEL_HOST_ROWS] = {{"host.h", "host_rows.h"}, .on_host = true},
     [KERNEL_HOST_MAP] = {{"host.h", "host_map.h"}, .on_host = true},
     [KERNEL_HOST_REDUCE] = {{"host.h", "host_reduce.h"}, .reduces = true, .on_host = true},
     [KERNEL_HOST_MAP_TILED] = {{"host.h", "host_movers.h", "host_tile.h", "host_map_tiled.h"},
@@ -32,6 +34,11 @@ static const struct {
     [KERNEL_SORT_MERGE] = {{"sort_merge.h"}, .reduces = false},
     [KERNEL_RADIX_COUNT] = {{"team.h", "packs.h", "radix.h", "radix_count.h"}, .reduces = false},
     [KERNEL_RADIX_MOVE] = {{"team.h", "packs.h", "radix.h", "radix_move.h"}, .reduces = false},
+    [KERNEL_HOST_RADIX] = {{"host.h", "host_radix.h"}, .on_host = true},
+    [KERNEL_MASK_BITS] = {{"packs.h", "mask_bits.h"}, .reduces = false},
+    [KERNEL_HOST_MASK_BITS] = {{"host.h", "host_mask_bits.h"}, .on_host = true},
+    [KERNEL_COMPACT] = {{"team.h", "compact.h"}, .reduces = false},
+    [KERNEL_HOST_COMPACT] = {{"host.h", "host_compact.h"}, .on_host = true},
 };
 
 static const char *const access_names[] = {
@@ -190,6 +197,9 @@ static void emit_instruction(blob *source, const program *code, const instructio
     case APPLY_CAST:
         emit_cast(source, step, code->instructions[step->arguments[0]].dtype);
         break;
+    case APPLY_REDUCTION:
+        blob_printf(source, "x.totals.of%d", (int)(step - code->instructions));
+        break;
     case APPLY_FUNCTION: {
         const scalar_function *function = scalar_function_at(step->which);
         assay_dtype dtype = code->instructions[step->arguments[function->arity - 1]].dtype;
@@ -215,11 +225,27 @@ static void emit_table(blob *source, const char *name, int inputs, const program
                             : access_names[variant->access[n]]);
 }
 
+/* A stage is known by the number of its instruction. */
+static void emit_totals(blob *source, const program *code) {
+    blob_add_text(source, "\n#undef EACH_STAGE\n#define EACH_STAGE(X)");
+    for (int i = 0; i < code->instruction_count; i++)
+        if (code->instructions[i].kind == APPLY_REDUCTION)
+            blob_printf(source, " X(%d, %s)", i, type_name(code->instructions[i].dtype));
+    blob_add_text(source, "\n#define OF_STAGE(name, k) JOIN(name##k##_, KERNEL_NUMBER)\n"
+                          "#define AS_TOTAL(k, type) type of##k;\n"
+                          "typedef struct { EACH_STAGE(AS_TOTAL) } totals_t;");
+}
+
 static void emit_inputs(blob *source, const program *code, const kernel_variant *variant) {
     emit_table(source, "EACH_INPUT", ~0, code, variant);
     emit_table(source, "EACH_MARKED", variant->marked, code, variant);
     emit_table(source, "EACH_UNMARKED", ~variant->marked, code, variant);
-    blob_add_text(source, code->input_count ? "\ntypedef struct {" : "\ntypedef struct { b8 none;");
+    if (program_stages(code))
+        emit_totals(source, code);
+    blob_printf(source, "\ntypedef struct {%s",
+                program_stages(code) ? " totals_t totals;"
+                : code->input_count  ? ""
+                                     : " b8 none;");
     for (int n = 0; n < code->input_count; n++)
         blob_printf(source, code->inputs[n].whole ? " GLOBAL const %s *x%d;" : " %s x%d;",
                     type_name((int)code->inputs[n].dtype), n);
@@ -253,8 +279,24 @@ static void emit_evaluate(blob *source, const program *code) {
     emit_body(source, code, terms_end, code->instruction_count);
 }
 
+static const uint16_t pair[MAX_ARGUMENTS] = {0, 1};
+
+static void emit_stage(blob *source, const program *code, int k) {
+    const instruction *stage = &code->instructions[k];
+    const char *type = type_name(stage->dtype);
+    blob_printf(source, "INLINE %s OF_STAGE(term, %d)(inputs_t x, const i64 *scalars) {\n", type,
+                k);
+    emit_body(source, code, 0, stage->arguments[0] + 1);
+    blob_printf(source, "INLINE %s OF_STAGE(identity, %d)(const i64 *scalars) {\n", type, k);
+    emit_body(source, code, stage->arguments[1], stage->arguments[1] + 1);
+    blob_printf(source, "INLINE %s OF_STAGE(combine, %d)(%s v0, %s v1) { return ", type, k, type,
+                type);
+    expand(source, scalar_function_at(stage->which)->code[dtype_kind_of(stage->dtype)],
+           stage->dtype, pair);
+    blob_add_text(source, "; }\n");
+}
+
 static void emit_combine(blob *source, const scalar_function *combine, assay_dtype dtype) {
-    static const uint16_t pair[MAX_ARGUMENTS] = {0, 1};
     blob_add_text(source, "INLINE result_t combine(result_t v0, result_t v1) { return ");
     expand(source, combine->code[dtype_kind_of(dtype)], (int)dtype, pair);
     expand(source, "; }\n#define result_from_words(words) scalar_$T((words)[0], (words)[1])\n",
@@ -334,6 +376,9 @@ static void emit_entry(const program *code, const kernel_variant *variant, blob 
         variant->index_bits, variant->index_bits, type_name((int)result));
     emit_inputs(source, code, variant);
     emit_evaluate(source, code);
+    for (int k = 0; k < code->instruction_count; k++)
+        if (code->instructions[k].kind == APPLY_REDUCTION)
+            emit_stage(source, code, k);
     if (forms[variant->form].reduces)
         emit_combine(source, scalar_function_at(variant->combine), result);
     include(source, "operands.h");

@@ -23,6 +23,7 @@
 /* clang-format off */
 static const scalar_function functions[] = {
     {"_above", 2, TYPING_RAW, {NULL, "(u64)$0 << 32 | $1", NULL, NULL}},
+    {"_count_bits", 1, TYPING_RAW, {NULL, "count_bits_$T($0)", NULL, NULL}},
     {"_draw32", 3, TYPING_RAW, {NULL, "philox_draw32($0, $1, $2)", NULL, NULL}},
     {"_draw64", 3, TYPING_RAW, {NULL, "philox_draw64($0, $1, $2, 0)", NULL, NULL}},
     {"_draw_below", 4, TYPING_RAW, {NULL, "philox_draw_below($0, $1, $2, $3)", NULL, NULL}},
@@ -42,6 +43,7 @@ static const scalar_function functions[] = {
     {"_same", 1, TYPING_RAW, EVERY_KIND("$0")},
     {"_search", 4, TYPING_LOOKUP, {NULL, "search_$T($3, $1, $0, $2)", NULL, NULL}},
     {"_unit_scale", 1, TYPING_RAW, REAL_ONLY("unit_scale_$T($0)")},
+    {"_variance", 3, TYPING_RAW, {NULL, NULL, NULL, "maximum_$R($2.im - $2.re * $2.re * $0, 0) * $1"}},
     {"abs", 1, TYPING_PART, {"$0", "$0 < 0 ? ($T)(0 - ($U)$0) : $0", "$M(fabs)($0)",
                              "$M(hypot)($0.re, $0.im)"}},
     {"acos", 1, TYPING_FLOAT, FLOATS("acos", "acos_$T($0)")},

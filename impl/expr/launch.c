@@ -93,9 +93,7 @@ void launch_add_scalar(launch *plan, assay_scalar value) {
 }
 
 /* n / extent == (high32(n * multiplier) + n) >> shift, for every n below 2^31. */
-int64_t launch_divider(const launch *plan, int64_t extent) {
-    if (plan->work->device->info.lacks_int64)
-        return clamp(extent, 1, INT32_MAX);
+int64_t divider_of(int64_t extent) {
     if (extent < 1 || extent > INT32_MAX)
         return 0;
     int64_t shift = 0;
@@ -103,6 +101,10 @@ int64_t launch_divider(const launch *plan, int64_t extent) {
         shift++;
     int64_t multiplier = (((INT64_C(1) << shift) - extent) << 32) / extent + 1;
     return shift << 32 | multiplier;
+}
+
+int64_t launch_divider(const launch *plan, int64_t extent) {
+    return plan->work->device->info.lacks_int64 ? clamp(extent, 1, INT32_MAX) : divider_of(extent);
 }
 
 void launch_add_axis(launch *plan, const job_axis *axis) {

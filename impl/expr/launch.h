@@ -6,7 +6,7 @@
 #include "expr/emit.h"
 #include "expr/job.h"
 
-/* Only kernels with one input take this many extra buffers, so no kernel exceeds
+/* Only kernels with one input take more than two extra buffers, so no kernel exceeds
  * MAX_KERNEL_BUFFERS. */
 enum { MAX_LAUNCH_WORDS = 384, MAX_EXTRA_BUFFERS = 4 };
 
@@ -37,6 +37,8 @@ void launch_add_spread(launch *plan, const job_axis *axes, int count, int rank);
 bool launch_has_room(const job *work, int axes);
 /* The constant that the kernels' divide_small() needs to divide by `extent`. */
 int64_t launch_divider(const launch *plan, int64_t extent);
+/* The same where there are 64-bit integers: a shift in the high half, and a multiplier. */
+int64_t divider_of(int64_t extent);
 /* Finds or builds the kernel, and queues it. */
 assay_status launch_run(const launch *plan, int64_t groups);
 

@@ -74,6 +74,8 @@ static double magnitude_of(const program *code, const instruction *step, const a
         return after_function(code, step, sizes);
     if (step->dtype != ASSAY_I64)
         return 0;
+    if (step->kind == APPLY_REDUCTION)
+        return refused;
     if (step->kind == READ_SCALAR)
         return fabs((double)code->scalars[step->which].integer);
     const program_input *input = &code->inputs[step->which];

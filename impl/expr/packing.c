@@ -1,6 +1,12 @@
 #include "expr/packing.h"
 
-enum { WIDEST_LOAD_BYTES = 16, PACKS_A_LINE = 8, MAX_UNROLL = 8, HEAVY_INSTRUCTIONS = 32 };
+enum {
+    WIDEST_LOAD_BYTES = 16,
+    MAX_TOTALS_BYTES = 64,
+    PACKS_A_LINE = 8,
+    MAX_UNROLL = 8,
+    HEAVY_INSTRUCTIONS = 32
+};
 
 static bool strides_aligned(const axis_list *axes, const job_axis *inner, int n, int lanes) {
     for (int d = 0; d < axes->count; d++)
@@ -40,6 +46,9 @@ int packing_lanes(const job *work, const axis_list *axes, unsigned flags) {
     const job_axis *inner = &axes->at[axes->count - 1];
     int operands = work->output + (flags & PACK_OUTPUT ? 1 : 0);
     int lanes = widest_lanes(work, (1U << operands) - 1);
+    if (flags & PACK_OF_TOTALS && work->device->info.is_gpu)
+        lanes = (int)clamp(widest_lanes(work, (1U << work->output) - 1), lanes,
+                           MAX_TOTALS_BYTES / job_total_size(work));
     int forced = work->device->forced_width;
     if (forced && (forced < lanes || !(flags & PACK_AT_MOST_16)))
         lanes = forced;

@@ -18,6 +18,7 @@ enum {
     PACK_AT_MOST_16 = 4, /* at most 16 bytes, whatever width the user asks for */
     PACK_WITH_HEAD =
         8, /* with a tail, also elements before the first pack, if inputs align alike */
+    PACK_OF_TOTALS = 16, /* the output is written lane by lane, so its packs may have 64 bytes */
 };
 
 /* How many elements fit in the widest load, for the largest element among `operands`, a bit

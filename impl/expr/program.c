@@ -11,11 +11,16 @@ enum { PLAN_WORDS = 16, EXTRA_AXES = 2, NO_VALUE = -1 };
 
 typedef struct {
     program *code;
-    assay_array *barrier; /* a reduction or product that must be evaluated first */
+    const row_space *rows; /* or NULL, for a program without stages */
+    assay_array *barrier;  /* a part that must be evaluated first */
     assay_status status;
-    /* What each instruction was made from, so that a shared subtree is computed once. */
-    const assay_array *sources[MAX_INSTRUCTIONS];
-    index_map maps[MAX_INSTRUCTIONS];
+    /* The nodes that have been lowered, so that a shared subtree is visited once. */
+    int visit_count;
+    struct {
+        const assay_array *node;
+        index_map map;
+        int value;
+    } visits[MAX_INSTRUCTIONS];
 } lowering;
 
 static int add_input(program *code, program_input input) {
@@ -36,6 +41,33 @@ static int add_scalar(program *code, assay_scalar value) {
     return code->scalar_count++;
 }
 
+/* With stages, equal scalars share a slot, so that a reduction that is written twice runs once.
+ * Elsewhere they do not, so that a kernel does not depend on their values. */
+static int scalar_slot(lowering *state, assay_scalar value) {
+    int64_t words[2], other[2];
+    scalar_to_words(value, words);
+    for (int i = 0; state->rows && i < state->code->scalar_count; i++) {
+        scalar_to_words(state->code->scalars[i], other);
+        if (memcmp(words, other, sizeof words) == 0)
+            return i;
+    }
+    return add_scalar(state->code, value);
+}
+
+/* Equal instructions are kept once. */
+static int add_instruction(program *code, instruction step, int which) {
+    if (which == NO_VALUE)
+        return NO_VALUE;
+    step.which = (uint16_t)which;
+    for (int i = 0; i < code->instruction_count; i++)
+        if (memcmp(&code->instructions[i], &step, sizeof step) == 0)
+            return i;
+    if (code->instruction_count == MAX_INSTRUCTIONS)
+        return NO_VALUE;
+    code->instructions[code->instruction_count] = step;
+    return code->instruction_count++;
+}
+
 static int lower(lowering *state, assay_array *array, const index_map *map);
 
 static int lower_pointer(lowering *state, const assay_array *table) {
@@ -43,12 +75,8 @@ static int lower_pointer(lowering *state, const assay_array *table) {
     int which = add_input(
         code,
         (program_input){table->storage, table->dtype, {.offset = table->layout.offset}, true});
-    if (which == NO_VALUE || code->instruction_count == MAX_INSTRUCTIONS)
-        return NO_VALUE;
-    state->sources[code->instruction_count] = NULL;
-    code->instructions[code->instruction_count] = (instruction){
-        .kind = READ_POINTER, .dtype = (uint8_t)table->dtype, .which = (uint16_t)which};
-    return code->instruction_count++;
+    return add_instruction(code, (instruction){READ_POINTER, .dtype = (uint8_t)table->dtype},
+                           which);
 }
 
 static bool needs_broadcast(const array_shape *shape, int rank) {
@@ -72,6 +100,11 @@ static bool lower_arguments(lowering *state, const assay_array *array, const ind
         int value = argument_is_table(array, i)
                         ? lower_pointer(state, array->arguments[i])
                         : lower_broadcast(state, array->arguments[i], array->shape.rank, map);
+        /* The steps between a barrier and its broadcast are done once, and not for every copy. */
+        int64_t size = shape_size(&array->arguments[i]->shape);
+        if (state->barrier && !state->rows && size < shape_size(&array->shape) &&
+            size <= shape_size(&state->barrier->shape))
+            state->barrier = array->arguments[i];
         if (value == NO_VALUE)
             return false;
         step->arguments[i] = (uint16_t)value;
@@ -79,16 +112,25 @@ static bool lower_arguments(lowering *state, const assay_array *array, const ind
     return true;
 }
 
-/* Gives the instruction that holds the array's value, or NO_VALUE. */
-static int lower(lowering *state, assay_array *array, const index_map *map) {
-    program *code = state->code;
-    for (int i = 0; i < code->instruction_count; i++)
-        if (state->sources[i] == array &&
-            (array->kind == ARRAY_SCALAR || memcmp(&state->maps[i], map, sizeof *map) == 0))
-            return i;
-    state->status = array_check_fresh(array);
-    if (state->status != ASSAY_OK)
+static int lower_stage(lowering *state, const assay_array *total, const index_map *to_terms) {
+    uint8_t dtype = (uint8_t)total->dtype;
+    int terms = lower(state, total->arguments[0], to_terms);
+    int identity = add_instruction(state->code, (instruction){READ_SCALAR, .dtype = dtype},
+                                   scalar_slot(state, total->reduction.start));
+    if (terms == NO_VALUE || identity == NO_VALUE)
         return NO_VALUE;
+    return add_instruction(
+        state->code,
+        (instruction){APPLY_REDUCTION, dtype, .arguments = {(uint16_t)terms, (uint16_t)identity}},
+        scalar_function_number(total->reduction.function));
+}
+
+static int lower_node(lowering *state, assay_array *array, const index_map *map) {
+    program *code = state->code;
+    index_map to_terms;
+    if (array->kind == ARRAY_REDUCE && state->rows &&
+        row_space_fits(state->rows, array, map, &to_terms))
+        return lower_stage(state, array, &to_terms);
 
     instruction step = {.dtype = (uint8_t)array->dtype};
     int which = 0;
@@ -113,7 +155,7 @@ static int lower(lowering *state, assay_array *array, const index_map *map) {
         break;
     case ARRAY_SCALAR:
         step.kind = READ_SCALAR;
-        which = add_scalar(code, array->value);
+        which = scalar_slot(state, array->value);
         break;
     case ARRAY_MAP:
         step.kind = APPLY_FUNCTION;
@@ -123,14 +165,25 @@ static int lower(lowering *state, assay_array *array, const index_map *map) {
         step.kind = APPLY_CAST;
         break;
     }
-    if (which == NO_VALUE || !lower_arguments(state, array, map, &step) ||
-        code->instruction_count == MAX_INSTRUCTIONS)
+    return lower_arguments(state, array, map, &step) ? add_instruction(code, step, which)
+                                                     : NO_VALUE;
+}
+
+/* Gives the instruction that holds the array's value, or NO_VALUE. */
+static int lower(lowering *state, assay_array *array, const index_map *map) {
+    for (int i = 0; i < state->visit_count; i++)
+        if (state->visits[i].node == array &&
+            (array->kind == ARRAY_SCALAR || memcmp(&state->visits[i].map, map, sizeof *map) == 0))
+            return state->visits[i].value;
+    state->status = array_check_fresh(array);
+    int value = state->status == ASSAY_OK ? lower_node(state, array, map) : NO_VALUE;
+    if (value == NO_VALUE || array->kind == ARRAY_VIEW)
+        return value;
+    if (state->visit_count == MAX_INSTRUCTIONS)
         return NO_VALUE;
-    step.which = (uint16_t)which;
-    state->sources[code->instruction_count] = array;
-    state->maps[code->instruction_count] = *map;
-    code->instructions[code->instruction_count] = step;
-    return code->instruction_count++;
+    state->visits[state->visit_count].node = array;
+    state->visits[state->visit_count].map = *map;
+    return state->visits[state->visit_count++].value = value;
 }
 
 static bool parameters_fit(const assay_device *device, const program *code, int rank) {
@@ -152,21 +205,29 @@ static assay_array *deepest_part(assay_array *array) {
     return deepest;
 }
 
-assay_status program_lower(assay_array *array, const array_shape *shape, program *result) {
+static assay_status lower_tree(assay_array *array, const array_shape *shape, const row_space *rows,
+                               program *result) {
     lowering *state = malloc(sizeof *state);
     if (!state)
         return fail_host_memory();
-    index_map map = index_map_broadcast(&array->shape, shape->rank);
+    index_map map = index_map_broadcast(&array->shape, rows ? array->shape.rank : shape->rank);
     assay_status status = ASSAY_OK;
     while (status == ASSAY_OK) {
         result->instruction_count = result->finishing = result->input_count = result->scalar_count =
             0;
         state->code = result;
+        state->rows = rows;
         state->barrier = NULL;
+        state->visit_count = 0;
         state->status = ASSAY_OK;
         if (lower(state, array, &map) != NO_VALUE &&
-            parameters_fit(array->device, result, shape->rank))
+            parameters_fit(array->device, result, shape->rank) &&
+            program_stages(result) <= MAX_STAGES)
             break;
+        if (rows && !state->barrier && state->status == ASSAY_OK) {
+            result->instruction_count = 0;
+            break;
+        }
         assay_array *part = state->barrier ? state->barrier : deepest_part(array);
         if (state->status != ASSAY_OK)
             status = state->status;
@@ -178,6 +239,21 @@ assay_status program_lower(assay_array *array, const array_shape *shape, program
     }
     free(state);
     return status;
+}
+
+assay_status program_lower(assay_array *array, const array_shape *shape, program *result) {
+    return lower_tree(array, shape, NULL, result);
+}
+
+assay_status program_lower_rows(assay_array *array, const row_space *space, program *result) {
+    return lower_tree(array, &space->shape, space, result);
+}
+
+int program_stages(const program *code) {
+    int count = 0;
+    for (int i = 0; i < code->instruction_count; i++)
+        count += code->instructions[i].kind == APPLY_REDUCTION;
+    return count;
 }
 
 bool program_reads(const program *code, const storage *memory) {

@@ -2,11 +2,19 @@
 #ifndef ASSAY_EXPR_PROGRAM_H
 #define ASSAY_EXPR_PROGRAM_H
 
-#include "core/array.h"
+#include "expr/row_space.h"
 
-enum { MAX_INSTRUCTIONS = 384, MAX_INPUTS = 15, MAX_SCALARS = 16 };
+enum { MAX_INSTRUCTIONS = 384, MAX_INPUTS = 15, MAX_SCALARS = 16, MAX_STAGES = 8 };
 
-typedef enum { READ_INPUT, READ_POINTER, READ_SCALAR, APPLY_FUNCTION, APPLY_CAST } instruction_kind;
+typedef enum {
+    READ_INPUT,
+    READ_POINTER,
+    READ_SCALAR,
+    APPLY_FUNCTION,
+    APPLY_CAST,
+    /* A stage: the total of its first argument along a row. Its second is the identity. */
+    APPLY_REDUCTION,
+} instruction_kind;
 
 /* Has no padding, since its bytes are part of a kernel's key. */
 typedef struct {
@@ -35,6 +43,10 @@ typedef struct {
 /* Flattens `array`, broadcast to `shape`. Parts that cannot fuse, or that do not fit in one kernel,
  * are evaluated first. The program borrows its inputs from the array. */
 assay_status program_lower(assay_array *array, const array_shape *shape, program *result);
+/* Likewise over `space`, with each reduction along its rows as a stage. If the whole does not fit
+ * in one kernel, the program has no stages and cannot be used. */
+assay_status program_lower_rows(assay_array *array, const row_space *space, program *result);
+int program_stages(const program *code);
 /* The program that only reads its one input. */
 void program_of_input(storage *memory, assay_dtype dtype, program *result);
 /* Appends the steps from the reduction `total` to `root` as finishing steps. `root` may read only

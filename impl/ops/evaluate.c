@@ -103,6 +103,28 @@ static assay_status try_finishing(assay_array *target, assay_array *source, bool
     return status;
 }
 
+/* Fuses reductions with the maps that use them. One reduction that nothing broadcasts is better
+ * served by the kernels for reductions. */
+static assay_status try_rows(assay_array *target, assay_array *source, bool *done) {
+    row_space space;
+    if (!row_space_find(source, &space))
+        return ASSAY_OK;
+    int min_stages = space.shape.rank > source->shape.rank ? 2 : 1;
+    if (source->reductions < min_stages)
+        return ASSAY_OK;
+    program code;
+    assay_status status = program_lower_rows(source, &space, &code);
+    if (status != ASSAY_OK || program_stages(&code) < min_stages)
+        return status;
+    assay_array output = *target;
+    while (output.shape.rank < space.shape.rank)
+        output.shape.extent[output.shape.rank++] = 1;
+    job work;
+    job_make(&code, &space.shape, space.axes, false, &output, &work);
+    *done = rows_run(&work, &status);
+    return status;
+}
+
 static assay_status run_fused(assay_array *target, const program *code) {
     assay_device *device = target->device;
     const program_input *only = &code->inputs[0];
@@ -122,16 +144,27 @@ static assay_status run_fused(assay_array *target, const program *code) {
     return map_run(&work);
 }
 
-static assay_status try_computing(assay_array *target, assay_array *source, bool fresh) {
+typedef struct {
+    assay_array *target, *source;
+    bool is_fresh; /* nothing reads the target */
+} computation;
+
+static assay_status try_computing(void *context) {
+    const computation *c = context;
+    assay_array *target = c->target, *source = c->source;
     if (shape_size(&target->shape) == 0)
         return ASSAY_OK;
     assay_array *core = without_squeezes(source);
     bool is_direct = core->depth > 0 && shape_equal(&source->shape, &target->shape) &&
-                     (fresh || !may_read(core, target->storage));
+                     (c->is_fresh || !may_read(core, target->storage));
+    bool done = false;
+    assay_status status = is_direct ? try_rows(target, source, &done) : ASSAY_OK;
+    if (done || status != ASSAY_OK)
+        return status;
+    core = without_squeezes(source); /* parts of the tree may have been evaluated */
     if (is_direct && is_barrier(core))
         return run_barrier(target, core);
-    bool done = false;
-    assay_status status = is_direct ? try_finishing(target, core, &done) : ASSAY_OK;
+    status = is_direct ? try_finishing(target, core, &done) : ASSAY_OK;
     if (done)
         return status;
 
@@ -150,20 +183,22 @@ static assay_status try_computing(assay_array *target, assay_array *source, bool
     return status;
 }
 
-/* `fresh` means that nothing reads the target. No kernel reads its own target, so starting again is
- * safe. Each computation starts from the full budget, so that the order of its operations does not
- * depend on what ran before. */
-static assay_status compute(assay_array *target, assay_array *source, bool fresh) {
-    assay_device *device = target->device;
+/* No kernel reads its own target, so starting again is safe. Each computation starts from the full
+ * budget, so that the order of its operations does not depend on what ran before. */
+assay_status run_within_limits(assay_device *device, assay_status (*run)(void *), void *context) {
     launch_budget outer = device->budget;
     assay_status status;
     device->budget = launch_full_budget(device);
     do {
         device->budget.was_lowered = false;
-        status = try_computing(target, source, fresh);
+        status = run(context);
     } while (status != ASSAY_OK && device->budget.was_lowered);
     device->budget = outer;
     return status;
+}
+
+static assay_status compute(assay_array *target, assay_array *source, bool fresh) {
+    return run_within_limits(target->device, try_computing, &(computation){target, source, fresh});
 }
 
 assay_status compute_into(assay_array *target, assay_array *source) {

@@ -1,6 +1,7 @@
 /* Reading and writing through arrays of indices, and through masks. A write is done as a gather:
  * each target element searches for its source. It therefore has no races, and the last of repeated
  * indices wins. */
+#include "ops/compact.h"
 #include "ops/lookup.h"
 
 assay_status assay_take(assay_array *array, assay_array *indices, const int *axis,
@@ -84,6 +85,11 @@ assay_status assay_gather(assay_array *array, int count, assay_array *const *key
     if (!array || !keys || !result)
         return fail_null(__func__);
     recipe r = recipe_begin(array->device);
+    if (count == 1 && keys[0] && keys[0]->dtype == ASSAY_BOOL &&
+        shape_equal(&keys[0]->shape, &array->shape) && check_arrays(&r, "indexing", 1, keys)) {
+        bit_mask mask = mask_bits(&r, keys[0]);
+        return recipe_end(&r, compacted(&r, &mask, array), result);
+    }
     selection picked = select_by(&r, &array->shape, count, keys);
     return recipe_end(&r,
                       picked.places
@@ -137,17 +143,13 @@ assay_status assay_nonzero(assay_array *array, assay_array **results) {
     if (array->shape.rank == 0)
         return FAIL(ASSAY_ERROR_VALUE, "nonzero: the array has no dimensions");
     recipe r = recipe_begin(array->device);
-    assay_array *places = true_places(&r, cast(&r, array, ASSAY_BOOL));
+    bit_mask mask = mask_bits(&r, cast(&r, array, ASSAY_BOOL));
     assay_array *coordinates[ASSAY_MAX_RANK];
     assay_array **targets[ASSAY_MAX_RANK];
-    int64_t strides[ASSAY_MAX_RANK];
-    shape_dense_strides(&array->shape, strides);
     for (int d = 0; d < array->shape.rank; d++) {
-        coordinates[d] = array->shape.rank == 1
-                             ? places
-                             : apply2(&r, "remainder",
-                                      apply2(&r, "floor_divide", places, integer(&r, strides[d])),
-                                      integer(&r, array->shape.extent[d]));
+        array_layout along = {0};
+        along.stride[d] = 1;
+        coordinates[d] = compacted(&r, &mask, positions(&r, &array->shape, along));
         targets[d] = &results[d];
     }
     return recipe_end_all(&r, array->shape.rank, coordinates, targets);

@@ -126,6 +126,14 @@ assay_array *lookup(recipe *r, assay_array *x, int axis, assay_array *indices) {
     return index_step(r, x, axis, reshaped(r, indices, &aligned), &shape, map);
 }
 
+/* The usual case costs one reduction and one wait. */
+static bool has_any_outside(recipe *r, assay_array *indices, int64_t extent) {
+    assay_array *outside = apply2(r, "logical_or", apply2(r, "less", indices, integer(r, 0)),
+                                  apply2(r, "greater_equal", indices, integer(r, extent)));
+    return read_integer(r,
+                        MAKE(r, assay_reduce, "any", outside, 0, NULL, false, ASSAY_DTYPE_DEFAULT));
+}
+
 assay_array *checked_indices(recipe *r, const char *name, assay_array *indices, int64_t extent) {
     if (!check_arrays(r, name, 1, &indices))
         return NULL;
@@ -137,7 +145,7 @@ assay_array *checked_indices(recipe *r, const char *name, assay_array *indices, 
                         indices->dtype == ASSAY_U64
                             ? ASSAY_I64
                             : dtype_promote(indices->dtype, device_index_dtype(r->device))));
-    if (shape_size(&indices->shape) == 0)
+    if (shape_size(&indices->shape) == 0 || !has_any_outside(r, wide, extent))
         return wide;
     int64_t lowest =
         read_integer(r, MAKE(r, assay_reduce, "min", wide, 0, NULL, false, ASSAY_DTYPE_DEFAULT));
@@ -160,16 +168,6 @@ assay_array *running_counts(recipe *r, assay_array *counts, int64_t *total) {
     *total =
         sums && sums->shape.extent[0] > 0 ? read_integer(r, MAKE(r, assay_select, sums, 0, -1)) : 0;
     return r->status == ASSAY_OK ? sums : NULL;
-}
-
-assay_array *true_places(recipe *r, assay_array *mask) {
-    int64_t count;
-    assay_array *ranks = running_counts(r, densely(r, flattened(r, mask)), &count);
-    if (ranks && (count < 0 || count > ranks->shape.extent[0]))
-        return RECIPE_FAIL(r, ASSAY_ERROR_DRIVER,
-                           "%s counted %" PRId64 " of %" PRId64 " elements as true",
-                           r->device->info.id, count, ranks->shape.extent[0]);
-    return evaluated(r, count_below(r, ranks, counting(r, 1, 0, 0, count), true));
 }
 
 assay_array *sort_keys(recipe *r, const char *name, assay_array *x) {

@@ -12,8 +12,6 @@ assay_array *lookup(recipe *r, assay_array *x, int axis, assay_array *indices);
 
 /* `indices` as stored, non-negative i64. Fails if any is outside `extent`. Waits. */
 assay_array *checked_indices(recipe *r, const char *name, assay_array *indices, int64_t extent);
-/* The row-major indices at which the bool `mask` is true. Waits. */
-assay_array *true_places(recipe *r, assay_array *mask);
 /* The running sums of a vector, as stored i64, and the last of them. Waits. */
 assay_array *running_counts(recipe *r, assay_array *counts, int64_t *total);
 

@@ -27,6 +27,8 @@ assay_status array_copy(assay_array *source, const array_shape *shape, assay_arr
 /* Fails unless `target` is stored, and is not broadcast. */
 assay_status check_writable(const char *name, const assay_array *target);
 bool may_read(const assay_array *array, const storage *memory);
+/* Calls `run`, and again with smaller groups if a kernel does not fit the driver's limits. */
+assay_status run_within_limits(assay_device *device, assay_status (*run)(void *), void *context);
 /* Queues the work that writes `source`, of the same dtype, into the stored `target`. */
 assay_status compute_into(assay_array *target, assay_array *source);
 static inline bool is_barrier(const assay_array *array) {

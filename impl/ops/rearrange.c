@@ -1,71 +1,7 @@
-/* Joining, rolling and repeating. */
+/* Rolling, repeating, padding and differences. */
 #include "ops/lookup.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-
-static bool agree_beside(array_shape a, array_shape b, int axis) {
-    a.extent[axis] = b.extent[axis] = 0;
-    return shape_equal(&a, &b);
-}
-
-static assay_array *concatenated(recipe *r, const char *name, int count, assay_array *const *pieces,
-                                 int axis) {
-    for (int i = 0; i < count; i++)
-        if (!pieces[i])
-            return NULL;
-    array_shape shape = pieces[0]->shape;
-    assay_dtype dtype = pieces[0]->dtype;
-    for (int i = 1; i < count; i++) {
-        if (!agree_beside(shape, pieces[i]->shape, axis))
-            return RECIPE_FAIL(r, ASSAY_ERROR_SHAPE, "%s: shapes %s and %s do not fit", name,
-                               shape_format(&pieces[0]->shape).text,
-                               shape_format(&pieces[i]->shape).text);
-        shape.extent[axis] += pieces[i]->shape.extent[axis];
-        dtype = dtype_promote(dtype, pieces[i]->dtype);
-        if (!recipe_check(r, shape_make(shape.rank, shape.extent, &shape)))
-            return NULL;
-    }
-    assay_array *whole = allocated(r, dtype, &shape);
-    for (int64_t i = 0, at = 0; i < count; at += pieces[i++]->shape.extent[axis])
-        assign(r, sliced(r, whole, axis, at, at + pieces[i]->shape.extent[axis]), pieces[i]);
-    return whole;
-}
-
-static assay_status join(const char *name, int count, assay_array *const *arrays, const int *axis,
-                         bool on_new_axis, assay_array **result) {
-    if (count < 1)
-        return FAIL(ASSAY_ERROR_VALUE, "%s needs at least one array", name);
-    if (!arrays || !arrays[0] || !result)
-        return fail_null(name);
-    assay_array **pieces = calloc((size_t)count, sizeof(assay_array *));
-    if (!pieces)
-        return fail_host_memory();
-    recipe r = recipe_begin(arrays[0]->device);
-    check_arrays(&r, name, count, arrays);
-    for (int i = 0; i < count && r.status == ASSAY_OK; i++) {
-        if (on_new_axis && !shape_equal(&arrays[0]->shape, &arrays[i]->shape))
-            RECIPE_FAIL(&r, ASSAY_ERROR_SHAPE, "%s: shapes %s and %s differ", name,
-                        shape_format(&arrays[0]->shape).text, shape_format(&arrays[i]->shape).text);
-        pieces[i] = on_new_axis ? MAKE(&r, assay_expand_dims, arrays[i], 1, axis)
-                    : axis      ? arrays[i]
-                                : flattened(&r, arrays[i]);
-    }
-    int along = axis && pieces[0] ? checked_axis(&r, name, *axis, pieces[0]->shape.rank) : 0;
-    assay_array *whole =
-        r.status == ASSAY_OK && pieces[0] ? concatenated(&r, name, count, pieces, along) : NULL;
-    free(pieces);
-    return recipe_end(&r, whole, result);
-}
-
-assay_status assay_concat(int count, assay_array *const *arrays, const int *axis,
-                          assay_array **result) {
-    return join("concat", count, arrays, axis, false, result);
-}
-
-assay_status assay_stack(int count, assay_array *const *arrays, int axis, assay_array **result) {
-    return join("stack", count, arrays, &axis, true, result);
-}
 
 static assay_array *rolled(recipe *r, assay_array *x, int axis, int64_t shift) {
     if (!x || r->status != ASSAY_OK || x->shape.extent[axis] == 0)
@@ -123,6 +59,19 @@ assay_status assay_tile(assay_array *array, int count, const int64_t *repetition
     return recipe_end(&r, apart_from(&r, x, array), result);
 }
 
+/* The copies lie along a new axis, so this is a broadcast and needs no index arithmetic. */
+static assay_array *each_times(recipe *r, assay_array *x, int axis, int64_t times) {
+    array_shape shape = x->shape;
+    shape.extent[axis] *= times;
+    x = MAKE(r, assay_expand_dims, x, 1, &(int){axis + 1});
+    if (!x)
+        return NULL;
+    array_shape unfolded = x->shape;
+    unfolded.extent[axis + 1] = times;
+    recipe_check(r, shape_make(unfolded.rank, unfolded.extent, &unfolded));
+    return reshaped(r, MAKE(r, array_copy, x, &unfolded), &shape);
+}
+
 static assay_array *repeated(recipe *r, assay_array *x, int axis, assay_array *repeats) {
     if (dtype_kind_of(repeats->dtype) != KIND_INTEGER)
         return RECIPE_FAIL(r, ASSAY_ERROR_TYPE, "repeat: counts are integers, not %s",
@@ -130,9 +79,10 @@ static assay_array *repeated(recipe *r, assay_array *x, int axis, assay_array *r
     if (repeats->shape.rank <= 1 && shape_size(&repeats->shape) == 1) {
         int64_t times =
             repeats->kind == ARRAY_SCALAR ? repeats->value.integer : read_integer(r, repeats);
-        return lookup_along(r, x, axis,
-                            apply2(r, "floor_divide", counting_times(r, "repeat", x, axis, times),
-                                   integer(r, times)));
+        assay_array *places = counting_times(r, "repeat", x, axis, times);
+        return places && x->shape.rank < ASSAY_MAX_RANK
+                   ? each_times(r, x, axis, times)
+                   : lookup_along(r, x, axis, apply2(r, "floor_divide", places, integer(r, times)));
     }
     if (repeats->shape.rank != 1 || repeats->shape.extent[0] != x->shape.extent[axis])
         return RECIPE_FAIL(r, ASSAY_ERROR_SHAPE, "repeat: counts of shape %s do not suit shape %s",

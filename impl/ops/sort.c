@@ -1,6 +1,9 @@
 /* Sorting, and what is built on it: searches and sets. */
 #include "ops/sort.h"
+#include "ops/compact.h"
 #include "ops/lookup.h"
+
+enum { SPARE_SLOTS = 16 }; /* keeps what follows aligned */
 
 /* A descending sort inverts the keys, so that one kernel serves both directions. */
 static assay_array *directed_keys(recipe *r, assay_array *x, bool descending) {
@@ -139,7 +142,14 @@ static assay_array *lexical_order(recipe *r, assay_array *const *parts, int coun
                                      order_of(r, evaluated(r, lookup(r, parts[0], 0, order)))));
 }
 
-/* Marks the first of each run of equal values. Every NaN is a run of its own. */
+/* Every NaN is a run of its own. */
+static assay_array *starts_run(recipe *r, assay_array *value, assay_array *previous) {
+    return apply2(
+        r, "logical_or", apply1(r, "isnan", value),
+        apply2(r, "not_equal", sort_keys(r, "unique", value), sort_keys(r, "unique", previous)));
+}
+
+/* Marks the first of each run of equal values. */
 static assay_array *run_starts(recipe *r, assay_array *const *parts, int count, assay_array *order,
                                int64_t size) {
     assay_array *index = counting(r, 1, 0, 0, size);
@@ -148,12 +158,25 @@ static assay_array *run_starts(recipe *r, assay_array *const *parts, int count, 
     assay_array *starts = apply2(r, "equal", index, integer(r, 0));
     for (int i = 0; i < count; i++) {
         assay_array *sorted = evaluated(r, lookup(r, parts[i], 0, order));
-        assay_array *differs = apply2(r, "not_equal", sort_keys(r, "unique", sorted),
-                                      sort_keys(r, "unique", lookup(r, sorted, 0, previous)));
-        starts = apply2(r, "logical_or", starts,
-                        apply2(r, "logical_or", differs, apply1(r, "isnan", sorted)));
+        starts =
+            apply2(r, "logical_or", starts, starts_run(r, sorted, lookup(r, sorted, 0, previous)));
     }
     return evaluated(r, starts);
+}
+
+/* A stable sort keeps the first of equal values in front, so the values need no indices. */
+static assay_array *distinct_values(recipe *r, assay_array *vector) {
+    int64_t size = vector->shape.extent[0];
+    /* With a spare slot in front, one array is the sorted values and their predecessors. */
+    assay_array *room = allocated(r, vector->dtype, &(array_shape){1, {SPARE_SLOTS + size}});
+    assay_array *sorted = sliced(r, room, 0, SPARE_SLOTS, INT64_MAX);
+    assay_array *previous = sliced(r, room, 0, SPARE_SLOTS - 1, -1);
+    assign(r, sliced(r, previous, 0, 0, 1), sliced(r, vector, 0, 0, 1));
+    assign(r, sorted, sort_node(r, "unique", vector, (sort_order){0}));
+    assay_array *is_first = apply2(r, "equal", counting(r, 1, 0, 0, size), integer(r, 0));
+    bit_mask starts =
+        mask_bits(r, apply2(r, "logical_or", is_first, starts_run(r, sorted, previous)));
+    return compacted(r, &starts, sorted);
 }
 
 assay_status assay_unique(assay_array *array, assay_array **values, assay_array **indices,
@@ -164,6 +187,8 @@ assay_status assay_unique(assay_array *array, assay_array **values, assay_array 
     int64_t size = shape_size(&array->shape);
     assay_array *flat = densely(&r, flattened(&r, array));
     int part_count = dtype_kind_of(array->dtype) == KIND_COMPLEX ? 2 : 1;
+    if (flat && part_count == 1 && !indices && !inverse_indices && !counts)
+        return recipe_end(&r, distinct_values(&r, flat), values);
     assay_array *parts[2] = {flat, NULL};
     for (int i = 0; part_count == 2 && i < 2; i++)
         parts[i] = evaluated(&r, apply1(&r, i ? "imag" : "real", flat));

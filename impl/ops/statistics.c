@@ -38,24 +38,30 @@ assay_array *mean_of(recipe *r, assay_array *x, unsigned axes) {
                                        real_mean(r, apply1(r, "imag", x), axes)});
 }
 
+/* One pass sums the differences from the first term, and their squares. f64 has the range for every
+ * square of an f32, and the digits for what cancels afterwards. */
+static assay_array *spread_in_f64(recipe *r, assay_array *x, assay_array *first, unsigned axes,
+                                  double correction, bool root) {
+    double count = (double)term_count(&x->shape, axes);
+    assay_array *shifted = apply2(r, "subtract", cast(r, x, ASSAY_F64), cast(r, first, ASSAY_F64));
+    assay_array *powers = apply_raw(r, "_pair", ASSAY_C128, 2,
+                                    (assay_array *[]){shifted, apply1(r, "square", shifted)});
+    assay_array *variance = apply_raw(
+        r, "_variance", ASSAY_F64, 3,
+        (assay_array *[]){typed(r, ASSAY_F64, assay_scalar_real(1 / count)),
+                          typed(r, ASSAY_F64, assay_scalar_real(1 / (count - correction))),
+                          reduced(r, "sum", powers, axes, ASSAY_DTYPE_DEFAULT)});
+    return root ? apply1(r, "sqrt", variance) : variance;
+}
+
 /* Scaling by a power of two keeps every square in range. Subtracting the first term, and then the
  * mean, keeps a large offset from causing cancellation. */
-static assay_array *spread(recipe *r, assay_array *x, unsigned axes, double correction, bool root) {
-    if (!x)
-        return NULL;
+static assay_array *spread_in_passes(recipe *r, assay_array *x, assay_array *first, unsigned axes,
+                                     double correction, bool root) {
     assay_dtype dtype = x->dtype;
     double count = (double)term_count(&x->shape, axes);
-    if (count == 0 || !(count > correction)) {
-        assay_array *none = reduced(r, "sum", x, axes, ASSAY_DTYPE_DEFAULT);
-        return none ? MAKE(r, assay_full, r->device, dtype, none->shape.rank, none->shape.extent,
-                           assay_scalar_real(NAN))
-                    : NULL;
-    }
     assay_array *largest = reduced(r, "max", apply1(r, "abs", x), axes, ASSAY_DTYPE_DEFAULT);
-    assay_array *scale = evaluated(r, apply_raw(r, "_unit_scale", dtype, 1, &largest));
-    assay_array *first = x;
-    for (int d = 0; d < x->shape.rank; d++)
-        first = axes >> d & 1 ? sliced(r, first, d, 0, 1) : first;
+    assay_array *scale = apply_raw(r, "_unit_scale", dtype, 1, &largest);
     assay_array *shifted =
         apply2(r, "subtract", apply2(r, "multiply", x, scale), apply2(r, "multiply", first, scale));
     assay_array *mean = apply2(r, "multiply", reduced(r, "sum", shifted, axes, ASSAY_DTYPE_DEFAULT),
@@ -69,6 +75,23 @@ static assay_array *spread(recipe *r, assay_array *x, unsigned axes, double corr
     return apply2(r, "multiply",
                   root ? apply1(r, "sqrt", variance) : apply2(r, "multiply", variance, unscale),
                   unscale);
+}
+
+static assay_array *spread(recipe *r, assay_array *x, unsigned axes, double correction, bool root) {
+    if (!x)
+        return NULL;
+    double count = (double)term_count(&x->shape, axes);
+    if (count == 0 || !(count > correction)) {
+        assay_array *none = reduced(r, "sum", x, axes, ASSAY_DTYPE_DEFAULT);
+        return none ? MAKE(r, assay_full, r->device, x->dtype, none->shape.rank, none->shape.extent,
+                           assay_scalar_real(NAN))
+                    : NULL;
+    }
+    assay_array *first = x;
+    for (int d = 0; d < x->shape.rank; d++)
+        first = axes >> d & 1 ? sliced(r, first, d, 0, 1) : first;
+    return (x->dtype == ASSAY_F32 && r->device->info.fp64 ? spread_in_f64 : spread_in_passes)(
+        r, x, first, axes, correction, root);
 }
 
 static assay_status run_spread(const char *name, bool root, assay_array *array, int axis_count,

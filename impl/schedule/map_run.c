@@ -2,12 +2,22 @@
 #include "schedule/cpu/host.h"
 #include "schedule/gpu/local_tiling.h"
 
-enum { BYTES_IN_FLIGHT = 32 };
+enum { BYTES_IN_FLIGHT = 32, GATHERED_BYTES_IN_FLIGHT = 64 };
+
+static bool gathers(const job *work) {
+    for (int n = 0; n < work->output; n++)
+        if (work->code->inputs[n].whole)
+            return true;
+    return false;
+}
 
 static assay_status run_packed(job *work) {
     packing packs = job_pack(work, &work->kept, PACK_OUTPUT | PACK_WITH_TAIL);
     launch plan;
-    launch_begin_packed(&plan, work, KERNEL_MAP, &packs, BYTES_IN_FLIGHT);
+    bool is_long_gather = gathers(work) && job_is_large(work, work->output);
+    launch_begin_packed(&plan, work, KERNEL_MAP, &packs,
+                        is_long_gather ? GATHERED_BYTES_IN_FLIGHT : BYTES_IN_FLIGHT);
+    plan.variant.whole_tile = is_long_gather;
     int64_t count = axes_size(&work->kept);
     LAUNCH_ADD(&plan, count, packs.tail);
     plan.variant.rank = launch_add_axes(&plan, &work->kept);
@@ -69,7 +79,9 @@ assay_status map_run(job *work) {
     if (map_tiled(work, &status))
         return status;
     int lanes = widest_lanes(work, ~0U);
+    /* A gather loads one element at a time anyway, and needs the deeper unrolling. */
     bool is_flat = job_is_large(work, work->output) && !work->device->forced_width &&
+                   (!gathers(work) || work->sizes[work->output] < WORD_BYTES) &&
                    packing_lanes(work, &work->kept, PACK_OUTPUT | PACK_WITH_TAIL) < lanes &&
                    axes_last(&work->kept)->stride[work->output] == 1 &&
                    moves_evenly(work, work->output);

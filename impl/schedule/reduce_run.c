@@ -46,13 +46,17 @@ static bool needs_heads(job *work) {
            packing_lanes(work, &work->reduced, PACK_WITH_TAIL | PACK_WITH_HEAD) > 1;
 }
 
+static unsigned across_flags(const job *work) {
+    return PACK_OUTPUT | PACK_AT_MOST_16 | (job_is_large(work, work->leader) ? PACK_OF_TOTALS : 0);
+}
+
 static assay_status run_team(job *work, const combiner *how) {
     bool across = runs_across(work);
     bool large = job_is_large(work, work->leader);
     bool heads = needs_heads(work);
     int64_t most = max_splits(work);
     packing packs =
-        across ? job_pack(work, &work->kept, PACK_OUTPUT | PACK_AT_MOST_16)
+        across ? job_pack(work, &work->kept, across_flags(work))
                : job_pack(work, &work->reduced, PACK_WITH_TAIL | (heads ? PACK_WITH_HEAD : 0));
     int64_t group = launch_group_size(work->device);
     int64_t outputs = axes_size(&work->kept);
@@ -111,7 +115,7 @@ static bool needs_tiles(job *work) {
     bool across = runs_across(work);
     axis_list *inner = across ? &work->kept : &work->reduced;
     int64_t row = axes_last(inner)->extent, size = work->sizes[work->leader];
-    bool packs = packing_lanes(work, inner, across ? PACK_OUTPUT : PACK_WITH_TAIL) >=
+    bool packs = packing_lanes(work, inner, across ? across_flags(work) : PACK_WITH_TAIL) >=
                  widest_lanes(work, 1U << work->leader);
     if (row * size >= SHORT_ROW_BYTES)
         return !packs;

@@ -8,6 +8,12 @@
 
 assay_status map_run(job *work);
 assay_status reduce_run(job *work, const combiner *how);
+/* For a program with stages. Returns false, and does nothing, if the rows do not suit one kernel.
+ */
+bool rows_run(job *work, assay_status *status);
+/* The job's output is the words of a mask, or the vector that they pick; see ops/compact.h. */
+assay_status mask_bits_run(job *work);
+assay_status compact_run(job *work, const storage *words, const storage *ends, int64_t count);
 /* Writes every running total if `every` is set, and otherwise only the last. */
 assay_status scan_run(job *work, const combiner *how, bool every);
 

@@ -54,6 +54,8 @@ assay_status assay_download(assay_array *array, void *host, size_t bytes);
  * the driver's peer copy; otherwise the data goes through the host. assay_take_route says which. */
 assay_status assay_to_device(assay_array *array, assay_device *device, assay_array **result);
 
+/* Whether the array is evaluated and dense, in memory that no other array shares. */
+bool assay_array_owns_memory(const assay_array *array);
 /* Gives a lazy array memory of its own, and queues the work that fills it. */
 assay_status assay_evaluate(assay_array *array);
 /* Writes `source`, broadcast and cast, into `target`. They may overlap. Lazy arrays that were made

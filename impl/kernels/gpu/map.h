@@ -22,16 +22,22 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
             out_at[u] = place.at[OUTPUT];
         }
     }
+    /* With WHOLE_TILE the expression has loads of its own, which all go before the first store. */
+    pack_result_t results[UNROLL];
 #pragma unroll
     for (int u = 0; u < UNROLL; u++) {
         if (first + u * GROUP < packs) {
-            pack_result_t result;
 #pragma unroll
             for (int i = 0; i < LANES; i++)
-                result.lane[i] = evaluate_lane(&x[u], i, operands);
-            store_pack(&out[out_at[u]], result);
+                results[u].lane[i] = evaluate_lane(&x[u], i, operands);
+            if (!WHOLE_TILE)
+                store_pack(&out[out_at[u]], results[u]);
         }
     }
+#pragma unroll
+    for (int u = 0; u < UNROLL; u++)
+        if (WHOLE_TILE && first + u * GROUP < packs)
+            store_pack(&out[out_at[u]], results[u]);
 #if LANES > 1 && RANK == 1
     for (index_t i = packs * LANES + first;
          GROUP_INDEX == 0 && i < packs * LANES + (index_t)launch.tail; i += GROUP) {

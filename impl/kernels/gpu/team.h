@@ -6,6 +6,7 @@
 #define DENSE_KERNEL extern "C" __global__ __launch_bounds__(GROUP, RESIDENT)
 #define IN_LOCAL
 #define INCREMENT(word) atomicAdd(word, 1u)
+#define ADD_TO(word, more) atomicAdd(word, more)
 #define SET_BITS(word, bits) atomicOr(word, bits)
 #define WARP_BARRIER() __syncwarp()
 #define COUNT_BITS(word) __popc(word)
@@ -13,6 +14,7 @@
 #define DENSE_KERNEL KERNEL
 #define IN_LOCAL __local
 #define INCREMENT(word) atomic_inc(word)
+#define ADD_TO(word, more) atomic_add(word, more)
 #define SET_BITS(word, bits) atomic_or(word, bits)
 #define WARP_BARRIER() BARRIER()
 #define COUNT_BITS(word) popcount(word)

@@ -44,6 +44,13 @@ INLINE T F(shift_right)(T a, T count) {
     return (U)count < (U)BITS ? a >> count : a < 0 ? (T)-1 : 0;
 }
 
+/* Of the low 32 bits. */
+INLINE i32 F(count_bits)(T a) {
+    const u32 pairs = (u32)a - ((u32)a >> 1 & 0x55555555u);
+    const u32 fours = (pairs & 0x33333333u) + (pairs >> 2 & 0x33333333u);
+    return (i32)(((fours + (fours >> 4)) & 0x0f0f0f0fu) * 0x01010101u >> 24);
+}
+
 /* A sort key: an unsigned number that orders as `a` does. */
 INLINE U F(key)(T a) {
     return SIGNED ? (U)a + ((U)1 << (BITS - 1)) : (U)a;

@@ -1,4 +1,5 @@
 /* Sparse arrays from vectors and dense arrays, and back. */
+#include "ops/compact.h"
 #include "ops/lookup.h"
 #include "ops/sparse/sparse.h"
 

@@ -1,4 +1,5 @@
 /* Builds CSR from lists of elements, and turns it. */
+#include "ops/compact.h"
 #include "ops/lookup.h"
 #include "ops/own_kernels.h"
 #include "ops/sparse/sparse.h"
