@@ -24,7 +24,7 @@ GPU_PEERS = ("cupy", "torch", "jax")
 ROWS = "axis=1, keepdims=True"
 SHIFTED = f"exp(a - max(a, {ROWS}))"
 SOFTMAX = f"{SHIFTED} / sum({SHIFTED}, {ROWS})"
-LAYER_NORM = f"(a - mean(a, {ROWS})) / sqrt(var(a, {ROWS}) + 1e-05) * g + b"
+LAYER_NORM = f"(a - mean(a, {ROWS})) / sqrt(var(a, {ROWS}) + 1e-5) * g + b"
 FUSED, PRODUCTS = ("Layer norm", "Softmax"), ("Small products", "f16 product")
 
 
@@ -40,7 +40,7 @@ class Kind:
 
 
 KINDS = (
-    Kind("Layer norm", LAYER_NORM + "; a=f32[{m},{n}]; g=f32[{n}]; b=f32[{n}]", 0.85),
+    Kind("Layer norm", LAYER_NORM + "; a=f32[{m},{n}]; b=f32[{n}]; g=f32[{n}]", 0.85),
     Kind("Softmax", SOFTMAX + "; a=f32[{m},{n}]", 0.85),
     Kind("`var` of columns", "var(a, axis=0); a=f32[{m},{n}]", 0.85),
     Kind("`std` of all", "std(a); a=f32[{m},{n}]", 0.85),

@@ -28,7 +28,9 @@ static const struct {
                                   .on_host = true},
     [KERNEL_SCAN_SERIAL] = {{"scan.h", "scan_serial.h"}, .reduces = true},
     [KERNEL_SCAN_TEAM] = {{"scan.h", "scan_team.h"}, .reduces = true},
-    [KERNEL_SCAN_CHAINED] = {{"team.h", "packs.h", "scan_chained.h"}, .reduces = true},
+    [KERNEL_SCAN_CHAINED] = {{"team.h", "packs.h", "board.h", "scan_chained.h"}, .reduces = true},
+    [KERNEL_SCAN_CHAINED_ACROSS] = {{"team.h", "board.h", "scan_chained_across.h"},
+                                    .reduces = true},
     [KERNEL_HOST_SCAN] = {{"host.h", "host_scan.h"}, .reduces = true, .on_host = true},
     [KERNEL_SORT_TILE] = {{"sort_tile.h"}, .reduces = false},
     [KERNEL_SORT_MERGE] = {{"sort_merge.h"}, .reduces = false},
@@ -197,8 +199,7 @@ static void emit_instruction(blob *source, const program *code, const instructio
     case APPLY_CAST:
         emit_cast(source, step, code->instructions[step->arguments[0]].dtype);
         break;
-    case APPLY_REDUCTION:
-        blob_printf(source, "x.totals.of%d", (int)(step - code->instructions));
+    case APPLY_REDUCTION: /* the kernel computes it */
         break;
     case APPLY_FUNCTION: {
         const scalar_function *function = scalar_function_at(step->which);
@@ -225,15 +226,36 @@ static void emit_table(blob *source, const char *name, int inputs, const program
                             : access_names[variant->access[n]]);
 }
 
+/* What a value depends on. One that depends only on stages is the same along a row. */
+typedef enum { ON_SCALARS, ON_STAGES, ON_POINT } dependence;
+
+static void find_dependences(const program *code, dependence *on) {
+    for (int i = 0; i < code->instruction_count; i++) {
+        const instruction *step = &code->instructions[i];
+        int count = step->kind == APPLY_FUNCTION ? scalar_function_at(step->which)->arity
+                                                 : step->kind == APPLY_CAST;
+        on[i] = step->kind == APPLY_REDUCTION                            ? ON_STAGES
+                : step->kind == READ_INPUT || step->kind == READ_POINTER ? ON_POINT
+                                                                         : ON_SCALARS;
+        for (int n = 0; n < count; n++)
+            on[i] = on[step->arguments[n]] > on[i] ? on[step->arguments[n]] : on[i];
+    }
+}
+
 /* A stage is known by the number of its instruction. */
 static void emit_totals(blob *source, const program *code) {
+    dependence on[MAX_INSTRUCTIONS];
+    find_dependences(code, on);
     blob_add_text(source, "\n#undef EACH_STAGE\n#define EACH_STAGE(X)");
     for (int i = 0; i < code->instruction_count; i++)
         if (code->instructions[i].kind == APPLY_REDUCTION)
             blob_printf(source, " X(%d, %s)", i, type_name(code->instructions[i].dtype));
-    blob_add_text(source, "\n#define OF_STAGE(name, k) JOIN(name##k##_, KERNEL_NUMBER)\n"
-                          "#define AS_TOTAL(k, type) type of##k;\n"
-                          "typedef struct { EACH_STAGE(AS_TOTAL) } totals_t;");
+    blob_add_text(source,
+                  "\n#define OF_STAGE(name, k) JOIN(name##k##_, KERNEL_NUMBER)\ntypedef struct {");
+    for (int i = 0; i < code->instruction_count; i++)
+        if (on[i] == ON_STAGES)
+            blob_printf(source, " %s of%d;", type_name(code->instructions[i].dtype), i);
+    blob_add_text(source, " } totals_t;");
 }
 
 static void emit_inputs(blob *source, const program *code, const kernel_variant *variant) {
@@ -256,15 +278,24 @@ static void emit_inputs(blob *source, const program *code, const kernel_variant 
             input_in_words(code, variant, n) ? "u32" : type_name((int)code->inputs[n].dtype), n);
 }
 
-static void emit_body(blob *source, const program *code, int first, int end) {
-    for (int i = first; i < end; i++) {
-        blob_printf(source,
-                    code->instructions[i].kind == READ_POINTER ? "    GLOBAL const %s *v%d = "
-                                                               : "    const %s v%d = ",
-                    type_name(code->instructions[i].dtype), i);
+/* `totals` is the text that leads to the value in a totals_t, or NULL to compute it. */
+static void emit_value(blob *source, const program *code, int i, const char *totals) {
+    blob_printf(source,
+                code->instructions[i].kind == READ_POINTER ? "    GLOBAL const %s *v%d = "
+                                                           : "    const %s v%d = ",
+                type_name(code->instructions[i].dtype), i);
+    if (totals)
+        blob_printf(source, "%sof%d", totals, i);
+    else
         emit_instruction(source, code, &code->instructions[i]);
-        blob_add_text(source, ";\n");
-    }
+    blob_add_text(source, ";\n");
+}
+
+static void emit_body(blob *source, const program *code, int first, int end) {
+    dependence on[MAX_INSTRUCTIONS];
+    find_dependences(code, on);
+    for (int i = first; i < end; i++)
+        emit_value(source, code, i, on[i] == ON_STAGES ? "x.totals." : NULL);
     blob_printf(source, "    return v%d;\n}\n", end - 1);
 }
 
@@ -281,6 +312,23 @@ static void emit_evaluate(blob *source, const program *code) {
 
 static const uint16_t pair[MAX_ARGUMENTS] = {0, 1};
 
+/* Computes, once for the row, the values between stage `k` and the next that depend on no point. */
+static void emit_derive(blob *source, const program *code, int k) {
+    dependence on[MAX_INSTRUCTIONS];
+    find_dependences(code, on);
+    blob_printf(source,
+                "INLINE void OF_STAGE(derive, %d)(totals_t *totals, const i64 *scalars) {\n", k);
+    for (int i = 0;
+         i < code->instruction_count && (i <= k || code->instructions[i].kind != APPLY_REDUCTION);
+         i++) {
+        if (on[i] != ON_POINT)
+            emit_value(source, code, i, on[i] == ON_STAGES && i <= k ? "totals->" : NULL);
+        if (on[i] == ON_STAGES && i > k)
+            blob_printf(source, "    totals->of%d = v%d;\n", i, i);
+    }
+    blob_add_text(source, "}\n");
+}
+
 static void emit_stage(blob *source, const program *code, int k) {
     const instruction *stage = &code->instructions[k];
     const char *type = type_name(stage->dtype);
@@ -294,6 +342,7 @@ static void emit_stage(blob *source, const program *code, int k) {
     expand(source, scalar_function_at(stage->which)->code[dtype_kind_of(stage->dtype)],
            stage->dtype, pair);
     blob_add_text(source, "; }\n");
+    emit_derive(source, code, k);
 }
 
 static void emit_combine(blob *source, const scalar_function *combine, assay_dtype dtype) {
@@ -353,6 +402,7 @@ static void emit_support(const assay_device *device, const program *code,
         emit_for_user(device, used, source);
     else
         emit_types(source, used);
+    include(source, draws && used[ASSAY_F32] ? "normal.h" : NULL);
     for (int i = 0; i < count; i++)
         if (functions[i]->typing == TYPING_CUSTOM)
             blob_add_text(source, custom_function_definition(functions[i]));
@@ -411,6 +461,7 @@ void emit_kernels(const assay_device *device, const kernel_request *requests, in
     include(source, "types.h");
     include(source, "philox.h");
     emit_types(source, used);
+    include(source, used[ASSAY_F32] ? "normal.h" : NULL);
     include(source, "own_names.h");
     for (int i = 0; i < count; i++) {
         blob_printf(source,

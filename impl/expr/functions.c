@@ -27,6 +27,7 @@ static const scalar_function functions[] = {
     {"_draw32", 3, TYPING_RAW, {NULL, "philox_draw32($0, $1, $2)", NULL, NULL}},
     {"_draw64", 3, TYPING_RAW, {NULL, "philox_draw64($0, $1, $2, 0)", NULL, NULL}},
     {"_draw_below", 4, TYPING_RAW, {NULL, "philox_draw_below($0, $1, $2, $3)", NULL, NULL}},
+    {"_draw_normal", 3, TYPING_RAW, {NULL, "philox_normal((u64)$0 >> 1, (int)$0 & 1, $1, $2)", NULL, NULL}},
     {"_even", 1, TYPING_RAW, {NULL, "(u64)$0 << 1", NULL, NULL}},
     {"_gather", 2, TYPING_LOOKUP, {"$1[$0] != 0", "$1[$0]", "$1[$0]", "$1[$0]"}},
     {"_higher", 2, TYPING_RAW, {NULL, NULL, NULL, "higher_$T($0, $1)"}},

@@ -85,6 +85,9 @@ static assay_array *normal(drawing *d, assay_dtype dtype) {
                            assay_dtype_name(dtype));
     bool is_complex = dtype_kind_of(dtype) == KIND_COMPLEX;
     assay_dtype real = dtype_arithmetic(dtype_describe(dtype)->part);
+    /* The CPU's own functions are vectorised, and have tighter bounds. */
+    if (!is_complex && real == ASSAY_F32 && !r->device->backend->serial_groups)
+        return cast(r, draw(d, "_draw_normal", ASSAY_F32, 1, 0, 0), dtype);
     assay_array *logarithm =
         apply1(r, "log", apply2(r, "subtract", integer(r, 1), uniform(d, real, 2, 0)));
     assay_array *radius = apply1(r, "sqrt", times(r, logarithm, is_complex ? -1 : -2));

@@ -10,7 +10,7 @@ enum {
     MAX_CHAINED_LENGTH = (1 << 30) - 1,
     RESIDENT_GROUPS = 3,
     UNROLL_STEP = 8,
-    MAX_VALUES_AN_ITEM = 32,
+    MAX_VALUES_AN_ITEM = 24,
     MAX_BYTES_AN_ITEM = 128,
     OTHER_LOCAL_BYTES = 15 << 10, /* beside the tile, in kernels/gpu/radix_move.h */
     HOST_TILE = 1 << 17,

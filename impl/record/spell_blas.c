@@ -155,8 +155,23 @@ static void write_lt_call(const writer *w) {
     blob_printf(w->out, ", address(%d, 0), %d});\n", w->buffers[5], BLAS_WORKSPACE_BYTES);
 }
 
+/* CBLAS has no batched call. */
+static void spell_each(blob *out, blas_call call, const int buffers[BLAS_BUFFERS]) {
+    call.routine = BLAS_GEMM;
+    for (int i = 0; i < call.batches; i++) {
+        spell_blas(out, SPELLED_CBLAS, &call, buffers);
+        call.a.offset += call.a.batch_stride;
+        call.b.offset += call.b.batch_stride;
+        call.c.offset += call.c.batch_stride;
+    }
+}
+
 void spell_blas(blob *out, blas_spelling library, const blas_call *call,
                 const int buffers[BLAS_BUFFERS]) {
+    if (library == SPELLED_CBLAS && call->routine == BLAS_GEMM_BATCHED) {
+        spell_each(out, *call, buffers);
+        return;
+    }
     writer w = {out, library, library == SPELLED_CUBLAS ? blas_as_column_major(call) : *call, {0}};
     bool swapped = library == SPELLED_CUBLAS && !call->column_major && blas_is_gemm(call);
     for (int i = 0; i < BLAS_BUFFERS; i++)

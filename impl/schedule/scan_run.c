@@ -65,6 +65,15 @@ void scan_launch_begin(launch *plan, const job *work, const scan_pass *pass, int
                pass->splits->span);
 }
 
+/* Whether each line starts where the one before ends, in every operand. */
+static bool lines_follow(const job *work) {
+    const job_axis *line = work->reduced.at;
+    for (int n = 0; n <= work->output; n++)
+        if (work->kept.at[0].stride[n] != line->stride[n] * line->extent)
+            return false;
+    return work->kept.count == 1 && work->reduced.count == 1;
+}
+
 static assay_status run_chunks(job work, const scan_strategy *way, const splitting *splits,
                                const combiner *how, bool every, const storage *carries) {
     const scan_pass pass = {way, splits, how, every, carries};
@@ -73,6 +82,9 @@ static assay_status run_chunks(job work, const scan_strategy *way, const splitti
     int64_t lines = axes_size(&work.kept);
     launch plan;
     scan_launch_begin(&plan, &work, &pass, lines, NULL);
+    plan.variant.whole_tile = every && way->form == KERNEL_SCAN_TEAM && way->inner == 1 &&
+                              axes_size(&work.reduced) <= way->team * way->share &&
+                              job_is_large(&work, work.output) && lines_follow(&work);
     LAUNCH_ADD(&plan, way->width, way->inner, way->team, way->share,
                launch_divider(&plan, way->inner), launch_divider(&plan, way->team * way->share));
     plan.variant.rank = launch_add_axes(&plan, &work.kept);

@@ -136,7 +136,23 @@ static void call_dot(const blas_call *call, arguments x) {
 }
 /* NOLINTEND(clang-analyzer-core.NullDereference) */
 
-static assay_status openblas_call(assay_device *device, const blas_call *call) {
+/* OpenBLAS has no batched call, but a loop here is far quicker than one over arrays. */
+static void call_each(void (*call_one)(const blas_call *, arguments), const blas_call *call,
+                      arguments x) {
+    size_t size = assay_dtype_size(call->dtype);
+    for (int i = 0; i < call->batches; i++) {
+        call_one(call, x);
+        x.a = (char *)x.a + call->a.batch_stride * (ptrdiff_t)size;
+        x.b = (char *)x.b + call->b.batch_stride * (ptrdiff_t)size;
+        x.c = (char *)x.c + call->c.batch_stride * (ptrdiff_t)size;
+    }
+}
+
+static assay_status openblas_call(assay_device *device, const blas_call *whole) {
+    blas_call plain = *whole, *call = &plain;
+    bool is_batch = whole->routine == BLAS_GEMM_BATCHED;
+    plain.routine = is_batch ? BLAS_GEMM : whole->routine;
+    plain.batches = is_batch ? whole->batches : 1;
     TRACE(PHASE_LIBRARY, "");
     trace_call("OpenBLAS", blas_call_name(call).text);
     static void (*const by_precision[])(const blas_call *, arguments) = {
@@ -159,7 +175,7 @@ static assay_status openblas_call(assay_device *device, const blas_call *call) {
     if (call->routine == BLAS_DOT)
         call_dot(call, x);
     else
-        by_precision[blas_precision_of(call)](call, x);
+        call_each(by_precision[blas_precision_of(call)], call, x);
     blas_record_route("OpenBLAS %s", blas_call_name(call).text);
     return ASSAY_OK;
 }
@@ -167,6 +183,6 @@ static assay_status openblas_call(assay_device *device, const blas_call *call) {
 const blas_library openblas_library = {
     .call = openblas_call,
     /* Its bf16 gemm is a build option, which Debian and conda-forge leave off. */
-    .has = {.iamax = true, .empty_products = true, .negative_increments = true},
+    .has = {.iamax = true, .batches = true, .empty_products = true, .negative_increments = true},
     .spelling = SPELLED_CBLAS,
 };

@@ -31,6 +31,7 @@ INLINE inputs_t with_totals(inputs_t x, totals_t totals) {
                                      half /= 2) for (int i = 0; i < half; i++) total[i] =          \
             OF_STAGE(combine, k)(total[i], total[i + half]);                                       \
         totals.of##k = total[0];                                                                   \
+        OF_STAGE(derive, k)(&totals, operands->scalars);                                           \
     }
 
 void entry(void *const *buffers, const launch_t *launch, i64 group) {

@@ -6,7 +6,8 @@
  *   evaluate()      the expression, which gives a result_t
  *   finish()        turns a reduction's total into an output_t
  *   EACH_STAGE(X)   a table of X(k, type), if the expression has reductions inside it. Stage k has
- *                   OF_STAGE(term, k), and `identity` and `combine`. Its total is x.totals.of<k>
+ *                   OF_STAGE(term, k), and `identity` and `combine`. Its total is x.totals.of<k>,
+ *                   and `derive` then fills in the other fields that follow from it
  * Structs passed from the host hold only 64-bit words, so they have no padding anywhere. */
 typedef struct {
 #ifdef ASSAY_NO_INT64 /* the host sends pairs of words */

@@ -60,8 +60,11 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
     }
 #endif
 #pragma unroll
-    for (int u = 0; u < UNROLL; u++)
+    for (int u = 0; u < UNROLL; u++) {
         INCREMENT(&holders[warp][own_digit(values, u, &launch, tile, 0)]);
+        if (CHAINED && !launch.is_last)
+            INCREMENT(&next_counts[own_digit(values, u, &launch, tile, 8)]);
+    }
     BARRIER();
 
     u32 count = 0;
@@ -113,8 +116,6 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
 #if COLUMNS
         sorted_columns[place] = own_columns[u];
 #endif
-        if (CHAINED && !launch.is_last)
-            INCREMENT(&next_counts[own_digit(values, u, &launch, tile, 8)]);
         WARP_BARRIER();
     }
 #if CHAINED

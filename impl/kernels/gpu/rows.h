@@ -78,6 +78,7 @@ typedef struct {
         }                                                                                          \
         BARRIER();                                                                                 \
         totals.of##k = slots##k[item - member * apart];                                            \
+        OF_STAGE(derive, k)(&totals, operands->scalars);                                           \
     }
 
 KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t launch) {

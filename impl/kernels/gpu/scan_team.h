@@ -1,6 +1,7 @@
 /* A group takes a chunk of `width` lines, a tile at a time, and `team` items share each line. Loads
  * and stores go through local memory in the order of the array: `inner` neighbouring lines, then
- * their terms, then further lines. */
+ * their terms, then further lines. With WHOLE_TILE the lines are short and follow each other in
+ * memory, so a tile is one run of points. */
 
 /* One padding slot in every 32 avoids bank conflicts between items an even stride apart. */
 #define SLOT(point) ((point) + (point) / 32)
@@ -8,6 +9,13 @@
 /* A point beyond the remaining lines or terms is clamped to the last one, and *is_real is 0. */
 INLINE place_t locate_point(const launch_t *launch, int point, index_t first_line, index_t first,
                             int count, int *is_real) {
+#if WHOLE_TILE
+    const int points =
+        (int)min((index_t)launch->width, (index_t)launch->lines - first_line) * count;
+    *is_real = point < points;
+    return advance(first_place(&launch->operands), launch->reduced,
+                   first_line * count + min(point, points - 1));
+#else
     const int row = divide_small(point, launch->inner_divider);
     const int outer = divide_small(row, launch->depth_divider);
     const int term = row - outer * (int)(launch->team * launch->share);
@@ -17,6 +25,7 @@ INLINE place_t locate_point(const launch_t *launch, int point, index_t first_lin
     return locate(locate(first_place(&launch->operands), launch->kept, RANK,
                          first_line + min(line, lines - 1)),
                   launch->reduced, REDUCED_RANK, first + min(term, count - 1));
+#endif
 }
 
 KERNEL void entry(SCAN_PARAMETERS) {
@@ -24,7 +33,8 @@ KERNEL void entry(SCAN_PARAMETERS) {
     LOCAL result_t totals[2][GROUP];
     const operands_t *operands = &launch.operands;
     const int item = ITEM_INDEX;
-    const int inner = (int)launch.inner, team = (int)launch.team, share = (int)launch.share;
+    const int inner = WHOLE_TILE ? 1 : (int)launch.inner, team = (int)launch.team,
+              share = (int)launch.share;
     const index_t blocks = ((index_t)launch.lines - 1) / (index_t)launch.width + 1;
     const index_t chunk = (index_t)GROUP_INDEX / blocks;
     const index_t first_line = ((index_t)GROUP_INDEX - chunk * blocks) * (index_t)launch.width;
@@ -35,7 +45,8 @@ KERNEL void entry(SCAN_PARAMETERS) {
     const int row = divide_small(item, launch.inner_divider), within = item - row * inner;
     const int member = row % team;
     const int column = row / team * inner + within;
-    const int own = row * share * inner + within;
+    const int own =
+        WHOLE_TILE ? column * (int)launch.terms + member * share : row * share * inner + within;
     const int active = column < (int)launch.width && first_line + column < (index_t)launch.lines;
     const index_t line = active ? first_line + column : first_line;
 
@@ -77,7 +88,10 @@ KERNEL void entry(SCAN_PARAMETERS) {
             tile[SLOT(own + i * inner)] =
                 combine(totals[side][item - inner], tile[SLOT(own + i * inner)]);
         BARRIER();
-        for (int u = 0; launch.every && u < share; u++) {
+#if WHOLE_TILE
+#pragma unroll
+#endif
+        for (int u = 0; WHOLE_TILE ? u < UNROLL : launch.every && u < share; u++) {
             const place_t place =
                 locate_point(&launch, item + u * GROUP, first_line, first, count, &is_real);
             if (is_real)
