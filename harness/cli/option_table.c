@@ -28,7 +28,7 @@ static const option_row rows[] = {
     {WITHOUT, TAKES_GATES, "without", "LIBRARY",
      "leave out the cases that need that library, such as cuBLAS or FFTW; may repeat"},
     {WORKERS, TAKES_GATES, "workers", "N",
-     "at most N processes use a device at once (default: by the cores, up to 12)"},
+     "at most N processes use a device at once (default: by the cores, up to 16)"},
     {FAIL_FAST, TAKES_GATES, "fail-fast", NULL, "stop at the first finding"},
     {EXPECT, TAKES_GATES, "expect", "KIND=N",
      "exit 3 unless N devices of that kind run, as in cuda=8"},

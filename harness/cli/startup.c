@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The usual limit on open files. 12 workers on each of 8 devices take 400 of them. */
+/* The usual limit on open files. 16 workers on each of 8 devices take 530 of them. */
 enum { USUAL_OPEN_FILES = 1024 };
 enum { MIN_STACK_BYTES = 512 << 10 };
 

@@ -38,7 +38,7 @@ void tally_restart(tally *t) {
     cJSON_Delete(t->excused_failure);
     t->failure = t->excused_failure = NULL;
     t->wrong = (excuse){0};
-    t->judged = t->excused = t->far_off = t->unexplained = t->sound = 0;
+    t->judged = t->excused = t->far_off = t->unexplained = t->sound = t->spoiled_zeros = 0;
     t->uncounted = t->unwritten = false;
 }
 
@@ -280,6 +280,7 @@ static void judge_finally(tally *t, const evidence *e, int64_t index) {
     int excuse_number = find_excuse(t, &element);
     if (element_is_far_off(&element)) {
         t->far_off++;
+        t->spoiled_zeros += is_zero(element.values[RIGHT]);
         t->sound -= !is_zero(element.values[GOT]);
         t->unexplained +=
             !excuse_explains(excuse_number < 0 ? NULL : &t->excuses->at[excuse_number], &element);
@@ -313,9 +314,12 @@ static int64_t count_nonzeros(const evidence *e, int64_t count) {
     return nonzeros;
 }
 
-/* A defect that affects one sign spoils half of the elements, so the threshold is two thirds. */
+/* A defect that affects one sign spoils half of the elements, so the threshold is two thirds. Right
+ * zeros count only if the result should have nothing else. */
 static bool is_wholly_wrong(const tally *t) {
-    return t->unexplained > 0 && t->far_off > 2 * t->sound;
+    bool is_all_zeros = t->sound == 0 && t->spoiled_zeros == t->far_off;
+    return t->unexplained > 0 &&
+           t->far_off > 2 * (is_all_zeros ? t->judged - t->far_off : t->sound);
 }
 
 static double to_four_digits(double value) {

@@ -23,6 +23,7 @@ typedef struct tally {
      * rule explains. sound: all other elements except zeros, which a device that does nothing gets
      * right too. */
     int64_t far_off, unexplained, sound;
+    int64_t spoiled_zeros; /* those far off that should be zero */
     double counting_since;
     cJSON *failure, *excused_failure; /* the first of each */
 

@@ -10,7 +10,7 @@
 
 #include <pthread.h>
 
-enum { MAX_SLOTS = 12 };
+enum { MAX_SLOTS = 16 };
 
 /* The fixed cost of a case, as the number of bytes that take as long to generate and judge. */
 static const double fixed_work = 32 << 20;

@@ -71,6 +71,7 @@ enum { MAX_KERNEL_BUFFERS = 18 };
 typedef struct {
     const char *name;
     const char *dialect; /* the file in kernels/ that starts every source */
+    bool fits_any_group; /* the compiler makes a kernel fit the size of its groups */
     bool serial_groups;  /* a group is one thread's loop, not a team of work items */
     /* Whether groups can wait for each other: a group that has started makes progress, and other
      * groups see its volatile 64-bit stores. May be NULL. */

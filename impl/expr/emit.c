@@ -27,7 +27,7 @@ static const struct {
                                   .reduces = true,
                                   .on_host = true},
     [KERNEL_SCAN_SERIAL] = {{"scan.h", "scan_serial.h"}, .reduces = true},
-    [KERNEL_SCAN_TEAM] = {{"scan.h", "scan_team.h"}, .reduces = true},
+    [KERNEL_SCAN_TEAM] = {{"team.h", "scan.h", "scan_team.h"}, .reduces = true},
     [KERNEL_SCAN_CHAINED] = {{"team.h", "packs.h", "board.h", "scan_chained.h"}, .reduces = true},
     [KERNEL_SCAN_CHAINED_ACROSS] = {{"team.h", "board.h", "scan_chained_across.h"},
                                     .reduces = true},

@@ -28,21 +28,23 @@ static assay_status run(void *context) {
                : mask_bits_run(&work);
 }
 
-bit_mask mask_bits(recipe *r, assay_array *mask) {
-    bit_mask bits = {0};
-    if (!mask)
-        return bits;
-    int64_t size = shape_size(&mask->shape);
-    bits.shape = mask->shape;
-    bits.words = allocated(r, ASSAY_U32, &(array_shape){1, {divide_up(size, 32)}});
-    if (bits.words && size > 0)
-        recipe_check(r, run_within_limits(r->device, run, &(compaction){mask, bits.words, NULL}));
-    bits.ends =
-        running_counts(r, apply_raw(r, "_count_bits", ASSAY_I32, 1, &bits.words), &bits.count);
-    if (bits.count < 0 || bits.count > size)
+bit_mask mask_of_words(recipe *r, assay_array *words, const array_shape *shape) {
+    bit_mask bits = {*shape, words, NULL, 0};
+    bits.ends = running_counts(r, apply_raw(r, "_count_bits", ASSAY_I32, 1, &words), &bits.count);
+    if (bits.count < 0 || bits.count > shape_size(shape))
         RECIPE_FAIL(r, ASSAY_ERROR_DRIVER, "%s counted %" PRId64 " of %" PRId64 " elements as true",
-                    r->device->info.id, bits.count, size);
+                    r->device->info.id, bits.count, shape_size(shape));
     return bits;
+}
+
+bit_mask mask_bits(recipe *r, assay_array *mask) {
+    if (!mask)
+        return (bit_mask){0};
+    int64_t size = shape_size(&mask->shape);
+    assay_array *words = allocated(r, ASSAY_U32, &(array_shape){1, {divide_up(size, 32)}});
+    if (words && size > 0)
+        recipe_check(r, run_within_limits(r->device, run, &(compaction){mask, words, NULL}));
+    return mask_of_words(r, words, &mask->shape);
 }
 
 assay_array *compacted(recipe *r, const bit_mask *mask, assay_array *values) {

@@ -12,6 +12,8 @@ typedef struct {
 
 /* `mask` is bool. Waits. */
 bit_mask mask_bits(recipe *r, assay_array *mask);
+/* The same from bits that are already stored, in u32 words. */
+bit_mask mask_of_words(recipe *r, assay_array *words, const array_shape *shape);
 /* A stored vector of the elements of `values`, which has the mask's shape, in row-major order. */
 assay_array *compacted(recipe *r, const bit_mask *mask, assay_array *values);
 /* The row-major indices at which the bool `mask` is true. Waits. */

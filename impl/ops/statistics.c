@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+enum { MIN_SAMPLED_TERMS = 4096, MIN_SAMPLE = 256, MAX_SAMPLE_STEP = 127, FEW_ROWS = 256 };
+
 static assay_dtype statistic_dtype(assay_dtype dtype) {
     return dtype_kind_of(dtype) <= KIND_INTEGER ? ASSAY_F64 : dtype;
 }
@@ -38,20 +40,55 @@ assay_array *mean_of(recipe *r, assay_array *x, unsigned axes) {
                                        real_mean(r, apply1(r, "imag", x), axes)});
 }
 
-/* One pass sums the differences from the first term, and their squares. f64 has the range for every
- * square of an f32, and the digits for what cancels afterwards. */
-static assay_array *spread_in_f64(recipe *r, assay_array *x, assay_array *first, unsigned axes,
-                                  double correction, bool root) {
-    double count = (double)term_count(&x->shape, axes);
-    assay_array *shifted = apply2(r, "subtract", cast(r, x, ASSAY_F64), cast(r, first, ASSAY_F64));
+/* One pass sums the differences from `centre` and their squares, as the parts of a c128. */
+static assay_array *moments(recipe *r, assay_array *x, assay_array *centre, unsigned axes) {
+    assay_array *shifted = apply2(r, "subtract", cast(r, x, ASSAY_F64), cast(r, centre, ASSAY_F64));
     assay_array *powers = apply_raw(r, "_pair", ASSAY_C128, 2,
                                     (assay_array *[]){shifted, apply1(r, "square", shifted)});
-    assay_array *variance = apply_raw(
-        r, "_variance", ASSAY_F64, 3,
-        (assay_array *[]){typed(r, ASSAY_F64, assay_scalar_real(1 / count)),
-                          typed(r, ASSAY_F64, assay_scalar_real(1 / (count - correction))),
-                          reduced(r, "sum", powers, axes, ASSAY_DTYPE_DEFAULT)});
+    return reduced(r, "sum", powers, axes, ASSAY_DTYPE_DEFAULT);
+}
+
+static assay_array *real(recipe *r, double value) {
+    return typed(r, ASSAY_F64, assay_scalar_real(value));
+}
+
+static assay_array *spread_of_moments(recipe *r, assay_array *sums, double count, double correction,
+                                      bool root) {
+    assay_array *variance =
+        apply_raw(r, "_variance", ASSAY_F64, 3,
+                  (assay_array *[]){real(r, 1 / count), real(r, 1 / (count - correction)), sums});
     return root ? apply1(r, "sqrt", variance) : variance;
+}
+
+/* Rows are left alone, since they are read only once anyway if they fit on the chip. */
+static bool is_worth_sampling(const assay_array *x, unsigned axes) {
+    int64_t size = shape_size(&x->shape), count = term_count(&x->shape, axes);
+    return x->dtype == ASSAY_F64 && !x->device->backend->serial_groups &&
+           !x->device->precompiling && count >= MIN_SAMPLED_TERMS &&
+           size * (int64_t)sizeof(double) >= large_array_bytes(x->device) &&
+           (!(axes >> (x->shape.rank - 1) & 1) || size / count < FEW_ROWS);
+}
+
+/* f64 has no wider type, but little cancels in moments about the mean of a sample. Gives NULL if
+ * too much did, or if squares left the range. Waits. */
+static assay_array *moments_about_sample(recipe *r, assay_array *x, unsigned axes) {
+    int64_t count = term_count(&x->shape, axes);
+    int longest = __builtin_ctz(axes);
+    for (int d = 0; d < x->shape.rank; d++)
+        longest = axes >> d & 1 && x->shape.extent[d] > x->shape.extent[longest] ? d : longest;
+    assay_array *sample = MAKE(r, assay_slice, x, longest, 0, INT64_MAX,
+                               clamp(count / MIN_SAMPLE, 1, MAX_SAMPLE_STEP) | 1);
+    assay_array *sums = evaluated(r, moments(r, x, evaluated(r, real_mean(r, sample, axes)), axes));
+    assay_array *squares = apply1(r, "imag", sums);
+    assay_array *cancelled = apply2(r, "multiply", apply1(r, "square", apply1(r, "real", sums)),
+                                    real(r, 8 / (double)count));
+    assay_array *is_sound =
+        apply2(r, "logical_and", apply1(r, "isfinite", squares),
+               apply2(r, "greater", squares, apply2(r, "maximum", cancelled, real(r, 0x1p-900))));
+    return read_integer(r,
+                        MAKE(r, assay_reduce, "all", is_sound, 0, NULL, false, ASSAY_DTYPE_DEFAULT))
+               ? sums
+               : NULL;
 }
 
 /* Scaling by a power of two keeps every square in range. Subtracting the first term, and then the
@@ -90,8 +127,12 @@ static assay_array *spread(recipe *r, assay_array *x, unsigned axes, double corr
     assay_array *first = x;
     for (int d = 0; d < x->shape.rank; d++)
         first = axes >> d & 1 ? sliced(r, first, d, 0, 1) : first;
-    return (x->dtype == ASSAY_F32 && r->device->info.fp64 ? spread_in_f64 : spread_in_passes)(
-        r, x, first, axes, correction, root);
+    /* f64 has the range for every square of an f32, and the digits for what cancels afterwards. */
+    assay_array *sums = x->dtype == ASSAY_F32 && r->device->info.fp64 ? moments(r, x, first, axes)
+                        : is_worth_sampling(x, axes) ? moments_about_sample(r, x, axes)
+                                                     : NULL;
+    return sums ? spread_of_moments(r, sums, count, correction, root)
+                : spread_in_passes(r, x, first, axes, correction, root);
 }
 
 static assay_status run_spread(const char *name, bool root, assay_array *array, int axis_count,

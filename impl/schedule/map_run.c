@@ -2,7 +2,7 @@
 #include "schedule/cpu/host.h"
 #include "schedule/gpu/local_tiling.h"
 
-enum { BYTES_IN_FLIGHT = 32, GATHERED_BYTES_IN_FLIGHT = 64 };
+enum { BYTES_IN_FLIGHT = 32, GATHERED_BYTES_IN_FLIGHT = 16 };
 
 static bool gathers(const job *work) {
     for (int n = 0; n < work->output; n++)
@@ -79,7 +79,7 @@ assay_status map_run(job *work) {
     if (map_tiled(work, &status))
         return status;
     int lanes = widest_lanes(work, ~0U);
-    /* A gather loads one element at a time anyway, and needs the deeper unrolling. */
+    /* A gather loads one element at a time anyway, so neighbouring items take neighbours. */
     bool is_flat = job_is_large(work, work->output) && !work->device->forced_width &&
                    (!gathers(work) || work->sizes[work->output] < WORD_BYTES) &&
                    packing_lanes(work, &work->kept, PACK_OUTPUT | PACK_WITH_TAIL) < lanes &&

@@ -8,9 +8,12 @@ enum {
     HOST_LANES = 32,
     HOST_GROUP_POINTS = 1 << 15,
     HOST_MIN_ROWS = 32,
-    MAX_HELD_WORDS = 64, /* registers that an item may fill with its share of a row */
-    EASY_HELD_WORDS = 32,
-    STAGE_COST = 6, /* of joining a team's totals, counted in values */
+    MAX_HELD_REGISTERS = 96, /* that an item may fill with its share of a row */
+    REGISTERS_A_GROUP = 48 << 10,
+    EASY_REGISTERS = 35, /* more than these leave room for fewer groups */
+    OTHER_REGISTERS = 45,
+    STAGE_COST = 2,    /* of joining a team's totals, counted in values */
+    GROUP_COST = 8192, /* a group of this size would halve the speed, by waiting at barriers */
     MIN_RUN_BYTES = 32,
     FULL_RUN_BYTES = 128,
     STREAMED_PACKS = 8,
@@ -18,6 +21,7 @@ enum {
 };
 
 typedef struct {
+    int group;
     int64_t team, width;
     int unroll;
     bool is_held;
@@ -49,38 +53,63 @@ static double share_of(int64_t part, int64_t whole) {
     return part < whole ? (double)part / (double)whole : 1;
 }
 
+/* Each pack also keeps its place in registers. */
+static int64_t held_registers(const job *work, int unroll, int lanes) {
+    return (int64_t)unroll * lanes * words_a_point(work) + 3 * unroll / 2;
+}
+
 /* An estimate of the speed, from idle items, idle compute units, short runs of memory, the cost of
- * the stages and the pressure on registers. */
+ * the stages, and how few groups fit on a unit. */
 static double merit(const job *work, const row_layout *way, int lanes, bool across) {
     int64_t packs = work->reduced.at[0].extent / lanes, rows = axes_size(&work->kept);
-    int64_t values = (int64_t)way->unroll * lanes, words = values * words_a_point(work);
+    int64_t values = (int64_t)way->unroll * lanes;
     int64_t pack_bytes = (int64_t)lanes * clamp(work->sizes[work->leader], 1, INT32_MAX);
     int64_t run_bytes = (across ? way->width : way->team) * pack_bytes;
     int64_t longest_run = (across ? rows : packs) * pack_bytes;
-    return share_of(packs * way->width, (int64_t)way->unroll * launch_group_size(work->device)) *
+    return share_of(packs * way->width, (int64_t)way->unroll * way->group) *
            share_of(divide_up(rows, way->width),
                     (int64_t)work->device->info.compute_units * GROUPS_PER_UNIT) *
            share_of(run_bytes, clamp(longest_run, 1, MIN_RUN_BYTES)) *
            share_of(run_bytes + FULL_RUN_BYTES, 2 * (int64_t)FULL_RUN_BYTES) *
            share_of(values, values + STAGE_COST) *
-           share_of(2 * (int64_t)EASY_HELD_WORDS, words + EASY_HELD_WORDS);
+           share_of(EASY_REGISTERS + OTHER_REGISTERS,
+                    held_registers(work, way->unroll, lanes) + OTHER_REGISTERS) *
+           share_of(GROUP_COST, GROUP_COST + way->group);
+}
+
+/* Long rows need large groups, which only some compilers are sure to allow. */
+static int largest_group(const job *work) {
+    const assay_device *device = work->device;
+    int64_t slot_bytes = 0;
+    for (const instruction *step = work->code->instructions;
+         step < work->code->instructions + work->code->instruction_count; step++)
+        slot_bytes += step->kind == APPLY_REDUCTION ? (int64_t)assay_dtype_size(step->dtype) : 0;
+    return device->backend->fits_any_group && job_is_large(work, work->leader)
+               ? power_of_two_within(
+                     clamp(launch_local_bytes(device) / clamp(slot_bytes, 1, INT32_MAX), 1,
+                           device->info.max_group_size))
+               : launch_group_size(device);
 }
 
 /* Only a large job on a GPU is worth a kernel of its own for each number of packs. */
 static row_layout choose_layout(const job *work, int lanes, bool across) {
-    int64_t group = launch_group_size(work->device), packs = work->reduced.at[0].extent / lanes;
+    int64_t packs = work->reduced.at[0].extent / lanes;
     bool is_gpu = work->device->info.is_gpu, is_tuned = is_gpu && job_is_large(work, work->leader);
-    int64_t most = is_gpu ? MAX_HELD_WORDS / (lanes * words_a_point(work)) : 2;
-    row_layout best = {group, 1, is_gpu ? STREAMED_PACKS : 1, false};
+    int largest = largest_group(work);
+    row_layout best = {largest, largest, 1, is_gpu ? STREAMED_PACKS : 1, false};
     double best_merit = 0;
-    for (int unroll = is_tuned ? 1 : 2; unroll <= most;
-         unroll = is_tuned ? unroll + 1 : 4 * unroll) {
-        int64_t team = divide_up(packs, unroll);
-        row_layout way = {team, group / team, unroll, true};
-        bool fits = team <= group && (!across || way.width >= MIN_RUN_BYTES / WORD_BYTES);
-        if (fits && merit(work, &way, lanes, across) > best_merit) {
-            best = way;
-            best_merit = merit(work, &way, lanes, across);
+    for (int group = launch_group_size(work->device); group <= largest; group *= 2) {
+        int64_t most = clamp(REGISTERS_A_GROUP / group, 1, MAX_HELD_REGISTERS);
+        for (int unroll = is_tuned ? 1 : 2;
+             is_gpu ? held_registers(work, unroll, lanes) <= most : unroll == 2;
+             unroll = is_tuned ? unroll + 1 : 4 * unroll) {
+            int64_t team = divide_up(packs, unroll);
+            row_layout way = {group, team, group / team, unroll, true};
+            bool fits = team <= group && (!across || way.width >= MIN_RUN_BYTES / WORD_BYTES);
+            if (fits && merit(work, &way, lanes, across) > best_merit) {
+                best = way;
+                best_merit = merit(work, &way, lanes, across);
+            }
         }
     }
     return best;
@@ -125,6 +154,7 @@ bool rows_run(job *work, assay_status *status) {
     for (int n = 0; n < work->output; n++)
         if (work->sizes[n] && packs.axis.stride[n] == 0)
             plan.variant.access[n] = ACCESS_SAME;
+    plan.variant.group = way.group;
     plan.variant.unroll = way.unroll;
     plan.variant.whole_tile = way.is_held;
     plan.variant.across = across;

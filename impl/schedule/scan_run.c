@@ -8,6 +8,7 @@ enum {
     MAX_SHARE = 15, /* a tile's terms for each work item */
     MAX_TILE_BYTES = 24 << 10,
     GROUPS_PER_UNIT = 16,
+    RESIDENT_GROUPS = 6,
     MIN_CHUNK = 2 * MIN_SPAN, /* doubled, since there are both totals and carries */
 };
 
@@ -85,6 +86,7 @@ static assay_status run_chunks(job work, const scan_strategy *way, const splitti
     plan.variant.whole_tile = every && way->form == KERNEL_SCAN_TEAM && way->inner == 1 &&
                               axes_size(&work.reduced) <= way->team * way->share &&
                               job_is_large(&work, work.output) && lines_follow(&work);
+    plan.variant.resident = plan.variant.whole_tile ? RESIDENT_GROUPS : 0;
     LAUNCH_ADD(&plan, way->width, way->inner, way->team, way->share,
                launch_divider(&plan, way->inner), launch_divider(&plan, way->team * way->share));
     plan.variant.rank = launch_add_axes(&plan, &work.kept);

@@ -1,4 +1,4 @@
-/* ref_fast_accept for sums, folds and extremes, and for scans along the last axis. Sums are
+/* ref_fast_accept for sums, folds and extremes, and for scans. Sums are
  * computed in double, which is ample for f32. An f64 sum is accepted only if it is exact. */
 #include "evaluate/totals.h"
 #include "fast/columns.h"
@@ -276,10 +276,33 @@ static void audit_scan(audit *a) {
     free(carried);
 }
 
+/* Lines that lie side by side advance together, a tile of them at a time. */
+static void audit_scan_across(audit *a) {
+    int64_t terms = a->plan->terms, row = a->plan->scan_stride, each = (row + TILE - 1) / TILE;
+    int64_t tiles = ref_shape_size(&a->node->shape) / terms / row * each;
+#pragma omp parallel for schedule(dynamic) if (tiles * terms > COLUMN)
+    for (int64_t tile = 0; tile < tiles; tile++) {
+        int64_t first = tile / each * terms * row + tile % each * TILE, bases[COLUMN];
+        int count = (int)smaller(row - tile % each * TILE, TILE);
+        subtotal running[TILE] = {{0}};
+        column values;
+        walk_run(&a->plan->outputs[0], first, count, bases);
+        for (int64_t at = 0; at < terms && goes_on(a); at += TILE) {
+            int height = (int)smaller(terms - at, TILE);
+            bool has_terms = fetch_terms(a, bases, count, at, height, &values);
+            for (int t = 0; has_terms && t < height; t++) {
+                for (int o = 0; o < count; o++)
+                    add_terms(a, &running[o], &values, o * height + t, 1);
+                settle(a, first + (at + t) * row, running, count);
+            }
+        }
+    }
+}
+
 static bool has_plain_method(const ref_node *node) {
     const reduction *plan = &node->reduction;
     if (node->argument_count != 1 || plan->operation || plan->seeded || plan->alpha ||
-        plan->of_products || plan->terms == 0 || plan->scan_stride > 1 || node->how.flushes ||
+        plan->of_products || plan->terms == 0 || node->how.flushes ||
         graph_extra_sum_error(node->graph) > 0)
         return false;
     const function_row *row = node->how.row;
@@ -297,6 +320,8 @@ bool claim_of_totals_holds(const claim *c) {
     if (fitness < (node->reduction.kind == TOTAL_SUM ? COLUMN_ROUGH : COLUMN_EXACT))
         return false;
     audit a = {c, node, &node->reduction, node->arguments[0]->dtype, fitness == COLUMN_ROUGH, true};
-    (a.plan->scan_stride ? audit_scan : audit_reduction)(&a);
+    (a.plan->scan_stride > 1 ? audit_scan_across
+     : a.plan->scan_stride   ? audit_scan
+                             : audit_reduction)(&a);
     return a.holds;
 }

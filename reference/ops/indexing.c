@@ -1,7 +1,29 @@
 /* Reading and writing through arrays of indices, and through masks. */
-#include "graph/graph.h"
+#include "fast/columns.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+enum { MANY_ELEMENTS = 1 << 16 };
+
+/* Reads a large mask or many indices, a column at a time. False if any value is in doubt. */
+static bool read_plainly(const ref_node *node, int64_t size, int64_t *wholes) {
+    atomic_bool is_plain =
+        size >= MANY_ELEMENTS && node->dtype != REF_U64 && column_fitness_of(node) == COLUMN_EXACT;
+    int64_t end = is_plain ? size : 0;
+#pragma omp parallel for if (end > 0)
+    for (int64_t first = 0; first < end; first += COLUMN) {
+        int count = size - first < COLUMN ? (int)(size - first) : COLUMN;
+        int64_t indices[COLUMN];
+        column values;
+        count_from(first, count, indices);
+        if (is_plain && column_evaluate(node, indices, count, &values))
+            memcpy(wholes + first, values.whole, (size_t)count * sizeof *wholes);
+        else
+            is_plain = false;
+    }
+    return is_plain;
+}
 
 /* False after an error. The table stays NULL in a graph without values. */
 static bool read_indices(ref_node *indices, int64_t extent, int64_t **table) {
@@ -13,15 +35,19 @@ static bool read_indices(ref_node *indices, int64_t extent, int64_t **table) {
     if (!graph_has_values(graph))
         return true;
     int64_t count = ref_shape_size(&indices->shape);
-    const ref_number *given = exact_elements(indices, "indexing");
-    *table = given ? graph_allocate(graph, count, sizeof **table) : NULL;
-    for (int64_t i = 0; *table && i < count; i++) {
-        if (given[i].integer < -extent || given[i].integer >= extent)
+    *table = graph_allocate(graph, count, sizeof **table);
+    const ref_number *given = NULL;
+    if (!*table ||
+        (!read_plainly(indices, count, *table) && !(given = exact_elements(indices, "indexing"))))
+        return false;
+    for (int64_t i = 0; i < count; i++) {
+        ref_int index = given ? given[i].integer : (*table)[i];
+        if (index < -extent || index >= extent)
             return ref_fail(graph, REF_ERROR_INDEX, "index %.0Lf is outside an extent of %" PRId64,
-                            (long double)given[i].integer, extent);
-        (*table)[i] = (int64_t)given[i].integer + (given[i].integer < 0 ? extent : 0);
+                            (long double)index, extent);
+        (*table)[i] = (int64_t)index + (index < 0 ? extent : 0);
     }
-    return *table;
+    return true;
 }
 
 /* Reshapes `node`, replacing `count` axes from `first` on with `middle`. */
@@ -85,12 +111,21 @@ static ref_node *true_places(ref_node *mask) {
     graph->guessed |= !graph_has_values(graph);
     if (!graph_has_values(graph))
         return flatten(ref_places(mask));
-    const ref_number *truths = exact_elements(mask, "a mask");
-    int64_t *places = truths ? graph_allocate(graph, size, sizeof *places) : NULL;
+    /* It first holds each element's truth. */
+    int64_t *places = graph_allocate(graph, size, sizeof *places);
+    if (places && !read_plainly(mask, size, places)) {
+        const ref_number *truths = exact_elements(mask, "a mask");
+        if (!truths)
+            return NULL;
+        for (int64_t i = 0; i < size; i++)
+            places[i] = truths[i].integer != 0;
+    }
     int64_t count = 0;
-    for (int64_t i = 0; places && i < size; i++)
-        if (truths[i].integer)
-            places[count++] = i;
+    for (int64_t i = 0; places && i < size; i++) {
+        int64_t is_true = places[i];
+        places[count] = i;
+        count += is_true;
+    }
     return places ? ref_input(graph, REF_I64, &(ref_shape){1, {count}}, places, (int64_t[]){1})
                   : NULL;
 }

@@ -1,5 +1,5 @@
 /* Sorts, searches and sets, by the C library's qsort and plain comparisons. */
-#include "graph/graph.h"
+#include "fast/columns.h"
 
 #include <stdlib.h>
 
@@ -196,6 +196,31 @@ ref_node *ref_isin(ref_node *values, ref_node *set, bool invert) {
     return result;
 }
 
+/* The elements' entries, in a stable order. */
+static entry *sorted_entries(ref_node *node) {
+    int64_t size = ref_shape_size(&node->shape);
+    ref_node *flat = flatten(node);
+    int64_t *order = flat ? graph_allocate(node->graph, size, sizeof *order) : NULL;
+    entry *entries = NULL;
+    if (order && order_long_rows(flat, false, order)) {
+        entries = graph_allocate(node->graph, size, sizeof *entries);
+#pragma omp parallel for
+        for (int64_t first = 0; first < (entries ? size : 0); first += COLUMN) {
+            int count = size - first < COLUMN ? (int)(size - first) : COLUMN;
+            column values;
+            column_evaluate(flat, order + first, count, &values);
+            for (int i = 0; i < count; i++)
+                entries[first + i] = (entry){
+                    is_whole_type(node->dtype) ? (long double)widened(node->dtype, values.whole[i])
+                                               : values.real[i],
+                    0, order[first + i]};
+        }
+    } else if (order && (entries = entries_of(node, "unique"))) {
+        sort_rows(entries, size, size, false);
+    }
+    return entries;
+}
+
 ref_node *ref_unique(ref_node *node, ref_unique_part part) {
     if (!node)
         return NULL;
@@ -205,14 +230,14 @@ ref_node *ref_unique(ref_node *node, ref_unique_part part) {
     int64_t count = graph_has_values(graph) ? 0 : size;
     graph->guessed |= !graph_has_values(graph) && part != REF_INVERSE_INDICES;
     if (graph_has_values(graph)) {
-        entry *entries = entries_of(node, "unique");
+        const entry *entries = sorted_entries(node);
         if (!entries || !(lists = graph_allocate(graph, 3 * size, sizeof *lists)))
             return NULL;
-        sort_rows(entries, size, size, false);
         for (int64_t i = 0; i < size; i++) {
             if (i == 0 || has_nan(&entries[i]) || compare_values(&entries[i - 1], &entries[i]) != 0)
                 lists[count++] = entries[i].index;
-            lists[size + entries[i].index] = count - 1;
+            if (part == REF_INVERSE_INDICES)
+                lists[size + entries[i].index] = count - 1;
             lists[2 * size + count - 1]++;
         }
     }

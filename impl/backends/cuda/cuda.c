@@ -391,6 +391,7 @@ static bool groups_cooperate(const assay_device_info *info) {
 const backend cuda_backend = {
     .name = "cuda",
     .dialect = "dialect_cuda.h",
+    .fits_any_group = true,
     .groups_cooperate = groups_cooperate,
     .survey = cuda_survey,
     .open = open_cuda,

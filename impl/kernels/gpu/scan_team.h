@@ -28,7 +28,12 @@ INLINE place_t locate_point(const launch_t *launch, int point, index_t first_lin
 #endif
 }
 
-KERNEL void entry(SCAN_PARAMETERS) {
+#if WHOLE_TILE
+DENSE_KERNEL
+#else
+KERNEL
+#endif
+void entry(SCAN_PARAMETERS) {
     LOCAL result_t tile[SLOT(GROUP * UNROLL)];
     LOCAL result_t totals[2][GROUP];
     const operands_t *operands = &launch.operands;

@@ -10,8 +10,8 @@ enum {
     MAX_PACKS_AN_ITEM = 16,
     MAX_LOCAL_BYTES = 24 << 10,
     MIN_TERMS_ACROSS = 257, /* fewer make one chunk, which any kernel scans in one pass */
-    TERMS_AN_ITEM_ACROSS = 32,
-    RESIDENT_GROUPS_ACROSS = 4,
+    TERMS_AN_ITEM_ACROSS = 16,
+    RESIDENT_GROUPS_ACROSS = 6,
     PACK_FLAGS = PACK_OUTPUT | PACK_WITH_TAIL | PACK_AT_MOST_16,
 };
 
