@@ -44,7 +44,7 @@ KINDS = (
     Kind("Softmax", SOFTMAX + "; a=f32[{m},{n}]", 0.85),
     Kind("`var` of columns", "var(a, axis=0); a=f32[{m},{n}]", 0.85),
     # In f32, the bound on so many terms is too wide to verify the result.
-    Kind("`std` of all, f64", "std(a); a=f64[{m},{n}]", 0.85),
+    Kind("`std` of all, f64", "std(a); a=f64[{m},{n}]", 0.85, elements=0.5),
     Kind("`concat` on axis 1", "concat((a, b), axis=1); a=f32[{m},{n}]; b=f32[{m},{third}]", 0.85),
     Kind("`stack`", "stack((a, b), axis=-1); a=f32[{m},{n}]; b=f32[{m},{n}]", 0.85, elements=0.5),
     Kind("`take` of rows", "take(a, i % {m}, axis=0); a=f32[{m},{n}]; i=i32[{m}]", 0.85, (100, 2000)),
@@ -59,7 +59,7 @@ KINDS = (
     Kind("`argsort` of f32", "argsort(a); a=f32[{size}]", elements=0.25),
     Kind("`argmax` of f16 rows", "argmax(a, axis=1); a=f16[{m},{n}]"),
     Kind("`max` of a middle axis", "max(a, axis=1); a=f32[{side},{side},{n}]", columns=(8, 500)),
-    Kind("Small products", "a @ b; a=f32[{batch},{n},{n}]; b=f32[{batch},{n},{n}]", 0, (12, 20), 0.25),
+    Kind("Small products", "a @ b; a=f32[{batch},{n},{n}]; b=f32[{batch},{n},{n}]", 0, (12, 20), 0.125),
     Kind("f16 product", "a @ b; a=f16[{odd},{odd}]; b=f16[{odd},{odd}]", 0, (1500, 2000)),
 )
 
@@ -90,8 +90,8 @@ def _cases_of(saved: Saved, run: str, elements: int) -> Cases:
 
 def on_gpu(saved: Saved) -> Outcome:
     chosen = _cases_of(saved, "everyday-gpu", GPU_ELEMENTS)
-    kinds = ("cuda", "opencl", *GPU_PEERS)
-    cuda, opencl, *peers = devices = [saved.timings("everyday-gpu", kind) for kind in kinds]
+    cuda, *peers = (saved.timings("everyday-gpu", kind) for kind in ("cuda", *GPU_PEERS))
+    opencl = saved.timings("everyday-opencl", "opencl")
     seconds = for_each(chosen, cuda.seconds)
     best_times = for_each(chosen, lambda case: best([peer.seconds(case) for peer in peers]))
     against = ratios(seconds, best_times)
@@ -115,7 +115,7 @@ def on_gpu(saved: Saved) -> Outcome:
         ),
     ]
     columns = {
-        **time_columns(chosen, *devices),
+        **time_columns(chosen, cuda, opencl, *peers),
         "Share of the floor's speed": (shares, percent),
         "Time over the best peer's": (against, times),
     }

@@ -31,16 +31,15 @@ def all_runs(seed: int, random_count: int) -> dict[str, Run]:
     gpu_rows, cpu_rows = [*cases.GPU_ROWS.values()], [*cases.CPU_ROWS.values()]
     gemm, chain = [*cases.GEMM.values()], [*cases.CHAIN.values()]
     small = [*cases.SMALL_SUMS.values(), *cases.CALL.values()]
+    work = [*everyday.drawn(seed, everyday.GPU_ELEMENTS).values()]
     return {
         "rows-cuda": Run(["cuda"], gpu_rows + chain),
         "rows-cupy": Run(["cupy"], gpu_rows),
         "rows-torch": Run(["torch"], gpu_rows),
         "rows-jax": Run(["jax"], gpu_rows),
         "rows-opencl": Run(["opencl"], gpu_rows),
-        "everyday-gpu": Run(
-            ["cuda", "opencl", *everyday.GPU_PEERS],
-            [*everyday.drawn(seed, everyday.GPU_ELEMENTS).values()],
-        ),
+        "everyday-gpu": Run(["cuda", *everyday.GPU_PEERS], work),
+        "everyday-opencl": Run(["opencl"], work),
         "everyday-cpu": Run(["cpu", "numpy"], [*everyday.drawn(seed, everyday.CPU_ELEMENTS).values()]),
         "random": Run(["cuda"], [case.id for case in random_cases(seed, random_count)]),
         "small": Run(["cuda", "cupy", "torch"], small),

@@ -8,9 +8,9 @@ enum {
     LONG_ROW = 1 << 13,
     MIN_LENGTH = (1 << 11) + 1, /* where there are enough rows to fill the device */
     MAX_CHAINED_LENGTH = (1 << 30) - 1,
-    RESIDENT_GROUPS = 3, /* one fewer if an item has 8 bytes for each value */
+    RESIDENT_GROUPS = 2,
     UNROLL_STEP = 8,
-    MAX_VALUES_AN_ITEM = 24,
+    MAX_VALUES_AN_ITEM = 32,
     MAX_BYTES_AN_ITEM = 128,
     OTHER_LOCAL_BYTES = 15 << 10, /* beside the tile, in kernels/gpu/radix_move.h */
     HOST_TILE = 1 << 17,
@@ -100,8 +100,7 @@ static assay_status run_pass(radix_sort *sort, radix_task task, int pass, const 
                      sort->is_chained ? sort->row_counts : sort->table);
     } else {
         begin_launch(&plan, sort, KERNEL_RADIX_MOVE, from->values, to->values);
-        plan.variant.resident =
-            RESIDENT_GROUPS - (sort->with_columns || sort->work.sizes[0] > WORD_BYTES);
+        plan.variant.resident = RESIDENT_GROUPS;
         plan.variant.columns = sort->with_columns ? 1 + is_last : 0;
         add_buffers(&plan, sort->table, sort->row_counts, from, to);
     }

@@ -8,7 +8,7 @@ enum {
     MAX_SHARE = 15, /* a tile's terms for each work item */
     MAX_TILE_BYTES = 24 << 10,
     GROUPS_PER_UNIT = 16,
-    RESIDENT_GROUPS = 6,
+    RESIDENT_GROUPS = 4,
     MIN_CHUNK = 2 * MIN_SPAN, /* doubled, since there are both totals and carries */
 };
 

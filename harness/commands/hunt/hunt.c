@@ -89,6 +89,10 @@ static double run_round(hunt *h, size_t count) {
     json_set(round, "checks", cJSON_CreateArray());
     plan_round(h, count, &plan);
     schedule_add_rows(&plan, round);
+    /* A case that the deadline cuts off is no problem, and is known by having no message. */
+    cJSON_ArrayForEach(row, json_get(round, "checks")) {
+        cJSON_DeleteItemFromObject(row, "message");
+    }
     schedule_run(&plan, round, h->settings, false, &(journal){0});
     double seconds = clock_seconds() - started;
     cJSON_ArrayForEach(row, json_get(round, "checks")) {

@@ -89,6 +89,14 @@ static test_case *draw_case(drawer *d, const call_factors *f) {
 }
 
 /* An operation gets several tries, or those with many rules would be rare. */
+/* Two long axes may be broadcast against each other. */
+static bool is_huge(const test_case *c) {
+    for (int i = 0; i < c->result_count; i++)
+        if (ref_shape_size(&c->results[i].shape) > 1 << 25)
+            return true;
+    return c->operations > 0x1p32;
+}
+
 char *random_case_id(uint64_t seed) {
     drawer d = {.random = seed, .operations = 1};
     while (covered_operation(d.operations))
@@ -98,8 +106,13 @@ char *random_case_id(uint64_t seed) {
         call_factors f;
         factors_make(covered_operation(draw_below(&d.random, d.operations)), &f);
         d.is_nested = draw_below(&d.random, 3) > 0 && nests(f.op);
-        for (int tries = 0; tries < TRIES && !c; tries++)
+        for (int tries = 0; tries < TRIES && !c; tries++) {
             c = draw_case(&d, &f);
+            if (c && is_huge(c)) {
+                case_free(c);
+                c = NULL;
+            }
+        }
         factors_free(&f);
     }
     char *id = string_format("%s", c->id);

@@ -89,6 +89,18 @@ bool cpu_compiler_defines(const char *macro) {
     return defined;
 }
 
+static bool has_gcc;
+
+static void find_gcc(void) {
+    has_gcc = !cpu_compiler_defines("__clang__");
+}
+
+static bool is_gcc(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_gcc);
+    return has_gcc;
+}
+
 bool cpu_compiler_is_installed(void) {
     char path[PATH_MAX];
     return find_program(compiler_command(), path);
@@ -180,9 +192,9 @@ assay_status cpu_compile(assay_device *device, const char *source, const char *n
     compilation c = {.log = {0}};
     bool has_user_code = strstr(source, USER_KERNEL_MARK) || strstr(source, USER_BODY_MARK);
     /* A user's casts lack the guard in F32_FROM_F64, so turn off the pass that it guards
-     * against. */
+     * against. GCC 12 also splits some do-while loops wrongly: see suites/defects/gcc_loops.c. */
     const char *const more_flags[] = {"-pipe", has_user_code ? "-fno-tree-slp-vectorize" : NULL,
-                                      NULL};
+                                      has_user_code && is_gcc() ? "-fno-split-loops" : NULL, NULL};
     assay_status status = run_compiler(source, more_flags, &c, binary);
     blob_free(&c.log);
     if (status == ASSAY_OK)

@@ -68,12 +68,11 @@ static void with_kernels(recipe *r, call_routine routine, const csr_matrix *s, c
     blas_record_route("libassay kernel");
 }
 
-/* cuSPARSE multiplies the terms of a sum by a complex 1, so a part that is not finite would make
- * the other part NaN. */
-static bool survives_scaling(recipe *r, assay_array *values) {
-    return !values || !dtype_is_complex(values->dtype) ||
-           read_integer(r, MAKE(r, assay_reduce, "all", apply1(r, "isfinite", values), 0, NULL,
-                                false, ASSAY_DTYPE_DEFAULT));
+/* cuSPARSE multiplies by a complex 1, so a part that is not finite makes the other part NaN. */
+static bool may_have_spread_nan(recipe *r, assay_array *values) {
+    return values && dtype_is_complex(values->dtype) &&
+           read_integer(r, MAKE(r, assay_reduce, "any", apply1(r, "isnan", values), 0, NULL, false,
+                                ASSAY_DTYPE_DEFAULT));
 }
 
 static bool shapes_fit(call_routine routine, const array_shape *s, const array_shape *t) {
@@ -104,11 +103,11 @@ static assay_status combine(const char *name, call_routine routine, bool negates
         widen(&r, &t);
     }
     /* Not every version of cuSPARSE has these two with 64-bit indices. */
-    bool by_vendor = r.status == ASSAY_OK && vendor_of(&r, FAMILY_SPARSE) && !is_wide && room > 0 &&
-                     (routine != CALL_SPARSE_SUM ||
-                      (survives_scaling(&r, s.values) && survives_scaling(&r, t.values)));
-    if (r.status == ASSAY_OK)
-        (by_vendor ? with_vendor : with_kernels)(&r, routine, &s, &t, room, &u);
+    bool by_vendor = r.status == ASSAY_OK && vendor_of(&r, FAMILY_SPARSE) && !is_wide && room > 0;
+    if (by_vendor)
+        with_vendor(&r, routine, &s, &t, room, &u);
+    if (r.status == ASSAY_OK && (!by_vendor || may_have_spread_nan(&r, u.values)))
+        with_kernels(&r, routine, &s, &t, room, &u);
     return sparse_end(&r, sparse_create(&r, &u, left->shape.rank, ASSAY_SPARSE_CSR), result);
 }
 
