@@ -95,10 +95,12 @@ static void find_gcc(void) {
     has_gcc = !cpu_compiler_defines("__clang__");
 }
 
-static bool is_gcc(void) {
+/* GCC 12 splits some do-while loops wrongly, as suites/defects/gcc_loops.c shows. Clang rejects the
+ * option that prevents it, and gets NULL. */
+static const char *loop_flag(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_gcc);
-    return has_gcc;
+    return has_gcc ? "-fno-split-loops" : NULL;
 }
 
 bool cpu_compiler_is_installed(void) {
@@ -109,6 +111,8 @@ bool cpu_compiler_is_installed(void) {
 void cpu_add_options(const assay_device *device, blob *options) {
     for (const char *const *flag = flags; *flag; flag++)
         blob_printf(options, " %s", *flag);
+    if (loop_flag())
+        blob_printf(options, " %s", loop_flag());
     blob_add_text(options, libmvec_usable() ? " -DHAVE_LIBMVEC -lmvec -lm" : " -lm");
 }
 
@@ -158,6 +162,8 @@ static assay_status run_compiler(const char *source, const char *const *more_fla
     int count = 6;
     for (const char *const *flag = flags; *flag; flag++)
         words[count++] = *flag;
+    if (loop_flag())
+        words[count++] = loop_flag();
     for (const char *const *flag = more_flags; *flag; flag++)
         words[count++] = *flag;
     if (libmvec_usable()) {
@@ -192,9 +198,9 @@ assay_status cpu_compile(assay_device *device, const char *source, const char *n
     compilation c = {.log = {0}};
     bool has_user_code = strstr(source, USER_KERNEL_MARK) || strstr(source, USER_BODY_MARK);
     /* A user's casts lack the guard in F32_FROM_F64, so turn off the pass that it guards
-     * against. GCC 12 also splits some do-while loops wrongly: see suites/defects/gcc_loops.c. */
+     * against. */
     const char *const more_flags[] = {"-pipe", has_user_code ? "-fno-tree-slp-vectorize" : NULL,
-                                      has_user_code && is_gcc() ? "-fno-split-loops" : NULL, NULL};
+                                      NULL};
     assay_status status = run_compiler(source, more_flags, &c, binary);
     blob_free(&c.log);
     if (status == ASSAY_OK)
