@@ -1,4 +1,4 @@
-"""Everyday work, such as a softmax or a sort, on seeded random shapes: its cases and its targets."""
+"""Everyday work, such as a softmax or a sort, on seeded random shapes, with its targets."""
 
 from __future__ import annotations
 
@@ -47,7 +47,9 @@ KINDS = (
     Kind("`std` of all, f64", "std(a); a=f64[{m},{n}]", 0.85, elements=0.5),
     Kind("`concat` on axis 1", "concat((a, b), axis=1); a=f32[{m},{n}]; b=f32[{m},{third}]", 0.85),
     Kind("`stack`", "stack((a, b), axis=-1); a=f32[{m},{n}]; b=f32[{m},{n}]", 0.85, elements=0.5),
-    Kind("`take` of rows", "take(a, i % {m}, axis=0); a=f32[{m},{n}]; i=i32[{m}]", 0.85, (100, 2000)),
+    Kind(
+        "`take` of rows", "take(a, i % {m}, axis=0); a=f32[{m},{n}]; i=i32[{m}]", 0.85, (100, 2000)
+    ),
     Kind("`repeat`", "repeat(a, 3, axis=1); a=f32[{m},{n}]", 0.85, elements=0.5),
     Kind("Scan down columns", "cumulative_sum(a, axis=0); a=f32[{m},{n}]", 0.75),
     Kind("Scan along short rows", "cumulative_sum(a, axis=1); a=f32[{m},{n}]", 0.75, (20, 45)),
@@ -59,7 +61,13 @@ KINDS = (
     Kind("`argsort` of f32", "argsort(a); a=f32[{size}]", elements=0.25),
     Kind("`argmax` of f16 rows", "argmax(a, axis=1); a=f16[{m},{n}]"),
     Kind("`max` of a middle axis", "max(a, axis=1); a=f32[{side},{side},{n}]", columns=(8, 500)),
-    Kind("Small products", "a @ b; a=f32[{batch},{n},{n}]; b=f32[{batch},{n},{n}]", 0, (12, 20), 0.125),
+    Kind(
+        "Small products",
+        "a @ b; a=f32[{batch},{n},{n}]; b=f32[{batch},{n},{n}]",
+        0,
+        (12, 20),
+        0.125,
+    ),
     Kind("f16 product", "a @ b; a=f16[{odd},{odd}]; b=f16[{odd},{odd}]", 0, (1500, 2000)),
 )
 
@@ -99,11 +107,13 @@ def on_gpu(saved: Saved) -> Outcome:
     not_products = {name: case for name, case in chosen.items() if name not in PRODUCTS}
     verdicts = [
         Target("Each kind: time over the best peer's", "at most", 1.03, times).judge(against),
-        Target("Time over the best peer's", "at most", 0.75, times, "geometric mean").judge(against),
+        Target("Time over the best peer's", "at most", 0.75, times, "geometric mean").judge(
+            against
+        ),
         *(
-            Target(f"{kind.name}: share of the floor's speed", "at least", kind.share, percent).judge(
-                {kind.name: shares[kind.name]}
-            )
+            Target(
+                f"{kind.name}: share of the floor's speed", "at least", kind.share, percent
+            ).judge({kind.name: shares[kind.name]})
             for kind in KINDS
             if kind.share
         ),

@@ -216,7 +216,9 @@ class Part:
 
 PARTS = {
     "rows": Part("CUDA", [f"rows-{kind}" for kind in ("cuda", *GPU_PEERS)], rows),
-    "everyday": Part("Everyday work on the GPU", ["everyday-gpu", "everyday-opencl"], everyday.on_gpu),
+    "everyday": Part(
+        "Everyday work on the GPU", ["everyday-gpu", "everyday-opencl"], everyday.on_gpu
+    ),
     "everyday-cpu": Part("Everyday work on the CPU", ["everyday-cpu"], everyday.on_cpu),
     "random": Part("CUDA, random shapes", ["random"], untuned),
     "small": Part("CUDA, small", ["small"], small),

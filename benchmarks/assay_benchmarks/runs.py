@@ -40,7 +40,9 @@ def all_runs(seed: int, random_count: int) -> dict[str, Run]:
         "rows-opencl": Run(["opencl"], gpu_rows),
         "everyday-gpu": Run(["cuda", *everyday.GPU_PEERS], work),
         "everyday-opencl": Run(["opencl"], work),
-        "everyday-cpu": Run(["cpu", "numpy"], [*everyday.drawn(seed, everyday.CPU_ELEMENTS).values()]),
+        "everyday-cpu": Run(
+            ["cpu", "numpy"], [*everyday.drawn(seed, everyday.CPU_ELEMENTS).values()]
+        ),
         "random": Run(["cuda"], [case.id for case in random_cases(seed, random_count)]),
         "small": Run(["cuda", "cupy", "torch"], small),
         "sort": Run(["cuda", "cupy"], [*cases.SORT.values()]),
