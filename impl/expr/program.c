@@ -205,12 +205,12 @@ static assay_array *deepest_part(assay_array *array) {
     return deepest;
 }
 
-static assay_status lower_tree(assay_array *array, const array_shape *shape, const row_space *rows,
+static assay_status lower_tree(assay_array *array, int rank, const row_space *rows,
                                program *result) {
     lowering *state = malloc(sizeof *state);
     if (!state)
         return fail_host_memory();
-    index_map map = index_map_broadcast(&array->shape, rows ? array->shape.rank : shape->rank);
+    index_map map = index_map_broadcast(&array->shape, rank);
     assay_status status = ASSAY_OK;
     while (status == ASSAY_OK) {
         result->instruction_count = result->finishing = result->input_count = result->scalar_count =
@@ -221,7 +221,7 @@ static assay_status lower_tree(assay_array *array, const array_shape *shape, con
         state->visit_count = 0;
         state->status = ASSAY_OK;
         if (lower(state, array, &map) != NO_VALUE &&
-            parameters_fit(array->device, result, shape->rank) &&
+            parameters_fit(array->device, result, rows ? rows->shape.rank : rank) &&
             program_stages(result) <= MAX_STAGES)
             break;
         if (rows && !state->barrier && state->status == ASSAY_OK) {
@@ -242,11 +242,11 @@ static assay_status lower_tree(assay_array *array, const array_shape *shape, con
 }
 
 assay_status program_lower(assay_array *array, const array_shape *shape, program *result) {
-    return lower_tree(array, shape, NULL, result);
+    return lower_tree(array, shape->rank, NULL, result);
 }
 
 assay_status program_lower_rows(assay_array *array, const row_space *space, program *result) {
-    return lower_tree(array, &space->shape, space, result);
+    return lower_tree(array, array->shape.rank, space, result);
 }
 
 int program_stages(const program *code) {
