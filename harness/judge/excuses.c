@@ -219,6 +219,8 @@ bool excuse_explains(const excuse *rule, const wrong_element *element) {
     for (int lane = 0; rule && lane < element->lanes; lane++)
         at_edge |= condition_holds(&rule->conditions[BESIDE], element->beside[lane]) &&
                    is_edge_argument(element->beside[lane], element->dtypes[FIRST]);
+    at_edge |= element->meets_nan && isnan(element->values[GOT].re) &&
+               (!rule || rule->conditions[GOT].nan);
     return at_edge || (rule && rule->is_for_functions && is_one_value(&rule->conditions[GOT]) &&
                        is_one_value(&rule->conditions[RIGHT]));
 }

@@ -48,6 +48,7 @@ typedef struct {
     ref_number beside[MAX_WIDTH];
     double error; /* infinite unless both values are finite */
     bool is_unwritten;
+    bool meets_nan;    /* it is from a BLAS call in which one planted NaN can reach every element */
     bool is_unchanged; /* the result equals the first operand's element at that index */
 } wrong_element;
 
@@ -60,8 +61,9 @@ bool excuse_covers(const excuse *rule, const wrong_element *element);
 /* Whether the element has fewer than two correct digits, or is a wrong integer or special value. */
 bool element_is_far_off(const wrong_element *element);
 /* Whether a rule that covers the element also explains why it is far off. It does if it has a
- * condition on a value that lies at an edge of its dtype, or if it names a function, one right
- * value and one wrong value. NULL stands for the rule that excuse_widen makes. */
+ * condition on a value that lies at an edge of its dtype, if it names a function, one right value
+ * and one wrong value, or if it names a NaN that the element meets. NULL stands for the rule that
+ * excuse_widen makes. */
 bool excuse_explains(const excuse *rule, const wrong_element *element);
 
 /* Widens the rule just enough to cover the element. Start from a zeroed rule, which covers

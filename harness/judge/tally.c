@@ -1,5 +1,6 @@
 #include "judge/tally.h"
 
+#include "case/calls.h"
 #include "inputs/inputs.h"
 
 #include <float.h>
@@ -92,10 +93,21 @@ static bool is_first_operand(const evidence *e, int64_t index, ref_number got) {
                                         : own.re == got.re && own.im == got.im;
 }
 
+/* A NaN that BLAS should not read spoils one row of the result, which may be all of it. */
+static bool has_one_row_with_nan(const test_case *c) {
+    bool is_blas = c->root && c->root->call && c->root->call->op->blas_routine;
+    for (const operand *o = c->operands; is_blas && o < c->operands + c->operand_count; o++)
+        if (values_hold_nan(o->values) && o->shape.rank > 0 && o->shape.extent[0] == 1 &&
+            o->shape.rank <= 2)
+            return true;
+    return false;
+}
+
 static void gather(const evidence *e, int64_t index, const ref_value *allowed,
                    wrong_element *element) {
     *element = (wrong_element){.has = {[GOT] = true, [RIGHT] = true},
-                               .is_unwritten = is_unwritten(e, index)};
+                               .is_unwritten = is_unwritten(e, index),
+                               .meets_nan = has_one_row_with_nan(e->source)};
     element->values[GOT] = evidence_element(e, index);
     element->is_unchanged = is_first_operand(e, index, element->values[GOT]);
     element->values[RIGHT] = ref_right_value(e->output.dtype, allowed);

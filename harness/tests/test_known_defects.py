@@ -259,3 +259,14 @@ def test_a_known_member_of_a_tuple_hides_no_other(assay: Any) -> None:
     known = known_file(assay, cases=[case], elements=[{"max_error": 16}])
     (row,) = assay.rows("check", "cpu", [case], "--known", known, status=1)
     assert (row["member"], "known" in row) == (1, False)
+
+
+def test_a_nan_that_blas_reads_may_fill_a_result_of_one_row(assay):
+    """CLBlast reads A although alpha is 0."""
+    cases = [f"gemv(0, a, b, 1, c); a=f32[{m},33]:nan_middle; b=f32[33]; c=f32[{m}]" for m in (1, 17)]
+    rows = assay.rows("check", "opencl", cases)
+    assert [row["known"]["name"] for row in rows] == ["clblast-reads-a"] * 2
+    # Here the NaN is in every row, which the entry does not explain.
+    spread = "gemv(0, a, b, 1, c); a=f32[17,33]:nan_middle; b=f32[33]:nan_middle; c=f32[17]"
+    (row,) = assay.rows("check", "opencl", [spread], status=1)
+    assert "cannot excuse a whole wrong result" in row["message"]

@@ -13,17 +13,35 @@ void value_from_number(ref_number number, ref_dtype dtype, ref_value *value) {
         value->part[1] = range_exactly(number.im);
 }
 
+/* A broadcast repeats its places, and each run of them is evaluated once. */
+static void evaluate_view(const ref_node *node, ref_precision precision, int64_t *places, int count,
+                          ref_value *values) {
+    int run_of[REF_BLOCK], runs = 0;
+    for (int i = 0; i < count; i++) {
+        if (runs == 0 || places[i] != places[runs - 1])
+            places[runs++] = places[i];
+        run_of[i] = runs - 1;
+    }
+    ref_evaluate(node->arguments[0], precision, places, runs, values);
+    for (int i = count - 1; i >= 0 && run_of[i] != i; i--)
+        values[i] = values[run_of[i]];
+}
+
 static void evaluate_walk(const ref_node *node, ref_precision precision, const int64_t *indices,
                           int count, ref_value *values) {
     int64_t places[REF_BLOCK];
     walk_places(&node->walk, indices, count, places);
     if (node->kind == NODE_VIEW) {
-        ref_evaluate(node->arguments[0], precision, places, count, values);
+        evaluate_view(node, precision, places, count, values);
         return;
     }
     for (int i = 0; i < count; i++) {
         if (node->kind == NODE_INDEX)
             values[i].whole = integer_exactly(places[i]);
+        else if (node->dtype == REF_F32)
+            values[i].part[0] = range_exactly(((const float *)node->elements)[places[i]]);
+        else if (node->dtype == REF_F64)
+            values[i].part[0] = range_exactly(((const double *)node->elements)[places[i]]);
         else if (node->dtype == REF_BOOL)
             values[i].whole = integer_exactly(((const uint8_t *)node->elements)[places[i]] != 0);
         else
@@ -45,7 +63,11 @@ static void evaluate_map(const ref_node *node, ref_precision precision, const in
     for (int n = 0; n < node->argument_count; n++)
         ref_evaluate(node->arguments[n], precision, indices, count, arguments[n]);
 
+    bool is_single = node->kind == NODE_MAP && precision == REF_FAST && single_applies(&node->how);
     for (int i = 0; i < count; i++) {
+        if (is_single && apply_single(&node->how, arguments[0][i].part,
+                                      arguments[node->argument_count > 1][i].part, values[i].part))
+            continue;
         if (node->kind == NODE_CAST)
             cast_value(node, &arguments[0][i], &values[i]);
         else if (node->kind == NODE_CONVERSION)

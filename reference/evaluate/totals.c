@@ -114,7 +114,9 @@ static void fold(const ref_node *node, total *running, const ref_value *term) {
     if (running->count > 0 && node->reduction.operation)
         operator_evaluate(node->reduction.operation, (const ref_value *[]){&running->folded, term},
                           &folded);
-    else if (running->count > 0)
+    else if (running->count > 0 &&
+             !(single_applies(&node->how) &&
+               apply_single(&node->how, running->folded.part, term->part, folded.part)))
         apply(&node->how, REF_FAST, (const ref_value *[]){&running->folded, term}, &folded);
     running->folded = folded;
 }

@@ -22,18 +22,6 @@ static int32_t ordinal_of(float value) {
     return bits ^ (int32_t)((uint32_t)(bits >> 31) >> 1);
 }
 
-/* 1 / ref_ulp. Subtracting 1 from the bits gives a power of two the spacing below it. */
-static double per_ulp(double value) {
-    double size = fabs(value);
-    size = size > FLT_MIN * 2.0 ? size : FLT_MIN * 2.0;
-    size = size < FLT_MAX ? size : FLT_MAX;
-    uint64_t bits;
-    memcpy(&bits, &size, sizeof bits);
-    bits = (2 * UINT64_C(1023) + (FLT_MANT_DIG - 1) - ((bits - 1) >> 52)) << 52;
-    memcpy(&size, &bits, sizeof size);
-    return size;
-}
-
 /* Branch-free, so that it vectorises. `max_steps` is negative unless the bound is in steps. */
 #ifdef __x86_64__
 __attribute__((target_clones("avx2", "default")))
@@ -45,7 +33,7 @@ compare(const float *restrict x, const double *restrict exact, const float *rest
     for (int i = 0; i < count; i++) {
         float nearest = (float)exact[i];
         uint32_t apart = (uint32_t)ordinal_of(got[i]) - (uint32_t)ordinal_of(nearest);
-        double scale = per_ulp(exact[i]);
+        double scale = f32_per_ulp(exact[i]);
         float error = (float)(fabs(got[i] - exact[i]) * scale);
         int32_t allowed = max_steps - !(fabs(nearest - exact[i]) * scale < sure_error);
         int32_t finite = (fabsf(nearest) <= FLT_MAX) & (fabsf(got[i]) <= FLT_MAX) & (exact[i] != 0);

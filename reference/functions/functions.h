@@ -139,6 +139,11 @@ void apply(const application *how, ref_precision precision, const ref_value *con
            ref_value *result);
 ref_range apply_real(const application *how, ref_precision precision,
                      const ref_range *const *arguments);
+/* A much quicker apply_real under REF_FAST, for functions that single_applies accepts. `y` is `x`
+ * if there is one argument. False if a value is special, tiny or huge. */
+bool single_applies(const application *how);
+bool apply_single(const application *how, const ref_range *x, const ref_range *y,
+                  ref_range *result);
 void apply_complex(const application *how, ref_precision precision,
                    const ref_value *const *arguments, ref_value *result);
 /* `flushes` says whether subnormals may be flushed in `from`, and in `to`. */

@@ -168,34 +168,6 @@ static void merge_samples(const application *how, ref_precision precision,
     }
 }
 
-static bool has_one_sign(const ref_range *x) {
-    return x->numbers_allowed && !x->nan_allowed && isfinite(x->low) && isfinite(x->high) &&
-           (x->low > 0 || x->high < 0);
-}
-
-/* Correctly rounded f32 arithmetic has its extremes at the corners, away from zero. Large results
- * spend most of their time here, so this skips the general sampling. False if it does not apply. */
-static bool merge_corners(const application *how, const ref_range *const *arguments,
-                          ref_range *result) {
-    const function_row *row = how->on_parts;
-    const ref_range *x = arguments[0], *y = arguments[row->arity > 1];
-    if (how->dtype != REF_F32 || !row->basic || !function_rounds(row) || row->special ||
-        row->piece || row->arity > 2 || how->bound.amount > 0.5 || !has_one_sign(x) ||
-        !has_one_sign(y) || !has_one_sign(result))
-        return false;
-    ref_range wider = *result;
-    for (int corner = 0; corner < 4; corner++) {
-        const double at[MAX_ARITY] = {corner & 1 ? x->high : x->low, corner & 2 ? y->high : y->low};
-        double value = (float)row->basic(at, true);
-        if (!isfinite(value) || value == 0)
-            return false;
-        wider.low = value < wider.low ? value : wider.low;
-        wider.high = value > wider.high ? value : wider.high;
-    }
-    *result = wider;
-    return true;
-}
-
 ref_range apply_real(const application *how, ref_precision precision,
                      const ref_range *const *arguments) {
     const function_row *row = how->on_parts;
@@ -217,7 +189,7 @@ ref_range apply_real(const application *how, ref_precision precision,
         signs_known &= !(given[n]->nan_allowed && row->flags & READS_NAN_SIGN);
     }
     ref_range result = at_point(how, precision, x);
-    if ((!points || !signs_known) && !(precision == REF_FAST && merge_corners(how, given, &result)))
+    if (!points || !signs_known)
         merge_samples(how, precision, given, &result);
     if (!points)
         cover_gaps(how, given, &result);

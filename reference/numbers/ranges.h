@@ -4,7 +4,9 @@
 
 #include <reference/reference.h>
 
+#include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* An exact value to about 128 bits. The host's estimates have no tail. */
 typedef struct {
@@ -19,6 +21,18 @@ static const double rough_host_floor = 0x1p-16;
 
 static inline double epsilon_of(ref_dtype dtype) {
     return 1 / (double)(INT64_C(1) << (ref_types[dtype].digits - 1));
+}
+
+/* 1 / ref_ulp for f32. Subtracting 1 from the bits gives a power of two the spacing below it. */
+static inline double f32_per_ulp(double value) {
+    double size = fabs(value);
+    size = size > FLT_MIN * 2.0 ? size : FLT_MIN * 2.0;
+    size = size < FLT_MAX ? size : FLT_MAX;
+    uint64_t bits;
+    memcpy(&bits, &size, sizeof bits);
+    bits = (2 * UINT64_C(1023) + (FLT_MANT_DIG - 1) - ((bits - 1) >> 52)) << 52;
+    memcpy(&size, &bits, sizeof size);
+    return size;
 }
 
 /* a <= b, with -0 below +0. */

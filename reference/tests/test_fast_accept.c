@@ -125,7 +125,7 @@ static void reductions_and_scans(void **state) {
             start_graph();
             ref_node *scan = ref_cumulative("sum", matrix(0, dtype, shape[0], shape[1], whole),
                                             &axis, REF_NO_DTYPE, false);
-            assert_true(try_node("a scan", scan, 16) || axis == 0 || (!whole && !may_round));
+            assert_true(try_node("a scan", scan, 16) || (!whole && !may_round));
         }
     }
 }
@@ -208,11 +208,73 @@ static void what_is_not_finite_is_left_to_the_ranges(void **state) {
     assert_false(ref_fast_accept(ref_empty(graph, REF_F32, &(ref_shape){0}), &(float){0}));
 }
 
+static bool bound_is_in_steps;
+
+static bool find_either_bound(const void *context, const char *function, ref_dtype dtype,
+                              ref_bound *bound) {
+    find_bound(context, function, dtype, bound);
+    bound->in_steps = bound_is_in_steps;
+    return true;
+}
+
+/* How many steps an end of the quick range falls short of MPFR's, up to `most`. */
+static int steps_short(double quick, double final, int direction, int most) {
+    int steps = 0;
+    for (; steps < most && quick != final; steps++)
+        quick = ref_step(REF_F32, quick, direction);
+    return steps;
+}
+
+/* The argument is a point, a range that is broadcast, or a wide range, which may hold zero. */
+static void quick_f32_ranges_lie_just_inside_the_final_ones(void **state) {
+    static const ref_profile either = {.find_bound = find_either_bound};
+    int compared = 0, close = 0;
+    for (int trial = 0; trial < 6; trial++) {
+        bound_is_in_steps = trial % 2;
+        for (int f = 0; ref_function_name(f); f++) {
+            const char *name = ref_function_name(f);
+            ref_graph_free(graph);
+            graph = ref_graph_new(&either);
+            ref_node *x = matrix(0, REF_F32, 4, trial / 2 == 1 ? 1 : 16, false);
+            ref_node *y = matrix(1, REF_F32, 4, 16, false);
+            x = trial < 2 ? x : ref_map("sinh", (ref_node *[]){x, NULL, NULL});
+            y = trial < 4 ? y : ref_map("sin", (ref_node *[]){y, NULL, NULL});
+            x = trial < 4 ? x : ref_map("subtract", (ref_node *[]){x, y, NULL});
+            ref_node *node =
+                ref_function_is_builtin(name) ? NULL : ref_map(name, (ref_node *[]){x, y, y});
+            if (!node || ref_node_dtype(node) != REF_F32)
+                continue;
+            int64_t indices[REF_BLOCK];
+            ref_value quick[REF_BLOCK], final;
+            int count = (int)ref_shape_size(ref_node_shape(node));
+            for (int i = 0; i < count; i++)
+                indices[i] = i;
+            ref_evaluate(node, REF_FAST, indices, count, quick);
+            for (int i = 0; i < count; i++) {
+                ref_evaluate(node, REF_FINAL, &indices[i], 1, &final);
+                const ref_range *inner = quick[i].part, *outer = final.part;
+                if (!inner->numbers_allowed)
+                    continue;
+                /* The host's fma gives no exact value. */
+                float drift = strcmp(name, "fma") == 0 ? 0 : inner->excess - outer->excess;
+                if (inner->low < outer->low || inner->high > outer->high ||
+                    inner->right != outer->right || fabsf(drift) > 0.01F)
+                    fail_msg("%s, in trial %d, differs at element %d", name, trial, i);
+                compared++;
+                close += steps_short(inner->low, outer->low, -1, 2) < 2 &&
+                         steps_short(inner->high, outer->high, 1, 2) < 2;
+            }
+        }
+    }
+    assert_true(compared > 10000 && close > 0.98 * compared);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(functions_and_casts),
         cmocka_unit_test(reductions_and_scans),
         cmocka_unit_test(long_totals),
+        cmocka_unit_test(quick_f32_ranges_lie_just_inside_the_final_ones),
         cmocka_unit_test(long_sorts_are_ordered_and_stable),
         cmocka_unit_test(a_bound_that_accepts_zero_is_noted),
         cmocka_unit_test(what_is_not_finite_is_left_to_the_ranges),

@@ -88,7 +88,6 @@ static test_case *draw_case(drawer *d, const call_factors *f) {
     return spelled_case(&speller, options[draw_below(&d->random, COUNT_OF(options))]);
 }
 
-/* An operation gets several tries, or those with many rules would be rare. */
 /* Two long axes may be broadcast against each other. */
 static bool is_huge(const test_case *c) {
     for (int i = 0; i < c->result_count; i++)
@@ -97,6 +96,7 @@ static bool is_huge(const test_case *c) {
     return c->operations > 0x1p32;
 }
 
+/* An operation gets several tries, or those with many rules would be rare. */
 char *random_case_id(uint64_t seed) {
     drawer d = {.random = seed, .operations = 1};
     while (covered_operation(d.operations))
