@@ -27,6 +27,14 @@ def test_a_healthy_device_passes_and_leaves_no_kernels(assay):
     assay("report", "hunt.json", "-o", "page")
 
 
+def test_cases_that_the_deadline_cuts_off_do_not_count(assay):
+    script = assay.directory / "cc"
+    script.write_text('#!/bin/sh\nsleep 0.3\nexec cc "$@"\n')
+    script.chmod(0o755)
+    hunt(assay, "cpu", "hunt.json", "--seed", 1, minutes="0.1", ASSAY_CC=str(script))
+    assert {row["status"] for row in rows_by_id(assay, "hunt.json").values()} == {"pass"}
+
+
 @pytest.fixture
 def broken(assay):
     """A compiler for `cpu` that gets one operation of generated kernels wrong."""

@@ -51,7 +51,8 @@ def wrap_cc(assay: Assay, text: str) -> None:
     "flags", ["", "-g", "-fsanitize=undefined -fsanitize-undefined-trap-on-error"]
 )
 def test_an_unchanged_compiler_builds_only_the_small_kernel(cold: Assay, flags: str) -> None:
-    wrap_cc(cold, f'[ "$1" = --version ] || echo built >>log\nexec cc "$@" {flags}')
+    note = 'case "$*" in --version | *"-dM "*) ;; *) echo built >>log ;; esac'
+    wrap_cc(cold, f'{note}\nexec cc "$@" {flags}')
     check(cold, "cpu", SUM)
     (cold.directory / "log").unlink()
     check(cold, "cpu", SUM, SLURM_JOB_ID="2")

@@ -230,6 +230,13 @@ def test_no_entry_excuses_a_whole_wrong_result(assay: Any, scope: dict[str, Any]
     assert [(row["symptom"], "known" in row) for row in rows] == [("wrong_result", False)] * 3
 
 
+def test_right_zeros_count_if_the_whole_result_should_be_zero(assay: Any) -> None:
+    few, most = (f'custom("return a > {x} ? 1 : 0;", a - a); a=f32[4096]' for x in (0.9, -0.9))
+    known = known_file(assay, cases=[few, most], elements=[{"got": "1"}])
+    rows = assay.rows("check", "cpu", [few, most], "--known", known, status=1)
+    assert ["known" in row for row in rows] == [True, False]
+
+
 def test_a_small_error_in_every_element_is_written_with_its_size(assay: Any) -> None:
     case = 'custom("return a * 1.000001f;", a); a=f32[300000]'
     assay.rows("check", "cpu", [case], "--write-known", "new.json", status=1)

@@ -189,7 +189,7 @@ def test_libassay_has_ceilings_shares_and_scratch(assay):
         "a + b; a=f32[1048576]; b=f32[1048576]": ("copy_bytes_per_s", "bytes"),
         "a @ a; a=f64[256,256]": ("f64_flops_per_s", "flops"),
         "a + a; a=f32[1]; cache=hot": ("launch_s", None),
-        "a - sum(a, axis=1, keepdims=True); a=f32[4096,64]": ("copy_bytes_per_s", "bytes"),
+        "a - sum(a, axis=0); a=f32[64,4096]": ("copy_bytes_per_s", "bytes"),
     }
     words = ("-d", "numpy", "--level=smoke")
     rows = assay.rows("bench", "cpu", cases, *words, ASSAY_PYTHON=sys.executable)

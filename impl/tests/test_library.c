@@ -77,6 +77,17 @@ static void views_share_memory(void **state) {
     holds(matrix, (int32_t[]){0, 9, 2, 3, 9, 5});
 }
 
+static void an_array_owns_its_memory_only_while_nothing_shares_it(void **state) {
+    assay_array *range = counting(6), *view = NULL;
+    assert_true(assay_array_owns_memory(range));
+    succeeds(assay_reshape(range, 2, (int64_t[]){2, 3}, &view));
+    assert_false(assay_array_owns_memory(range) || assay_array_owns_memory(view));
+    assay_array_free(view);
+    assert_true(assay_array_owns_memory(range));
+    assay_array *lazy = both("add", range, range);
+    assert_false(assay_array_owns_memory(lazy) || assay_array_owns_memory(range));
+}
+
 static void assignment_may_overlap(void **state) {
     assay_array *a = counting(6);
     assay_array *front = made(assay_slice(a, 0, 0, 4, 1, &fresh));
@@ -454,6 +465,7 @@ static void a_transform_may_overwrite_its_input(void **state) {
 int main(int count, char **words) {
     const struct CMUnitTest tests[] = {
         TEST(views_share_memory),
+        TEST(an_array_owns_its_memory_only_while_nothing_shares_it),
         TEST(assignment_may_overlap),
         TEST(a_reduction_writes_into_a_strided_target),
         TEST(a_fused_total_and_a_plain_one_keep_their_kernels_apart),

@@ -42,6 +42,7 @@ assay_status assay_reduce(const char *function, assay_array *array, int axis_cou
 /* A sum in which NaN counts as 0. */
 assay_status assay_nansum(assay_array *array, int axis_count, const int *axes, bool keepdims,
                           assay_dtype dtype, assay_array **result);
+/* These two wait if the array is large and f64. */
 assay_status assay_var(assay_array *array, int axis_count, const int *axes, double correction,
                        bool keepdims, assay_array **result);
 assay_status assay_std(assay_array *array, int axis_count, const int *axes, double correction,
