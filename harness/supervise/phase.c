@@ -15,7 +15,7 @@
 enum {
     MIN_CASES_A_SLOT = 16,
     PRECOMPILED_CASES = 512,
-    MAX_PRECOMPILES = 4,
+    MAX_PRECOMPILES = 12,
     STEADY_CASES = 32,
     ACCURACY_SLOTS = 8,
     TICK_MICROSECONDS = 20000
@@ -114,13 +114,13 @@ static bool is_own(const queue *q, const worker_slot *slot, const task *t) {
     return (int)(t->entry->kernel_group % (unsigned)q->slots) == slot->number;
 }
 
-/* Returns the first task that it did not reach. */
-static const task *precompile_from(const queue *q, worker_slot *slot, const task *t) {
-    const task *first = t;
+/* Returns the first task that it did not reach. The slot itself took those up to `current`. */
+static const task *precompile_from(const queue *q, worker_slot *slot, const task *t,
+                                   const task *current) {
     for (int count = 0; t < q->tasks + q->count && count < PRECOMPILED_CASES && !stop_requested;
          t++) {
         problem trouble;
-        bool is_due = t == first || (is_own(q, slot, t) && !t->taken);
+        bool is_due = is_own(q, slot, t) && (t <= current || !t->taken);
         test_case *c = is_due ? case_parse(t->entry->id, &trouble) : NULL;
         if (c && (c->builtin || compiles_slowly(q))) {
             request_precompile(slot, c);
@@ -132,9 +132,9 @@ static const task *precompile_from(const queue *q, worker_slot *slot, const task
 }
 
 /* A lost worker takes its precompiled kernels with it, so they are precompiled again, up to
- * MAX_PRECOMPILES times in all. */
+ * MAX_PRECOMPILES times in all. The same cases give the same programs, which are in the cache. */
 static void run_precompiled(queue *q, worker_slot *slot) {
-    const task *reached = q->tasks;
+    const task *first = q->tasks, *reached = q->tasks;
     int precompiles = 0, starts = 0;
     for (task *t = q->tasks; t < q->tasks + q->count; t++) {
         if (!is_own(q, slot, t) || !take(q, slot, t))
@@ -143,7 +143,8 @@ static void run_precompiled(queue *q, worker_slot *slot) {
         bool lost = !slot->worker.pid || slot->starts != starts;
         if (t >= reached || (lost && precompiles < MAX_PRECOMPILES)) {
             precompiles = t >= reached ? 1 : precompiles + 1;
-            reached = precompile_from(q, slot, t);
+            first = t >= reached ? t : first;
+            reached = precompile_from(q, slot, first, t);
             trouble = request_build(slot);
             precompiles = trouble ? MAX_PRECOMPILES : precompiles;
             starts = slot->starts;
