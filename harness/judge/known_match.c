@@ -72,7 +72,7 @@ static bool covers_device(const known_defect *defect, const device_facts *device
 static bool lists_case(const known_defect *defect, const row_draft *row) {
     const char *pattern;
     LIST_EACH (pattern, defect->like)
-        if (fnmatch(pattern, row->id, 0) == 0)
+        if (fnmatch(pattern, row->id, 0) == 0 || fnmatch(pattern, row->varies, 0) == 0)
             return true;
     return list_has_string(&defect->cases, row->id) || list_has_string(&defect->cases, row->varies);
 }

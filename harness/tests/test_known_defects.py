@@ -268,6 +268,12 @@ def test_a_known_member_of_a_tuple_hides_no_other(assay: Any) -> None:
     assert (row["member"], "known" in row) == (1, False)
 
 
+def test_a_pattern_covers_the_variants_of_its_cases(assay):
+    words = ("--suite=blas", "--level=full", "-k", "gemv(1, a, x, 0, y); a=c64[2,2]")
+    (row,) = (row for row in assay.rows("check", "opencl", [], *words) if "index=64" in row["id"])
+    assert row["known"]["name"] == "clblast-gemv-reads-y"
+
+
 def test_a_nan_that_blas_reads_may_fill_a_result_of_one_row(assay):
     """CLBlast reads A although alpha is 0."""
     cases = [f"gemv(0, a, b, 1, c); a=f32[{m},33]:nan_middle; b=f32[33]; c=f32[{m}]" for m in (1, 17)]

@@ -1,7 +1,7 @@
 /* A stable radix sort on the CPU, a byte in each pass. evaluate() gives a value's key. With
  * COLUMNS, each value's original column moves with it. A group does one of three tasks. */
 enum { COUNT_TILE, MOVE_TILE, SORT_ROWS };
-enum { DIGITS = 256, SHORT_ROW = 64 };
+enum { DIGITS = 256, TINY_ROW = 8, SMALL_ROW = 16, SHORT_ROW = 64 };
 
 typedef struct {
     operands_t operands;
@@ -53,14 +53,17 @@ OUTLINE void move_values(operands_t operands, run_t from, i64 begin, i64 end, in
     scatter(operands, from, begin, end, shift, next, &to);
 }
 
-/* A short row: each value's place is the number of values that go before it. */
-INLINE void place_by_counting(operands_t operands, run_t from, i64 length, run_t to) {
-    result_t keys[SHORT_ROW] = {0};
+/* A short row: each value's place is the number of values that go before it. `room` is a
+ * constant that is at least the length, so that the count vectorises. */
+INLINE void place_by_counting(operands_t operands, run_t from, i64 length, run_t to, int room) {
+    result_t keys[SHORT_ROW];
+    for (int i = 0; i < room; i++)
+        keys[i] = 0;
     for (i64 i = 0; i < length; i++)
         keys[i] = KEY(from.values[i]);
     for (int i = 0; i < length; i++) {
         int place = 0;
-        for (int j = 0; j < SHORT_ROW; j++)
+        for (int j = 0; j < room; j++)
             place += (j < length) & ((keys[j] < keys[i]) | ((keys[j] == keys[i]) & (j < i)));
         to.values[place] = from.values[i];
         if (COLUMNS)
@@ -97,8 +100,12 @@ void entry(void *const *buffers, const launch_t *launch, i64 group) {
         for (i64 row = group * span; row < smaller((group + 1) * span, launch->rows); row++) {
             const run_t from = {values + row * length, 0};
             const run_t to = {out + row * length, out_columns + row * length};
-            if (length <= SHORT_ROW)
-                place_by_counting(launch->operands, from, length, to);
+            if (length <= TINY_ROW)
+                place_by_counting(launch->operands, from, length, to, TINY_ROW);
+            else if (length <= SMALL_ROW)
+                place_by_counting(launch->operands, from, length, to, SMALL_ROW);
+            else if (length <= SHORT_ROW)
+                place_by_counting(launch->operands, from, length, to, SHORT_ROW);
             else
                 sort_row(launch, from, to, room);
         }

@@ -83,3 +83,10 @@ VECTOR double plain_sin(double) __asm__("sin");
 #define __builtin_sin plain_sin
 #endif
 #endif
+
+/* GCC vectorises a chain of maxima only if each has two separate choices. */
+#define FIRST_IF_OR_NAN(condition, a, b)                                                           \
+    ({                                                                                             \
+        const __typeof__(a) chosen = (condition) ? a : b;                                          \
+        a != a ? a : chosen;                                                                       \
+    })

@@ -18,13 +18,17 @@ INLINE int RF(isfinite)(R x) {
     return M(fabs)(x) <= R_MAX;
 }
 
+#ifndef FIRST_IF_OR_NAN
+#define FIRST_IF_OR_NAN(condition, a, b) ((condition) | (a != a) ? a : b)
+#endif
+
 /* Unlike fmax and fmin, these keep NaN. */
 INLINE R RF(maximum)(R a, R b) {
-    return (a > b) | (a != a) ? a : b;
+    return FIRST_IF_OR_NAN(a > b, a, b);
 }
 
 INLINE R RF(minimum)(R a, R b) {
-    return (a < b) | (a != a) ? a : b;
+    return FIRST_IF_OR_NAN(a < b, a, b);
 }
 
 INLINE R RF(sign)(R x) {

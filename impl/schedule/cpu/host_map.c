@@ -86,10 +86,11 @@ static assay_status run_rows(job *work) {
 
 static bool tiles_pay(const tiling *tiles) {
     job *work = tiles->work;
-    /* A lookup loads its elements one by one anyway, so swapping a short inner loop with the outer
-     * one is faster than tiles. */
+    /* In a tile, a lookup loads its elements one by one. Without tiles it copies whole rows, and a
+     * short inner loop changes places with the outer one. */
     for (int n = 0; n < work->output; n++)
-        if (work->code->inputs[n].whole && axes_last(&work->kept)->extent < HOST_SHORT_LOOP)
+        if (work->code->inputs[n].whole &&
+            (axes_last(&work->kept)->extent < HOST_SHORT_LOOP || crossed_axis(work) < 0))
             return false;
     return tiling_output_rank(tiles) >= tiles->run_rank &&
            (tiles->buffered || tiles->run_rank > 1 || crossed_axis(work) >= 0);
