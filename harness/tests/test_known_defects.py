@@ -276,7 +276,9 @@ def test_a_pattern_covers_the_variants_of_its_cases(assay):
 
 def test_a_nan_that_blas_reads_may_fill_a_result_of_one_row(assay):
     """CLBlast reads A although alpha is 0."""
-    cases = [f"gemv(0, a, b, 1, c); a=f32[{m},33]:nan_middle; b=f32[33]; c=f32[{m}]" for m in (1, 17)]
+    cases = [
+        f"gemv(0, a, b, 1, c); a=f32[{m},33]:nan_middle; b=f32[33]; c=f32[{m}]" for m in (1, 17)
+    ]
     rows = assay.rows("check", "opencl", cases)
     assert [row["known"]["name"] for row in rows] == ["clblast-reads-a"] * 2
     # Here the NaN is in every row, which the entry does not explain.
