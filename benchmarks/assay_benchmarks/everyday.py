@@ -43,7 +43,6 @@ KINDS = (
     Kind("Layer norm", LAYER_NORM + "; a=f32[{m},{n}]; b=f32[{n}]; g=f32[{n}]", 0.85),
     Kind("Softmax", SOFTMAX + "; a=f32[{m},{n}]", 0.85),
     Kind("`var` of columns", "var(a, axis=0); a=f32[{m},{n}]", 0.85),
-    # In f32, the bound on so many terms is too wide to verify the result.
     Kind("`std` of all, f64", "std(a); a=f64[{m},{n}]", 0.85, elements=0.5),
     Kind("`concat` on axis 1", "concat((a, b), axis=1); a=f32[{m},{n}]; b=f32[{m},{third}]", 0.85),
     Kind("`stack`", "stack((a, b), axis=-1); a=f32[{m},{n}]; b=f32[{m},{n}]", 0.85, elements=0.5),
@@ -69,6 +68,7 @@ KINDS = (
         0.125,
     ),
     Kind("f16 product", "a @ b; a=f16[{odd},{odd}]; b=f16[{odd},{odd}]", 0, (1500, 2000)),
+    Kind("`std` of all, f32", "std(a); a=f32[{m},{n}]", 0.85),
 )
 
 

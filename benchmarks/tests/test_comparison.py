@@ -67,7 +67,7 @@ def judged(folder, part):
 
 def test_saved_results_give_tables_and_plots(saved):
     shown = compare("-o", saved, "--saved", status=0)
-    assert "48 met, 0 missed, 0 skipped" in shown
+    assert "49 met, 0 missed, 0 skipped" in shown
     text = (saved / "comparison.md").read_text()
     assert "| `a + b` | 1,000.0 | 1,000.0 | 3,000.0 | 3,000.0 | 3,000.0 | 100.0% | 0.333x |" in text
     plots = re.findall(r"\]\((.*)\.png\)", text)

@@ -246,6 +246,28 @@ static void a_sum_at_the_ceiling_needs_its_twin(void **state) {
     }
 }
 
+/* Its twin has few terms that are not zero, so it shows a loss that the ceiling hides. */
+static void a_variance_at_the_ceiling_has_a_sharp_twin(void **state) {
+    static const struct {
+        const char *id;
+        bool is_sharp;
+    } cases[] = {{"var(a); a=f32[1100000]", false},
+                 {"var(a); a=f32[1100000]:integers", false},
+                 {"var(a); a=f32[1100000]:sparse", true},
+                 {"var(a, axis=0); a=f32[1100000,3]:sparse", true}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        oracle o;
+        oracle_open(&o, cases[i].id, 0);
+        assert_true(ref_prepare(o.graph));
+        ref_number right = right_value(&o, 0);
+        assert_int_equal(ref_graph_hidden_error(o.graph) == 0, cases[i].is_sharp);
+        assert_int_equal(!accepts(&o, REF_FAST, 0, times(&o, right, 0.998)), cases[i].is_sharp);
+        assert_true(accepts(&o, REF_FAST, 0, times(&o, right, 0.9999)));
+        assert_false(accepts(&o, REF_FAST, 0, times(&o, right, 1.07)));
+        oracle_close(&o);
+    }
+}
+
 /* Adds each of `lanes` strides one by one, and then the lanes. */
 static float added_in_lanes(const oracle *terms, int lanes, bool truncates) {
     float totals[64] = {0}, total = 0;
@@ -336,6 +358,7 @@ int main(void) {
         cmocka_unit_test(a_third_short_is_refused_among_millions_of_terms),
         cmocka_unit_test(a_sum_that_stalls_is_not_accepted),
         cmocka_unit_test(a_sum_at_the_ceiling_needs_its_twin),
+        cmocka_unit_test(a_variance_at_the_ceiling_has_a_sharp_twin),
         cmocka_unit_test(rough_terms_stay_under_the_ceiling),
         cmocka_unit_test(honest_orders_are_accepted),
         cmocka_unit_test(matrix_units_may_truncate),

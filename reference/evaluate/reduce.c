@@ -5,9 +5,6 @@
 
 enum {
     MAX_CACHED_OUTPUTS = 1 << 21, /* larger results are worked out as they are asked for */
-
-    CHUNK_TERMS = 1 << 16,
-    PARALLEL_TERMS = 1 << 18,
     CENTRE_BITS = 256,
 };
 
@@ -194,7 +191,9 @@ bool reduction_prepare(ref_node *node) {
             prepare_long(node, first, size, cache);
         return true;
     }
-#pragma omp parallel for schedule(dynamic, 4) if (size * terms >= PARALLEL_TERMS)
+    /* A long spread splits its own terms among the cores. */
+#pragma omp parallel for schedule(dynamic,                                                         \
+                                  4) if (size * terms >= PARALLEL_TERMS && terms < PARALLEL_TERMS)
     for (int64_t first = 0; first < size; first += OUTPUTS_TOGETHER) {
         int64_t outputs[OUTPUTS_TOGETHER];
         evaluate_fast(node, outputs, outputs_from(first, size, outputs), cache + first);

@@ -89,6 +89,9 @@ void note_needs_twin(const ref_node *node, long double radius);
 
 enum { OUTPUTS_TOGETHER = 16 };
 
+/* A total of PARALLEL_TERMS or more is split among the cores, in chunks. */
+enum { CHUNK_TERMS = 1 << 16, PARALLEL_TERMS = 1 << 18 };
+
 /* Adds terms `begin` to `end` to the totals of up to OUTPUTS_TOGETHER outputs. */
 void accumulate(const ref_node *node, ref_precision precision, const int64_t *outputs, int count,
                 int64_t begin, int64_t end, total *totals);

@@ -3,12 +3,20 @@
 
 enum { SUM_BITS = 512, ROOT_ULPS = 4 };
 
+/* What the host's own sums may lose, and what a variance at its ceiling may lose without a twin. */
+static const long double host_cancellation = 0x1p-23L, hidden_share = 0x1p-8L;
+
 typedef struct {
     int64_t count, nonzeros;
     long double origin;       /* the first term; 0 for a norm */
-    long double sum, squares; /* of the terms minus the origin */
+    long double shift;        /* in the second pass, from the origin to the mean */
+    long double sum, squares; /* of the terms minus the origin and the shift */
     long double uncertainty;  /* the sum of the squared radii */
     long double first_radius;
+    struct {
+        int64_t count;
+        long double sum, squares;
+    } stored; /* the terms that are not zero, as a sparse array would store them */
     unsigned specials;
     mpfr_ptr final[2]; /* `sum` and `squares` in high precision, under REF_FINAL */
 } moments;
@@ -23,12 +31,15 @@ static void add_term(moments *m, ref_range term, const ref_node *node) {
         return;
     }
     long double radius = radius_of(&term);
-    long double offset = term.right - m->origin;
+    long double offset = term.right - m->origin - m->shift;
     m->first_radius = m->count++ == 0 ? radius : m->first_radius;
     m->nonzeros += offset != 0 || radius > 0;
     m->sum += offset;
     m->squares += offset * offset;
     m->uncertainty += radius * radius;
+    m->stored.count += term.right != 0;
+    m->stored.sum += term.right;
+    m->stored.squares += (long double)term.right * term.right;
     if (m->final[0]) {
         MPFR_DECL_INIT(exact, SUM_BITS);
         mpfr_set_d(exact, term.right, MPFR_RNDN);
@@ -38,30 +49,56 @@ static void add_term(moments *m, ref_range term, const ref_node *node) {
     }
 }
 
-/* The squares are taken about the origin plus `shift`. */
-static long double add_terms(const ref_node *node, ref_precision precision, int64_t output,
-                             moments *m, long double shift) {
+static void merge(moments *m, const moments *later) {
+    m->first_radius = m->count == 0 ? later->first_radius : m->first_radius;
+    m->count += later->count;
+    m->nonzeros += later->nonzeros;
+    m->sum += later->sum;
+    m->squares += later->squares;
+    m->uncertainty += later->uncertainty;
+    m->stored.count += later->stored.count;
+    m->stored.sum += later->stored.sum;
+    m->stored.squares += later->stored.squares;
+    m->specials |= later->specials;
+}
+
+static void add_chunk(const ref_node *node, ref_precision precision, int64_t output, int64_t begin,
+                      moments *m) {
     int parts = ref_types[node->arguments[0]->dtype].kind == REF_KIND_COMPLEX ? 2 : 1;
+    int64_t end =
+        node->reduction.terms - begin < CHUNK_TERMS ? node->reduction.terms : begin + CHUNK_TERMS;
     ref_value terms[REF_BLOCK];
-    long double squares = 0;
-    for (int64_t first = 0; first < node->reduction.terms && !ref_graph_stopped(node->graph);
+    for (int64_t first = begin; first < end && !ref_graph_stopped(node->graph);
          first += REF_BLOCK) {
-        int count = read_terms(node, precision, output, first, node->reduction.terms, terms);
-        if (first == 0 && node->reduction.kind != TOTAL_NORM)
-            m->origin = terms[0].part[0].right;
-        for (int i = 0; i < count * parts; i++) {
-            const ref_range *term = &terms[i / parts].part[i % parts];
-            add_term(m, *term, node);
-            squares += (term->right - m->origin - shift) * (term->right - m->origin - shift);
-        }
+        int count = read_terms(node, precision, output, first, end, terms);
+        for (int i = 0; i < count * parts; i++)
+            add_term(m, terms[i / parts].part[i % parts], node);
     }
-    return squares;
+}
+
+static void add_terms(const ref_node *node, ref_precision precision, int64_t output, moments *m) {
+    int64_t terms = node->reduction.terms;
+    if (precision == REF_FINAL || terms < PARALLEL_TERMS) {
+        for (int64_t begin = 0; begin < terms; begin += CHUNK_TERMS)
+            add_chunk(node, precision, output, begin, m);
+        return;
+    }
+#pragma omp parallel for ordered schedule(static, 1)
+    for (int64_t begin = 0; begin < terms; begin += CHUNK_TERMS) {
+        moments chunk = {.origin = m->origin, .shift = m->shift};
+        add_chunk(node, precision, output, begin, &chunk);
+#pragma omp ordered
+        merge(m, &chunk);
+    }
 }
 
 /* The sum of the squares about the mean. */
 static long double central_squares(const ref_node *node, int64_t output, const moments *m) {
-    if (!m->final[0])
-        return add_terms(node, REF_FAST, output, &(moments){0}, m->sum / (long double)m->count);
+    if (!m->final[0]) {
+        moments central = {.origin = m->origin, .shift = m->sum / (long double)m->count};
+        add_terms(node, REF_FAST, output, &central);
+        return central.squares;
+    }
     mpfr_sqr(m->final[0], m->final[0], MPFR_RNDN);
     mpfr_div_si(m->final[0], m->final[0], m->count, MPFR_RNDN);
     mpfr_sub(m->final[0], m->final[1], m->final[0], MPFR_RNDN);
@@ -96,6 +133,18 @@ static ref_range norm_range(const ref_node *node, ref_precision precision, const
                          (norm + sqrtl(m->uncertainty)) * (1 + growth));
 }
 
+/* A least sum of squares for terms that are mostly zero. Squares never lower a rounded sum, so it
+ * is at least that of a part of the terms, which has few roundings. */
+static long double least_squares_of_part(const ref_node *node, const moments *m,
+                                         long double slack) {
+    long double u = epsilon_of(node->dtype) / 2;
+    long double count = fminl((long double)m->count, (long double)m->stored.count + 1 / sqrtl(u));
+    long double squares =
+        m->stored.squares * (1 - host_cancellation) - m->stored.sum * m->stored.sum / floorl(count);
+    return powl(fmaxl(0, sqrtl(fmaxl(0, squares)) - slack), 2) *
+           (1 - allowed_share(node, (int64_t)count + 5, u));
+}
+
 static ref_range variance_range(const ref_node *node, ref_precision precision, int64_t output,
                                 const moments *m) {
     long double u = epsilon_of(node->dtype) / 2;
@@ -105,11 +154,15 @@ static ref_range variance_range(const ref_node *node, ref_precision precision, i
         sqrtl(m->squares) + sqrtl(m->uncertainty) + sqrtl((long double)m->count) * m->first_radius;
     long double slack = u * reach + sqrtl(m->uncertainty);
     long double divisor = (long double)m->count - node->reduction.correction;
-    long double low = powl(fmaxl(0, sqrtl(squares) - slack), 2) * fmaxl(0, 1 - growth) / divisor;
-    long double high =
-        (powl(sqrtl(squares) + slack, 2) + powl(growth * reach, 2)) * (1 + growth) / divisor;
-    if (growth >= ceiling_share && squares > 0)
-        note_needs_twin(node, 1);
+    long double least = powl(fmaxl(0, sqrtl(squares) - slack), 2) * (1 - growth);
+    long double most = powl(sqrtl(squares) + slack, 2);
+    most = fminl((most + powl(growth * reach, 2)) * (1 + growth), most * (1 + ceiling_share));
+    if (growth >= ceiling_share && squares > 0) {
+        least = fmaxl(least, least_squares_of_part(node, m, slack));
+        if (least < squares * (1 - hidden_share))
+            note_needs_twin(node, 1);
+    }
+    long double low = least / divisor, high = most / divisor;
     if (node->reduction.kind == TOTAL_VARIANCE)
         return range_between(node, precision, low, squares / divisor, high);
     return range_between(node, precision, sqrtl(low) * (1 - 2 * u * ROOT_ULPS),
@@ -123,8 +176,13 @@ void spread_evaluate(const ref_node *node, ref_precision precision, int64_t outp
     mpfr_set_zero(sum, 1);
     mpfr_set_zero(squares, 1);
     moments m = precision == REF_FINAL ? (moments){.final = {sum, squares}} : (moments){0};
-    add_terms(node, precision, output, &m, 0);
     bool is_norm = node->reduction.kind == TOTAL_NORM;
+    ref_value first;
+    if (!is_norm && node->reduction.terms > 0) {
+        read_terms(node, precision, output, 0, 1, &first);
+        m.origin = first.part[0].right;
+    }
+    add_terms(node, precision, output, &m);
     ref_range *range = &value->part[0];
     if (m.specials & HAS_UNKNOWN) {
         *range = range_anything(NAN);

@@ -14,7 +14,7 @@ enum {
     /* Otherwise random projections pick this many rows of each matrix. */
     SUSPECT_ROWS = 8,
     PROJECTIONS = 2,
-    PARALLEL_TERMS = 1 << 16,
+    PARALLEL_PRODUCTS = 1 << 16,
     SUM_BITS = 512,
 };
 
@@ -177,7 +177,7 @@ static bool judge_rows(const inspection *in, const residual *r, const int64_t *r
     bool is_real = !is_complex_type(r->left.dtype) && !is_complex_type(r->right.dtype);
     long double underflow = underflow_of(in->node->graph, in->node->dtype);
     bool has_memory = values;
-#pragma omp parallel if (terms * columns.rows >= PARALLEL_TERMS)
+#pragma omp parallel if (terms * columns.rows >= PARALLEL_PRODUCTS)
     {
         double _Complex *right = malloc(sizeof *right * (size_t)(terms + 1));
         worst_element own = {.share = -1};
@@ -217,7 +217,7 @@ typedef struct {
 
 static bool project(const matrix *a, const matrix *scale, const projected *in, projected *out) {
     bool has_memory = true;
-#pragma omp parallel if (a->rows * a->columns >= PARALLEL_TERMS)
+#pragma omp parallel if (a->rows * a->columns >= PARALLEL_PRODUCTS)
     {
         double _Complex *row = malloc(sizeof *row * (size_t)(a->columns + 1));
 #pragma omp for reduction(& : has_memory)
