@@ -1,5 +1,6 @@
 #include "commands/hunt/hunt.h"
 #include "cli/commands.h"
+#include "results/leftovers.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -24,6 +25,7 @@ static enum exit_status hunt_devices(const options *given, run_settings settings
         json_set_number(part, "index", (double)given->shard.index);
         json_set_number(part, "count", (double)given->shard.count);
         json_set_text(part, "cases", "a hunt's");
+        leftovers_note_replaced(run, log->results_path);
     }
     fprintf(stderr, "hunting with --seed %" PRIu64 "\n", settings.seed);
     if (json_get(results, "devices")->child && !interrupted)

@@ -141,8 +141,13 @@ def test_a_shard_without_a_device_leaves_the_merged_run_undone(assay):
         assert "shard 2: cpu is absent" in assay("merge", *order, "-o", "w.json", status=3).stdout
 
 
-def test_a_shard_that_is_left_over_from_the_last_round_does_not_pass(assay):
-    words = ["check", "-d", "cpu", "--case", PASSING, "--case", PRODUCT]
+@pytest.mark.parametrize(
+    "command",
+    [["check", "--case", PASSING, "--case", PRODUCT], ["hunt", "--minutes", "0.001", "--seed", 1]],
+    ids=["check", "hunt"],
+)
+def test_a_shard_that_is_left_over_from_the_last_round_does_not_pass(assay, command):
+    words = [*command, "-d", "cpu"]
     for index in "12":
         assay(*words, "--shard", f"{index}/2", "-o", f"{index}.json")
         shard = assay.read(f"{index}.json")
