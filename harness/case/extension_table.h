@@ -46,60 +46,64 @@ OPERATION(convolve, (ARRAY("a"), ARRAY("v"), EITHER("mode", "full", "same valid"
 
 /* ---- Factorisations ---- */
 
-EXTENSION(linalg, lu, (X), (FACTORISATION),
+/* On OpenCL, the dense solvers share their kernels with each other, and CLBlast's with products. */
+#define ON_GEMM .blas_routine = "gemm"
+
+EXTENSION(linalg, lu, (X), (FACTORISATION, ON_GEMM),
     has_member(b, 3) ? ref_lu(x[0], (int)b->member) : NULL,
     tuple_of(b, 3, assay_lu(x[0], result, result + 1, result + 2)))
-EXTENSION(linalg, cholesky, (X, FLAG("upper")), (SOLVER | READS_ONE_TRIANGLE, .standard = FLOATING),
+EXTENSION(linalg, cholesky, (X, FLAG("upper")), (SOLVER | READS_ONE_TRIANGLE, .standard = FLOATING, ON_GEMM),
     ref_cholesky(x[0], call_flag(c, "upper")),
     assay_cholesky(x[0], call_flag(c, "upper"), result))
-EXTENSION(linalg, qr, (X, EITHER("mode", "reduced", "complete")), (FACTORISATION, .standard = FLOATING),
+EXTENSION(linalg, qr, (X, EITHER("mode", "reduced", "complete")), (FACTORISATION, .standard = FLOATING, ON_GEMM),
     has_member(b, 2) ? ref_qr(x[0], call_item(c, "mode"), (int)b->member) : NULL,
     tuple_of(b, 2, assay_qr(x[0], call_item(c, "mode"), result, result + 1)))
-EXTENSION(linalg, eigh, (X), (FACTORISATION | READS_ONE_TRIANGLE, .standard = FLOATING),
+EXTENSION(linalg, eigh, (X), (FACTORISATION | READS_ONE_TRIANGLE, .standard = FLOATING, ON_GEMM),
     has_member(b, 2) ? ref_eigh(x[0], (int)b->member) : NULL,
     tuple_of(b, 2, assay_eigh(x[0], result, result + 1)))
-EXTENSION(linalg, eigvalsh, (X), (SOLVER | READS_ONE_TRIANGLE, .standard = FLOATING),
+EXTENSION(linalg, eigvalsh, (X), (SOLVER | READS_ONE_TRIANGLE, .standard = FLOATING, ON_GEMM),
     ref_eigvalsh(x[0]),
     assay_eigh(x[0], result, NULL))
-EXTENSION(linalg, eig, (X), (FACTORISATION, .standard = FLOATING),
+EXTENSION(linalg, eig, (X), (FACTORISATION, .standard = FLOATING, ON_GEMM),
     has_member(b, 2) ? ref_eig(x[0], (int)b->member) : NULL,
     tuple_of(b, 2, assay_eig(x[0], result, result + 1)))
-EXTENSION(linalg, eigvals, (X), (SOLVER, .standard = FLOATING),
+EXTENSION(linalg, eigvals, (X), (SOLVER, .standard = FLOATING, ON_GEMM),
     ref_eigvals(x[0]),
     assay_eig(x[0], result, NULL))
-EXTENSION(linalg, svd, (X, NAMED("full_matrices", BOOL, "True")), (FACTORISATION, .standard = FLOATING),
+EXTENSION(linalg, svd, (X, NAMED("full_matrices", BOOL, "True")), (FACTORISATION, .standard = FLOATING, ON_GEMM),
     has_member(b, 3) ? ref_svd(x[0], call_flag(c, "full_matrices"), (int)b->member) : NULL,
     tuple_of(b, 3, assay_svd(x[0], call_flag(c, "full_matrices"), result, result + 1, result + 2)))
-EXTENSION(linalg, svdvals, (X), (SOLVER, .standard = FLOATING),
+EXTENSION(linalg, svdvals, (X), (SOLVER, .standard = FLOATING, ON_GEMM),
     ref_svdvals(x[0]),
     assay_svd(x[0], false, NULL, result, NULL))
 
 /* ---- Solutions ---- */
 
-EXTENSION(linalg, solve, (PAIR), (SOLVER, .standard = FLOATING),
+EXTENSION(linalg, solve, (PAIR), (SOLVER, .standard = FLOATING, ON_GEMM),
     ref_solve(x[0], x[1]),
     assay_solve(x[0], x[1], result))
-EXTENSION(linalg, solve_triangular, (ARRAY("a"), ARRAY("b"), TRIANGLE), (SOLVER),
+EXTENSION(linalg, solve_triangular, (ARRAY("a"), ARRAY("b"), TRIANGLE), (SOLVER, ON_GEMM),
     ref_solve_triangular(x[0], x[1], call_flag(c, "lower"), call_flag(c, "unit_diagonal")),
     assay_solve_triangular(x[0], x[1], call_flag(c, "lower"), call_flag(c, "unit_diagonal"), result))
-EXTENSION(linalg, inv, (X), (SOLVER, .standard = FLOATING),
+EXTENSION(linalg, inv, (X), (SOLVER, .standard = FLOATING, ON_GEMM),
     ref_inv(x[0]),
     assay_inv(x[0], result))
-EXTENSION(linalg, det, (X), (SOLVER, .standard = FLOATING),
+EXTENSION(linalg, det, (X), (SOLVER, .standard = FLOATING, ON_GEMM),
     ref_det(x[0]),
     assay_det(x[0], result))
-EXTENSION(linalg, slogdet, (X), (SOLVER | GIVES_TUPLE, .standard = FLOATING),
+EXTENSION(linalg, slogdet, (X), (SOLVER | GIVES_TUPLE, .standard = FLOATING, ON_GEMM),
     has_member(b, 2) ? ref_slogdet(x[0], (int)b->member) : NULL,
     tuple_of(b, 2, assay_slogdet(x[0], result, result + 1)))
-EXTENSION(linalg, matrix_rank, (X, CUTOFF), (SOLVER, .standard = FLOATING),
+EXTENSION(linalg, matrix_rank, (X, CUTOFF), (SOLVER, .standard = FLOATING, ON_GEMM),
     ref_matrix_rank(x[0], REAL_OR_NONE("rtol")),
     assay_matrix_rank(x[0], REAL_OR_NONE("rtol"), result))
-EXTENSION(linalg, pinv, (X, CUTOFF), (SOLVER, .standard = FLOATING),
+EXTENSION(linalg, pinv, (X, CUTOFF), (SOLVER, .standard = FLOATING, ON_GEMM),
     ref_pinv(x[0], REAL_OR_NONE("rtol")),
     assay_pinv(x[0], REAL_OR_NONE("rtol"), result))
-EXTENSION(linalg, lstsq, (ARRAY("a"), ARRAY("b"), MAYBE("rcond", REAL, NULL)), (SOLVER | GIVES_TUPLE),
+EXTENSION(linalg, lstsq, (ARRAY("a"), ARRAY("b"), MAYBE("rcond", REAL, NULL)), (SOLVER | GIVES_TUPLE, ON_GEMM),
     has_member(b, 4) ? ref_lstsq(x[0], x[1], REAL_OR_NONE("rcond"), (int)b->member) : NULL,
     tuple_of(b, 4, assay_lstsq(x[0], x[1], REAL_OR_NONE("rcond"), result, result + 1, result + 2, result + 3)))
+#undef ON_GEMM
 
 /* ---- Products and norms ---- */
 

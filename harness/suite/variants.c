@@ -82,11 +82,11 @@ static uint32_t stir(uint32_t hash, const char *name) {
 }
 
 /* CLBlast takes seconds to build a routine, which matters more than any kernel around it. */
-static const char *blas_routine(const expr *e) {
+static const expr *find_blas_call(const expr *e) {
     if (e->call && e->call->op->blas_routine)
-        return e->call->op->blas_routine;
+        return e;
     for (const expr *item = e->first; item; item = item->next) {
-        const char *found = blas_routine(item);
+        const expr *found = find_blas_call(item);
         if (found)
             return found;
     }
@@ -106,12 +106,17 @@ uint32_t case_kernel_group(const test_case *c) {
         return stir(0, c->probe);
     if (c->kernel)
         return stir(0, c->kernel->entry);
-    uint32_t hash = stir(2166136261, c->operand_count ? ref_types[c->operands[0].dtype].name : "");
+    const expr *blas = find_blas_call(c->root);
+    /* A product's factors are cast to the dtype of its result. */
+    const char *dtype = blas && has_trait(blas, MULTIPLIES_MATRICES)
+                            ? ref_types[blas->type.dtype].name
+                        : c->operand_count ? ref_types[c->operands[0].dtype].name
+                                           : "";
+    uint32_t hash = stir(2166136261, dtype);
     if (c->builtin)
         return stir(hash, (const char[]){(char)('a' + c->width), '\0'});
     const call *planned = find_call_with(c->root, COMPILES_FOR_SHAPE);
     if (planned)
         return stir(hash, ref_shape_text(&planned->source->type.shape, (char[REF_SHAPE_TEXT]){0}));
-    const char *routine = blas_routine(c->root);
-    return routine ? stir(hash, routine) : stir_functions(hash, c->root);
+    return blas ? stir(hash, blas->call->op->blas_routine) : stir_functions(hash, c->root);
 }
