@@ -123,6 +123,9 @@ static ref_profile wider_profile(wider_rules *w, const allowance *a, const evide
     profile.context = w;
     profile.flushes_f32 = profile.flushes_f64 = allowed(a, ALLOWS_FLUSHING) > 0;
     profile.extra_sum_error = allowed(a, ALLOWS_SUM_SHARE);
+    if (is_half(w->narrow) && profile.extra_sum_error > 0)
+        profile.product_roundoff = epsilon_of(w->narrow) / 2;
+    profile.rounds_whole_sums = w->gave_narrower;
     if (w->gave_narrower)
         profile.extra_sum_error =
             fmax(profile.extra_sum_error,

@@ -156,6 +156,13 @@ static bool may_not_be_finite(const test_case *source, const expr *x) {
     return o && (o->values == VALUES_EDGES || values_hold_nan(o->values));
 }
 
+/* Whether integers that go in as another float can change more than the result's last bits. */
+static bool depends_on_precision(const expr *e) {
+    return has_trait(e, HAS_PLAN) || is_call_of(e, OP_fmod) || is_call_of(e, OP_nextafter) ||
+           is_call_of(e, OP_frexp_fraction) || is_call_of(e, OP_frexp_exponent) ||
+           is_call_of(e, OP_linalg_vector_norm);
+}
+
 static const char *open_part(const test_case *c, const expr *e) {
     const char *reason = NULL;
     for (const expr *item = e->first; item && !reason; item = item->next)
@@ -164,8 +171,7 @@ static const char *open_part(const test_case *c, const expr *e) {
         return reason;
     if (has_trait(e, READS_HALF_SPECTRUM | READS_ONE_TRIANGLE) && !has_hermitian_input(c, e->call))
         return "the array API leaves open what an input that may not be Hermitian gives";
-    bool only_floats = has_trait(e, HAS_PLAN) || is_call_of(e, OP_fmod);
-    ref_dtype first = only_floats ? e->call->arrays[0]->type.dtype : REF_F64;
+    ref_dtype first = depends_on_precision(e) ? e->call->arrays[0]->type.dtype : REF_F64;
     if (!is_floating(first))
         return "the array API leaves open in which precision this function computes with integers";
     if (has_trait(e, HAS_PLAN) && ref_is_narrow_float(first))
@@ -181,11 +187,18 @@ const char *open_values(const test_case *c) {
     return open_part(c, c->root);
 }
 
+static bool has_no_axes(const call *c) {
+    const expr *axis = call_item(c, "axis");
+    return axis && axis->kind == EXPR_TUPLE && !axis->first;
+}
+
 static const char *open_index(const expr *e) {
     const char *reason = e->kind == EXPR_INDEX && !gives_tuple(e->first) ? check_keys(e) : NULL;
     if (has_trait(e, HAS_PLAN) && !e->call->op->standard &&
         ref_shape_size(&e->first->type.shape) == 0)
         reason = "no standard gives the shape of this function's result for an empty matrix";
+    if (e->call && !e->call->op->standard && has_no_axes(e->call))
+        reason = "no standard says what an empty tuple of axes means to this function";
     for (const expr *item = e->first; item && !reason; item = item->next)
         reason = is_operator_meaning(item) ? NULL : open_index(item);
     return reason;

@@ -43,13 +43,27 @@ void tally_restart(tally *t) {
     t->uncounted = t->unwritten = false;
 }
 
-/* The poison is a NaN, so it could pass for a correct NaN. As an integer it is an ordinary
- * value. An 8-bit float has too few NaNs to set one aside, so there only the other bytes count. */
+/* The output's guard bands keep these reads inside the block. */
+static bool lies_in_poison(const evidence *e, size_t at, size_t size) {
+    enum { RUN = 4 };
+    for (size_t start = at + size - RUN; start <= at; start++)
+        if (is_poisoned(e->block, start, RUN))
+            return true;
+    return false;
+}
+
+/* The poison is a NaN, so it could pass for a correct NaN. An 8-bit float has too few NaNs to set
+ * one aside, so there only the other bytes count. As a narrow number the poison is an ordinary
+ * value, which a wrong result meets by chance, so its neighbours must hold it too. */
 static bool is_unwritten(const evidence *e, int64_t index) {
-    if (ref_is_fp8(e->output.dtype) && isnan(evidence_element(e, index).re))
+    const ref_type *type = &ref_types[e->output.dtype];
+    bool is_fp8 = ref_is_fp8(e->output.dtype);
+    if (is_fp8 && isnan(evidence_element(e, index).re))
         return false;
-    size_t size = (size_t)ref_types[e->output.dtype].size;
-    return is_poisoned(e->block, (size_t)(e->output.offset + index) * size, size);
+    size_t size = (size_t)type->size, at = (size_t)(e->output.offset + index) * size;
+    return is_fp8 || (type->kind == REF_KIND_INTEGER && size <= 2)
+               ? lies_in_poison(e, at, size)
+               : is_poisoned(e->block, at, size);
 }
 
 /* An input with arbitrary bits may equal the poison, and its NaN payload may reach the output. */

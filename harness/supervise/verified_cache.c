@@ -52,9 +52,10 @@ void witness_start(bound_witness *witness, const ref_profile *rules, pointer_lis
  * f16, so flushes_f16 counts only for them. */
 static char *answers_of(const ref_profile *rules, const pointer_list *questions) {
     text answers = {0};
-    text_add(&answers, "%d %d %d %d %d %a", rules->dialect, rules->flushes_f32, rules->flushes_f64,
-             rules->dialect != REF_LIBRARY && rules->flushes_f16, rules->flushes_stored_f16,
-             rules->extra_sum_error);
+    text_add(&answers, "%d %d %d %d %d %a %a %d", rules->dialect, rules->flushes_f32,
+             rules->flushes_f64, rules->dialect != REF_LIBRARY && rules->flushes_f16,
+             rules->flushes_stored_f16, rules->extra_sum_error, rules->product_roundoff,
+             rules->rounds_whole_sums);
     for (size_t i = 0; i < questions->count; i++) {
         const question *asked = questions->items[i];
         ref_bound b = {0};

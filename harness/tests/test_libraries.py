@@ -140,6 +140,8 @@ SIN = "sin(a); a=f32(0, 0.5, 2, 1e10, 1e-40)"
 ODD = "a=f32(3, nan, 1, inf, -0.0, 0, 2)"
 FAR = "a=f32(10000001, 10000002, 10000004)"
 COLUMNS = "sum(a, axis=0); a=f16[1923,9]"
+BYTES = "mean(a, axis=0); a=u8[37,53]"
+FACTORS = f"prod(a); a=f16({', '.join(['1.1'] * 21)})"
 # A case, what NumPy does in its place, and a part of the advisory's reason; None for a finding.
 Change = tuple[str, str, str | None]
 CHANGES: list[Change] = [
@@ -232,6 +234,8 @@ CHANGES: list[Change] = [
         "mean = lambda a, axis: real(a, axis) * np.inf",
         None,
     ),
+    (BYTES, "mean = lambda a, axis: np.float32(a.sum(axis)) * np.float32(1 / 37)", "kind of"),
+    (BYTES, "mean = lambda a, axis: np.float32(real(a, axis) * 1.0001)", None),
     ("var(a); a=f32(1e6, 3e6)", "var = lambda a, **named: real(a) * 0", None),
     (f"var(a); {FAR}", "var = real", "rounds the mean"),
     (f"var(a); {FAR}", "var = lambda a, **named: real(a) * 0", None),
@@ -246,7 +250,13 @@ CHANGES: list[Change] = [
     ),
     ("a // b; a=f32(-1); b=f32(2)", "floor_divide = lambda a, b: np.trunc(a / b)", None),
     ("sum(a); a=f16(60000, 60000, -60000)", "sum = lambda a: a[0] + a[1] + a[2]", "overflow on"),
-    (COLUMNS, "sum = real", "sums of 16-bit floats"),
+    (COLUMNS, "sum = real", "products of 16-bit floats"),
+    (FACTORS, "prod = lambda a: steps(real(a), 18)", "products of 16-bit floats"),
+    (
+        FACTORS,
+        "prod = lambda a: steps(real(a), 40)",
+        None,
+    ),
     (COLUMNS, "sum = lambda a, axis: real(a, axis) * np.float16(2 / 3)", None),
     ("sum(a, axis=0); a=f16[3072,2]:ones", "sum = real", None),
     (  # the first member is advisory, and the second wrong
@@ -330,6 +340,38 @@ Library.assign = lambda self, a, i, b, in_place: (a := a.copy(), {written})[0]""
     case = "assign(a, i, b); a=f32(9, 9, 9); b=f32(1, 2, 3, 4); i=i64(0, 0, 0, 2)"
     (row,) = assay.rows("check", "numpy", [case], status=0 if is_excused else 1)
     assert (row["status"], "advisory" in row) == ("fail", is_excused)
+
+
+def test_a_result_that_no_standard_gives_is_not_judged(patched):
+    assay = patched(
+        "np.nextafter = lambda a, b, real=np.nextafter: real(np.float32(a), np.float32(b))\n"
+        "np.nansum = lambda a, real=np.nansum, **named: real(a)\n"
+        "import array_api_compat.numpy.linalg as wrapped\n"
+        "wrapped.vector_norm = lambda a, **named: np.float64(7)"
+    )
+    statuses = {
+        "linalg.vector_norm(a); a=i32[9]": "unsupported",
+        "linalg.vector_norm(a); a=f64[9]": "fail",
+        "nextafter(a, b); a=i32[9]; b=i32[9]": "unsupported",
+        "nextafter(a, b); a=f64[9]; b=f64[9]": "fail",
+        "nansum(a, axis=()); a=f32[3,5]": "unsupported",
+        "nansum(a, axis=0); a=f32[3,5]": "fail",
+    }
+    rows = assay.rows("check", "numpy", statuses, status=1)
+    assert [row["status"] for row in rows] == [*statuses.values()]
+
+
+@pytest.mark.parametrize(
+    ("case", "values", "symptom"),
+    [
+        ("-a; a=u8[4096]", "a ^ 85", "wrong_result"),
+        ("-a; a=i16[4096]", "np.resize(np.int16([1, 1, 0x7FA5, 1]), 4096)", "wrong_result"),
+        ("-a; a=u8[4096]", "np.resize(np.uint8([0xA5, 0x7F, 0xF5, 0x7F]), 4096)", "unwritten"),
+    ],
+)
+def test_a_narrow_value_that_meets_the_poison_by_chance_was_written(patched, case, values, symptom):
+    (row,) = patched(f"np.negative = lambda a: {values}").rows("check", "numpy", [case], status=1)
+    assert row["symptom"] == symptom
 
 
 def test_a_library_that_runs_out_of_memory_has_shown_nothing(patched: Any) -> None:

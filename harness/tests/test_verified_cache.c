@@ -80,10 +80,9 @@ static void any_difference_in_a_bound_is_judged_anew(void **state) {
 }
 
 static void any_difference_in_the_device_is_judged_anew(void **state) {
-    const ref_profile devices[] = {{.flushes_f32 = true},
-                                   {.flushes_f64 = true},
-                                   {.dialect = REF_CUDA_BUILTINS},
-                                   {.extra_sum_error = 1e-3}};
+    const ref_profile devices[] = {{.flushes_f32 = true},          {.flushes_f64 = true},
+                                   {.dialect = REF_CUDA_BUILTINS}, {.extra_sum_error = 1e-3},
+                                   {.product_roundoff = 1e-3},     {.rounds_whole_sums = true}};
     for (size_t i = 0; i < COUNT_OF(devices); i++)
         assert_false(shares_verdict("sin(a); a=f32[8]", devices[i], first_bounds));
 }

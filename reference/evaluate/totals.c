@@ -359,7 +359,7 @@ static ref_range sum_finish(const ref_node *node, const total *running, int part
     if (sum->specials & HAS_UNKNOWN || is_invalid)
         return range_anything(infinities ? special : ref_round(type->part, sum->centre));
 
-    bool exact = !(sum->specials & HAS_FRACTION) &&
+    bool exact = !(sum->specials & HAS_FRACTION) && !graph_rounds_whole_sums(node->graph) &&
                  sum->magnitude <= (long double)(INT64_C(1) << type->digits);
     int64_t roundings = sum->count == 0 || exact ? 0 : sum->count - !of_products;
     long double step = epsilon_of(type->part) / (node->reduction.on_matrix_units ? 1 : 2);
@@ -398,7 +398,8 @@ static void product_finish(const ref_node *node, const total *running, ref_value
     const ref_type *type = &ref_types[node->dtype];
     bool exact = !(product->specials & HAS_FRACTION) &&
                  product->large < (long double)(INT64_C(1) << (type->digits - 1));
-    long double step = epsilon_of(type->part) * (type->kind == REF_KIND_COMPLEX ? 1.5 : 0.5);
+    long double step = fmaxl(epsilon_of(type->part) * (type->kind == REF_KIND_COMPLEX ? 1.5 : 0.5),
+                             graph_product_roundoff(node->graph));
     long double growth =
         exact ? 0
               : lesser(compounded(running->count - 1, step) + graph_extra_sum_error(node->graph),

@@ -137,6 +137,14 @@ double graph_extra_sum_error(const ref_graph *graph) {
     return graph->profile ? graph->profile->extra_sum_error : 0;
 }
 
+bool graph_rounds_whole_sums(const ref_graph *graph) {
+    return graph->profile && graph->profile->rounds_whole_sums;
+}
+
+double graph_product_roundoff(const ref_graph *graph) {
+    return graph->profile ? graph->profile->product_roundoff : 0;
+}
+
 ref_node *node_new(ref_graph *graph, node_kind kind, ref_dtype dtype, const ref_shape *shape) {
     char text[REF_SHAPE_TEXT];
     if (ref_shape_size(shape) < 0)

@@ -167,6 +167,8 @@ void graph_add_rule(ref_graph *graph, const char *format, ...)
 bool graph_flushes(const ref_graph *graph, ref_dtype dtype);
 bool graph_casts_flush(const ref_graph *graph, ref_dtype dtype);
 double graph_extra_sum_error(const ref_graph *graph);
+bool graph_rounds_whole_sums(const ref_graph *graph);
+double graph_product_roundoff(const ref_graph *graph);
 /* For a built-in that has one right answer. */
 void graph_add_builtin_rule(ref_graph *graph, const char *name, ref_dtype dtype);
 /* False, with the error recorded, if the function has no bound. */

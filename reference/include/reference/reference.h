@@ -133,6 +133,8 @@ typedef struct {
     /* On top of its own bound, an inexact sum may be off by this share of its terms' magnitudes,
      * and a product or a variance by this share of itself. The ceiling of 1/16 still applies. */
     double extra_sum_error;
+    double product_roundoff; /* of each step of a product that is kept in a narrower float, or 0 */
+    bool rounds_whole_sums;  /* it sums in a narrower float, where whole numbers are not exact */
     bool flushes_stored_f16; /* in casts to and from f32, as OpenCL's embedded profile allows */
 } ref_profile;
 
