@@ -58,11 +58,10 @@ void known_mark(const known_defects *known, const device_facts *device, row_draf
 /* The same for a row that judge_whole has just failed. */
 void known_mark_residual(const known_defects *known, const device_facts *device, const evidence *e,
                          row_draft *row);
-/* The kinds of statement that the device's compiler is known to get wrong. */
-uint64_t known_statements(const known_defects *known, const device_facts *device);
-/* Marks the row of a generated kernel with those `kinds`, which passed without the kinds above. */
-void known_mark_statements(const known_defects *known, const device_facts *device, uint64_t kinds,
-                           row_draft *row);
+/* The next entry that may explain the failure of a generated kernel with those `kinds` of
+ * statement, or NULL. `at` starts at 0. */
+const known_defect *known_next_suspect(const known_defects *known, const device_facts *device,
+                                       uint64_t kinds, const row_draft *row, size_t *at);
 /* `timeout`, or less if an entry expects the row's case to hang and says how long to wait. */
 double known_timeout(const known_defects *known, const device_facts *device, const row_draft *row,
                      double timeout);

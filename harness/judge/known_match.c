@@ -172,21 +172,15 @@ void known_mark_residual(const known_defects *known, const device_facts *device,
             row_add_known(row, &defect->label);
 }
 
-uint64_t known_statements(const known_defects *known, const device_facts *device) {
-    const known_defect *defect;
-    uint64_t kinds = 0;
-    LIST_EACH (defect, entries_of(known))
-        kinds |= covers_device(defect, device) ? defect->statements : 0;
-    return kinds;
-}
-
-void known_mark_statements(const known_defects *known, const device_facts *device, uint64_t kinds,
-                           row_draft *row) {
-    const known_defect *defect;
-    LIST_EACH (defect, entries_of(known))
+const known_defect *known_next_suspect(const known_defects *known, const device_facts *device,
+                                       uint64_t kinds, const row_draft *row, size_t *at) {
+    while (known && *at < known->entries.count) {
+        const known_defect *defect = known->entries.items[(*at)++];
         if (defect->statements & kinds && names_failure(defect, row) &&
             covers_device(defect, device))
-            row_add_known(row, &defect->label);
+            return defect;
+    }
+    return NULL;
 }
 
 double known_timeout(const known_defects *known, const device_facts *device, const row_draft *row,

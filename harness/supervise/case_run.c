@@ -1,11 +1,11 @@
 #include "supervise/case_run.h"
 
-#include "case/generated/kernel.h"
 #include "judge/embedded.h"
 #include "results/costs.h"
 #include "results/results.h"
 #include "results/timing.h"
 #include "supervise/attempt.h"
+#include "supervise/kernel_excuse.h"
 #include "supervise/repeats.h"
 #include "supervise/unit_check.h"
 
@@ -80,30 +80,6 @@ static void run_twin_of_excused(worker_slot *slot, const test_case *c, row_draft
         json_set_optional(row->json, "note", json_text(twin.json, "note"));
     }
     row_free(&twin);
-}
-
-bool kernel_passes_without(worker_slot *slot, const generated_kernel *k, uint64_t kinds) {
-    char *id = k->kinds & kinds ? generated_id_without_kinds(k, kinds) : NULL;
-    test_case *c = id ? case_parse(id, &(problem){0}) : NULL;
-    row_draft row = row_scratch("");
-    attempt outcome = {.is_twin = true};
-    if (c)
-        attempt_run(slot, c, &row, &outcome);
-    bool passes = row.status == STATUS_PASS;
-    attempt_free(&outcome);
-    row_free(&row);
-    case_free(c);
-    free(id);
-    return passes;
-}
-
-/* A defect in compiling one kind of statement explains a failure only if the rest of the kernel
- * works. */
-static void excuse_statements(worker_slot *slot, const generated_kernel *k, row_draft *row) {
-    const known_defects *known = slot->settings->known;
-    uint64_t suspects = known_statements(known, &slot->facts);
-    if (!symptom_is_overwrite(row->symptom) && kernel_passes_without(slot, k, suspects))
-        known_mark_statements(known, &slot->facts, k->kinds, row);
 }
 
 static void add_file_hashes(const test_case *c, row_draft *row) {
@@ -208,8 +184,8 @@ static void run_with_twins(worker_slot *slot, const test_case *c, bool has_passe
         attempt_run(slot, c, row, outcome);
     if (row->status == STATUS_FAIL)
         known_mark(slot->settings->known, &slot->facts, row);
-    if (case_generated(c) && status_is_failure(row->status))
-        excuse_statements(slot, case_generated(c), row);
+    if (case_generated(c))
+        kernel_excuse(slot, case_generated(c), row);
     /* An earlier process on this device passed the twin, and the oracle has already accepted these
      * bits, so the twin need not run again. */
     bool is_settled = has_passed_before && outcome->was_verified;

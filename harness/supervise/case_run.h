@@ -13,7 +13,4 @@ cJSON *case_run_alone(const cJSON *device, const run_settings *settings, const t
  * has passed in other processes, `earlier` is its row so far; otherwise it is NULL. */
 void case_run(worker_slot *slot, const test_case *c, const cJSON *earlier, cJSON *json);
 
-/* Whether the kernel has some of those kinds of statement, and passes without them. */
-bool kernel_passes_without(worker_slot *slot, const struct generated_kernel *k, uint64_t kinds);
-
 #endif

@@ -56,6 +56,18 @@ def test_that_defect_excuses_no_other_fault(faulty):
     assert "known" not in row
 
 
+@pytest.mark.parametrize(("listed", "status"), [("crash", 1), ("fail", 0)])
+def test_only_an_entry_for_wrong_values_excuses_them(faulty, listed, status):
+    """PoCL's own entry for wrong values fits the kernel too, but does not explain the fault."""
+    fault = {"FAULT_FIND": "for (i = 0;", "FAULT_REPLACE": "for (i = 9;"}
+    entry = {"name": "ours", "reason": "loops", "device": {"backend": "opencl"}}
+    entry |= {"status": listed, "statements": ["loop"]}
+    known = {"format": "assay-known-defects", "version": 1, "defects": [entry]}
+    path = faulty.write_json("known.json", known)
+    (row,) = faulty.rows("check", DEVICE, [SHRUNK], "--known", path, status=status, **fault)
+    assert row.get("known", {}).get("name") == (None if status else "ours")
+
+
 # Each has a seed of the level `quick` that shows it.
 FAULTS = {
     "an f64 is narrowed across a barrier": (

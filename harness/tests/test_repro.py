@@ -117,6 +117,13 @@ def test_a_crash(faulty):
     assert run(faulty, FAULT="").returncode == 0
 
 
+def test_a_crash_after_the_launch_has_returned(faulty):
+    fault = edited("get_local_id(0)", "*(volatile __global uint *)(size_t)in[0]")
+    shrunk(faulty, "generated:43; items=4; keep=0-1", **fault)
+    assert run(faulty, **fault).returncode == -signal.SIGSEGV
+    assert run(faulty).returncode == 0
+
+
 def test_a_hang_does_not_shrink_to_what_is_merely_slow(assay):
     case = 'custom("unsigned sleep(unsigned); return sleep(a > 0 ? 99 : 1);", a); a=f32(0, 1)'
     assert shrunk(assay, case, "--timeout=0.3", device="cpu").endswith("a=f32([1])")

@@ -105,6 +105,45 @@ static const char nested_barrier[] =
     "    values[item] = (int)q;\n"
     "}\n";
 
+static const char switched_barrier[] = "kernel void k(global uint *values) {\n"
+                                       "    local uint shared[GROUP];\n"
+                                       "    const uint item = get_local_id(0);\n"
+                                       "    uint taken = 0;\n"
+                                       "    switch (values[100] & 3) {\n"
+                                       "    case 0:\n"
+                                       "        shared[item] = 1;\n"
+                                       "        barrier(CLK_LOCAL_MEM_FENCE);\n"
+                                       "        taken = shared[(item + 1) % GROUP];\n"
+                                       "        barrier(CLK_LOCAL_MEM_FENCE);\n"
+                                       "    case 2: atomic_inc(values + 101);\n"
+                                       "    }\n"
+                                       "    values[item] = taken;\n"
+                                       "}\n";
+
+/* The first load gets the second store's value. */
+static const char two_exchanges[] = "kernel void k(global uint *values) {\n"
+                                    "    local uint shared[GROUP];\n"
+                                    "    const uint item = get_local_id(0);\n"
+                                    "    shared[item] = 1;\n"
+                                    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+                                    "    uint first = shared[(item + 1) % GROUP];\n"
+                                    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+                                    "    shared[item] = 2;\n"
+                                    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+                                    "    uint second = shared[(item + 1) % GROUP];\n"
+                                    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+                                    "    values[item] = 10 * first + second;\n"
+                                    "}\n";
+
+/* Only as OpenCL C 1.2, which has no generic address space. */
+static const char awaited_copy[] =
+    "kernel void k(global uint *values) {\n"
+    "    local uint copy[GROUP];\n"
+    "    event_t event = async_work_group_copy(copy, values + 100, GROUP, 0);\n"
+    "    wait_group_events(1, &event);\n"
+    "    values[get_local_id(0)] = copy[0] + 1;\n"
+    "}\n";
+
 static void die(int signal_number) {
     static const char text[] = "the process died or hung: WRONG\n";
     _exit(write(STDOUT_FILENO, text, sizeof text - 1) < 0 ? 2 : 1);
@@ -125,8 +164,8 @@ static cl_device_id find_pocl(void) {
 }
 
 static void run_one_group(const char *source, size_t size, cl_uint *values) {
-    char option[32];
-    snprintf(option, sizeof option, "-DGROUP=%zu", size);
+    char option[48];
+    snprintf(option, sizeof option, "-cl-std=CL1.2 -DGROUP=%zu", size);
     cl_device_id device = find_pocl();
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
@@ -210,10 +249,14 @@ int main(int count, char **words) {
         wrong |= show_barriers(2) | show_barriers(3) | show_barriers(MAX_GROUP);
     if (!name || strcmp(name, "pocl-skipped-barrier") == 0)
         wrong |= show_last_item(uneven_loop, 4, 4);
-    if (!name || strstr(name, "hang"))
+    if (!name || strstr(name, "-hang"))
         wrong |= show_last_item(endless_loop, 2, 0);
     if (!name || strstr(name, "nested"))
-        wrong |= show_last_item(nested_barrier, 2, 1);
+        wrong |= show_last_item(nested_barrier, 2, 1) | show_last_item(switched_barrier, 2, 1);
+    if (!name || strstr(name, "exchange"))
+        wrong |= show_last_item(two_exchanges, 64, 12);
+    if (!name || strstr(name, "copy"))
+        wrong |= show_last_item(awaited_copy, 2, 1);
     if (!name || strstr(name, "skipped-barrier-crash"))
         wrong |= show_last_item(empty_loop, 2, 0);
     return wrong;

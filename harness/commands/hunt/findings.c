@@ -4,6 +4,7 @@
 #include "commands/repro/shrink.h"
 #include "results/hunt_rows.h"
 #include "results/results.h"
+#include "supervise/kernel_excuse.h"
 
 #include <stdlib.h>
 

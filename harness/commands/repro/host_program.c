@@ -135,8 +135,7 @@ static void add_main(text *out, const program_request *request, double timeout, 
                                       : PROGRAM_GRACE_SECONDS));
     text_add_bytes(out, calls, strlen(calls));
     /* A call that is still queued may be the one that fails. */
-    if (strstr(calls, "allocate(0,") && !strstr(calls, "release(0)") && !*checks)
-        text_add(out, "%s", strstr(calls, "download(") ? "" : "    download(0, 0, 1);\n");
+    text_add(out, "%s", *checks ? "" : "    finish();\n");
     text_add(out, "%s%s}\n", checks,
              *checks || strstr(calls, "    expect_staged(")
                  ? "    printf(\"%s: %d of %d values are wrong\\n\", wrong ? \"FAIL\" : \"PASS\", "

@@ -4,6 +4,7 @@
 #define allocate(n, size) CHECK(posix_memalign((void **)&buffers[n], 128, size))
 #define address(n, at) ((void *)(buffers[n] + (at)))
 #define release(n) free(buffers[n])
+#define finish() /* nothing is queued on the host */
 #define upload(n, size) memcpy(buffers[n], staged, size)
 #define download(n, at, size) memcpy(receive(size), buffers[n] + (at), size)
 static char *buffers[4096];

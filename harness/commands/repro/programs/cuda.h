@@ -5,6 +5,7 @@
 #define allocate(n, size) CHECK(cuMemAlloc(&buffers[n], size))
 #define address(n, at) ((void *)(uintptr_t)(buffers[n] + (at)))
 #define release(n) CHECK(cuMemFree(buffers[n]))
+#define finish() CHECK(cuStreamSynchronize(NULL))
 #define upload(n, size) CHECK(cuMemcpyHtoD(buffers[n], staged, size))
 #define download(n, at, size) CHECK(cuMemcpyDtoH(receive(size), buffers[n] + (at), size))
 static int major, minor;

@@ -4,6 +4,7 @@
 #define CREATE(made, call, ...) (made = call(__VA_ARGS__, &last_code), check(last_code, #call))
 #define allocate(n, size) CREATE(buffers[n], clCreateBuffer, context, CL_MEM_READ_WRITE, size, 0)
 #define release(n) CHECK(clReleaseMemObject(buffers[n]))
+#define finish() CHECK(clFinish(queue))
 #define upload(n, size) CHECK(clEnqueueWriteBuffer(queue, buffers[n], 1, 0, size, staged, 0, 0, 0))
 #define download(n, at, size)                                                                      \
     CHECK(clEnqueueReadBuffer(queue, buffers[n], 1, at, size, receive(size), 0, 0, 0))
