@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The newest build of each series of PoCL on conda-forge: `smoke`, and the cases that PoCL's known
-# defects name. LEVEL=quick runs that level instead, which takes several times as long.
+# defects name. LEVEL=quick runs that level instead, which takes several times as long,
+# and which 7.1 fails: see docs/opencl.md.
 # shellcheck source=ci/matrix/common.sh
 source "$(dirname "$0")/common.sh"
 

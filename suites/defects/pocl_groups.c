@@ -120,6 +120,17 @@ static const char switched_barrier[] = "kernel void k(global uint *values) {\n"
                                        "    values[item] = taken;\n"
                                        "}\n";
 
+/* values[100] is 0, so all items take the branch. Only the loop's length differs between them. */
+static const char loop_after_barrier[] =
+    "kernel void k(global uint *values) {\n"
+    "    const uint item = get_local_id(0);\n"
+    "    if (!values[100]) {\n"
+    "        barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "        for (uint i = 0; i < item % 5; i++) atomic_inc(values + item);\n"
+    "    }\n"
+    "    if (!values[101]) values[200 + item] = values[102];\n"
+    "}\n";
+
 /* The first load gets the second store's value. */
 static const char two_exchanges[] = "kernel void k(global uint *values) {\n"
                                     "    local uint shared[GROUP];\n"
@@ -253,6 +264,8 @@ int main(int count, char **words) {
         wrong |= show_last_item(endless_loop, 2, 0);
     if (!name || strstr(name, "nested"))
         wrong |= show_last_item(nested_barrier, 2, 1) | show_last_item(switched_barrier, 2, 1);
+    if (!name || strstr(name, "branch"))
+        wrong |= show_last_item(loop_after_barrier, 4, 3);
     if (!name || strstr(name, "exchange"))
         wrong |= show_last_item(two_exchanges, 64, 12);
     if (!name || strstr(name, "copy"))
