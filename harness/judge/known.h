@@ -62,9 +62,8 @@ void known_mark_residual(const known_defects *known, const device_facts *device,
  * statement, or NULL. `at` starts at 0. */
 const known_defect *known_next_suspect(const known_defects *known, const device_facts *device,
                                        uint64_t kinds, const row_draft *row, size_t *at);
-/* `timeout`, or less if an entry expects the row's case to hang and says how long to wait. */
-double known_timeout(const known_defects *known, const device_facts *device, const row_draft *row,
-                     double timeout);
+/* How long to wait, if an entry expects the row's case to hang and says so; otherwise infinity. */
+double known_timeout(const known_defects *known, const device_facts *device, const row_draft *row);
 
 /* Fails if the path holds anything but known defects. */
 bool known_may_write(const char *path, problem *trouble);

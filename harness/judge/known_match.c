@@ -1,7 +1,6 @@
 /* Which known defects cover a row. */
 #include "judge/known.h"
 
-#include "case/generated/kernel.h"
 #include "judge/whole.h"
 
 #include <ctype.h>
@@ -183,12 +182,12 @@ const known_defect *known_next_suspect(const known_defects *known, const device_
     return NULL;
 }
 
-double known_timeout(const known_defects *known, const device_facts *device, const row_draft *row,
-                     double timeout) {
+double known_timeout(const known_defects *known, const device_facts *device, const row_draft *row) {
+    double timeout = INFINITY;
     const known_defect *defect;
     LIST_EACH (defect, entries_of(known))
         if (defect->timeout > 0 &&
-            (lists_case(defect, row) || (defect->statements && id_is_generated(row->id))) &&
+            (lists_case(defect, row) || defect->statements & row->statements) &&
             covers_device(defect, device))
             timeout = fmin(timeout, defect->timeout);
     return timeout;

@@ -15,6 +15,7 @@ typedef struct defect_label {
 /* Make one with row_begin or row_scratch. A zeroed struct would be a pass. */
 typedef struct {
     const char *id, *varies; /* `varies` is "" unless the case is an automatic variant */
+    uint64_t statements;     /* the kinds that a generated kernel has; otherwise 0 */
     row_status status;
     char message[MAX_MESSAGE_BYTES];
     const defect_label *healed; /* an entry that lists the case, although it passed; or NULL */

@@ -1,6 +1,7 @@
 #include "supervise/attempt.h"
 
 #include "case/calls.h"
+#include "case/generated/kernel.h"
 #include "inputs/inputs.h"
 #include "judge/bounds.h"
 #include "judge/embedded.h"
@@ -332,6 +333,7 @@ static void run_in_pieces(worker_slot *slot, const test_case *c, row_draft *row,
 
 void attempt_run(worker_slot *slot, const test_case *c, row_draft *row, attempt *outcome) {
     excuse_list *excuses = or_stop(malloc(sizeof *excuses));
+    row->statements = case_generated(c) ? case_generated(c)->kinds : 0;
     known_list_excuses(slot->settings->known, &slot->facts, c, row, excuses);
     outcome->counts = tally_new(excuses, slot->settings->measures_accuracy);
     advisory_review review = {slot->settings->advisories,

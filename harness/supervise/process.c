@@ -33,7 +33,7 @@ enum {
     SEND_SECONDS = 10
 };
 
-static const double compile_seconds = 300, all_compiling_seconds = 1800;
+static const double usual_compile_seconds = 300, all_compiling_seconds = 1800;
 static const double exit_seconds = 2;
 static const double kill_seconds = 5;
 static const double signalling_seconds = 0.02;
@@ -318,6 +318,7 @@ static exchange_outcome await_reply(worker_process *w, double seconds, cJSON **r
                                     problem *trouble) {
     double deadline = clock_seconds() + seconds;
     double last_deadline = deadline + (w->counts_compiling ? 0 : all_compiling_seconds);
+    double compile_seconds = fmin(w->compile_seconds ?: INFINITY, usual_compile_seconds);
     double left_before_compiling = 0;
     bool compiling = false;
     int status;

@@ -44,7 +44,8 @@ typedef struct {
     bool is_compiling;
     int serial; /* of the last request */
     resource_use use;
-    bool counts_compiling; /* compile time counts against a request's timeout */
+    bool counts_compiling;  /* compile time counts against a request's timeout */
+    double compile_seconds; /* for one kernel; 0 for the usual time */
 } worker_process;
 
 typedef enum {

@@ -6,7 +6,9 @@
 
 #include <assay/base.h>
 
-enum { MAX_FAILED_STARTS = 3, MAX_SHORTAGES = 3 };
+#include <math.h>
+
+enum { MAX_FAILED_STARTS = 3, MAX_SHORTAGES = 3, COMPILE_TIMEOUTS = 3 };
 
 void slot_open(worker_slot *slot, const cJSON *device, const run_settings *settings) {
     *slot = (worker_slot){device, device_read(device), .settings = settings};
@@ -102,8 +104,10 @@ worker_reply slot_ask(worker_slot *slot, cJSON *request, unsigned answers, row_d
                   [STOPPED] = {STATUS_NOT_RUN, SYMPTOM_NONE}};
     problem trouble;
     cJSON *details = NULL, *crash = NULL;
-    double timeout =
-        known_timeout(slot->settings->known, &slot->facts, row, slot->settings->timeout);
+    double listed = known_timeout(slot->settings->known, &slot->facts, row);
+    double timeout = fmin(listed, slot->settings->timeout);
+    /* Statements that hang a kernel can hang its compiler too. */
+    slot->worker.compile_seconds = row->statements ? COMPILE_TIMEOUTS * listed : 0;
     exchange_outcome outcome = worker_exchange_traced(
         &slot->worker, request, timeout + 2 * slot->settings->sampling_seconds, &details, &crash,
         &trouble);

@@ -56,15 +56,27 @@ def test_that_defect_excuses_no_other_fault(faulty):
     assert "known" not in row
 
 
+def known_for(assay, statement, **members):
+    entry = {"name": "ours", "reason": "a test", "device": {"backend": "opencl"}}
+    entry |= {"statements": [statement], **members}
+    known = {"format": "assay-known-defects", "version": 1, "defects": [entry]}
+    return f"--known={assay.write_json('known.json', known)}"
+
+
+def test_only_kernels_that_are_known_to_hang_get_less_time_to_compile(faulty):
+    known = known_for(faulty, "loop", status="timeout", timeout_s=1)
+    (row,) = faulty.rows("check", DEVICE, [SHRUNK], known, FAULT="slow_compiler")
+    assert (row["message"], row["known"]["name"]) == ("a kernel did not compile within 3 s", "ours")
+    (row,) = faulty.rows("check", DEVICE, ["generated:43; keep=0-1"], known, FAULT="slow_compiler")
+    assert row["status"] == "pass"
+
+
 @pytest.mark.parametrize(("listed", "status"), [("crash", 1), ("fail", 0)])
 def test_only_an_entry_for_wrong_values_excuses_them(faulty, listed, status):
     """PoCL's own entry for wrong values fits the kernel too, but does not explain the fault."""
     fault = {"FAULT_FIND": "for (i = 0;", "FAULT_REPLACE": "for (i = 9;"}
-    entry = {"name": "ours", "reason": "loops", "device": {"backend": "opencl"}}
-    entry |= {"status": listed, "statements": ["loop"]}
-    known = {"format": "assay-known-defects", "version": 1, "defects": [entry]}
-    path = faulty.write_json("known.json", known)
-    (row,) = faulty.rows("check", DEVICE, [SHRUNK], "--known", path, status=status, **fault)
+    known = known_for(faulty, "loop", status=listed)
+    (row,) = faulty.rows("check", DEVICE, [SHRUNK], known, status=status, **fault)
     assert row.get("known", {}).get("name") == (None if status else "ours")
 
 
