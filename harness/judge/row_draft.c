@@ -5,8 +5,12 @@
 #include <string.h>
 
 row_draft row_begin(cJSON *json) {
-    return (row_draft){json_text(json, "id"), json_text(json, "varies"), STATUS_NOT_RUN,
-                       .member = -1,          .bound_used = NAN,         .json = json};
+    return (row_draft){.id = json_text(json, "id"),
+                       .varies = json_text(json, "varies"),
+                       .status = STATUS_NOT_RUN,
+                       .member = -1,
+                       .bound_used = NAN,
+                       .json = json};
 }
 
 row_draft row_scratch(const char *id) {

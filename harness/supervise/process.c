@@ -318,7 +318,9 @@ static exchange_outcome await_reply(worker_process *w, double seconds, cJSON **r
                                     problem *trouble) {
     double deadline = clock_seconds() + seconds;
     double last_deadline = deadline + (w->counts_compiling ? 0 : all_compiling_seconds);
-    double compile_seconds = fmin(w->compile_seconds ?: INFINITY, usual_compile_seconds);
+    double compile_seconds = w->compile_seconds > 0
+                                 ? fmin(w->compile_seconds, usual_compile_seconds)
+                                 : usual_compile_seconds;
     double left_before_compiling = 0;
     bool compiling = false;
     int status;
