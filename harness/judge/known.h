@@ -58,10 +58,9 @@ void known_mark(const known_defects *known, const device_facts *device, row_draf
 /* The same for a row that judge_whole has just failed. */
 void known_mark_residual(const known_defects *known, const device_facts *device, const evidence *e,
                          row_draft *row);
-/* The next entry that may explain the failure of a generated kernel with those `kinds` of
- * statement, or NULL. `at` starts at 0. */
+/* The next entry that may explain a generated kernel's failure, or NULL. `at` starts at 0. */
 const known_defect *known_next_suspect(const known_defects *known, const device_facts *device,
-                                       uint64_t kinds, const row_draft *row, size_t *at);
+                                       const row_draft *row, size_t *at);
 /* How long to wait, if an entry expects the row's case to hang and says so; otherwise infinity. */
 double known_timeout(const known_defects *known, const device_facts *device, const row_draft *row);
 

@@ -172,10 +172,10 @@ void known_mark_residual(const known_defects *known, const device_facts *device,
 }
 
 const known_defect *known_next_suspect(const known_defects *known, const device_facts *device,
-                                       uint64_t kinds, const row_draft *row, size_t *at) {
+                                       const row_draft *row, size_t *at) {
     while (known && *at < known->entries.count) {
         const known_defect *defect = known->entries.items[(*at)++];
-        if (defect->statements & kinds && names_failure(defect, row) &&
+        if (defect->statements & row->statements && names_failure(defect, row) &&
             covers_device(defect, device))
             return defect;
     }

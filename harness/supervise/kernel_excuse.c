@@ -45,8 +45,8 @@ bool kernel_excuse(worker_slot *slot, const generated_kernel *k, row_draft *row)
     const known_defect *suspect, *culprit = NULL;
     remainder_run *rest;
     size_t at = 0;
-    while (!culprit && (suspect = known_next_suspect(slot->settings->known, &slot->facts, k->kinds,
-                                                     row, &at))) {
+    while (!culprit &&
+           (suspect = known_next_suspect(slot->settings->known, &slot->facts, row, &at))) {
         rest = list_add_new(&remainders, sizeof *rest);
         rest->suspect = suspect;
         run_without(slot, k, suspect->statements, rest);
