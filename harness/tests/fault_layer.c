@@ -3,7 +3,7 @@
  *   FAULT_FIND, FAULT_REPLACE   an edit of each kernel source, at every place
  *   FAULT_PREAMBLE              text in front of each source that has the text FAULT_WHEN
  *   FAULT_OPTIONS               more build options
- *   FAULT_FLIP                  a kernel's name; see flip_at_rest()
+ *   FAULT_FLIP, FAULT_FLIP_AT   a kernel's name and a count; see flip_at_rest()
  *   FAULT_KERNEL_ITEMS          the largest group of each kernel; with heavy_kernels, of those with
  *                               local memory
  *   FAULT_LOCAL_BYTES, FAULT_PARAMETER_BYTES   the device's limits
@@ -287,10 +287,11 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
     return driver.clSetKernelArg(kernel, index, size, value);
 }
 
-/* One bit changes once, just before the kernel FAULT_FLIP gets its first buffer a second time. */
+/* One bit changes once, just before the kernel FAULT_FLIP gets its first buffer for the
+ * FAULT_FLIP_AT-th time. */
 static void flip_at_rest(cl_command_queue queue, cl_kernel kernel) {
     static cl_mem target;
-    static int visits;
+    static size_t visits;
     char name[64] = "";
     unsigned char byte = 0;
     if (!getenv("FAULT_FLIP") ||
@@ -298,7 +299,7 @@ static void flip_at_rest(cl_command_queue queue, cl_kernel kernel) {
         strcmp(name, setting("FAULT_FLIP")) != 0)
         return;
     target = target ? target : first_argument;
-    if (first_argument != target || ++visits != 2)
+    if (first_argument != target || ++visits != limit_in("FAULT_FLIP_AT"))
         return;
     driver.clEnqueueReadBuffer(queue, first_argument, CL_TRUE, FLIPPED_BYTE, 1, &byte, 0, NULL,
                                NULL);

@@ -62,12 +62,17 @@ def test_the_share_of_memory_is_settable(assay):
     assert 5 < large / small < 20
 
 
+# Every burn makes these launches, however slow the host is. The walk's first launch only fills.
+FLIP_IN_MEMORY = {"FAULT_FLIP": "compare_and_rewrite", "FAULT_FLIP_AT": "2"}
+FLIP_IN_RESULT = {"FAULT_FLIP": "compare_and_poison", "FAULT_FLIP_AT": "1"}
+
+
 @pytest.mark.parametrize(
-    ("kernel", "name"), [("compare_and_rewrite", "memory"), ("compare_and_poison", "gemm-f32")]
+    ("name", "fault"), [("memory", FLIP_IN_MEMORY), ("gemm-f32", FLIP_IN_RESULT)]
 )
-def test_one_flipped_bit_is_caught_and_placed(faulty, kernel, name):
+def test_one_flipped_bit_is_caught_and_placed(faulty, name, fault):
     words = [NO_PRODUCTS] if name == "memory" else []
-    rows, said = burn(faulty, "-d", DEVICE, *words, status=1, FAULT_FLIP=kernel)
+    rows, said = burn(faulty, "-d", DEVICE, *words, status=1, **fault)
     assert failures(rows) == [name]
     assert (rows[name]["burn"]["wrong_bits"], rows[name]["burn"]["wrong_passes"]) == (1, 1)
     got, right = re.search(r"byte 8000 of .* is (\w+), not (\w+)", rows[name]["message"]).groups()
@@ -108,9 +113,19 @@ def test_own_cases_take_the_place_of_the_shipped_loads(assay):
 
 def test_a_flipped_bit_in_an_own_case_is_caught(faulty):
     case = "a * 2; a=f32[4001]"
-    rows, _ = burn(faulty, "-d", DEVICE, "--case", case, status=1, FAULT_FLIP="compare_and_poison")
+    rows, _ = burn(faulty, "-d", DEVICE, "--case", case, status=1, **FLIP_IN_RESULT)
     assert failures(rows) == [case]
     assert f"--case='{case}'" in rows[case]["repeat"]
+
+
+def test_a_bit_that_flips_while_the_comparison_is_tested_counts_as_wrong(faulty):
+    """So short a burn repeats a load once, and the next launch tests the comparison."""
+    case = "a * 2; a=f32[4001]"
+    words = ["-d", DEVICE, "--case", case, "--minutes", "1e-12"]
+    rows, _ = burn(faulty, *words, status=1, **FLIP_IN_RESULT | {"FAULT_FLIP_AT": "2"})
+    assert failures(rows) == [case]
+    assert (rows[case]["burn"]["wrong_bits"], rows[case]["burn"]["wrong_passes"]) == (1, 1)
+    assert rows[case]["message"].startswith("1 wrong bit, in 1 of 2 passes; in the last pass")
 
 
 def test_a_fault_that_only_later_values_meet_is_caught(faulty):

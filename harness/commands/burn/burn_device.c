@@ -156,6 +156,8 @@ static void test_comparison(burn_device *s, load *l) {
     burn_report report = burn_report_read(reply);
     if (reply && report.wrong_bits == count && report.word == (double)first)
         l->row->draft.status = STATUS_PASS;
+    else if (reply && report.wrong_bits > count)
+        burn_row_add_unplanted(l->row, report, count, l->plan.work_a_unit);
     else if (reply)
         row_conclude(&l->row->draft, STATUS_FAIL,
                      "%d bits were flipped to test the comparison, and it found %.0f wrong", count,

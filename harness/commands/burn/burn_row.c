@@ -55,6 +55,15 @@ void burn_row_add_report(burn_row *row, const burn_report *report, double work_a
                  fmax(total->passes, total->wrong_passes), json_text(row->figures, "first_wrong"));
 }
 
+void burn_row_add_unplanted(burn_row *row, burn_report report, int planted, double work_a_unit) {
+    report.wrong_bits -= planted;
+    /* A report names only its first wrong word, which is a planted one. */
+    report.has_wrong_word = false;
+    json_set_text(row->figures, "first_wrong",
+                  "in the last pass, besides those that were flipped to test the comparison");
+    burn_row_add_report(row, &report, work_a_unit, NULL);
+}
+
 bool burn_row_is_new_finding(const burn_row *row) {
     return row && !row->is_counted && draft_standing(&row->draft) == ROW_FINDING;
 }

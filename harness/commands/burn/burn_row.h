@@ -26,6 +26,8 @@ burn_report burn_report_read(const cJSON *reply);
  * compared, as in "the result". */
 void burn_row_add_report(burn_row *row, const burn_report *report, double work_a_unit,
                          const char *place);
+/* The same for a pass that found more wrong bits than the `planted` ones. */
+void burn_row_add_unplanted(burn_row *row, burn_report report, int planted, double work_a_unit);
 /* Whether it is a finding that has not been counted yet. `row` may be NULL. */
 bool burn_row_is_new_finding(const burn_row *row);
 
