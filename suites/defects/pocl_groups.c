@@ -86,6 +86,12 @@ static const char endless_loop[] =
     "        if (values[100]) barrier(CLK_LOCAL_MEM_FENCE);\n"
     "}\n";
 
+/* With a condition, the time to compile this grows exponentially with the number of barriers. */
+#define FOUR_TIMES(text) text text text text
+#define MANY_BARRIERS(condition)                                                                   \
+    "kernel void k(global uint *values) {\n" FOUR_TIMES(                                           \
+        FOUR_TIMES(condition " barrier(CLK_LOCAL_MEM_FENCE); values[get_local_id(0)]++;\n")) "}\n"
+
 /* All items of a group take the same way. */
 static const char nested_barrier[] =
     "kernel void k(global uint *values) {\n"
@@ -195,6 +201,7 @@ static void run_one_group(const char *source, size_t size, cl_uint *values) {
         clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, VALUES * sizeof *values, values, 0, NULL,
                             NULL) != CL_SUCCESS)
         exit(2);
+    alarm(0);
     clReleaseKernel(kernel);
     clReleaseProgram(program);
     clReleaseMemObject(buffer);
@@ -248,29 +255,55 @@ static int show_last_item(const char *source, size_t items, cl_uint right) {
     return differs("the last item's value", values[items - 1], right);
 }
 
+static int show_barriers_at_three_sizes(void) {
+    return show_barriers(2) | show_barriers(3) | show_barriers(MAX_GROUP);
+}
+
+/* The control shows that the kernel is not slow to compile merely for its length. */
+static int show_many_branches(void) {
+    if (show_last_item(MANY_BARRIERS(""), 4, 16))
+        return 1;
+    puts("16 barriers compile in time; now each is in a branch");
+    return show_last_item(MANY_BARRIERS("if (values[100])"), 4, 16);
+}
+
+/* A defect has a function of its own, or a kernel and the right value for its last item. */
+static const struct {
+    const char *name;
+    int (*show)(void);
+    const char *source;
+    size_t items;
+    cl_uint right;
+} defects[] = {
+    {"pocl-divided-ids", .show = show_divided_ids},
+    {"pocl-variable-dimension", .show = show_dimensions},
+    {"pocl-variable-dimension-crash", .show = show_dimensions},
+    {"pocl-barriers-abort", .show = show_barriers_at_three_sizes},
+    {"pocl-barriers-values", .show = show_barriers_at_three_sizes},
+    {"pocl-skipped-barrier", .source = uneven_loop, 4, 4},
+    {"pocl-skipped-barrier-hang", .source = endless_loop, 2, 0},
+    {"pocl-skipped-barrier-crash", .source = empty_loop, 2, 0},
+    {"pocl-skipped-barrier-compile-time", .show = show_many_branches},
+    {"pocl-nested-barrier-crash", .source = nested_barrier, 2, 1},
+    {"pocl-nested-barrier-crash", .source = switched_barrier, 2, 1},
+    {"pocl-barrier-in-branch", .source = loop_after_barrier, 4, 3},
+    {"pocl-exchange", .source = two_exchanges, 64, 12},
+    {"pocl-awaited-copy", .source = awaited_copy, 2, 1},
+};
+
 int main(int count, char **words) {
-    const char *name = count > 1 ? words[1] : NULL;
-    int wrong = 0;
+    int wrong = 0, shown = 0;
     setvbuf(stdout, NULL, _IONBF, 0);
-    if (!name || strstr(name, "divided"))
-        wrong |= show_divided_ids();
-    if (!name || strstr(name, "dimension"))
-        wrong |= show_dimensions();
-    if (!name || strstr(name, "barriers"))
-        wrong |= show_barriers(2) | show_barriers(3) | show_barriers(MAX_GROUP);
-    if (!name || strcmp(name, "pocl-skipped-barrier") == 0)
-        wrong |= show_last_item(uneven_loop, 4, 4);
-    if (!name || strstr(name, "-hang"))
-        wrong |= show_last_item(endless_loop, 2, 0);
-    if (!name || strstr(name, "nested"))
-        wrong |= show_last_item(nested_barrier, 2, 1) | show_last_item(switched_barrier, 2, 1);
-    if (!name || strstr(name, "branch"))
-        wrong |= show_last_item(loop_after_barrier, 4, 3);
-    if (!name || strstr(name, "exchange"))
-        wrong |= show_last_item(two_exchanges, 64, 12);
-    if (!name || strstr(name, "copy"))
-        wrong |= show_last_item(awaited_copy, 2, 1);
-    if (!name || strstr(name, "skipped-barrier-crash"))
-        wrong |= show_last_item(empty_loop, 2, 0);
-    return wrong;
+    for (size_t i = 0; i < sizeof defects / sizeof *defects; i++) {
+        if (count > 1 && strcmp(words[1], defects[i].name) != 0)
+            continue;
+        puts(defects[i].name);
+        wrong |= defects[i].show
+                     ? defects[i].show()
+                     : show_last_item(defects[i].source, defects[i].items, defects[i].right);
+        shown++;
+    }
+    if (!shown)
+        fputs("there is no defect of that name\n", stderr);
+    return shown ? wrong : 2;
 }
