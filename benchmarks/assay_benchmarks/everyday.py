@@ -17,7 +17,7 @@ from assay_benchmarks.outcome import (
     time_over,
 )
 from assay_benchmarks.random_cases import Draws
-from assay_benchmarks.targets import Target, percent, size, times
+from assay_benchmarks.targets import Target, duration, percent, size, times
 
 GPU_ELEMENTS, CPU_ELEMENTS = 1 << 26, 1 << 22
 GPU_PEERS = ("cupy", "torch", "jax")
@@ -25,6 +25,7 @@ ROWS = "axis=1, keepdims=True"
 SHIFTED = f"exp(a - max(a, {ROWS}))"
 SOFTMAX = f"{SHIFTED} / sum({SHIFTED}, {ROWS})"
 LAYER_NORM = f"(a - mean(a, {ROWS})) / sqrt(var(a, {ROWS}) + 1e-5) * g + b"
+ANSWERED_CASES = 32
 FUSED, PRODUCTS = ("Layer norm", "Softmax"), ("Small products", "f16 product")
 
 
@@ -91,6 +92,12 @@ def drawn(seed: int, elements: int) -> Cases:
     return chosen
 
 
+def answered(seed: int) -> list[str]:
+    """The cases of the time to an answer: one of each kind, and then others of the first kinds."""
+    both = [case for each in (seed, seed + 1) for case in drawn(each, GPU_ELEMENTS).values()]
+    return [*dict.fromkeys(both)][:ANSWERED_CASES]
+
+
 def _cases_of(saved: Saved, run: str, elements: int) -> Cases:
     results = saved.results(run)
     return drawn(0 if isinstance(results, Gap) else results.seed, elements)
@@ -132,6 +139,17 @@ def on_gpu(saved: Saved) -> Outcome:
     gains = {TITLES["cuda"]: ratios(best_times, seconds)}
     chart = Chart("cuda-everyday", "Speed over the best peer's", gains, is_share=False)
     return Outcome(verdicts, [Table("One random shape of each kind", columns)], [chart])
+
+
+def time_to_answer(saved: Saved) -> Outcome:
+    results, cuda = saved.results("answer"), saved.timings("answer", "cuda")
+    each = [
+        cuda.seconds(case) for case in answered(0 if isinstance(results, Gap) else results.seed)
+    ]
+    # A run that skips a case's verification is quick for the wrong reason.
+    figure = next((gap for gap in each if isinstance(gap, Gap)), saved.wall_seconds("answer"))
+    what = f"Wall time of `assay bench` on {ANSWERED_CASES} everyday cases"
+    return Outcome([Target(what, "at most", 40, duration).judge({what: figure})], [])
 
 
 def on_cpu(saved: Saved) -> Outcome:

@@ -121,6 +121,15 @@ class Saved:
     def timings(self, run: str, kind: str) -> Timings:
         return Timings(self.results(run), kind)
 
+    def wall_seconds(self, run: str) -> Figure:
+        path = self.folder / f"{run}.seconds"
+        try:
+            return float(path.read_text())
+        except FileNotFoundError:
+            return Gap(f"there is no {path.name}")
+        except ValueError:
+            raise UsageError(f"{path} must hold one number") from None
+
     def is_complete(self, run: str) -> bool:
         results = self.results(run)
         return not isinstance(results, Gap) and results.is_complete

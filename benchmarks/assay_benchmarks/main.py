@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import importlib.util
 import sys
-import time
 from pathlib import Path
 
 from assay_benchmarks.command import BAD_USAGE, NOT_DONE, UsageError, find_assay, whole
@@ -52,9 +51,7 @@ def _measure(assay: Path, arguments: argparse.Namespace, names: list[str]) -> No
     runs = all_runs(arguments.seed, arguments.count)
     for name in names:
         if not (arguments.keep and Saved(assay, arguments.o).is_complete(name)):
-            start = time.monotonic()
             bench.measure(name, runs[name])
-            print(f"{name}: {time.monotonic() - start:.0f} s", file=sys.stderr)
 
 
 def _write_plots(outcomes: dict[str, Outcome], folder: Path) -> set[str]:

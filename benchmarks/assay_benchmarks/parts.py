@@ -220,6 +220,7 @@ PARTS = {
         "Everyday work on the GPU", ["everyday-gpu", "everyday-opencl"], everyday.on_gpu
     ),
     "everyday-cpu": Part("Everyday work on the CPU", ["everyday-cpu"], everyday.on_cpu),
+    "answer": Part("Time to an answer", ["answer"], everyday.time_to_answer),
     "random": Part("CUDA, random shapes", ["random"], untuned),
     "small": Part("CUDA, small", ["small"], small),
     "sort": Part("CUDA, sort", ["sort"], sort),

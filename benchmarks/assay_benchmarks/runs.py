@@ -7,6 +7,7 @@ import os
 import shlex
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ class Run:
 
     devices: list[str]  # the run is skipped if the first device is absent
     cases: list[str]
+    options: tuple[str, ...] = ()  # these come last, and so override the user's
 
 
 def all_runs(seed: int, random_count: int) -> dict[str, Run]:
@@ -43,6 +45,7 @@ def all_runs(seed: int, random_count: int) -> dict[str, Run]:
         "everyday-cpu": Run(
             ["cpu", "numpy"], [*everyday.drawn(seed, everyday.CPU_ELEMENTS).values()]
         ),
+        "answer": Run(["cuda"], everyday.answered(seed), ("--repeats=1", "--level=quick")),
         "random": Run(["cuda"], [case.id for case in random_cases(seed, random_count)]),
         "small": Run(["cuda", "cupy", "torch"], small),
         "sort": Run(["cuda", "cupy"], [*cases.SORT.values()]),
@@ -111,19 +114,25 @@ class Bench:
         self.ids["clblast"] = self._launcher("clblast", json.dumps(device))
 
     def measure(self, name: str, run: Run) -> None:
-        """Writes NAME.json, or NAME.skipped with the reason. No stale copy of either remains."""
+        """Writes NAME.json and NAME.seconds, or NAME.skipped with the reason. Leaves none stale."""
         results, skipped = self.folder / f"{name}.json", self.folder / f"{name}.skipped"
+        wall_time = self.folder / f"{name}.seconds"
         skipped.unlink(missing_ok=True)
+        wall_time.unlink(missing_ok=True)
         if results.exists():
             results.replace(self.folder / f"{name}.previous.json")
         if reason := self.absent.get(run.devices[0]):
             skipped.write_text(reason)
             return
-        command = [str(self.assay), "bench", "-o", results.name, *self.options]
+        command = [str(self.assay), "bench", "-o", results.name, *self.options, *run.options]
         present = [device for device in run.devices if device not in self.absent]
         command += [word for device in present for word in ("-d", self.ids[device])]
         command += [f"--case={case}" for case in run.cases]
+        started = time.monotonic()
         status, complaints = self._call(command)
+        seconds = time.monotonic() - started
+        wall_time.write_text(f"{seconds:.2f}\n")
+        print(f"{name}: {seconds:.0f} s", file=sys.stderr)
         if status == BAD_USAGE:
             raise UsageError(f"`assay bench` refused the run {name}: {'; '.join(complaints)}")
         if not results.exists():

@@ -36,6 +36,10 @@ def microseconds(value: float) -> str:
     return f"{value * 1e6:,.{2 if value < 1e-5 else 1}f}"
 
 
+def duration(value: float) -> str:
+    return f"{value:,.1f} s"
+
+
 def size(value: float) -> str:
     return f"{value:,.0f} bytes"
 

@@ -46,6 +46,7 @@ def saved(tmp_path):
         ]
         devices = [card(id=each, copy_bytes_per_s=1e12) for each in ids.values()]
         (tmp_path / f"{name}.json").write_text(json.dumps(results(*rows, devices=devices)))
+    (tmp_path / "answer.seconds").write_text("30")
     return tmp_path
 
 
@@ -67,7 +68,7 @@ def judged(folder, part):
 
 def test_saved_results_give_tables_and_plots(saved):
     shown = compare("-o", saved, "--saved", status=0)
-    assert "49 met, 0 missed, 0 skipped" in shown
+    assert "50 met, 0 missed, 0 skipped" in shown
     text = (saved / "comparison.md").read_text()
     assert "| `a + b` | 1,000.0 | 1,000.0 | 3,000.0 | 3,000.0 | 3,000.0 | 100.0% | 0.333x |" in text
     plots = re.findall(r"\]\((.*)\.png\)", text)
@@ -128,6 +129,16 @@ def test_each_target_turns_at_its_limit(
     for value, status in ((meets, "met"), (misses, "missed")):
         edit(saved, run, device, case, **{field: value})
         assert judged(saved, part)[number].status == status
+
+
+def test_the_time_to_an_answer_counts_only_if_every_case_was_verified(saved):
+    for seconds, status in (("40.1", "missed"), ("40", "met")):
+        (saved / "answer.seconds").write_text(seconds)
+        assert judged(saved, "answer")[0].status == status
+    chosen = all_runs(1, 1)["answer"].cases
+    assert len(set(chosen)) == 32
+    edit(saved, "answer", "cuda", chosen[-1], status="not_run", message="no memory")
+    assert judged(saved, "answer")[0].status == "skipped"
 
 
 def test_a_miss_exits_1_and_names_the_figure(saved):
