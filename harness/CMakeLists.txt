@@ -91,6 +91,7 @@ if(ASSAY_TESTS)
   add_library(faulty_vendors MODULE tests/faulty_vendors.c)
   target_link_libraries(faulty_vendors PRIVATE ${CMAKE_DL_LIBS} m -Wl,--no-as-needed
     fftw3_omp fftw3f_omp fftw3 fftw3f openblas)
+  target_link_directories(faulty_vendors PRIVATE ${OPENBLAS_LIBRARY_DIRS})
   set_target_properties(faulty_vendors PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   assay_add_python_tests(6-system test_slurm test_health_check test_health_scripts)
   add_executable(example_worker adapters/example_worker.c)

@@ -65,7 +65,7 @@ rhel8() {
 # The carried loader must find a driver in /etc/OpenCL/vendors, and the carried CLBlast must work.
 rhel8_opencl() {
   make_root rhel8 2.28 8.5.0 python=3.6 matplotlib-base jinja2
-  conda rhel8-pocl pocl=3.1
+  conda rhel8-pocl pocl=6.0 # the LLVM of older builds does not know the newest processors
   mkdir -p "$root/etc/OpenCL/vendors"
   realpath "$matrix/rhel8-pocl/lib/libpocl.so" >"$root/etc/OpenCL/vendors/pocl.icd"
   inside assay check -d opencl --level smoke --suite blas --suite mapreduce
