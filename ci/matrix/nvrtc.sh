@@ -41,7 +41,8 @@ cases() {
 probes_and_ceilings() {
   use "$@"
   local names results=$XDG_CACHE_HOME/results.json
-  mapfile -t names < <("$assay" list -d cuda -k probe: | cut -d: -f2)
+  # cuBLASLt's algorithms come compiled, and need a cuBLAS that serves the chip.
+  mapfile -t names < <("$assay" list -d cuda -k probe: | cut -d: -f2 | grep -v ^algorithms-)
   build/tests/compile_probes "${names[@]}"
   MOCK_CUDA_MICROSECONDS=1 MOCK_CUDA_MIB=64 exits 3 "$assay" bench -d cuda --without cuBLAS \
     --repeats 1 --case 'a; a=f32[77]; cache=hot' -o "$results"

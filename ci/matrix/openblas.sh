@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# OpenBLAS from conda-forge, in the versions of common systems: the suite `blas` on `cpu`.
+# OpenBLAS from conda-forge, in the versions of common systems: the suites `blas` and `linalg` on `cpu`.
 # shellcheck source=ci/matrix/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -7,7 +7,7 @@ try() {
   conda "openblas-$1" "libopenblas=$1"
   export ASSAY_OPENBLAS=$matrix/openblas-$1/lib/libopenblas.so.0
   "$assay" devices -d cpu | grep -E "^ +OpenBLAS +$1\$"
-  "$assay" check -d cpu --suite blas -o "$matrix/openblas.json"
+  "$assay" check -d cpu --suite blas --suite linalg -o "$matrix/openblas.json"
   grep -q '"via":[[:space:]]*"OpenBLAS' "$matrix/openblas.json"
 }
 
