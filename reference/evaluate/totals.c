@@ -434,6 +434,13 @@ static void product_finish(const ref_node *node, const total *running, ref_value
         note_needs_twin(node, radius);
 }
 
+/* BLAS multiplies each part by the 0 of its alpha, 1 + 0i, and adds that to the other part. */
+static void allow_nan_beside_overflow(ref_range parts[2]) {
+    for (int p = 0; p < 2; p++)
+        if (parts[p].numbers_allowed && (isinf(parts[p].low) || isinf(parts[p].high)))
+            parts[!p].nan_allowed = true;
+}
+
 void total_finish(const ref_node *node, const total *running, ref_value *result) {
     if (running->count == 0) {
         *result = node->reduction.identity;
@@ -447,5 +454,7 @@ void total_finish(const ref_node *node, const total *running, ref_value *result)
         result->part[0] = sum_finish(node, running, 0);
         if (ref_types[node->dtype].kind == REF_KIND_COMPLEX)
             result->part[1] = sum_finish(node, running, 1);
+        if (ref_types[node->dtype].kind == REF_KIND_COMPLEX && node->reduction.of_products)
+            allow_nan_beside_overflow(result->part);
     }
 }

@@ -196,6 +196,23 @@ static void a_product_with_the_identity_keeps_every_bit(void **state) {
     assert_true(first_value(product, REF_FAST).part[0].high == 0x1.234566p0);
 }
 
+static ref_node *times_three(const float *parts) {
+    static const float three[] = {3, 0};
+    return ref_matmul(vector(REF_C64, parts, 1), vector(REF_C64, three, 1));
+}
+
+static void a_complex_product_may_be_nan_only_beside_a_part_that_overflows(void **state) {
+    static const float one_huge[] = {-3e38F, 1}, both_huge[] = {3e38F, 3e38F}, large[] = {1e38F, 1};
+    ref_node *product = times_three(one_huge);
+    assert_true(accepts_pair(product, -INFINITY, 3));
+    assert_true(accepts_pair(product, -INFINITY, NAN));
+    assert_false(accepts_pair(product, -INFINITY, 4));
+    assert_false(accepts_pair(product, NAN, 3));
+    assert_true(accepts_pair(times_three(both_huge), NAN, NAN));
+    assert_true(accepts_pair(times_three(large), 3 * 1e38F, 3));
+    assert_false(accepts_pair(times_three(large), 3 * 1e38F, NAN));
+}
+
 static void statistics_allow_no_overflow_and_no_cancellation(void **state) {
     static const float huge[] = {3e38F, 3e38F}, offset[] = {10001, 10002, 10003},
                        sides[] = {3e20F, 4e20F};
@@ -430,6 +447,7 @@ int main(void) {
         TEST(subnormals_are_judged_by_the_claim),
         TEST(sums_allow_every_order_and_no_lost_term),
         TEST(a_product_with_the_identity_keeps_every_bit),
+        TEST(a_complex_product_may_be_nan_only_beside_a_part_that_overflows),
         TEST(statistics_allow_no_overflow_and_no_cancellation),
         TEST(magnitudes_have_one_sum_and_one_first_largest),
         TEST(an_order_is_judged_only_as_far_as_it_is_known),
