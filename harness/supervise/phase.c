@@ -2,7 +2,9 @@
 
 #include "results/results.h"
 #include "supervise/request.h"
+#include "supervise/schedule.h"
 #include "supervise/sharing.h"
+#include "supervise/unit_check.h"
 
 #include <math.h>
 #include <omp.h>
@@ -154,6 +156,20 @@ static void run_precompiled(queue *q, worker_slot *slot) {
     }
 }
 
+/* The units are checked next, by one worker. Slots that are done put their kernels in the cache. */
+static void precompile_units(queue *q, worker_slot *slot) {
+    const pointer_list *checks = &q->phase->plan->tables[TABLE_CHECKS];
+    for (size_t i; slot->worker.pid && !stop_requested && (i = q->next_unit++) < checks->count;) {
+        const planned_case *entry = checks->items[i];
+        problem trouble;
+        test_case *c =
+            entry->alone && planned_for(entry, q->device) ? case_parse(entry->id, &trouble) : NULL;
+        if (c && c->unit)
+            unit_precompile(slot, c->unit);
+        case_free(c);
+    }
+}
+
 static void *run_slot(void *argument) {
     queue *q = argument;
     worker_slot slot;
@@ -171,6 +187,8 @@ static void *run_slot(void *argument) {
     for (size_t i = q->count; !compiles_slowly(q) && i > 0; i--)
         if (take(q, &slot, &q->tasks[i - 1]))
             run_task(q, &slot, &q->tasks[i - 1], NULL);
+    if (q->facts.is_gpu && q->slots > 1)
+        precompile_units(q, &slot);
     slot_close(&slot);
     q->phase->running--;
     return NULL;

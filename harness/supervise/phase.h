@@ -35,6 +35,7 @@ typedef struct {
     int slots;
     bool has_company; /* more than one slot is running, on this device or on others */
     atomic_int next_slot;
+    atomic_size_t next_unit; /* the plan's next check to look at for a unit to compile */
     double total_work, done_work;
     _Atomic double shares_done[MAX_SLOTS]; /* the fraction done of each slot's current case */
     counter steady;                        /* counts of the cases that failed again, by cause */
@@ -58,6 +59,7 @@ typedef struct phase {
     int round; /* a benchmark gets a process in every round, until it has enough */
     bool alone;
     const cJSON *devices;
+    const case_plan *plan;
     queue *queues;
     int queue_count;
     run_settings settings; /* for checks */

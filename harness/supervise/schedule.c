@@ -141,6 +141,7 @@ static void fill_and_run_phase(phase s, const case_plan *plan, cJSON *results,
     size_t cases = plan->tables[TABLE_CHECKS].count + plan->tables[TABLE_BENCHMARKS].count;
     pthread_mutex_init(&s.lock, NULL);
     s.devices = devices;
+    s.plan = plan;
     s.queues = allocate_zeroed((size_t)cJSON_GetArraySize(devices) * sizeof *s.queues);
     for (cJSON *device = devices->child; device; device = device->next) {
         s.queues[s.queue_count++] = (queue){device, device_read(device), watches++,

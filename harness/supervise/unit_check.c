@@ -313,3 +313,9 @@ void unit_check(worker_slot *slot, const hardware_unit *unit, double operations,
         row_set_coverage(row, &c.tally, unit, slot->device, judged);
     list_free(&c.tally.processors);
 }
+
+void unit_precompile(worker_slot *slot, const hardware_unit *unit) {
+    row_draft ignored = row_scratch("");
+    ask(&(check){slot, &ignored, .launch = {.unit = unit}}, NULL, false);
+    row_free(&ignored);
+}

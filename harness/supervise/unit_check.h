@@ -9,5 +9,7 @@
  * row. */
 void unit_check(worker_slot *slot, const hardware_unit *unit, double operations, uint64_t seed,
                 row_draft *row);
+/* Only compiles the unit's kernel. Any failure is left for the check to meet. */
+void unit_precompile(worker_slot *slot, const hardware_unit *unit);
 
 #endif

@@ -16,6 +16,7 @@
 #include <assay_recording.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -62,6 +63,12 @@ static void report_compiling(void *link, bool compiling) {
     channel_send(link, event);
 }
 
+/* Otherwise NVRTC takes its memory from the system anew for each kernel. */
+static void keep_freed_memory(void) {
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+}
+
 static cJSON *open_reply(channel *link, const cJSON *request, assay_device **device) {
     const char *id = json_text(request, "device");
     const cJSON *imitated = json_get(request, "imitate");
@@ -70,6 +77,8 @@ static cJSON *open_reply(channel *link, const cJSON *request, assay_device **dev
         crash_handler_start((int)json_integer(json_get(request, "crash_record")));
     if (strstr(id, "opencl") && !imitated)
         opencl_caches_prepare((int)json_integer(json_get(request, "slot")));
+    if (strstr(id, "cuda"))
+        keep_freed_memory();
     assay_status status = imitated ? assay_recording_imitate(info_from_json(imitated, &info),
                                                              RECORDING_DESCRIPTOR, device)
                                    : assay_device_open(id, device);

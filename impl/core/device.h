@@ -69,4 +69,8 @@ static inline assay_dtype device_index_dtype(const assay_device *device) {
     return device->info.lacks_int64 ? ASSAY_I32 : ASSAY_I64;
 }
 
+static inline bool device_groups_cooperate(const assay_device *device) {
+    return device->backend->groups_cooperate && device->backend->groups_cooperate(&device->info);
+}
+
 #endif

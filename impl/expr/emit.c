@@ -41,6 +41,8 @@ static const struct {
     [KERNEL_MASK_BITS] = {{"packs.h", "mask_bits.h"}, .reduces = false},
     [KERNEL_HOST_MASK_BITS] = {{"host.h", "host_mask_bits.h"}, .on_host = true},
     [KERNEL_COMPACT] = {{"team.h", "compact.h"}, .reduces = false},
+    [KERNEL_COMPACT_CHAINED] = {{"team.h", "packs.h", "board.h", "compact_chained.h"},
+                                .reduces = true},
     [KERNEL_HOST_COMPACT] = {{"host.h", "host_compact.h"}, .on_host = true},
 };
 
@@ -75,6 +77,7 @@ static void emit_constants(blob *source, const program *code, const kernel_varia
         {"SHORT_ROWS", variant->short_rows},
         {"WHOLE_TILE", variant->whole_tile},
         {"COLUMNS", variant->columns},
+        {"STEADY", variant->steady},
         {"OUTPUT", code->input_count},
         {"OPERANDS", code->input_count + 1},
         {"SCALAR_WORDS", code->scalar_count ? 2 * code->scalar_count : 1},
@@ -227,6 +230,8 @@ static void emit_entry(const program *code, const kernel_variant *variant, blob 
     emit_inputs(source, code, variant);
     emit_expression(source, code,
                     forms[variant->form].reduces ? scalar_function_at(variant->combine) : NULL);
+    if (variant->form == KERNEL_COMPACT_CHAINED)
+        emit_kept_value(source, code);
     include(source, "operands.h");
     for (int i = 0; i < MAX_FORM_FILES; i++)
         include(source, forms[variant->form].files[i]);

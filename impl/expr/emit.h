@@ -30,6 +30,7 @@ typedef enum {
     KERNEL_MASK_BITS,
     KERNEL_HOST_MASK_BITS,
     KERNEL_COMPACT,
+    KERNEL_COMPACT_CHAINED,
     KERNEL_HOST_COMPACT,
 } kernel_form;
 
@@ -60,7 +61,8 @@ typedef struct {
     int rank, reduced_rank, run_rank, runs;
     int index_bits;
     int across, output_dense, short_rows, whole_tile, columns;
-    int marked;                  /* a bit for each input in EACH_MARKED */
+    int marked; /* a bit for each input in EACH_MARKED */
+    int steady; /* a bit for each input that is the same for all terms of a total */
     int finishing, scalar_count; /* from the program; its instructions do not show them */
     int combine;                 /* a reduction's scalar function */
     int access[MAX_INPUTS];

@@ -152,6 +152,14 @@ static void emit_evaluate(blob *source, const program *code) {
     emit_body(source, code, terms_end, code->instruction_count);
 }
 
+void emit_kept_value(blob *source, const program *code) {
+    int value = code->instructions[code->instruction_count - 1].arguments[0];
+    blob_printf(source,
+                "typedef %s kept_t;\nINLINE kept_t kept_value(inputs_t x, const i64 *scalars) {\n",
+                type_name(code->instructions[value].dtype));
+    emit_body(source, code, 0, value + 1);
+}
+
 static const uint16_t pair[MAX_ARGUMENTS] = {0, 1};
 
 /* Computes, once for the row, the values between stage `k` and the next that depend on no point. */

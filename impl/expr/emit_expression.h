@@ -18,5 +18,7 @@ static inline const char *wrapping_type(const dtype_info *type) {
 void emit_totals(blob *source, const program *code);
 /* evaluate(), finish() and each stage's functions; also combine(), unless `combine` is NULL. */
 void emit_expression(blob *source, const program *code, const scalar_function *combine);
+/* kept_value(), which gives the first argument of a program that ends in `_kept`. */
+void emit_kept_value(blob *source, const program *code);
 
 #endif

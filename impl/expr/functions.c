@@ -31,6 +31,7 @@ static const scalar_function functions[] = {
     {"_even", 1, TYPING_RAW, {NULL, "(u64)$0 << 1", NULL, NULL}},
     {"_gather", 2, TYPING_LOOKUP, {"$1[$0] != 0", "$1[$0]", "$1[$0]", "$1[$0]"}},
     {"_higher", 2, TYPING_RAW, {NULL, NULL, NULL, "higher_$T($0, $1)"}},
+    {"_kept", 2, TYPING_RAW, {"$1", NULL, NULL, NULL}},
     {"_key", 1, TYPING_RAW, {"$0", "key_$T($0)", "key_$T($0)", NULL}},
     {"_mean", 3, TYPING_RAW, {NULL, NULL, NULL, "mean_$T($2, $0, $1)"}},
     {"_nextafter_bf16", 2, TYPING_RAW, REAL_ONLY("widen_bf16(next_stored(narrow_bf16($0), narrow_bf16($1), $0, $1, 0x8000))")},

@@ -4,6 +4,7 @@ enum {
     WIDEST_LOAD_BYTES = 16,
     MAX_TOTALS_BYTES = 64,
     PACKS_A_LINE = 8,
+    LONG_ROW_PACKS = 16 << 10,
     MAX_UNROLL = 8,
     HEAVY_INSTRUCTIONS = 32
 };
@@ -63,8 +64,9 @@ int packing_lanes(const job *work, const axis_list *axes, unsigned flags) {
 packing job_pack(job *work, axis_list *axes, unsigned flags) {
     job_axis *inner = axes_last(axes);
     packing packs = {.lanes = packing_lanes(work, axes, flags), .axis = *inner};
-    /* Packs start at a cache line, so that neighbouring warps share none. */
-    packs.max_head = flags & PACK_WITH_HEAD ? PACKS_A_LINE * packs.lanes - 1 : 0;
+    /* A long row's packs start at a cache line, so that neighbouring warps share none. */
+    int grain = inner->extent / packs.lanes >= LONG_ROW_PACKS ? PACKS_A_LINE : 1;
+    packs.max_head = flags & PACK_WITH_HEAD ? grain * packs.lanes - 1 : 0;
     inner->extent = (inner->extent - packs.max_head) / packs.lanes;
     packs.tail = packs.axis.extent - inner->extent * packs.lanes;
     for (int n = 0; n <= work->output; n++)

@@ -43,6 +43,15 @@ static assay_array *place_of_highest(recipe *r, assay_array *keys, int key_bits,
     return reduced(r, "max", choose(r, is_best, places, integer(r, 0)), axes, ASSAY_DTYPE_DEFAULT);
 }
 
+static assay_array *place_in_spare_bits(recipe *r, assay_array *keys, int spare,
+                                        assay_array *places, unsigned axes) {
+    assay_array *low = typed(r, ASSAY_U32, assay_scalar_uint((1U << spare) - 1));
+    assay_array *both =
+        apply2(r, "bitwise_or", apply2(r, "bitwise_and", keys, apply1(r, "bitwise_invert", low)),
+               cast(r, places, ASSAY_U32));
+    return apply2(r, "bitwise_and", reduced(r, "max", both, axes, ASSAY_DTYPE_DEFAULT), low);
+}
+
 assay_array *first_extreme(recipe *r, assay_array *x, unsigned axes, bool largest) {
     const char *name = largest ? "argmax" : "argmin";
     int64_t terms = term_count(&x->shape, axes);
@@ -58,6 +67,9 @@ assay_array *first_extreme(recipe *r, assay_array *x, unsigned axes, bool larges
     assay_array *keys = sort_keys(r, name, values);
     assay_array *places = countdown(r, &x->shape, axes);
     int key_bits = 8 * (int)assay_dtype_size(dtype_arithmetic(x->dtype));
-    assay_array *best = place_of_highest(r, keys, key_bits, places, terms, axes);
+    int spare = unused_key_bits(x->dtype);
+    assay_array *best = spare > 0 && terms <= 1 << spare
+                            ? place_in_spare_bits(r, keys, spare, places, axes)
+                            : place_of_highest(r, keys, key_bits, places, terms, axes);
     return apply2(r, "subtract", integer(r, terms - 1), cast(r, best, ASSAY_I64));
 }

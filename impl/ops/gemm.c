@@ -1,10 +1,12 @@
 /* How a matrix product is done: by the vendor's call where there is one, else by a fused kernel. */
 #include "ops/blas_operands.h"
+#include "ops/small_products.h"
 
 /* A longer sum of i8 products could overflow i32, where cuBLAS need not wrap. */
 enum { MAX_I8_TERMS = (1 << 17) - 1 };
 /* cuBLASLt needs the rows of an fp8 product to start and end at multiples of this many elements. */
 enum { FP8_GRAIN = 16 };
+enum { F16_GRAIN = 8, MIN_ALIGNED_EXTENT = 768 };
 
 typedef struct {
     assay_array *target, *left, *right, *alpha, *beta;
@@ -159,6 +161,44 @@ static void multiply_fp8(recipe *r, const product *p) {
                       p->alpha, p->beta);
 }
 
+static bool is_misaligned(const assay_array *x) {
+    int last = x->shape.rank - 1;
+    if (x->kind != ARRAY_STORED)
+        return x->shape.extent[last] % F16_GRAIN != 0;
+    const int64_t *stride = x->layout.stride;
+    return (x->layout.offset | stride[stride[last] == 1 ? last - 1 : last]) % F16_GRAIN != 0;
+}
+
+/* cuBLAS has its fast kernels for 16-bit floats only for aligned rows. */
+static bool is_worth_aligning(const product *p) {
+    const int64_t *extent = p->target->shape.extent + p->target->shape.rank - 2;
+    return assay_dtype_size(vendors_dtype(p)) == 2 && extent[0] >= MIN_ALIGNED_EXTENT &&
+           extent[1] >= MIN_ALIGNED_EXTENT &&
+           p->left->shape.extent[p->left->shape.rank - 1] >= MIN_ALIGNED_EXTENT &&
+           (is_misaligned(p->left) || is_misaligned(p->right) || is_misaligned(p->target));
+}
+
+static bool multiply_aligned(recipe *r, const product *p) {
+    array_shape shape = p->target->shape;
+    int last = shape.rank - 1;
+    int64_t columns = shape.extent[last];
+    shape.extent[last] = to_grain(columns);
+    product own = {allocated(r, ASSAY_F32, &shape),
+                   with_aligned_rows(r, p->left, shape.extent[last - 1]),
+                   .right = with_aligned_rows(r, p->right, to_grain(p->left->shape.extent[last]))};
+    if (r->status == ASSAY_OK && !multiply_with_vendor(r, &own))
+        return false;
+    scale_into_target(r, p, sliced(r, own.target, last, 0, columns));
+    return true;
+}
+
+/* False if the vendor refuses. */
+static bool multiply_with_copies(recipe *r, const product *p) {
+    return needs_packing(p)       ? multiply_packed(r, p)
+           : is_worth_aligning(p) ? multiply_aligned(r, p)
+                                  : multiply_with_vendor(r, p);
+}
+
 /* Splits the summed axis into parts of `most` terms, and adds up the parts' products. */
 static void multiply_in_parts(recipe *r, const product *p, int64_t most) {
     int last = p->left->shape.rank - 1;
@@ -186,10 +226,12 @@ static assay_status multiply(const product *p) {
         multiply_in_parts(&r, p, most);
         return recipe_end(&r, NULL, NULL);
     }
+    if (!p->alpha && multiply_small_matrices(&r, p->target, p->left, p->right))
+        return recipe_end(&r, NULL, NULL);
     if (by_vendor ? in_one_call : shape->rank < ASSAY_MAX_RANK) {
         if (by_vendor && dtype_is_fp8(vendors_dtype(p)))
             multiply_fp8(&r, p);
-        else if (!by_vendor || !(needs_packing(p) ? multiply_packed : multiply_with_vendor)(&r, p))
+        else if (!by_vendor || !multiply_with_copies(&r, p))
             multiply_with_kernel(&r, p);
         return recipe_end(&r, NULL, NULL);
     }

@@ -86,10 +86,8 @@ assay_status assay_gather(assay_array *array, int count, assay_array *const *key
         return fail_null(__func__);
     recipe r = recipe_begin(array->device);
     if (count == 1 && keys[0] && keys[0]->dtype == ASSAY_BOOL &&
-        shape_equal(&keys[0]->shape, &array->shape) && check_arrays(&r, "indexing", 1, keys)) {
-        bit_mask mask = mask_bits(&r, keys[0]);
-        return recipe_end(&r, compacted(&r, &mask, array), result);
-    }
+        shape_equal(&keys[0]->shape, &array->shape) && check_arrays(&r, "indexing", 1, keys))
+        return recipe_end(&r, masked(&r, array, keys[0]), result);
     selection picked = select_by(&r, &array->shape, count, keys);
     return recipe_end(&r,
                       picked.places

@@ -126,6 +126,15 @@ assay_array *lookup(recipe *r, assay_array *x, int axis, assay_array *indices) {
     return index_step(r, x, axis, reshaped(r, indices, &aligned), &shape, map);
 }
 
+/* Whether the indices are remainders of a constant that keeps them below `extent`. */
+static bool are_wrapped(const assay_array *indices, int64_t extent) {
+    if (indices->kind != ARRAY_MAP || indices->function != scalar_function_find("remainder") ||
+        indices->arguments[1]->kind != ARRAY_SCALAR)
+        return false;
+    __int128_t divisor = scalar_integer(indices->arguments[1]->value);
+    return divisor > 0 && divisor <= extent;
+}
+
 /* The usual case costs one reduction and one wait. */
 static bool has_any_outside(recipe *r, assay_array *indices, int64_t extent) {
     assay_array *outside = apply2(r, "logical_or", apply2(r, "less", indices, integer(r, 0)),
@@ -140,12 +149,13 @@ assay_array *checked_indices(recipe *r, const char *name, assay_array *indices, 
     if (dtype_kind_of(indices->dtype) != KIND_INTEGER)
         return RECIPE_FAIL(r, ASSAY_ERROR_TYPE, "%s: indices are integers, not %s", name,
                            assay_dtype_name(indices->dtype));
+    bool is_safe = shape_size(&indices->shape) == 0 || are_wrapped(indices, extent);
     assay_array *wide =
         densely(r, cast(r, indices,
                         indices->dtype == ASSAY_U64
                             ? ASSAY_I64
                             : dtype_promote(indices->dtype, device_index_dtype(r->device))));
-    if (shape_size(&indices->shape) == 0 || !has_any_outside(r, wide, extent))
+    if (is_safe || !has_any_outside(r, wide, extent))
         return wide;
     int64_t lowest =
         read_integer(r, MAKE(r, assay_reduce, "min", wide, 0, NULL, false, ASSAY_DTYPE_DEFAULT));
@@ -178,6 +188,10 @@ assay_array *sort_keys(recipe *r, const char *name, assay_array *x) {
                            assay_dtype_name(x->dtype));
     return apply_raw(r, "_key", assay_dtype_size(x->dtype) == 8 ? ASSAY_U64 : ASSAY_U32, 1,
                      (assay_array *[]){cast(r, x, dtype_arithmetic(x->dtype))});
+}
+
+int unused_key_bits(assay_dtype dtype) {
+    return dtype_arithmetic(dtype) == dtype ? 0 : dtype_digits(ASSAY_F32) - dtype_digits(dtype);
 }
 
 assay_array *count_below(recipe *r, assay_array *sorted, assay_array *values, bool inclusive) {

@@ -130,6 +130,10 @@ void assign(recipe *r, assay_array *target, assay_array *source) {
 
 int64_t read_integer(recipe *r, assay_array *x) {
     int64_t value = 0;
+    /* A cast could take a launch of its own. */
+    unsigned char truth = 0;
+    if (x && x->dtype == ASSAY_BOOL)
+        return recipe_check(r, assay_download(x, &truth, sizeof truth)) && truth;
     x = cast(r, x, ASSAY_I64);
     return x && recipe_check(r, assay_download(x, &value, sizeof value)) ? value : 0;
 }

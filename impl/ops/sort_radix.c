@@ -1,6 +1,7 @@
 /* A stable radix sort of rows, one byte in each pass. A pass counts each tile's digits, scans the
  * counts, and moves the values. Where groups can wait for each other, moving does all three. */
 #include "expr/launch.h"
+#include "ops/lookup.h"
 #include "ops/sort.h"
 
 enum {
@@ -11,6 +12,7 @@ enum {
     RESIDENT_GROUPS = 2,
     UNROLL_STEP = 8,
     MAX_VALUES_AN_ITEM = 32,
+    FEW_VALUES_AN_ITEM = 16, /* leave registers for one more resident group */
     MAX_BYTES_AN_ITEM = 128,
     OTHER_LOCAL_BYTES = 15 << 10, /* beside the tile, in kernels/gpu/radix_move.h */
     HOST_TILE = 1 << 17,
@@ -100,7 +102,8 @@ static assay_status run_pass(radix_sort *sort, radix_task task, int pass, const 
                      sort->is_chained ? sort->row_counts : sort->table);
     } else {
         begin_launch(&plan, sort, KERNEL_RADIX_MOVE, from->values, to->values);
-        plan.variant.resident = RESIDENT_GROUPS;
+        plan.variant.resident =
+            RESIDENT_GROUPS + (!sort->with_columns && sort->unroll <= FEW_VALUES_AN_ITEM);
         plan.variant.columns = sort->with_columns ? 1 + is_last : 0;
         add_buffers(&plan, sort->table, sort->row_counts, from, to);
     }
@@ -165,12 +168,6 @@ static void sort_whole_rows(recipe *r, radix_sort *sort, assay_array *values,
         recipe_check(r, run_on_host(sort, SORT_ROWS, 0, &from, to, spare));
 }
 
-/* The key of a float that is narrower than f32 has low bytes that do not affect the order. */
-static int unused_key_bytes(assay_dtype dtype) {
-    return dtype_arithmetic(dtype) == dtype ? 0
-                                            : (dtype_digits(ASSAY_F32) - dtype_digits(dtype)) / 8;
-}
-
 assay_array *radix_sorted(recipe *r, assay_array *values, assay_array *keys, bool with_columns,
                           assay_array *target) {
     const array_shape *shape = &values->shape;
@@ -178,11 +175,11 @@ assay_array *radix_sorted(recipe *r, assay_array *values, assay_array *keys, boo
     radix_sort sort = {.on_host = kind->serial_groups,
                        .with_columns = with_columns,
                        .unroll = values_an_item(values, with_columns),
-                       .first_shift = 8 * unused_key_bytes(values->dtype),
+                       .first_shift = unused_key_bits(values->dtype) / 8 * 8,
                        .length = shape->extent[shape->rank - 1]};
     sort.passes = (int)assay_dtype_size(dtype_arithmetic(values->dtype)) - sort.first_shift / 8;
-    sort.is_chained = !sort.on_host && kind->groups_cooperate &&
-                      kind->groups_cooperate(&r->device->info) && sort.length <= MAX_CHAINED_LENGTH;
+    sort.is_chained =
+        !sort.on_host && device_groups_cooperate(r->device) && sort.length <= MAX_CHAINED_LENGTH;
     sort.rows = shape_size(shape) / sort.length;
     sort.tiles = divide_up(sort.length, sort.on_host ? HOST_TILE : (int64_t)DIGITS * sort.unroll);
     assay_array *result =

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { MIN_SAMPLED_TERMS = 4096, MIN_SAMPLE = 256, MAX_SAMPLE_STEP = 127, FEW_ROWS = 256 };
+enum { MIN_SAMPLED_TERMS = 4096, MIN_SAMPLE = 256, MIN_SAMPLED_SLICES = 16, FEW_ROWS = 256 };
 
 static assay_dtype statistic_dtype(assay_dtype dtype) {
     return dtype_kind_of(dtype) <= KIND_INTEGER ? ASSAY_F64 : dtype;
@@ -71,14 +71,17 @@ static bool is_worth_sampling(const assay_array *x, unsigned axes) {
 
 /* f64 has no wider type, but little cancels in moments about the mean of a sample. Gives NULL if
  * too much did, or if squares left the range. Waits. */
-static assay_array *moments_about_sample(recipe *r, assay_array *x, unsigned axes) {
+static assay_array *spread_about_sample(recipe *r, assay_array *x, unsigned axes, double correction,
+                                        bool root) {
     int64_t count = term_count(&x->shape, axes);
     int longest = __builtin_ctz(axes);
     for (int d = 0; d < x->shape.rank; d++)
         longest = axes >> d & 1 && x->shape.extent[d] > x->shape.extent[longest] ? d : longest;
-    assay_array *sample = MAKE(r, assay_slice, x, longest, 0, INT64_MAX,
-                               clamp(count / MIN_SAMPLE, 1, MAX_SAMPLE_STEP) | 1);
+    int64_t step = clamp(count / MIN_SAMPLE, 1, x->shape.extent[longest] / MIN_SAMPLED_SLICES);
+    assay_array *sample = MAKE(r, assay_slice, x, longest, 0, INT64_MAX, step | 1);
     assay_array *sums = evaluated(r, moments(r, x, evaluated(r, real_mean(r, sample, axes)), axes));
+    /* Queued before the wait, since it is nearly always wanted. */
+    assay_array *result = evaluated(r, spread_of_moments(r, sums, (double)count, correction, root));
     assay_array *squares = apply1(r, "imag", sums);
     assay_array *cancelled = apply2(r, "multiply", apply1(r, "square", apply1(r, "real", sums)),
                                     real(r, 8 / (double)count));
@@ -87,7 +90,7 @@ static assay_array *moments_about_sample(recipe *r, assay_array *x, unsigned axe
                apply2(r, "greater", squares, apply2(r, "maximum", cancelled, real(r, 0x1p-900))));
     return read_integer(r,
                         MAKE(r, assay_reduce, "all", is_sound, 0, NULL, false, ASSAY_DTYPE_DEFAULT))
-               ? sums
+               ? result
                : NULL;
 }
 
@@ -128,11 +131,11 @@ static assay_array *spread(recipe *r, assay_array *x, unsigned axes, double corr
     for (int d = 0; d < x->shape.rank; d++)
         first = axes >> d & 1 ? sliced(r, first, d, 0, 1) : first;
     /* f64 has the range for every square of an f32, and the digits for what cancels afterwards. */
-    assay_array *sums = x->dtype == ASSAY_F32 && r->device->info.fp64 ? moments(r, x, first, axes)
-                        : is_worth_sampling(x, axes) ? moments_about_sample(r, x, axes)
-                                                     : NULL;
-    return sums ? spread_of_moments(r, sums, count, correction, root)
-                : spread_in_passes(r, x, first, axes, correction, root);
+    if (x->dtype == ASSAY_F32 && r->device->info.fp64)
+        return spread_of_moments(r, moments(r, x, first, axes), count, correction, root);
+    assay_array *result =
+        is_worth_sampling(x, axes) ? spread_about_sample(r, x, axes, correction, root) : NULL;
+    return result ? result : spread_in_passes(r, x, first, axes, correction, root);
 }
 
 static assay_status run_spread(const char *name, bool root, assay_array *array, int axis_count,

@@ -2,7 +2,7 @@
 #include "schedule/cpu/host.h"
 #include "schedule/gpu/local_tiling.h"
 
-enum { BYTES_IN_FLIGHT = 32, GATHERED_BYTES_IN_FLIGHT = 16 };
+enum { BYTES_IN_FLIGHT = 32, RESIDENT_GROUPS = 4 };
 
 static bool gathers(const job *work) {
     for (int n = 0; n < work->output; n++)
@@ -11,14 +11,23 @@ static bool gathers(const job *work) {
     return false;
 }
 
+static bool reads_memory(const job *work) {
+    for (int n = 0; n < work->output; n++)
+        if (work->code->inputs[n].storage)
+            return true;
+    return false;
+}
+
 static assay_status run_packed(job *work) {
     packing packs = job_pack(work, &work->kept, PACK_OUTPUT | PACK_WITH_TAIL);
-    launch plan;
-    bool is_long_gather = gathers(work) && job_is_large(work, work->output);
-    launch_begin_packed(&plan, work, KERNEL_MAP, &packs,
-                        is_long_gather ? GATHERED_BYTES_IN_FLIGHT : BYTES_IN_FLIGHT);
-    plan.variant.whole_tile = is_long_gather;
     int64_t count = axes_size(&work->kept);
+    /* If all groups run at once, unrolling only takes longer to compile. */
+    bool is_one_wave = count <= (int64_t)work->device->info.compute_units * RESIDENT_GROUPS *
+                                    launch_group_size(work->device);
+    launch plan;
+    launch_begin_packed(&plan, work, KERNEL_MAP, &packs, is_one_wave ? 0 : BYTES_IN_FLIGHT);
+    plan.variant.whole_tile =
+        job_is_large(work, work->output) && (gathers(work) || !reads_memory(work));
     LAUNCH_ADD(&plan, count, packs.tail);
     plan.variant.rank = launch_add_axes(&plan, &work->kept);
     int64_t groups = divide_up(count, (int64_t)plan.variant.group * plan.variant.unroll);

@@ -16,6 +16,8 @@ enum {
     ACROSS_WIDTH = 64,
     SHORT_ROW_BYTES = 256,
     LONG_ROW_BYTES = 256 << 10,
+    LONG_ROW_TERMS = 512, /* of a word or less */
+    WIDE_ROW_WORDS = 384,
     CLASHING_ROW = 16,
 };
 
@@ -39,9 +41,11 @@ static assay_status run_short(job *work, const combiner *how) {
 /* Whether rows are long, and can be loaded as packs only after their first few terms. */
 static bool needs_heads(job *work) {
     const job_axis *row = axes_last(&work->reduced);
+    int size = work->sizes[work->leader];
+    bool is_long =
+        size <= WORD_BYTES ? row->extent >= LONG_ROW_TERMS : row->extent * size >= LONG_ROW_BYTES;
     return !runs_across(work) && work->reduced.count == 1 && row->stride[work->leader] == 1 &&
-           row->extent * work->sizes[work->leader] >= LONG_ROW_BYTES &&
-           job_is_large(work, work->leader) &&
+           is_long && job_is_large(work, work->leader) &&
            packing_lanes(work, &work->reduced, PACK_WITH_TAIL) == 1 &&
            packing_lanes(work, &work->reduced, PACK_WITH_TAIL | PACK_WITH_HEAD) > 1;
 }
@@ -117,6 +121,10 @@ static bool needs_tiles(job *work) {
     int64_t row = axes_last(inner)->extent, size = work->sizes[work->leader];
     bool packs = packing_lanes(work, inner, across ? across_flags(work) : PACK_WITH_TAIL) >=
                  widest_lanes(work, 1U << work->leader);
+    /* Across wide rows of words, single loads keep up if the totals are words too. */
+    if (across && size == WORD_BYTES && job_total_size(work) <= WORD_BYTES &&
+        row >= WIDE_ROW_WORDS && axes_last(inner)->stride[work->leader] == 1)
+        return false;
     if (row * size >= SHORT_ROW_BYTES)
         return !packs;
     /* In a tile in local memory, such rows would start in the same few banks. */

@@ -12,7 +12,7 @@ enum {
     REGISTERS_A_GROUP = 48 << 10,
     EASY_REGISTERS = 35, /* more than these leave room for fewer groups */
     OTHER_REGISTERS = 45,
-    STAGE_COST = 2,    /* of joining a team's totals, counted in values */
+    STAGE_COST = 6,    /* of joining a team's totals, counted in values */
     GROUP_COST = 8192, /* a group of this size would halve the speed, by waiting at barriers */
     MIN_RUN_BYTES = 32,
     FULL_RUN_BYTES = 128,
@@ -91,18 +91,22 @@ static int largest_group(const job *work) {
                : launch_group_size(device);
 }
 
-/* Only a large job on a GPU is worth a kernel of its own for each number of packs. */
+/* Only a large job on a GPU is worth a kernel of its own for each layout. */
+static bool is_tuned(const job *work) {
+    return work->device->info.is_gpu && job_is_large(work, work->leader);
+}
+
 static row_layout choose_layout(const job *work, int lanes, bool across) {
     int64_t packs = work->reduced.at[0].extent / lanes;
-    bool is_gpu = work->device->info.is_gpu, is_tuned = is_gpu && job_is_large(work, work->leader);
+    bool is_gpu = work->device->info.is_gpu;
     int largest = largest_group(work);
     row_layout best = {largest, largest, 1, is_gpu ? STREAMED_PACKS : 1, false};
     double best_merit = 0;
     for (int group = launch_group_size(work->device); group <= largest; group *= 2) {
         int64_t most = clamp(REGISTERS_A_GROUP / group, 1, MAX_HELD_REGISTERS);
-        for (int unroll = is_tuned ? 1 : 2;
+        for (int unroll = is_tuned(work) ? 1 : 2;
              is_gpu ? held_registers(work, unroll, lanes) <= most : unroll == 2;
-             unroll = is_tuned ? unroll + 1 : 4 * unroll) {
+             unroll = is_tuned(work) ? unroll + 1 : 4 * unroll) {
             int64_t team = divide_up(packs, unroll);
             row_layout way = {group, team, group / team, unroll, true};
             bool fits = team <= group && (!across || way.width >= MIN_RUN_BYTES / WORD_BYTES);
@@ -148,12 +152,17 @@ bool rows_run(job *work, assay_status *status) {
         return false;
 
     int marked = marked_inputs(work);
+    bool is_fixed = way.is_held && is_tuned(work);
     packing packs = job_pack(work, &work->reduced, flags);
     launch plan;
     launch_begin_packed(&plan, work, KERNEL_ROWS, &packs, 0);
     for (int n = 0; n < work->output; n++)
         if (work->sizes[n] && packs.axis.stride[n] == 0)
             plan.variant.access[n] = ACCESS_SAME;
+        else if (work->sizes[n] && packs.axis.stride[n] == 1 && is_fixed)
+            plan.variant.access[n] = ACCESS_DENSE;
+    plan.variant.tile = is_fixed ? (int)way.team : 0;
+    plan.variant.output_dense = is_fixed && packs.axis.stride[work->output] == 1;
     plan.variant.group = way.group;
     plan.variant.unroll = way.unroll;
     plan.variant.whole_tile = way.is_held;

@@ -14,6 +14,9 @@ bool rows_run(job *work, assay_status *status);
 /* The job's output is the words of a mask, or the vector that they pick; see ops/compact.h. */
 assay_status mask_bits_run(job *work);
 assay_status compact_run(job *work, const storage *words, const storage *ends, int64_t count);
+/* Both steps in one launch, for a program that ends in `_kept`. Writes the i64 `count`. Returns
+ * false, and launches nothing, if this kernel does not suit the job. */
+bool compact_chained(job *work, const storage *count, assay_status *status);
 /* Writes every running total if `every` is set, and otherwise only the last. */
 assay_status scan_run(job *work, const combiner *how, bool every);
 

@@ -98,7 +98,7 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
         next_places[w][item] += (u16)(end - count);
     BARRIER();
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__NV_CL_C_VERSION)
 #pragma unroll
 #endif
     for (int u = 0; u < UNROLL; u++) {

@@ -27,10 +27,14 @@ INLINE int index_on(const item_axis_t *axis) {
     return outer - divide_small(outer, axis->count.divider) * (int)axis->count.extent;
 }
 
-INLINE result_t term_at(INPUT_PARAMETERS TILE_PARAMETERS const operands_t *operands,
+INLINE result_t term_at(INPUT_PARAMETERS TILE_PARAMETERS const operands_t *operands, place_t base,
                         place_t place) {
     const swizzle_t swizzle = {0, 0};
     const int i = 0;
+    /* This lets the compiler read a STEADY input once for all terms. */
+#pragma unroll
+    for (int n = 0; n < OUTPUT; n++)
+        place.at[n] = STEADY >> n & 1 ? base.at[n] : place.at[n];
     inputs_t x;
     EACH_UNMARKED(READ_INPUT)
     EACH_MARKED(READ_FROM_TILE)
@@ -54,13 +58,13 @@ INLINE result_t add_terms(INPUT_PARAMETERS TILE_PARAMETERS const launch_t *launc
         for (; term + 7 * step < length; term += 8 * step) {
 #pragma unroll
             for (int u = 0; u < 8; u++, place = advance(place, &launch->line, step))
-                total = combine(total,
-                                term_at(INPUT_ARGUMENTS TILE_ARGUMENTS & launch->operands, place));
+                total = combine(
+                    total, term_at(INPUT_ARGUMENTS TILE_ARGUMENTS & launch->operands, base, place));
         }
 #pragma unroll 1
         for (; term < length; term += step, place = advance(place, &launch->line, step))
-            total =
-                combine(total, term_at(INPUT_ARGUMENTS TILE_ARGUMENTS & launch->operands, place));
+            total = combine(
+                total, term_at(INPUT_ARGUMENTS TILE_ARGUMENTS & launch->operands, base, place));
     }
     return total;
 }
@@ -105,7 +109,7 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, const la
                                               : base[u];
                     total[u] =
                         combine(total[u], term_at(INPUT_ARGUMENTS TILE_ARGUMENTS & launch.operands,
-                                                  advance(place, &launch.line, term)));
+                                                  base[u], advance(place, &launch.line, term)));
                 }
             }
         }

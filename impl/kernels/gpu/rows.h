@@ -2,7 +2,8 @@
  * a row, and a group has `width` rows. With ACROSS, neighbouring items take neighbouring rows. Each
  * stage finds one total for the row, and a last pass writes the result. With WHOLE_TILE a row fits
  * in UNROLL packs for each item, so the MARKED inputs are read once and stay in registers. With
- * COLUMNS the result has every point of a row, and otherwise one value for each row. */
+ * COLUMNS the result has every point of a row, and otherwise one value for each row. TILE is
+ * `team` where that is worth fixing, and otherwise 0. */
 typedef struct {
     operands_t operands;
     i64 rows;
@@ -12,19 +13,24 @@ typedef struct {
     axis_t kept[RANK];
 } launch_t;
 
-/* An input that is the SAME along the row is always read at one place, so that the compiler can
- * read it once. */
+/* Known strides let the compiler read an input that is the SAME along the row only once, and reach
+ * a dense one by constant offsets. */
 #define PIN_INPUT(n, type, access) PIN_##access(n)
 #define PIN_SAME(n) place.at[n] = base.at[n];
-#define PIN_DENSE(n)
-#define PIN_WORDS(n)
+#define PIN_DENSE(n) place.at[n] = base.at[n] + at * LANES;
+#define PIN_WORDS PIN_DENSE
 #define PIN_STRIDED(n)
 #define PIN_POSITION(n)
 #define PIN_COUNTING(n)
 #define PIN_WHOLE(n)
+/* A team is no larger than it must be, so its first packs lie inside any row that it is used for.
+ */
+#define IS_SURELY_INSIDE (TILE && (u + 1) * TILE <= (TILE - 1) * UNROLL + 1)
+#define IS_INSIDE (IS_SURELY_INSIDE || first + u * team < packs)
 /* Past the end of the row, it loads the last pack again. A branch would delay the loads. */
-#define FETCH_PACK(each_input, pack)                                                               \
-    place_t place = advance(base, &launch.along, min(pack, packs - 1));                            \
+#define FETCH_PACK(each_input)                                                                     \
+    const index_t at = IS_SURELY_INSIDE ? first + u * team : min(first + u * team, packs - 1);     \
+    place_t place = advance(base, &launch.along, at);                                              \
     loaded_t *loaded = &held[u];                                                                   \
     EACH_INPUT(PIN_INPUT)                                                                          \
     each_input(FETCH_INPUT)
@@ -36,7 +42,7 @@ typedef struct {
     x.totals = totals;
 #define FETCH_MARKED                                                                               \
     EACH_PACK {                                                                                    \
-        FETCH_PACK(EACH_MARKED, first + u * team)                                                  \
+        FETCH_PACK(EACH_MARKED)                                                                    \
     }
 
 #undef EACH_ROUND
@@ -57,13 +63,13 @@ typedef struct {
         EACH_ROUND {                                                                               \
             FETCH_ROUND                                                                            \
             EACH_PACK {                                                                            \
-                FETCH_PACK(EACH_UNMARKED, first + u * team)                                        \
+                FETCH_PACK(EACH_UNMARKED)                                                          \
                 type more = total;                                                                 \
                 EACH_LANE {                                                                        \
                     TAKE_LANE                                                                      \
                     more = OF_STAGE(combine, k)(more, OF_STAGE(term, k)(x, operands->scalars));    \
                 }                                                                                  \
-                total = first + u * team < packs ? more : total;                                   \
+                total = IS_INSIDE ? more : total;                                                  \
             }                                                                                      \
         }                                                                                          \
         slots##k[item] = total;                                                                    \
@@ -84,7 +90,8 @@ typedef struct {
 KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t launch) {
     EACH_STAGE(DECLARE_SLOTS)
     const operands_t *operands = &launch.operands;
-    const int item = ITEM_INDEX, team = (int)launch.team, width = (int)launch.width;
+    const int item = ITEM_INDEX, team = TILE ? TILE : (int)launch.team;
+    const int width = (int)launch.width;
     const int slow = divide_small(item, launch.item_divider);
     const int fast = item - slow * (ACROSS ? width : team);
     const int member = ACROSS ? slow : fast, column = ACROSS ? fast : slow;
@@ -95,7 +102,7 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
     const place_t base = locate(first_place(operands), launch.kept, RANK, min(row, rows - 1));
     loaded_t held[UNROLL];
     totals_t totals;
-    index_t first = member;
+    index_t first = min(member, team - 1);
 #if WHOLE_TILE
     FETCH_MARKED
 #endif
@@ -105,14 +112,15 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, const launch_t
     EACH_ROUND {
         FETCH_ROUND
         EACH_PACK {
-            FETCH_PACK(EACH_UNMARKED, first + u * team)
+            FETCH_PACK(EACH_UNMARKED)
             pack_result_t result;
             EACH_LANE {
                 TAKE_LANE
                 result.lane[i] = evaluate(x, operands->scalars);
             }
-            if (writes && first + u * team < packs)
-                store_pack(&out[place.at[OUTPUT]], result);
+            if (writes && IS_INSIDE)
+                store_pack(&out[OUTPUT_DENSE ? base.at[OUTPUT] + at * LANES : place.at[OUTPUT]],
+                           result);
         }
     }
 #else

@@ -1,8 +1,5 @@
 /* A scan of long lines in one pass. Each group takes a tile, posts its total on `board` in global
- * memory, and waits for the totals of earlier tiles. The last of every 32 tiles also posts the
- * total of those 32, and so on up a tree. So there is no long chain of waits, and the order of
- * operations is always the same. Groups take tiles in the order in which they start, so a group
- * waits only for groups that have already started. */
+ * memory, and waits for the totals of earlier tiles. */
 typedef struct {
     operands_t operands;
     i64 seed[2], seeded;
@@ -20,7 +17,7 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, volatile
                         const launch_t launch) {
     LOCAL result_t totals[GROUP * (UNROLL + 1)]; /* of packs */
     LOCAL result_t sums[2][GROUP];
-    LOCAL result_t earlier[2][WARP];
+    LOCAL result_t earlier[2 * WARP];
     LOCAL u32 ticket;
     const operands_t *operands = &launch.operands;
     const u32 item = ITEM_INDEX;
@@ -65,29 +62,9 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, volatile
         sums[side ^ 1][item] = total;
     }
 
-    /* The last item has the tile's total. It posts that, and then the total of each larger span of
-     * tiles that ends with this tile. */
     result_t carry = total;
-    int carried = 0, posts = item == GROUP - 1, turn = 0;
-    index_t row = 1 + line * (index_t)launch.posts;
-    for (index_t own = tile, count = (index_t)launch.tiles.extent; count > 1;
-         row += count, own /= WARP, count = (count + WARP - 1) / WARP, turn ^= 1) {
-        const int before = (int)(own % WARP);
-        if (posts)
-            post_total(board, row + own, total);
-        if (item < before)
-            earlier[turn][item] = await_total(board, row + own - before + (index_t)item);
-        BARRIER();
-        if (before > 0) {
-            result_t span = earlier[turn][0];
-            for (int i = 1; i < before; i++)
-                span = combine(span, earlier[turn][i]);
-            carry = carried ? combine(span, carry) : span;
-            total = combine(span, total);
-            carried = 1;
-        }
-        posts &= before == WARP - 1;
-    }
+    int carried = await_earlier(board, 1 + line * (index_t)launch.posts, tile,
+                                (index_t)launch.tiles.extent, earlier, total, &carry);
     if (launch.seeded)
         carry = carried ? combine(result_from_words(launch.seed), carry)
                         : result_from_words(launch.seed);

@@ -1,29 +1,29 @@
-/* The one-pass scan of scan_chained.h, for lines that lie side by side. A tile has WARP lines, and
- * each of the group's warps takes UNROLL terms of them. The tree of posted totals has a branch for
- * each warp, so that an item waits for one total at each level. */
+/* The one-pass scan of scan_chained.h, for lines that lie side by side. A tile has TILE lines, and
+ * each of the TEAM items of a line takes UNROLL terms. The tree of posted totals has a branch for
+ * each of them, so that an item waits for one total at each level. */
 typedef struct {
     operands_t operands;
     i64 seed[2], seeded;
     i64 terms, lines, tiles;
-    axis_t blocks; /* of WARP lines; only its extent is used */
+    axis_t blocks; /* of TILE lines; only its extent is used */
     axis_t along;
     axis_t kept[RANK];
 } launch_t;
 
-#define TEAM (GROUP / WARP)
+#define TEAM (GROUP / TILE)
 
 DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, volatile GLOBAL u64 *board,
                         const launch_t launch) {
-    LOCAL result_t totals[2][TEAM][WARP];
+    LOCAL result_t totals[2][TEAM][TILE];
     LOCAL u32 ticket;
     const operands_t *operands = &launch.operands;
-    const int member = ITEM_INDEX / WARP, column = ITEM_INDEX & (WARP - 1);
+    const int member = ITEM_INDEX / TILE, column = ITEM_INDEX & (TILE - 1);
     if (ITEM_INDEX == 0)
         ticket = INCREMENT((GLOBAL u32 *)board);
     BARRIER();
     const index_t lines = (index_t)launch.lines, terms = (index_t)launch.terms;
     const index_t tile = divide_by_extent((index_t)ticket, &launch.blocks);
-    const index_t line = ((index_t)ticket - tile * (index_t)launch.blocks.extent) * WARP + column;
+    const index_t line = ((index_t)ticket - tile * (index_t)launch.blocks.extent) * TILE + column;
     const index_t first = (tile * TEAM + member) * UNROLL;
     const int is_real = line < lines;
     const place_t base = locate(first_place(operands), launch.kept, RANK, min(line, lines - 1));

@@ -1,5 +1,5 @@
 /* Work-group primitives that the library's own kernels need beyond the dialect. A WARP is 32
- * neighbouring items. OpenCL has no such thing, so there the whole group must reach WARP_BARRIER().
+ * neighbouring items. Most OpenCL drivers have none, so the whole group must reach WARP_BARRIER().
  * A DENSE_KERNEL asks for few enough registers that RESIDENT groups fit on a compute unit. */
 #define WARP 32
 #ifdef __CUDACC__
@@ -8,7 +8,6 @@
 #define INCREMENT(word) atomicAdd(word, 1u)
 #define ADD_TO(word, more) atomicAdd(word, more)
 #define SET_BITS(word, bits) atomicOr(word, bits)
-#define WARP_BARRIER() __syncwarp()
 #define COUNT_BITS(word) __popc(word)
 #else
 #define DENSE_KERNEL KERNEL
@@ -16,6 +15,13 @@
 #define INCREMENT(word) atomic_inc(word)
 #define ADD_TO(word, more) atomic_add(word, more)
 #define SET_BITS(word, bits) atomic_or(word, bits)
-#define WARP_BARRIER() BARRIER()
 #define COUNT_BITS(word) popcount(word)
+#endif
+
+#if defined(__CUDACC__)
+#define WARP_BARRIER() __syncwarp()
+#elif defined(__NV_CL_C_VERSION)
+#define WARP_BARRIER() asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
+#else
+#define WARP_BARRIER() BARRIER()
 #endif

@@ -27,10 +27,23 @@ INLINE f32 cos_of_turn(f32 t) {
     return MATH_f32(fma)(sum * square, r, r);
 }
 
+/* For x = -0, and from 2^-24 to 64. On NVIDIA's cards these are the steps of its own correctly
+ * rounded root, without the branch for other arguments. */
+INLINE f32 root_of_square(f32 x) {
+#if defined(__CUDACC__) || defined(__NV_CL_C_VERSION)
+    f32 inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x + 0x1p-60f));
+    const f32 root = x * inverse;
+    return MATH_f32(fma)(MATH_f32(fma)(-root, root, x), inverse * 0.5f, root);
+#else
+    return MATH_f32(sqrt)(x);
+#endif
+}
+
 /* `number` is that of the element's block, and it takes the second half of that if it is `odd`. */
 INLINE f32 philox_normal(u64 number, int odd, u64 seed, u64 stream) {
     const philox_block x = philox(number, seed, stream);
     const f32 rest = MATH_f32(fma)((f32)(i32)((odd ? x.c : x.a) >> 8), -0x1p-24f, 1.0f);
     const f32 angle = (f32)(i32)((odd ? x.d : x.b) >> 8) * 0x1.921fb6p-22f;
-    return MATH_f32(sqrt)(log_of_uniform(rest) * -2) * cos_of_turn(angle);
+    return root_of_square(log_of_uniform(rest) * -2) * cos_of_turn(angle);
 }

@@ -6,7 +6,7 @@
 
 /* The kernels' PANEL, BLOCK and STRIP. */
 #define SIZES "#define PANEL 16\n#define BLOCK 32\n#define STRIP 4\n"
-enum { PANEL = 16, BLOCK = 32, STRIP = 4, WIDE_BLOCK = 256, CHOLESKY_BLOCK = 512 };
+enum { PANEL = 16, BLOCK = 32, STRIP = 4, WIDE_BLOCK = 256 };
 enum { SMALL_TEAM = 64, TEAM = 256, LARGE_TEAM = 1024 };
 
 /* Part of each matrix of a stack. The steps count elements. */
@@ -87,11 +87,12 @@ static void subtract_product(recipe *r, block c, block a, block b) {
 
 static void solve_block(recipe *r, block a, block b, bool has_unit_diagonal) {
     if (b.columns > 0)
-        own_kernel_run(r, &(own_launch){"solve_block.h", .defines = SIZES, .dtype = a.dtype,
-                                        .team = SMALL_TEAM, .items = b.columns, .teams = b.batches,
-                                        .arrays = {a.of, b.of},
-                                        OWN_WORDS(a.rows, b.columns, has_unit_diagonal,
-                                                  a.is_conjugated, PLACE(a), PLACE(b))});
+        own_kernel_run(r,
+                       &(own_launch){"solve_block.h", .defines = SIZES, .dtype = a.dtype,
+                                     .team = b.columns > TEAM ? 2 * SMALL_TEAM : SMALL_TEAM,
+                                     .items = b.columns, .teams = b.batches, .arrays = {a.of, b.of},
+                                     OWN_WORDS(a.rows, b.columns, has_unit_diagonal,
+                                               a.is_conjugated, PLACE(a), PLACE(b))});
 }
 
 /* b = inverse(a) b, for a triangle of `a`. */
@@ -154,8 +155,8 @@ static void eliminate(recipe *r, const solver_task *task, int64_t first, int64_t
 static void factor_cholesky(recipe *r, const solver_task *task) {
     block a = whole(task, task->a);
     int64_t n = a.rows;
-    for (int64_t first = 0; first < n; first += CHOLESKY_BLOCK) {
-        int64_t end = clamp(first + CHOLESKY_BLOCK, 0, n);
+    for (int64_t first = 0; first < n; first += WIDE_BLOCK) {
+        int64_t end = clamp(first + WIDE_BLOCK, 0, n);
         for (int64_t left = first; left < end; left += BLOCK) {
             int64_t right = clamp(left + BLOCK, 0, n);
             own_kernel_run(r, &(own_launch){"cholesky_block.h", .defines = SIZES, .dtype = a.dtype,
@@ -168,7 +169,7 @@ static void factor_cholesky(recipe *r, const solver_task *task) {
                              with_conjugate(turned(part(a, right, end, left, right))));
         }
         /* Only the lower triangle is needed, so a large update goes in two strips. */
-        int64_t strip = (n - end) / CHOLESKY_BLOCK < 4
+        int64_t strip = (n - end) / WIDE_BLOCK < 4
                             ? n
                             : divide_up(n - end, INT64_C(2) * WIDE_BLOCK) * WIDE_BLOCK;
         for (int64_t left = end; left < n; left += strip) {

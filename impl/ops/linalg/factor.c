@@ -76,7 +76,10 @@ void factor_qr(recipe *r, assay_array *a, bool complete, assay_array **factors) 
     expand.a = inner > steps ? column_major_copy(r, q) : copied(r, sliced(r, qr.a, -2, 0, steps));
     if (inner > steps)
         assign(r, sliced(r, expand.a, -2, 0, steps), qr.a);
-    if (steps > 0)
+    /* cuBLAS factors a batch in one call, but no call of NVIDIA's expands one. */
+    if (steps > 0 && qr.call.is_batched && r->status == ASSAY_OK)
+        reflect_with_kernels(r, &expand);
+    else if (steps > 0)
         solver_run(r, &expand);
     factors[0] = transposed(r, expand.a);
 }

@@ -72,6 +72,14 @@ static void add_item_axes(launch *plan, const int64_t *counts, const int64_t *st
     }
 }
 
+static int steady_inputs(const job *work) {
+    int steady = (1 << work->output) - 1;
+    for (int n = 0; n < work->output; n++)
+        for (int d = 0; d < work->reduced.count; d++)
+            steady &= ~((work->reduced.at[d].stride[n] != 0) << n);
+    return steady;
+}
+
 static assay_status run(const reduction_tiles *t, splitting *splits, const combiner *how) {
     const tiling *tiles = &t->tiles;
     const job *work = tiles->work;
@@ -93,6 +101,7 @@ static assay_status run(const reduction_tiles *t, splitting *splits, const combi
     plan.variant.rank = rank;
     plan.variant.reduced_rank = rest_rank + 1;
     plan.variant.whole_tile = t->whole;
+    plan.variant.steady = steady_inputs(work);
     add_reduction(&plan, how);
     LAUNCH_ADD(&plan, t->outputs, lines, t->outputs * within * among, t->cut == line,
                t->cut && t->cut != line ? lines / t->cut->size : 0, count_tiles(tiles, true),
