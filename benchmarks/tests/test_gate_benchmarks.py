@@ -39,6 +39,21 @@ def test_alarms_and_catches_are_counted(assay, spread, last_ratio, status, alarm
     assert f"in one case of 10 at a time: {caught} caught" in done.stdout
 
 
+@pytest.mark.parametrize(("status", "lines"), [(0, 4), (1, 0)])
+def test_check_times_start_cold_and_take_only_a_pass(tmp_path, status, lines):
+    log, stand_in = tmp_path / "log", tmp_path / "assay"
+    stand_in.write_text(
+        f'#!/bin/sh\nls "$XDG_CACHE_HOME" | wc -l >>{log}\n'
+        f'touch "$XDG_CACHE_HOME/kernel"\nexit {status}\n'
+    )
+    stand_in.chmod(0o755)
+    command = [sys.executable, "-B", BENCHMARKS / "check_times.py", "--assay", stand_in]
+    done = subprocess.run([*command, "-o", tmp_path], capture_output=True, text=True)
+    assert done.stdout.count(" s cold") == lines
+    assert log.read_text().split() == (["0", "1"] * lines or ["0"])
+    assert (done.returncode == 2) == bool(status)
+
+
 def test_the_long_history_finds_what_it_planted(assay):
     said = script(assay, "long_history.py", "--nights", "100", "--cases", "10").stdout
     assert "4 of 4 planted, and 0 false" in said

@@ -45,12 +45,29 @@ assay_status binder_find_member(library_binder *b, int64_t count) {
     return ASSAY_OK;
 }
 
+/* The copy of a target such as `c.mT` keeps its column-major matrices, for which BLAS has kernels
+ * of its own. */
+static assay_status copy_target(library_binder *b, const expr *target, assay_array *given,
+                                assay_array **result) {
+    if (!is_call_of(target, OP_matrix_transpose))
+        return library_copy(b->device, given, result);
+    assay_array *steps[2] = {NULL};
+    assay_status status = assay_moveaxis(given, 1, &(int){-1}, &(int){-2}, &steps[0]);
+    if (status == ASSAY_OK)
+        status = library_copy(b->device, steps[0], &steps[1]);
+    if (status == ASSAY_OK)
+        status = assay_moveaxis(steps[1], 1, &(int){-1}, &(int){-2}, result);
+    free_all(2, steps);
+    return status;
+}
+
 static assay_status write_to_target(library_binder *b, const call *c, assay_array **x,
                                     assay_array **result) {
     assay_array **target = &x[call_array_with(c, WRITTEN)];
     assay_array *given = *target;
-    assay_status status = call_target(c) == b->in_place ? library_share(given, target)
-                                                        : library_copy(b->device, given, target);
+    assay_status status = call_target(c) == b->in_place
+                              ? library_share(given, target)
+                              : copy_target(b, call_target(c), given, target);
     if (status != ASSAY_OK)
         return status;
     assay_array_free(given);

@@ -452,9 +452,10 @@ void total_finish(const ref_node *node, const total *running, ref_value *result)
         product_finish(node, running, result);
     } else {
         result->part[0] = sum_finish(node, running, 0);
-        if (ref_types[node->dtype].kind == REF_KIND_COMPLEX)
-            result->part[1] = sum_finish(node, running, 1);
-        if (ref_types[node->dtype].kind == REF_KIND_COMPLEX && node->reduction.of_products)
+        if (ref_types[node->dtype].kind != REF_KIND_COMPLEX)
+            return;
+        result->part[1] = sum_finish(node, running, 1);
+        if (node->reduction.of_products)
             allow_nan_beside_overflow(result->part);
     }
 }

@@ -262,7 +262,7 @@ static int show_barriers_at_three_sizes(void) {
 /* The control shows that the kernel is not slow to compile merely for its length. */
 static int show_many_branches(void) {
     if (show_last_item(MANY_BARRIERS(""), 4, 16))
-        return 1;
+        exit(2);
     puts("16 barriers compile in time; now each is in a branch");
     return show_last_item(MANY_BARRIERS("if (values[100])"), 4, 16);
 }

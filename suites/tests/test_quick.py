@@ -15,12 +15,15 @@ LIBRARIES = {
     "openblas": ["-lopenblas"],
 }
 
-# The main kernels of the routines that libassay calls.
+# Every kernel that the routines which libassay calls can launch. trsm inverts blocks of 16 rows,
+# so it never needs the TripleMatMul kernels that are in its program.
 CLBLAST_KERNELS = """
-    CopyMatrix CopyMatrixFast CopyPadMatrix FillMatrix InvertDiagonalBlock TransposeMatrix
-    TransposeMatrixFast TransposePadMatrix Xasum XasumEpilogue Xaxpy XaxpyFastest Xdot XdotEpilogue
-    Xgemm XgemmDirectNN XgemmDirectNT XgemmDirectTN XgemmDirectTT XgemmDirectStridedBatchedNN
-    XgemmDirectStridedBatchedNT XgemmDirectStridedBatchedTN XgemmDirectStridedBatchedTT
+    CopyMatrix CopyMatrixFast CopyMatrixStridedBatched CopyPadMatrix CopyPadMatrixStridedBatched
+    FillMatrix InvertDiagonalBlock TransposeMatrix TransposeMatrixFast
+    TransposeMatrixStridedBatched TransposePadMatrix TransposePadMatrixStridedBatched Xasum
+    XasumEpilogue Xaxpy XaxpyFaster XaxpyFastest Xdot XdotEpilogue Xgemm XgemmDirectNN
+    XgemmDirectNT XgemmDirectStridedBatchedNN XgemmDirectStridedBatchedNT
+    XgemmDirectStridedBatchedTN XgemmDirectStridedBatchedTT XgemmDirectTN XgemmDirectTT
     XgemmStridedBatched Xgemv XgemvFast XgemvFastRot Xnrm2 Xnrm2Epilogue Xscal XscalFast
 """
 

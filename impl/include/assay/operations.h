@@ -84,7 +84,7 @@ assay_status assay_repeat(assay_array *array, assay_array *repeats, const int *a
 
 /* ---- Indexing by arrays ----
  *
- * These wait. A negative index counts from the end, and one out of range is an error. */
+ * These may wait. A negative index counts from the end, and one out of range is an error. */
 
 assay_status assay_take(assay_array *array, assay_array *indices, const int *axis,
                         assay_array **result);
