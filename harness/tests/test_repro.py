@@ -74,7 +74,7 @@ def test_expression_shape_and_values_shrink(faulty):
 
 
 def test_a_shape_shrinks_only_as_far_as_it_fails(faulty):
-    fault = edited("if (first + u * GROUP < packs)", "if (first + u * GROUP < packs && packs < 99)")
+    fault = edited("first + u * GROUP < packs)", "first + u * GROUP < packs && packs < 99)")
     assert shrunk(faulty, "-a; a=c128[5000]", **fault) == "-a; a=c128[99]:ones"
     assert run(faulty, **fault).returncode == 1
     # Preprocessing loses this fault, so the kernel has to stay whole.
