@@ -25,7 +25,7 @@ static bool suits(const assay_array *target, const assay_array *left, const assa
     int64_t elements =
         shape_size(&target->shape) + shape_size(&left->shape) + shape_size(&right->shape);
     return info->is_gpu && !info->lacks_int64 &&
-           info->local_memory_bytes >= MAX_LOCAL_BYTES + 2 * TEAM * (int64_t)sizeof(double) &&
+           info->local_memory_bytes >= MAX_LOCAL_BYTES + (int64_t)sizeof(double) * 2 * TEAM &&
            (target->dtype == ASSAY_F32 || target->dtype == ASSAY_F64) &&
            elements * (int64_t)assay_dtype_size(target->dtype) >= MIN_BYTES &&
            left->shape.extent[last - 1] <= MAX_EXTENT && right->shape.extent[last] <= MAX_EXTENT &&

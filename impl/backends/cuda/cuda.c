@@ -87,6 +87,8 @@ static void close_cuda(assay_device *device) {
     if (state->context) {
         enter_and_wait(device);
         cublas_close(state);
+        if (state->word)
+            cuda.cuMemFreeHost(state->word);
         if (state->started)
             cuda.cuEventDestroy(state->started);
         if (state->stopped)
@@ -134,8 +136,8 @@ static assay_status upload(assay_device *device, void *memory, const void *host,
     return status != ASSAY_OK ? status : finish(device);
 }
 
-static assay_status download(assay_device *device, void *memory, size_t offset, void *host,
-                             size_t bytes) {
+static assay_status copy_to_host(assay_device *device, void *memory, size_t offset, void *host,
+                                 size_t bytes) {
     TRACE(PHASE_DOWNLOAD, "cuMemcpyDtoHAsync");
     assay_status status = cuda_enter(device);
     if (status == ASSAY_OK)
@@ -197,6 +199,20 @@ static assay_status pin(assay_device *device, size_t bytes, void **host, void **
     status = cuda_check(cuda.cuMemHostAlloc(host, bytes, 0), "cuMemHostAlloc");
     if (status == ASSAY_ERROR_MEMORY)
         error_set_missing(ASSAY_HOST_MEMORY);
+    return status;
+}
+
+/* Calls wait for a count or a check, which arrives sooner in pinned memory. */
+static assay_status download(assay_device *device, void *memory, size_t offset, void *host,
+                             size_t bytes) {
+    if (bytes > sizeof(int64_t))
+        return copy_to_host(device, memory, offset, host, bytes);
+    void **word = &state_of(device)->word;
+    assay_status status = *word ? ASSAY_OK : pin(device, sizeof(int64_t), word, NULL);
+    if (status == ASSAY_OK)
+        status = copy_to_host(device, memory, offset, *word, bytes);
+    if (status == ASSAY_OK)
+        memcpy(host, *word, bytes);
     return status;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     CUevent started, stopped;
     int architecture; /* 90 for compute capability 9.0 */
     void *cublas;     /* made on first use */
+    void *word;       /* pinned host memory for one number; likewise */
 } cuda_state;
 
 /* Makes the device's context this thread's current one. */
