@@ -111,6 +111,14 @@ def test_own_cases_take_the_place_of_the_shipped_loads(assay):
     assert "twin" in rows[OWN_WORK[0]]
 
 
+def test_a_load_that_is_slow_to_judge_leaves_time_for_the_others(assay):
+    slow = "tgamma(a); a=f64[60000]"
+    burn(assay, "-d", "cpu", f"--case={slow}")
+    turns = [sample["id"] for sample in assay.read("out/results.json")["devices"][0]["burn"]]
+    # A brief burn has 30 turns, and this one has 3 loads.
+    assert 1 <= turns.index("burn:units") <= 11
+
+
 def test_a_flipped_bit_in_an_own_case_is_caught(faulty):
     case = "a * 2; a=f32[4001]"
     rows, _ = burn(faulty, "-d", DEVICE, "--case", case, status=1, **FLIP_IN_RESULT)

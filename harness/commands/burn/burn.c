@@ -147,15 +147,17 @@ static void fill(burn *all, burn_device *s) {
 }
 
 /* The device idles while a first pass is judged, so a round lasts several times as long as that.
- * The units share one load, which therefore gets as many turns. */
+ * The units share one load, which therefore gets as many turns. A round that cost no idle time
+ * lasts at most its share of the burn-in, or one load could use all of it. */
 static void run_round(const burn *all, burn_device *s, load *l, double left) {
     double turn = all->settings->sampling_seconds, end = clock_seconds() + left;
-    if (l->row->total.passes > 0 && l->plan.kind == LOAD_REPEATED &&
-        left > LOADED_A_RENEWAL * l->renewal_seconds)
+    bool renews = l->row->total.passes > 0 && l->plan.kind == LOAD_REPEATED &&
+                  left > LOADED_A_RENEWAL * l->renewal_seconds;
+    if (renews)
         first_pass_renew(s, l);
+    double length = LOADED_A_RENEWAL * (l->plan.kind == LOAD_UNITS ? turn : l->renewal_seconds);
     double round_end =
-        clock_seconds() + (l->plan.kind == LOAD_UNITS ? LOADED_A_RENEWAL * turn
-                                                      : LOADED_A_RENEWAL * l->renewal_seconds);
+        clock_seconds() + (renews ? length : fmin(length, all->options->seconds / s->load_count));
     for (bool is_first = true; l->is_ready && !s->is_lost && !stop_requested &&
                                (is_first || clock_seconds() < fmin(round_end, end));
          is_first = false)
