@@ -205,8 +205,9 @@ ref_number *exact_elements(ref_node *node, const char *function) {
 
 bool ref_trace(const ref_node *node, int64_t index, const void *elements, ref_number *value) {
     if (node->kind == NODE_PICK) {
-        int source = pick_source(node, &index);
-        return ref_trace(node->arguments[source], index, elements, value);
+        uint8_t argument;
+        pick_sources(node, (int64_t[]){index}, 1, &index, &argument);
+        return ref_trace(node->arguments[argument], index, elements, value);
     }
     if (node->kind == NODE_TABLE && node->picking.table)
         index = node->picking.table[index];

@@ -76,10 +76,12 @@ static void evaluate_fast(const ref_node *node, const int64_t *indices, int coun
         scan_evaluate(node, indices, count, values);
         return;
     }
-    for (int i = 0; i < count && is_spread(node); i++)
-        spread_evaluate(node, REF_FAST, indices[i], &values[i]);
-    for (int first = 0; first < count && !is_spread(node); first += OUTPUTS_TOGETHER) {
+    for (int first = 0; first < count; first += OUTPUTS_TOGETHER) {
         int together = count - first < OUTPUTS_TOGETHER ? count - first : OUTPUTS_TOGETHER;
+        if (is_spread(node)) {
+            spread_fast(node, indices + first, together, values + first);
+            continue;
+        }
         total totals[OUTPUTS_TOGETHER];
         for (int o = 0; o < together; o++)
             total_begin(&totals[o], NULL);
@@ -116,7 +118,7 @@ static void evaluate_final(ref_node *node, int64_t index, ref_value *value) {
         return;
     }
     if (is_spread(node))
-        spread_evaluate(node, REF_FINAL, index, value);
+        spread_final(node, index, value);
     else
         total_finally(node, index, value);
     if (has_cache) {
@@ -192,8 +194,8 @@ bool reduction_prepare(ref_node *node) {
         return true;
     }
     /* A long spread splits its own terms among the cores. */
-#pragma omp parallel for schedule(dynamic,                                                         \
-                                  4) if (size * terms >= PARALLEL_TERMS && terms < PARALLEL_TERMS)
+    bool is_shared = size * terms >= PARALLEL_TERMS && terms < PARALLEL_TERMS;
+#pragma omp parallel for schedule(dynamic, terms < REF_BLOCK ? 4 : 1) if (is_shared)
     for (int64_t first = 0; first < size; first += OUTPUTS_TOGETHER) {
         int64_t outputs[OUTPUTS_TOGETHER];
         evaluate_fast(node, outputs, outputs_from(first, size, outputs), cache + first);

@@ -102,9 +102,9 @@ void output_finish(const ref_node *node, ref_precision precision, int64_t output
 int read_terms(const ref_node *node, ref_precision precision, int64_t output, int64_t first,
                int64_t end, ref_value *terms);
 
-/* Evaluates a variance, a standard deviation or a norm. */
-void spread_evaluate(const ref_node *node, ref_precision precision, int64_t output,
-                     ref_value *value);
+/* These evaluate variances, standard deviations or norms, up to OUTPUTS_TOGETHER at once. */
+void spread_fast(const ref_node *node, const int64_t *outputs, int count, ref_value *values);
+void spread_final(const ref_node *node, int64_t output, ref_value *value);
 bool scan_prepare(ref_node *node);
 /* Under REF_FAST, for a scan too large to cache. */
 void scan_evaluate(const ref_node *node, const int64_t *indices, int count, ref_value *values);

@@ -161,22 +161,9 @@ static bool goes_on(audit *a) {
     return a->holds;
 }
 
-static void walk_run(const walk *path, int64_t first, int count, int64_t *places) {
-    int64_t indices[COLUMN];
-    indices[0] = first;
-    count_from(first + 1, count - 1, indices + 1);
-    walk_places(path, indices, count, places);
-}
-
-/* Fetches `terms` terms from `begin` on, for each base in turn. */
 static bool fetch_terms(audit *a, const int64_t *bases, int count, int64_t begin, int terms,
                         column *values) {
-    int64_t places[COLUMN], indices[COLUMN];
-    walk_run(&a->plan->own[0], begin, terms, places);
-    for (int o = 0; o < count; o++)
-        for (int t = 0; t < terms; t++)
-            indices[o * terms + t] = bases[o] + places[t];
-    if (!column_evaluate(a->node->arguments[0], indices, count * terms, values))
+    if (!column_of_terms(a->node, bases, count, begin, terms, values))
         a->holds = false;
     return a->holds;
 }

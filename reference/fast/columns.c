@@ -43,10 +43,10 @@ static column_fitness fitness_within(const ref_node *node, int depth) {
                      node->kind == NODE_INDEX || node->kind == NODE_DRAW;
     if (depth > MAX_DEPTH || node->undefined || !is_plain_type(node->graph, node->dtype))
         return COLUMN_UNFIT;
+    bool moves = node->kind == NODE_VIEW || node->kind == NODE_PICK;
     column_fitness fitness = node->kind == NODE_MAP ? fitness_of_function(&node->how)
-                             : is_source || node->kind == NODE_VIEW || column_can_cast(node)
-                                 ? COLUMN_EXACT
-                                 : COLUMN_UNFIT;
+                             : is_source || moves || column_can_cast(node) ? COLUMN_EXACT
+                                                                           : COLUMN_UNFIT;
     for (int n = 0; n < node->argument_count && fitness != COLUMN_UNFIT; n++) {
         column_fitness own = fitness_within(node->arguments[n], depth + 1);
         fitness = own < fitness ? own : fitness;
@@ -216,6 +216,27 @@ static bool evaluate_walk(const ref_node *node, const int64_t *indices, int coun
            (node->dtype != REF_BOOL || column_cast(REF_U8, REF_BOOL, count, values));
 }
 
+static bool evaluate_pick(const ref_node *node, const int64_t *indices, int count, column *values) {
+    int64_t sources[COLUMN], own[COLUMN];
+    uint8_t arguments[COLUMN];
+    pick_sources(node, indices, count, sources, arguments);
+    if (node->argument_count == 1)
+        return column_evaluate(node->arguments[0], sources, count, values);
+    for (int n = 0; n < node->argument_count; n++) {
+        column picked;
+        int taken = 0;
+        for (int i = 0; i < count; i++)
+            if (arguments[i] == n)
+                own[taken++] = sources[i];
+        if (taken > 0 && !column_evaluate(node->arguments[n], own, taken, &picked))
+            return false;
+        for (int i = 0, next = 0; next < taken; i++)
+            if (arguments[i] == n)
+                values->whole[i] = picked.whole[next++];
+    }
+    return true;
+}
+
 bool column_evaluate(const ref_node *node, const int64_t *indices, int count, column *values) {
     switch (node->kind) {
     case NODE_CONSTANT:
@@ -235,7 +256,19 @@ bool column_evaluate(const ref_node *node, const int64_t *indices, int count, co
                column_cast(node->arguments[0]->dtype, node->dtype, count, values);
     case NODE_MAP:
         return evaluate_map(node, indices, count, values);
+    case NODE_PICK:
+        return evaluate_pick(node, indices, count, values);
     default:
         return evaluate_walk(node, indices, count, values);
     }
+}
+
+bool column_of_terms(const ref_node *node, const int64_t *bases, int count, int64_t begin,
+                     int terms, column *values) {
+    int64_t places[COLUMN], indices[COLUMN];
+    walk_run(&node->reduction.own[0], begin, terms, places);
+    for (int o = 0; o < count; o++)
+        for (int t = 0; t < terms; t++)
+            indices[o * terms + t] = bases[o] + places[t];
+    return column_evaluate(node->arguments[0], indices, count * terms, values);
 }

@@ -23,6 +23,10 @@ bool column_can_cast(const ref_node *node);
 
 /* These give false where a value is not finite, or a cast is open to doubt. */
 bool column_evaluate(const ref_node *node, const int64_t *indices, int count, column *values);
+/* A reduction's `terms` terms from `begin` on, for each of `count` outputs in turn. `bases` are the
+ * outputs' places. */
+bool column_of_terms(const ref_node *node, const int64_t *bases, int count, int64_t begin,
+                     int terms, column *values);
 bool column_load(ref_dtype dtype, const void *elements, const int64_t *places, int count,
                  column *values);
 bool column_cast(ref_dtype from, ref_dtype to, int count, column *values);
@@ -38,6 +42,13 @@ static inline ref_int widened(ref_dtype dtype, int64_t bits) {
 static inline void count_from(int64_t first, int count, int64_t *indices) {
     for (int i = 0; i < count; i++)
         indices[i] = first + i;
+}
+
+static inline void walk_run(const walk *path, int64_t first, int count, int64_t *places) {
+    int64_t indices[COLUMN];
+    indices[0] = first;
+    count_from(first + 1, count - 1, indices + 1);
+    walk_places(path, indices, count, places);
 }
 
 /* ---- For ref_fast_accept ---- */

@@ -224,8 +224,9 @@ void value_from_number(ref_number number, ref_dtype dtype, ref_value *value);
 void convert_value(const ref_node *node, const ref_value *value, ref_value *result);
 void pick_evaluate(const ref_node *node, ref_precision precision, const int64_t *indices, int count,
                    ref_value *values);
-/* The argument that an element comes from, and its index there. */
-int pick_source(const ref_node *node, int64_t *index);
+/* The argument that each element comes from, and its index there. */
+void pick_sources(const ref_node *node, const int64_t *indices, int count, int64_t *sources,
+                  uint8_t *arguments);
 ref_int drawn_value(const drawing *how, int64_t index);
 /* Evaluates a user's operator for one pair of terms. */
 void operator_evaluate(const ref_node *node, const ref_value *const terms[2], ref_value *result);

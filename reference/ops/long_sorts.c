@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* Smaller arrays are left to the plain comparisons of sorting.c. */
-enum { MANY_ELEMENTS = 1 << 19 };
+enum { MANY_ELEMENTS = 1 << 19, MERGED_PIECE = 1 << 15 };
 
 typedef struct {
     uint64_t key;
@@ -38,29 +38,46 @@ static bool make_keys(const ref_node *rows, int64_t length, bool descending, key
     return finite;
 }
 
-/* If two keys are equal, the left one goes first. */
-static void merge_runs(const keyed *from, int64_t middle, int64_t end, keyed *to) {
-    int64_t left = 0, right = middle, out = 0;
-    while (left < middle && right < end) {
+static int64_t smaller(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+/* How many of the first `count` merged keys come from the left run, which ends at `middle`. */
+static int64_t taken_from_left(const keyed *from, int64_t middle, int64_t end, int64_t count) {
+    int64_t low = count - smaller(count, end - middle), high = smaller(count, middle);
+    while (low < high) {
+        int64_t left = (low + high) / 2;
+        if (from[middle + count - left - 1].key < from[left].key)
+            high = left;
+        else
+            low = left + 1;
+    }
+    return low;
+}
+
+/* Writes the merged keys from `out` to `last`. If two keys are equal, the left one goes first. */
+static void merge_runs(const keyed *from, int64_t middle, int64_t end, int64_t out, int64_t last,
+                       keyed *to) {
+    int64_t left = taken_from_left(from, middle, end, out), right = middle + out - left;
+    while (left < middle && right < end && out < last) {
         bool takes_right = from[right].key < from[left].key;
         to[out++] = from[takes_right ? right : left];
         right += takes_right;
         left += !takes_right;
     }
-    while (left < middle)
-        to[out++] = from[left++];
-    while (right < end)
-        to[out++] = from[right++];
+    for (int64_t rest = left < middle ? left : right; out < last;)
+        to[out++] = from[rest++];
 }
 
+/* The last passes have few pairs of runs, so the cores share each merge in pieces. */
 static void merge_pass(const keyed *from, int64_t size, int64_t length, int64_t width, keyed *to) {
-    int64_t pairs = (length + 2 * width - 1) / (2 * width);
+    int64_t piece = smaller(2 * width, MERGED_PIECE);
 #pragma omp parallel for collapse(2)
-    for (int64_t row = 0; row < size / length; row++) {
-        for (int64_t pair = 0; pair < pairs; pair++) {
-            int64_t start = row * length + 2 * width * pair, rest = length - 2 * width * pair;
-            merge_runs(from + start, rest < width ? rest : width,
-                       rest < 2 * width ? rest : 2 * width, to + start);
+    for (int64_t row = 0; row < size; row += length) {
+        for (int64_t first = 0; first < length; first += piece) {
+            int64_t start = first & -(2 * width), end = smaller(length - start, 2 * width);
+            merge_runs(from + row + start, smaller(end, width), end, first - start,
+                       smaller(first - start + piece, end), to + row + start);
         }
     }
 }

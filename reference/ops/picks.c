@@ -4,53 +4,70 @@
 /* Each order of diff doubles the work of evaluating an element. */
 enum { MAX_DIFF_ORDER = 10 };
 
-int pick_source(const ref_node *node, int64_t *index) {
-    const picking *how = &node->picking;
-    if (how->rule == PICK_OVERWRITTEN) {
-        bool written = how->table[*index] > 0;
-        *index = written ? how->table[*index] - 1 : *index;
-        return written;
-    }
-    int64_t at = *index / how->inner % how->length;
-    int64_t extent = how->source_length;
-    int argument = how->rule == PICK_JOINED && at >= extent;
+/* Where a position along the picked axis comes from. `extent` gets the length of its source. */
+static int64_t source_along(const picking *how, int64_t at, int64_t index, int64_t *extent) {
+    *extent = how->source_length;
     switch (how->rule) {
     case PICK_ROLLED:
-        at = (at + extent - how->amount) % extent;
-        break;
+        return (at + *extent - how->amount) % *extent;
     case PICK_TILED:
-        at %= extent;
-        break;
+        return at % *extent;
     case PICK_REPEATED:
-        at /= how->amount;
-        break;
+        return at / how->amount;
     case PICK_JOINED:
-        at -= argument ? extent : 0;
-        extent = argument ? how->length - extent : extent;
-        break;
+        *extent = at < *extent ? *extent : how->length - *extent;
+        return at < how->source_length ? at : at - how->source_length;
     default:
-        at = how->table[how->rule == PICK_LISTED ? at : *index];
+        return how->table[how->rule == PICK_LISTED ? at : index];
     }
-    *index = (*index / how->inner / how->length * extent + at) * how->inner + *index % how->inner;
-    return argument;
+}
+
+void pick_sources(const ref_node *node, const int64_t *indices, int count, int64_t *sources,
+                  uint8_t *arguments) {
+    const picking *how = &node->picking;
+    int64_t outer = 0, at = 0, inner = 0, extent;
+    for (int i = 0; i < count; i++) {
+        int64_t index = indices[i];
+        if (how->rule == PICK_OVERWRITTEN) {
+            arguments[i] = how->table[index] > 0;
+            sources[i] = arguments[i] ? how->table[index] - 1 : index;
+            continue;
+        }
+        /* Most indices follow the one before, which saves the divisions. */
+        bool follows = i > 0 && index == indices[i - 1] + 1;
+        if (follows && inner + 1 < how->inner) {
+            inner++;
+        } else if (follows) {
+            inner = 0;
+            at = at + 1 < how->length ? at + 1 : 0;
+            outer += at == 0;
+        } else {
+            inner = index % how->inner;
+            at = index / how->inner % how->length;
+            outer = index / how->inner / how->length;
+        }
+        int64_t from = source_along(how, at, index, &extent);
+        arguments[i] = how->rule == PICK_JOINED && at >= how->source_length;
+        sources[i] = (outer * extent + from) * how->inner + inner;
+    }
 }
 
 void pick_evaluate(const ref_node *node, ref_precision precision, const int64_t *indices, int count,
                    ref_value *values) {
-    int64_t sources[2][REF_BLOCK];
-    int slots[2][REF_BLOCK], counts[2] = {0, 0};
-    for (int i = 0; i < count; i++) {
-        int64_t index = indices[i];
-        int n = pick_source(node, &index);
-        slots[n][counts[n]] = i;
-        sources[n][counts[n]++] = index;
-    }
-    for (int n = 0; n < 2; n++) {
+    int64_t sources[REF_BLOCK], own[REF_BLOCK];
+    uint8_t arguments[REF_BLOCK];
+    pick_sources(node, indices, count, sources, arguments);
+    for (int n = 0; n < node->argument_count; n++) {
         ref_value picked[REF_BLOCK];
-        if (counts[n] > 0)
-            ref_evaluate(node->arguments[n], precision, sources[n], counts[n], picked);
-        for (int i = 0; i < counts[n]; i++)
-            values[slots[n][i]] = picked[i];
+        int taken = 0;
+        for (int i = 0; i < count; i++)
+            if (arguments[i] == n)
+                own[taken++] = sources[i];
+        if (taken > 0)
+            ref_evaluate(node->arguments[n], precision, own, taken, picked);
+        for (int i = 0, next = 0; next < taken; i++)
+            if (arguments[i] == n)
+                values[i] = picked[next++];
     }
 }
 

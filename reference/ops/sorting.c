@@ -196,29 +196,41 @@ ref_node *ref_isin(ref_node *values, ref_node *set, bool invert) {
     return result;
 }
 
-/* The elements' entries, in a stable order. */
-static entry *sorted_entries(ref_node *node) {
+/* Marks each element of a large array that differs from the one before it in `order`. */
+static void mark_plain_changes(const ref_node *flat, const int64_t *order, bool *is_new) {
+    int64_t size = ref_shape_size(&flat->shape);
+    bool is_whole = is_whole_type(flat->dtype);
+    is_new[0] = true;
+#pragma omp parallel for
+    for (int64_t first = 0; first < size - 1; first += COLUMN - 1) {
+        int count = size - first < COLUMN ? (int)(size - first) : COLUMN;
+        column x;
+        column_evaluate(flat, order + first, count, &x);
+        for (int i = 1; i < count; i++)
+            is_new[first + i] =
+                is_whole ? x.whole[i] != x.whole[i - 1] : x.real[i] != x.real[i - 1];
+    }
+}
+
+/* Gives the elements' stable order, and marks the first of each run of equal values in it. False
+ * after an error. */
+static bool find_runs(ref_node *node, int64_t *order, bool *is_new) {
     int64_t size = ref_shape_size(&node->shape);
     ref_node *flat = flatten(node);
-    int64_t *order = flat ? graph_allocate(node->graph, size, sizeof *order) : NULL;
-    entry *entries = NULL;
-    if (order && order_long_rows(flat, false, order)) {
-        entries = graph_allocate(node->graph, size, sizeof *entries);
-#pragma omp parallel for
-        for (int64_t first = 0; first < (entries ? size : 0); first += COLUMN) {
-            int count = size - first < COLUMN ? (int)(size - first) : COLUMN;
-            column values;
-            column_evaluate(flat, order + first, count, &values);
-            for (int i = 0; i < count; i++)
-                entries[first + i] = (entry){
-                    is_whole_type(node->dtype) ? (long double)widened(node->dtype, values.whole[i])
-                                               : values.real[i],
-                    0, order[first + i]};
-        }
-    } else if (order && (entries = entries_of(node, "unique"))) {
-        sort_rows(entries, size, size, false);
+    if (flat && order_long_rows(flat, false, order)) {
+        mark_plain_changes(flat, order, is_new);
+        return true;
     }
-    return entries;
+    entry *entries = flat ? entries_of(node, "unique") : NULL;
+    if (!entries)
+        return false;
+    sort_rows(entries, size, size, false);
+    for (int64_t i = 0; i < size; i++) {
+        order[i] = entries[i].index;
+        is_new[i] =
+            i == 0 || has_nan(&entries[i]) || compare_values(&entries[i - 1], &entries[i]) != 0;
+    }
+    return true;
 }
 
 ref_node *ref_unique(ref_node *node, ref_unique_part part) {
@@ -230,14 +242,16 @@ ref_node *ref_unique(ref_node *node, ref_unique_part part) {
     int64_t count = graph_has_values(graph) ? 0 : size;
     graph->guessed |= !graph_has_values(graph) && part != REF_INVERSE_INDICES;
     if (graph_has_values(graph)) {
-        const entry *entries = sorted_entries(node);
-        if (!entries || !(lists = graph_allocate(graph, 3 * size, sizeof *lists)))
+        int64_t *order = graph_allocate(graph, size, sizeof *order);
+        bool *is_new = graph_allocate(graph, size, sizeof *is_new);
+        lists = graph_allocate(graph, 3 * size, sizeof *lists);
+        if (!order || !is_new || !lists || !find_runs(node, order, is_new))
             return NULL;
         for (int64_t i = 0; i < size; i++) {
-            if (i == 0 || has_nan(&entries[i]) || compare_values(&entries[i - 1], &entries[i]) != 0)
-                lists[count++] = entries[i].index;
+            if (is_new[i])
+                lists[count++] = order[i];
             if (part == REF_INVERSE_INDICES)
-                lists[size + entries[i].index] = count - 1;
+                lists[size + order[i]] = count - 1;
             lists[2 * size + count - 1]++;
         }
     }

@@ -1,5 +1,6 @@
 /* Variances, deviations and norms, in two passes. docs/bounds.md derives the bounds. */
 #include "evaluate/totals.h"
+#include "fast/columns.h"
 
 enum { SUM_BITS = 512, ROOT_ULPS = 4 };
 
@@ -62,43 +63,88 @@ static void merge(moments *m, const moments *later) {
     m->specials |= later->specials;
 }
 
-static void add_chunk(const ref_node *node, ref_precision precision, int64_t output, int64_t begin,
-                      moments *m) {
+/* add_term, for finite terms that have one right value. */
+static void add_points(moments *m, const double *terms, int count) {
+    long double sum = m->sum, squares = m->squares;
+    int64_t nonzeros = 0, stored = 0;
+    for (int i = 0; i < count; i++) {
+        long double offset = terms[i] - m->origin - m->shift;
+        nonzeros += offset != 0;
+        sum += offset;
+        squares += offset * offset;
+    }
+    m->sum = sum;
+    m->squares = squares;
+    sum = m->stored.sum;
+    squares = m->stored.squares;
+    for (int i = 0; i < count; i++) {
+        stored += terms[i] != 0;
+        sum += terms[i];
+        squares += (long double)terms[i] * terms[i];
+    }
+    m->stored.sum = sum;
+    m->stored.squares = squares;
+    m->stored.count += stored;
+    m->nonzeros += nonzeros;
+    m->count += count;
+}
+
+static void add_ranges(const ref_node *node, ref_precision precision, int64_t output, int64_t begin,
+                       int64_t end, moments *m) {
     int parts = ref_types[node->arguments[0]->dtype].kind == REF_KIND_COMPLEX ? 2 : 1;
-    int64_t end =
-        node->reduction.terms - begin < CHUNK_TERMS ? node->reduction.terms : begin + CHUNK_TERMS;
     ref_value terms[REF_BLOCK];
-    for (int64_t first = begin; first < end && !ref_graph_stopped(node->graph);
-         first += REF_BLOCK) {
+    for (int64_t first = begin; first < end; first += REF_BLOCK) {
         int count = read_terms(node, precision, output, first, end, terms);
         for (int i = 0; i < count * parts; i++)
             add_term(m, terms[i / parts].part[i % parts], node);
     }
 }
 
-static void add_terms(const ref_node *node, ref_precision precision, int64_t output, moments *m) {
+/* The outputs advance together, since their terms may share cache lines. */
+static void add_chunk(const ref_node *node, ref_precision precision, const int64_t *outputs,
+                      int count, int64_t begin, moments *m) {
+    int64_t bases[OUTPUTS_TOGETHER];
+    int64_t end =
+        node->reduction.terms - begin < CHUNK_TERMS ? node->reduction.terms : begin + CHUNK_TERMS;
+    bool has_points = precision == REF_FAST && !graph_flushes(node->graph, node->dtype) &&
+                      column_fitness_of(node->arguments[0]) == COLUMN_EXACT;
+    walk_places(&node->reduction.outputs[0], outputs, count, bases);
+    for (int64_t first = begin; first < end && !ref_graph_stopped(node->graph);
+         first += COLUMN / count) {
+        int terms = end - first < COLUMN / count ? (int)(end - first) : COLUMN / count;
+        column points;
+        bool is_plain = has_points && column_of_terms(node, bases, count, first, terms, &points);
+        for (int o = 0; o < count; o++) {
+            if (is_plain)
+                add_points(&m[o], points.real + (ptrdiff_t)o * terms, terms);
+            else
+                add_ranges(node, precision, outputs[o], first, first + terms, &m[o]);
+        }
+    }
+}
+
+static void add_terms(const ref_node *node, ref_precision precision, const int64_t *outputs,
+                      int count, moments *m) {
     int64_t terms = node->reduction.terms;
     if (precision == REF_FINAL || terms < PARALLEL_TERMS) {
         for (int64_t begin = 0; begin < terms; begin += CHUNK_TERMS)
-            add_chunk(node, precision, output, begin, m);
+            add_chunk(node, precision, outputs, count, begin, m);
         return;
     }
 #pragma omp parallel for ordered schedule(static, 1)
     for (int64_t begin = 0; begin < terms; begin += CHUNK_TERMS) {
-        moments chunk = {.origin = m->origin, .shift = m->shift};
-        add_chunk(node, precision, output, begin, &chunk);
+        moments chunk[OUTPUTS_TOGETHER];
+        for (int o = 0; o < count; o++)
+            chunk[o] = (moments){.origin = m[o].origin, .shift = m[o].shift};
+        add_chunk(node, precision, outputs, count, begin, chunk);
 #pragma omp ordered
-        merge(m, &chunk);
+        for (int o = 0; o < count; o++)
+            merge(&m[o], &chunk[o]);
     }
 }
 
-/* The sum of the squares about the mean. */
-static long double central_squares(const ref_node *node, int64_t output, const moments *m) {
-    if (!m->final[0]) {
-        moments central = {.origin = m->origin, .shift = m->sum / (long double)m->count};
-        add_terms(node, REF_FAST, output, &central);
-        return central.squares;
-    }
+/* The sum of the squares about the mean, under REF_FINAL. */
+static long double final_central_squares(const moments *m) {
     mpfr_sqr(m->final[0], m->final[0], MPFR_RNDN);
     mpfr_div_si(m->final[0], m->final[0], m->count, MPFR_RNDN);
     mpfr_sub(m->final[0], m->final[1], m->final[0], MPFR_RNDN);
@@ -145,11 +191,11 @@ static long double least_squares_of_part(const ref_node *node, const moments *m,
            (1 - allowed_share(node, (int64_t)count + 5, u));
 }
 
-static ref_range variance_range(const ref_node *node, ref_precision precision, int64_t output,
-                                const moments *m) {
+/* `squares` are those about the mean. */
+static ref_range variance_range(const ref_node *node, ref_precision precision, const moments *m,
+                                long double squares) {
     long double u = epsilon_of(node->dtype) / 2;
     long double growth = allowed_share(node, m->count + 5, u);
-    long double squares = central_squares(node, output, m);
     long double reach =
         sqrtl(m->squares) + sqrtl(m->uncertainty) + sqrtl((long double)m->count) * m->first_radius;
     long double slack = u * reach + sqrtl(m->uncertainty);
@@ -169,31 +215,53 @@ static ref_range variance_range(const ref_node *node, ref_precision precision, i
                          sqrtl(squares / divisor), sqrtl(high) * (1 + 2 * u * ROOT_ULPS));
 }
 
-void spread_evaluate(const ref_node *node, ref_precision precision, int64_t output,
-                     ref_value *value) {
+/* `central` is the second pass, which only a variance under REF_FAST has. */
+static ref_range spread_range(const ref_node *node, ref_precision precision, const moments *m,
+                              const moments *central) {
+    bool is_norm = node->reduction.kind == TOTAL_NORM;
+    if (m->specials & HAS_UNKNOWN)
+        return range_anything(NAN);
+    if (is_norm && m->specials & HAS_PLUS_INFINITY) {
+        ref_range range = range_exactly(INFINITY);
+        range.nan_allowed = m->specials & HAS_NAN;
+        return range;
+    }
+    if (m->specials ||
+        (!is_norm && (m->count == 0 || !((double)m->count > node->reduction.correction))))
+        return range_exactly(NAN);
+    return is_norm ? norm_range(node, precision, m)
+                   : variance_range(node, precision, m,
+                                    central ? central->squares : final_central_squares(m));
+}
+
+static moments moments_begin(const ref_node *node, ref_precision precision, int64_t output) {
+    ref_value first = {0};
+    if (node->reduction.kind != TOTAL_NORM && node->reduction.terms > 0)
+        read_terms(node, precision, output, 0, 1, &first);
+    return (moments){.origin = first.part[0].right};
+}
+
+void spread_fast(const ref_node *node, const int64_t *outputs, int count, ref_value *values) {
+    moments m[OUTPUTS_TOGETHER], central[OUTPUTS_TOGETHER];
+    for (int o = 0; o < count; o++)
+        m[o] = central[o] = moments_begin(node, REF_FAST, outputs[o]);
+    add_terms(node, REF_FAST, outputs, count, m);
+    for (int o = 0; o < count; o++)
+        central[o].shift = m[o].sum / (long double)m[o].count;
+    if (node->reduction.kind != TOTAL_NORM)
+        add_terms(node, REF_FAST, outputs, count, central);
+    for (int o = 0; o < count; o++)
+        values[o].part[0] = spread_range(node, REF_FAST, &m[o], &central[o]);
+}
+
+void spread_final(const ref_node *node, int64_t output, ref_value *value) {
     MPFR_DECL_INIT(sum, SUM_BITS);
     MPFR_DECL_INIT(squares, SUM_BITS);
     mpfr_set_zero(sum, 1);
     mpfr_set_zero(squares, 1);
-    moments m = precision == REF_FINAL ? (moments){.final = {sum, squares}} : (moments){0};
-    bool is_norm = node->reduction.kind == TOTAL_NORM;
-    ref_value first;
-    if (!is_norm && node->reduction.terms > 0) {
-        read_terms(node, precision, output, 0, 1, &first);
-        m.origin = first.part[0].right;
-    }
-    add_terms(node, precision, output, &m);
-    ref_range *range = &value->part[0];
-    if (m.specials & HAS_UNKNOWN) {
-        *range = range_anything(NAN);
-    } else if (is_norm && m.specials & HAS_PLUS_INFINITY) {
-        *range = range_exactly(INFINITY);
-        range->nan_allowed = m.specials & HAS_NAN;
-    } else if (m.specials ||
-               (!is_norm && (m.count == 0 || !((double)m.count > node->reduction.correction)))) {
-        *range = range_exactly(NAN);
-    } else {
-        *range =
-            is_norm ? norm_range(node, precision, &m) : variance_range(node, precision, output, &m);
-    }
+    moments m = moments_begin(node, REF_FINAL, output);
+    m.final[0] = sum;
+    m.final[1] = squares;
+    add_terms(node, REF_FINAL, &output, 1, &m);
+    value->part[0] = spread_range(node, REF_FINAL, &m, NULL);
 }

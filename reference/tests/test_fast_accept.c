@@ -1,5 +1,6 @@
 /* The oracle's ways with large arrays. ref_fast_accept accepts right results, and nothing that MPFR
  * rejects. */
+#include <reference/extensions.h>
 #include <reference/operations.h>
 
 #include <math.h>
@@ -130,6 +131,58 @@ static void reductions_and_scans(void **state) {
     }
 }
 
+/* A column of elements at a time must give what one element at a time does. */
+static void joins_rolls_and_gathers(void **state) {
+    for (ref_dtype dtype = REF_BOOL; dtype <= REF_F64; dtype++) {
+        for (int64_t axis = 0; axis < 2; axis++) {
+            start_graph();
+            ref_node *x[] = {matrix(0, dtype, 37, 31, false), matrix(1, dtype, 37, 31, false),
+                             NULL};
+            ref_node *three = ref_constant(graph, (ref_number){REF_KIND_INTEGER, 3, 3, 0});
+            ref_node *order = ref_argsort(x[1], axis, false);
+            ref_node *nodes[] = {ref_concat(3, (ref_node *[]){x[0], x[1], x[0]}, &axis),
+                                 ref_stack(2, x, 2 * axis),
+                                 ref_roll(x[0], &(ref_shape){1, {5}}, &(ref_shape){1, {axis}}),
+                                 ref_tile(x[0], &(ref_shape){2, {2 - axis, 1 + axis}}),
+                                 ref_repeat(x[0], three, &axis),
+                                 ref_take_along_axis(x[0], order, axis),
+                                 ref_assign(x[0], ref_slice(ref_places(x[0]), (int)axis, 1, 30, 2),
+                                            ref_slice(x[1], (int)axis, 0, 15, 1))};
+            for (size_t n = 0; n < sizeof nodes / sizeof *nodes; n++)
+                assert_true(try_node("a pick", nodes[n], 16));
+        }
+    }
+}
+
+/* Many outputs advance together. An infinity sends only some of the terms by way of ranges. */
+static void quick_spreads_lie_just_inside_the_final_ones(void **state) {
+    static const int64_t shapes[][3] = {{37, 300, 0}, {37, 300, 1}, {3, 270001, 1}};
+    for (int trial = 0; trial < 3 * 2 * 2; trial++) {
+        ref_dtype dtype = trial % 2 ? REF_F64 : REF_F32;
+        const int64_t *shape = shapes[trial / 4];
+        start_graph();
+        ref_node *x = matrix(0, dtype, shape[0], shape[1], false);
+        ref_store(dtype, storage[0], 5000, (ref_number){REF_KIND_REAL, 0, INFINITY, 0});
+        const ref_shape axes = {1, {shape[2]}};
+        ref_node *node = trial / 2 % 2 ? ref_vector_norm(x, &axes, false, 2)
+                                       : ref_spread(x, &axes, 1, false, false);
+        assert_true(ref_prepare(graph));
+        int special = 0;
+        for (int64_t i = 0; i < ref_shape_size(ref_node_shape(node)); i++) {
+            ref_value quick, final;
+            ref_evaluate(node, REF_FAST, &i, 1, &quick);
+            ref_evaluate(node, REF_FINAL, &i, 1, &final);
+            const ref_range *inner = quick.part, *outer = final.part;
+            assert_int_equal(isfinite(inner->right), isfinite(outer->right));
+            special += !isfinite(inner->right);
+            assert_true(!isfinite(inner->right) ||
+                        (inner->low >= outer->low && inner->high <= outer->high &&
+                         inner->high - inner->low >= 0.9 * (outer->high - outer->low)));
+        }
+        assert_int_equal(special, 1);
+    }
+}
+
 /* These are shared out among threads in chunks. */
 static void long_totals(void **state) {
     static const ref_dtype dtypes[] = {REF_I8, REF_F32};
@@ -173,6 +226,23 @@ static void long_sorts_are_ordered_and_stable(void **state) {
             before = now;
             earlier = from;
         }
+    }
+}
+
+static void unique_counts_of_a_long_array(void **state) {
+    enum { SIZE = 600011 };
+    static const ref_dtype dtypes[] = {REF_I8, REF_F32};
+    for (int trial = 0; trial < 2; trial++) {
+        int64_t counts[256] = {0}, distinct = 0;
+        start_graph();
+        ref_node *node = ref_unique(matrix(0, dtypes[trial], 1, SIZE, true), REF_COUNTS);
+        for (int64_t i = 0; i < SIZE; i++)
+            counts[128 + (int)ref_load(dtypes[trial], storage[0], i).re]++;
+        for (int value = 0; value < 256; value++)
+            if (counts[value] > 0)
+                counts[distinct++] = counts[value];
+        assert_int_equal(ref_shape_size(ref_node_shape(node)), distinct);
+        assert_true(ref_fast_accept(node, counts));
     }
 }
 
@@ -273,9 +343,12 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(functions_and_casts),
         cmocka_unit_test(reductions_and_scans),
+        cmocka_unit_test(joins_rolls_and_gathers),
+        cmocka_unit_test(quick_spreads_lie_just_inside_the_final_ones),
         cmocka_unit_test(long_totals),
         cmocka_unit_test(quick_f32_ranges_lie_just_inside_the_final_ones),
         cmocka_unit_test(long_sorts_are_ordered_and_stable),
+        cmocka_unit_test(unique_counts_of_a_long_array),
         cmocka_unit_test(a_bound_that_accepts_zero_is_noted),
         cmocka_unit_test(what_is_not_finite_is_left_to_the_ranges),
     };
