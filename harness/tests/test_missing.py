@@ -27,7 +27,7 @@ class Worker:
     def __init__(self, stack: ExitStack, device: str, variables: dict[str, str]) -> None:
         near, far = socket.socketpair()
         memory = os.memfd_create("arrays")
-        os.ftruncate(memory, 1 << 16)
+        os.ftruncate(memory, 1 << 18)
         start = 'exec "$0" worker 3<&0 4>&1 5>&1 >&2'
         self.process = stack.enter_context(
             subprocess.Popen(
@@ -49,13 +49,13 @@ class Worker:
         assert reply["serial"] == 7
         return reply
 
-    def call(self, name: str, dtype: str, arity: int = 2, **members: object) -> Reply:
+    def call(self, name: str, dtype: str, arity: int = 2, n: int = 4, **members: object) -> Reply:
         block = {
             "dtype": dtype,
-            "shape": [4, 4],
-            "strides": [4, 1],
+            "shape": [n, n],
+            "strides": [n, 1],
             "offset": 0,
-            "elements": 16,
+            "elements": n * n,
             "at": 0,
         }
         items = [{"kind": "operand", "name": "a"}] * arity
@@ -103,6 +103,7 @@ def test_a_product_names_its_library(start: Starter, device: str, library: str, 
             "ok",
             library if device == "cuda:0" else None,
         )
+    assert outcome(worker.call("matmul", "f16", n=256)) == ("ok", library)
     assert outcome(worker.call("matmul", "i32")) == ("ok", None)
 
 

@@ -76,7 +76,7 @@ static blas_job begin_job(recipe *r, blas_routine routine, assay_array *target, 
     return (blas_job){r,
                       {.routine = routine, .dtype = dtype, .factor_dtype = dtype},
                       target,
-                      evaluated(r, cast(r, target, dtype))};
+                      .written = evaluated(r, cast(r, target, dtype))};
 }
 
 blas_job blas_write_matrix(recipe *r, blas_routine routine, assay_array *target,
@@ -213,7 +213,8 @@ assay_status blas_run(blas_job *work) {
         return r->status;
     assay_status status =
         r->device->precompiling ? ASSAY_OK : r->device->backend->blas->call(r->device, &work->call);
-    if (status == ASSAY_ERROR_UNSUPPORTED && work->call.factor_dtype != work->call.dtype)
+    bool is_optional = work->is_optional || work->call.factor_dtype != work->call.dtype;
+    if (status == ASSAY_ERROR_UNSUPPORTED && is_optional)
         return status;
     assay_array *moved_result = recipe_check(r, status) && work->written != work->target
                                     ? cast(r, work->written, work->target->dtype)

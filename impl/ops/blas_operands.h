@@ -9,6 +9,7 @@ typedef struct {
     blas_call call;
     assay_array *target;  /* the caller's array */
     assay_array *written; /* what BLAS writes: the target, or a copy of it */
+    bool is_optional;     /* libassay's kernel can do it, as it can any call of mixed precision */
 } blas_job;
 
 /* These two start a job. A matrix is the last two axes, and a third is a batch. The target's layout
@@ -38,8 +39,8 @@ int64_t blas_most_terms(assay_dtype factors);
 /* Whether `x` is the conjugate of a stored array, through any views. */
 bool is_lazy_conjugate(const assay_array *x);
 
-/* Makes the call, copies its result to the target if needed, and returns the backend's status. With
- * mixed precision, ASSAY_ERROR_UNSUPPORTED does not fail the recipe. */
+/* Makes the call, copies its result to the target if needed, and returns the backend's status. If
+ * the call is optional, ASSAY_ERROR_UNSUPPORTED does not fail the recipe. */
 assay_status blas_run(blas_job *work);
 
 /* target = alpha left right + beta target, for factors with the target's rank and batch extents. */

@@ -7,6 +7,7 @@ enum { MAX_I8_TERMS = (1 << 17) - 1 };
 /* cuBLASLt needs the rows of an fp8 product to start and end at multiples of this many elements. */
 enum { FP8_GRAIN = 16 };
 enum { F16_GRAIN = 8, MIN_ALIGNED_EXTENT = 768 };
+enum { MIN_WIDENED_EXTENT = 256, MIN_WIDENED_HOST_EXTENT = 64 };
 
 typedef struct {
     assay_array *target, *left, *right, *alpha, *beta;
@@ -37,6 +38,23 @@ static void multiply_with_kernel(recipe *r, const product *p) {
     blas_record_route("libassay kernel");
 }
 
+static bool has_extents_from(const product *p, int64_t least) {
+    int last = p->target->shape.rank - 1;
+    return p->target->shape.extent[last - 1] >= least && p->target->shape.extent[last] >= least &&
+           p->left->shape.extent[last] >= least;
+}
+
+/* A library without mixed precision gets f32 copies of narrower floats, if they are large. */
+static bool is_widened(const product *p) {
+    const assay_device *device = p->target->device;
+    assay_dtype factors = p->left->dtype;
+    return !device->backend->blas->has.mixed_precision && factors == p->right->dtype &&
+           factors != ASSAY_F32 && dtype_arithmetic(factors) == ASSAY_F32 &&
+           dtype_arithmetic(p->target->dtype) == ASSAY_F32 &&
+           has_extents_from(p, device->backend->serial_groups ? MIN_WIDENED_HOST_EXTENT
+                                                              : MIN_WIDENED_EXTENT);
+}
+
 /* The dtype in which the vendor's call reads the factors, or 0 if it has no such call. */
 static assay_dtype vendors_dtype(const product *p) {
     const blas_traits *has = &p->target->device->backend->blas->has;
@@ -44,7 +62,7 @@ static assay_dtype vendors_dtype(const product *p) {
     bool alike =
         p->left->dtype == p->right->dtype ||
         (has->mixed_precision && dtype_is_fp8(p->left->dtype) && dtype_is_fp8(p->right->dtype));
-    assay_dtype factors = alike ? p->left->dtype : dtype;
+    assay_dtype factors = alike && !is_widened(p) ? p->left->dtype : dtype;
     int64_t terms = p->left->shape.extent[p->left->shape.rank - 1];
     bool mixed = factors != dtype && ((dtype == ASSAY_F32 && dtype_kind_of(factors) == KIND_REAL) ||
                                       (dtype == ASSAY_I32 && factors == ASSAY_I8));
@@ -56,7 +74,7 @@ static assay_dtype vendors_dtype(const product *p) {
     return dtype_kind_of(dtype) >= KIND_REAL && (terms > 0 || has->empty_products) ? dtype : 0;
 }
 
-/* False if the call is of mixed precision, and the library lacks it or is missing. */
+/* False if the call is optional, and the library lacks it or is missing. */
 static bool run_with_vendor(blas_job *work) {
     if (blas_run(work) == ASSAY_OK || work->r->status != ASSAY_OK)
         return true;
@@ -69,6 +87,7 @@ static bool multiply_with_vendor(recipe *r, const product *p) {
     blas_job work = blas_write_matrix(r, p->target->shape.rank == 3 ? BLAS_GEMM_BATCHED : BLAS_GEMM,
                                       p->target, dtype_arithmetic(p->target->dtype));
     work.call.factor_dtype = vendors_dtype(p);
+    work.is_optional = is_widened(p);
     work.call.k = blas_extent(r, p->left->shape.extent[p->left->shape.rank - 1]);
     work.call.a = blas_read_matrix(&work, p->left);
     work.call.b = blas_read_matrix(&work, p->right);
@@ -171,10 +190,7 @@ static bool is_misaligned(const assay_array *x) {
 
 /* cuBLAS has its fast kernels for 16-bit floats only for aligned rows. */
 static bool is_worth_aligning(const product *p) {
-    const int64_t *extent = p->target->shape.extent + p->target->shape.rank - 2;
-    return assay_dtype_size(vendors_dtype(p)) == 2 && extent[0] >= MIN_ALIGNED_EXTENT &&
-           extent[1] >= MIN_ALIGNED_EXTENT &&
-           p->left->shape.extent[p->left->shape.rank - 1] >= MIN_ALIGNED_EXTENT &&
+    return assay_dtype_size(vendors_dtype(p)) == 2 && has_extents_from(p, MIN_ALIGNED_EXTENT) &&
            (is_misaligned(p->left) || is_misaligned(p->right) || is_misaligned(p->target));
 }
 
@@ -219,8 +235,9 @@ static assay_status multiply(const product *p) {
     recipe r = recipe_begin(p->target->device);
     const array_shape *shape = &p->target->shape;
     bool by_vendor = vendors_dtype(p);
+    /* A batch is widened one matrix at a time, since a broadcast one may be far larger as a copy. */
     bool in_one_call = shape->rank == 2 || (shape->rank == 3 && shape->extent[0] > 1 &&
-                                            r.device->backend->blas->has.batches);
+                                            r.device->backend->blas->has.batches && !is_widened(p));
     int64_t most = blas_most_terms(vendors_dtype(p));
     if (p->left->shape.extent[shape->rank - 1] > most) {
         multiply_in_parts(&r, p, most);
