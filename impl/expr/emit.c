@@ -77,6 +77,7 @@ static void emit_constants(blob *source, const program *code, const kernel_varia
         {"SHORT_ROWS", variant->short_rows},
         {"WHOLE_TILE", variant->whole_tile},
         {"COLUMNS", variant->columns},
+        {"UNPADDED", variant->unpadded},
         {"STEADY", variant->steady},
         {"OUTPUT", code->input_count},
         {"OPERANDS", code->input_count + 1},

@@ -60,7 +60,7 @@ typedef struct {
     int group, resident, lanes, unroll, tile;
     int rank, reduced_rank, run_rank, runs;
     int index_bits;
-    int across, output_dense, short_rows, whole_tile, columns;
+    int across, output_dense, short_rows, whole_tile, columns, unpadded;
     int marked; /* a bit for each input in EACH_MARKED */
     int steady; /* a bit for each input that is the same for all terms of a total */
     int finishing, scalar_count; /* from the program; its instructions do not show them */

@@ -44,6 +44,8 @@ static const scalar_function functions[] = {
     {"_ranked", 2, TYPING_RAW, {NULL, "make_c128(scalar_f64($0, 0), scalar_f64($1, 0))", NULL, NULL}},
     {"_same", 1, TYPING_RAW, EVERY_KIND("$0")},
     {"_search", 4, TYPING_LOOKUP, {NULL, "search_$T($3, $1, $0, $2)", NULL, NULL}},
+    /* _variance, or -1 if over an eighth of the squares cancel, or if they left the range */
+    {"_sound_variance", 3, TYPING_RAW, {NULL, NULL, NULL, "$2.im > $2.re * $2.re * (8 * $0) && $2.im > 0x1p-900 && $2.im <= 0x1.fffffffffffffp1023 ? ($2.im - $2.re * $2.re * $0) * $1 : -1"}},
     {"_unit_scale", 1, TYPING_RAW, REAL_ONLY("unit_scale_$T($0)")},
     {"_variance", 3, TYPING_RAW, {NULL, NULL, NULL, "maximum_$R($2.im - $2.re * $2.re * $0, 0) * $1"}},
     {"abs", 1, TYPING_PART, {"$0", "$0 < 0 ? ($T)(0 - ($U)$0) : $0", "$M(fabs)($0)",

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { MIN_SAMPLED_TERMS = 4096, MIN_SAMPLE = 256, MIN_SAMPLED_SLICES = 16, FEW_ROWS = 256 };
+enum { MIN_SAMPLED_TERMS = 4096, MIN_SAMPLE = 256, MIN_SAMPLED_SLICES = 24, FEW_ROWS = 256 };
 
 static assay_dtype statistic_dtype(assay_dtype dtype) {
     return dtype_kind_of(dtype) <= KIND_INTEGER ? ASSAY_F64 : dtype;
@@ -52,12 +52,17 @@ static assay_array *real(recipe *r, double value) {
     return typed(r, ASSAY_F64, assay_scalar_real(value));
 }
 
-static assay_array *spread_of_moments(recipe *r, assay_array *sums, double count, double correction,
-                                      bool root) {
-    assay_array *variance =
-        apply_raw(r, "_variance", ASSAY_F64, 3,
-                  (assay_array *[]){real(r, 1 / count), real(r, 1 / (count - correction)), sums});
-    return root ? apply1(r, "sqrt", variance) : variance;
+/* `variance` is the scalar function that takes the moments. */
+static assay_status spread_about(const char *variance, assay_array *x, assay_array *centre,
+                                 unsigned axes, double correction, bool root,
+                                 assay_array **result) {
+    recipe r = recipe_begin(x->device);
+    double count = (double)term_count(&x->shape, axes);
+    assay_array *squared =
+        apply_raw(&r, variance, ASSAY_F64, 3,
+                  (assay_array *[]){real(&r, 1 / count), real(&r, 1 / (count - correction)),
+                                    moments(&r, x, centre, axes)});
+    return recipe_end(&r, root ? apply1(&r, "sqrt", squared) : squared, result);
 }
 
 /* Rows are left alone, since they are read only once anyway if they fit on the chip. */
@@ -69,29 +74,32 @@ static bool is_worth_sampling(const assay_array *x, unsigned axes) {
            (!(axes >> (x->shape.rank - 1) & 1) || size / count < FEW_ROWS);
 }
 
+static assay_array *mean_of_sample(recipe *r, assay_array *x, unsigned axes) {
+    for (int d = 0; x && d < x->shape.rank; d++) {
+        int64_t most = clamp(x->shape.extent[d] / MIN_SAMPLED_SLICES, 1, INT64_MAX);
+        int64_t step = clamp(term_count(&x->shape, axes) / MIN_SAMPLE, 1, most);
+        x = axes >> d & 1 ? MAKE(r, assay_slice, x, d, 0, INT64_MAX, step | 1) : x;
+    }
+    assay_array *weight = x ? real(r, 1 / (double)term_count(&x->shape, axes)) : NULL;
+    return evaluated(
+        r, reduced(r, "sum", apply2(r, "multiply", x, weight), axes, ASSAY_DTYPE_DEFAULT));
+}
+
 /* f64 has no wider type, but little cancels in moments about the mean of a sample. Gives NULL if
  * too much did, or if squares left the range. Waits. */
 static assay_array *spread_about_sample(recipe *r, assay_array *x, unsigned axes, double correction,
                                         bool root) {
-    int64_t count = term_count(&x->shape, axes);
-    int longest = __builtin_ctz(axes);
-    for (int d = 0; d < x->shape.rank; d++)
-        longest = axes >> d & 1 && x->shape.extent[d] > x->shape.extent[longest] ? d : longest;
-    int64_t step = clamp(count / MIN_SAMPLE, 1, x->shape.extent[longest] / MIN_SAMPLED_SLICES);
-    assay_array *sample = MAKE(r, assay_slice, x, longest, 0, INT64_MAX, step | 1);
-    assay_array *sums = evaluated(r, moments(r, x, evaluated(r, real_mean(r, sample, axes)), axes));
-    /* Queued before the wait, since it is nearly always wanted. */
-    assay_array *result = evaluated(r, spread_of_moments(r, sums, (double)count, correction, root));
-    assay_array *squares = apply1(r, "imag", sums);
-    assay_array *cancelled = apply2(r, "multiply", apply1(r, "square", apply1(r, "real", sums)),
-                                    real(r, 8 / (double)count));
-    assay_array *is_sound =
-        apply2(r, "logical_and", apply1(r, "isfinite", squares),
-               apply2(r, "greater", squares, apply2(r, "maximum", cancelled, real(r, 0x1p-900))));
-    return read_integer(r,
-                        MAKE(r, assay_reduce, "all", is_sound, 0, NULL, false, ASSAY_DTYPE_DEFAULT))
-               ? result
-               : NULL;
+    assay_array *centre = mean_of_sample(r, x, axes);
+    assay_array *result =
+        evaluated(r, MAKE(r, spread_about, "_sound_variance", x, centre, axes, correction, root));
+    assay_array *least =
+        result && shape_size(&result->shape) > 1
+            ? MAKE(r, assay_reduce, "min", result, 0, NULL, false, ASSAY_DTYPE_DEFAULT)
+            : result;
+    double value = NAN;
+    if (least)
+        recipe_check(r, assay_download(least, &value, sizeof value));
+    return value >= 0 ? result : NULL;
 }
 
 /* Scaling by a power of two keeps every square in range. Subtracting the first term, and then the
@@ -132,7 +140,7 @@ static assay_array *spread(recipe *r, assay_array *x, unsigned axes, double corr
         first = axes >> d & 1 ? sliced(r, first, d, 0, 1) : first;
     /* f64 has the range for every square of an f32, and the digits for what cancels afterwards. */
     if (x->dtype == ASSAY_F32 && r->device->info.fp64)
-        return spread_of_moments(r, moments(r, x, first, axes), count, correction, root);
+        return MAKE(r, spread_about, "_variance", x, first, axes, correction, root);
     assay_array *result =
         is_worth_sampling(x, axes) ? spread_about_sample(r, x, axes, correction, root) : NULL;
     return result ? result : spread_in_passes(r, x, first, axes, correction, root);

@@ -12,8 +12,10 @@ enum {
     /* The same for a few long rows that are split, where an extra group costs only a partial
      * result. */
     SPLITS_PER_UNIT = 240,
+    RESIDENT_GROUPS = 4,
     MIN_ROUNDS = 4, /* rounds of unrolled loads that make a work item worth its place in the tree */
     ACROSS_WIDTH = 64,
+    MIN_ACROSS_WIDTH = 16,
     SHORT_ROW_BYTES = 256,
     LONG_ROW_BYTES = 256 << 10,
     LONG_ROW_TERMS = 512, /* of a word or less */
@@ -75,6 +77,9 @@ static assay_status run_team(job *work, const combiner *how) {
         bool whole_rows = outputs <= group && terms >= wanted_groups * item_terms;
         width = whole_rows ? outputs
                            : divide_up(outputs, divide_up(outputs, clamp(group, 1, ACROSS_WIDTH)));
+        while (large && width >= 2 * MIN_ACROSS_WIDTH &&
+               !can_fill_device(work->device, divide_up(outputs, width) * most))
+            width = divide_up(width, 2);
         /* A small job is bound by latency, so it is spread over narrow groups with large teams. */
         while (!large && width > 1 && group / width * item_terms / MIN_ROUNDS < terms &&
                divide_up(outputs, width) * 2 < work->device->info.compute_units)
@@ -90,6 +95,10 @@ static assay_status run_team(job *work, const combiner *how) {
     int64_t blocks = divide_up(outputs, width);
     if (!across && blocks * 2 <= wanted_groups)
         wanted_groups = (int64_t)work->device->info.compute_units * SPLITS_PER_UNIT;
+    /* One wave of groups is quicker than one and a bit. */
+    int64_t wave = (int64_t)work->device->info.compute_units * RESIDENT_GROUPS;
+    if (across && large && blocks * most < 2 * wave)
+        wanted_groups = wave;
     int64_t min_span = team * item_terms;
     int64_t wanted = clamp(clamp(wanted_groups / blocks, 1, terms / min_span), 1, most);
     splitting splits;

@@ -12,13 +12,18 @@ enum {
     REGISTERS_A_GROUP = 48 << 10,
     EASY_REGISTERS = 35, /* more than these leave room for fewer groups */
     OTHER_REGISTERS = 45,
-    STAGE_COST = 6,    /* of joining a team's totals, counted in values */
+    STAGE_COST = 3,    /* of joining a team's totals, counted in values */
     GROUP_COST = 8192, /* a group of this size would halve the speed, by waiting at barriers */
+    MAX_PAIRED_REGISTERS = 32 << 10, /* a group with more has a compute unit to itself */
+    FEWEST_OTHER_REGISTERS = 4,
     MIN_RUN_BYTES = 32,
     FULL_RUN_BYTES = 128,
     STREAMED_PACKS = 8,
     GROUPS_PER_UNIT = 2,
 };
+
+/* Nothing loads while a lone group waits at its barriers. */
+static const double lone_group_speed = 0.8;
 
 typedef struct {
     int group;
@@ -62,7 +67,7 @@ static int64_t held_registers(const job *work, int unroll, int lanes) {
  * the stages, and how few groups fit on a unit. */
 static double merit(const job *work, const row_layout *way, int lanes, bool across) {
     int64_t packs = work->reduced.at[0].extent / lanes, rows = axes_size(&work->kept);
-    int64_t values = (int64_t)way->unroll * lanes;
+    int64_t values = (int64_t)way->unroll * lanes, held = held_registers(work, way->unroll, lanes);
     int64_t pack_bytes = (int64_t)lanes * clamp(work->sizes[work->leader], 1, INT32_MAX);
     int64_t run_bytes = (across ? way->width : way->team) * pack_bytes;
     int64_t longest_run = (across ? rows : packs) * pack_bytes;
@@ -72,9 +77,10 @@ static double merit(const job *work, const row_layout *way, int lanes, bool acro
            share_of(run_bytes, clamp(longest_run, 1, MIN_RUN_BYTES)) *
            share_of(run_bytes + FULL_RUN_BYTES, 2 * (int64_t)FULL_RUN_BYTES) *
            share_of(values, values + STAGE_COST) *
-           share_of(EASY_REGISTERS + OTHER_REGISTERS,
-                    held_registers(work, way->unroll, lanes) + OTHER_REGISTERS) *
-           share_of(GROUP_COST, GROUP_COST + way->group);
+           share_of(EASY_REGISTERS + OTHER_REGISTERS, held + OTHER_REGISTERS) *
+           share_of(GROUP_COST, GROUP_COST + way->group) *
+           (way->group * (held + FEWEST_OTHER_REGISTERS) > MAX_PAIRED_REGISTERS ? lone_group_speed
+                                                                                : 1);
 }
 
 /* Long rows need large groups, which only some compilers are sure to allow. */
@@ -102,14 +108,17 @@ static row_layout choose_layout(const job *work, int lanes, bool across) {
     int largest = largest_group(work);
     row_layout best = {largest, largest, 1, is_gpu ? STREAMED_PACKS : 1, false};
     double best_merit = 0;
-    for (int group = launch_group_size(work->device); group <= largest; group *= 2) {
+    int smallest = launch_group_size(work->device);
+    for (int group = smallest; group <= largest; group += (int)divide_up(smallest, 2)) {
         int64_t most = clamp(REGISTERS_A_GROUP / group, 1, MAX_HELD_REGISTERS);
         for (int unroll = is_tuned(work) ? 1 : 2;
              is_gpu ? held_registers(work, unroll, lanes) <= most : unroll == 2;
              unroll = is_tuned(work) ? unroll + 1 : 4 * unroll) {
             int64_t team = divide_up(packs, unroll);
             row_layout way = {group, team, group / team, unroll, true};
-            bool fits = team <= group && (!across || way.width >= MIN_RUN_BYTES / WORD_BYTES);
+            /* Several rows in a large group would only wait for each other. */
+            bool fits = team <= group && (across ? way.width >= MIN_RUN_BYTES / WORD_BYTES
+                                                 : way.width == 1 || group == smallest);
             if (fits && merit(work, &way, lanes, across) > best_merit) {
                 best = way;
                 best_merit = merit(work, &way, lanes, across);

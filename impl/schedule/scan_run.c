@@ -9,6 +9,7 @@ enum {
     MAX_TILE_BYTES = 24 << 10,
     GROUPS_PER_UNIT = 16,
     RESIDENT_GROUPS = 4,
+    BANKS = 32,
     MIN_CHUNK = 2 * MIN_SPAN, /* doubled, since there are both totals and carries */
 };
 
@@ -24,8 +25,8 @@ static scan_strategy team_strategy(const job *work, int64_t inner) {
     int64_t team = clamp(divide_up(terms, unroll), clamp(group / lines, 1, terms), group);
     team = clamp(team, 1, group / inner);
     int64_t share = clamp(divide_up(terms, team), 1, unroll);
-    while (info->is_gpu && job_is_large(work, work->output) && unroll / 2 >= share)
-        unroll /= 2;
+    if (info->is_gpu && job_is_large(work, work->output))
+        unroll = (int)share;
     int64_t width = group / inner / team * inner, depth = team * share;
     return (scan_strategy){KERNEL_SCAN_TEAM,
                            unroll,
@@ -75,6 +76,23 @@ static bool lines_follow(const job *work) {
     return work->kept.count == 1 && work->reduced.count == 1;
 }
 
+/* How many turns the banks of local memory need for the first term of each item in a whole tile. */
+static int count_bank_turns(const job *work, const scan_strategy *way, bool unpadded) {
+    int64_t words = divide_up(job_total_size(work), WORD_BYTES), terms = axes_size(&work->reduced);
+    int64_t together = BANKS / words, items = way->width * way->team;
+    int turns = 0;
+    for (int64_t first = 0; first < items; first += together) {
+        int uses[BANKS] = {0}, most = 0;
+        for (int64_t item = first; item < first + together && item < items; item++) {
+            int64_t point = item / way->team * terms + item % way->team * way->share;
+            int used = ++uses[(point + (unpadded ? 0 : point / BANKS)) % together];
+            most = used > most ? used : most;
+        }
+        turns += most;
+    }
+    return turns;
+}
+
 static assay_status run_chunks(job work, const scan_strategy *way, const splitting *splits,
                                const combiner *how, bool every, const storage *carries) {
     const scan_pass pass = {way, splits, how, every, carries};
@@ -87,6 +105,8 @@ static assay_status run_chunks(job work, const scan_strategy *way, const splitti
                               axes_size(&work.reduced) <= way->team * way->share &&
                               job_is_large(&work, work.output) && lines_follow(&work);
     plan.variant.resident = plan.variant.whole_tile ? RESIDENT_GROUPS : 0;
+    plan.variant.unpadded = plan.variant.whole_tile && count_bank_turns(&work, way, true) <
+                                                           count_bank_turns(&work, way, false);
     LAUNCH_ADD(&plan, way->width, way->inner, way->team, way->share,
                launch_divider(&plan, way->inner), launch_divider(&plan, way->team * way->share));
     plan.variant.rank = launch_add_axes(&plan, &work.kept);

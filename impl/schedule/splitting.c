@@ -56,8 +56,13 @@ assay_status redirect_to_partials(job *work, int lanes, splitting *splits) {
 }
 
 int64_t max_splits(const job *work) {
-    return axes_size(&work->reduced) * clamp(work->sizes[work->leader], 1, INT64_MAX) /
-           job_total_size(work) / MIN_SPAN;
+    int64_t bytes = axes_size(&work->reduced) * clamp(work->sizes[work->leader], 1, INT64_MAX);
+    return clamp(bytes / job_total_size(work) / MIN_SPAN, 1, INT64_MAX);
+}
+
+bool can_fill_device(const assay_device *device, int64_t groups) {
+    enum { MIN_GROUPS_PER_UNIT = 3 };
+    return groups >= (int64_t)device->info.compute_units * MIN_GROUPS_PER_UNIT;
 }
 
 bool runs_across(job *work) {

@@ -24,6 +24,8 @@ void cut_terms(splitting *splits, const job *work, int64_t terms, int64_t wanted
 assay_status redirect_to_partials(job *work, int lanes, splitting *splits);
 /* The most splits that keep the partial results under 1% of the input. */
 int64_t max_splits(const job *work);
+/* The limit on partial results can leave too few groups, and narrower ones then do better. */
+bool can_fill_device(const assay_device *device, int64_t groups);
 /* Whether the leading operand's nearest neighbours belong to different outputs. */
 bool runs_across(job *work);
 /* Sets the launch's operator, and adds its identity. */

@@ -3,8 +3,10 @@
  * their terms, then further lines. With WHOLE_TILE the lines are short and follow each other in
  * memory, so a tile is one run of points. */
 
-/* One padding slot in every 32 avoids bank conflicts between items an even stride apart. */
-#define SLOT(point) ((point) + (point) / 32)
+/* One padding slot in every 32 avoids most bank conflicts, but causes them in some rows. */
+#define SLOT(point) ((point) + (UNPADDED ? 0 : (point) / 32))
+/* Constant offsets save a register for each of an item's points. */
+#define LOADED_SLOT(u) (GROUP % 32 ? SLOT(item + (u)*GROUP) : SLOT(item) + (u)*SLOT(GROUP))
 
 /* A point beyond the remaining lines or terms is clamped to the last one, and *is_real is 0. */
 INLINE place_t locate_point(const launch_t *launch, int point, index_t first_line, index_t first,
@@ -69,7 +71,7 @@ void entry(SCAN_PARAMETERS) {
         }
 #pragma unroll
         for (int u = 0; u < UNROLL; u++)
-            tile[SLOT(item + u * GROUP)] = next[u];
+            tile[LOADED_SLOT(u)] = next[u];
         BARRIER();
 
         result_t total = carry;
@@ -100,7 +102,7 @@ void entry(SCAN_PARAMETERS) {
             const place_t place =
                 locate_point(&launch, item + u * GROUP, first_line, first, count, &is_real);
             if (is_real)
-                out[place.at[OUTPUT]] = tile[SLOT(item + u * GROUP)];
+                out[place.at[OUTPUT]] = tile[LOADED_SLOT(u)];
         }
     }
     if (!launch.every && active && member == 0)

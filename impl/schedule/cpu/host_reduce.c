@@ -31,7 +31,7 @@ static int64_t wanted_splits(job *work, int64_t blocks, int64_t width) {
  * too few groups. */
 static int64_t width_across(job *work, int lanes) {
     int64_t columns = axes_last(&work->kept)->extent;
-    int64_t blocks = divide_up(HOST_MIN_GROUPS, clamp(max_splits(work), 1, INT64_MAX));
+    int64_t blocks = divide_up(HOST_MIN_GROUPS, max_splits(work));
     int64_t least = HOST_STRIP_BYTES / narrowest_size(work);
     int64_t width = clamp(divide_up(axes_size(&work->kept), blocks), least, lanes);
     width = divide_up(columns, divide_up(columns, width));

@@ -5,6 +5,7 @@
 enum {
     TILE_BYTES = 24 << 10,
     GROUPS_PER_UNIT = 24,
+    MIN_WIDTH = 32,
     WHOLE_TILE_OUTPUTS = 2, /* the fewest outputs for each work item */
 };
 
@@ -22,14 +23,14 @@ static int64_t even_part(int64_t extent, int64_t most, int64_t lanes) {
 }
 
 /* Grows the tile along the axes in memory order, up to `points` points and, unless the tile is
- * whole, one output for each work item. */
-static void shape_tile(reduction_tiles *t, int64_t points) {
+ * whole, `width` outputs. */
+static void shape_tile(reduction_tiles *t, int64_t points, int64_t width) {
     const job *work = t->tiles.work;
     int64_t terms = axes_size(&work->reduced), group = launch_group_size(work->device);
     t->whole = points / terms >= WHOLE_TILE_OUTPUTS * group;
     t->cut = NULL;
     t->outputs = 1;
-    int64_t max_outputs = t->whole ? points / terms : group, taken = 1;
+    int64_t max_outputs = t->whole ? points / terms : width, taken = 1;
     for (tile_axis *each = t->tiles.axes; each < t->tiles.axes + t->tiles.rank; each++) {
         int64_t most = t->cut ? 1 : points / taken;
         if (!each->reduced)
@@ -119,18 +120,33 @@ static assay_status run(const reduction_tiles *t, splitting *splits, const combi
     return run_both_passes(&plan, count_tiles(tiles, false), splits, how);
 }
 
+/* Returns how many tiles of outputs there are. */
+static int64_t fit_tile(reduction_tiles *t, int64_t width) {
+    int64_t points = t->tiles.capacity;
+    for (shape_tile(t, points, width); !tiling_fits(&t->tiles); shape_tile(t, points, width))
+        points -= divide_up(points, 32);
+    return count_tiles(&t->tiles, false);
+}
+
+static int64_t count_splits(const job *work, int64_t blocks) {
+    int64_t wanted = (int64_t)work->device->info.compute_units * GROUPS_PER_UNIT;
+    return clamp(wanted / blocks, 1, max_splits(work));
+}
+
 bool reduce_tiled(job *work, const combiner *how, assay_status *status) {
     reduction_tiles t;
     if (!tiling_begin(&t.tiles, work, work->leader, false, TILE_BYTES))
         return false;
-    int64_t points = t.tiles.capacity;
-    for (shape_tile(&t, points); !tiling_fits(&t.tiles); shape_tile(&t, points))
-        points -= divide_up(points, 32);
+    int64_t width = launch_group_size(work->device);
+    /* A tile gets fewer outputs if that saves the second launch, or fills the device. */
+    bool need_not_split = count_splits(work, fit_tile(&t, clamp(width, 1, MIN_WIDTH))) == 1;
+    int64_t blocks = fit_tile(&t, width);
+    while (width > MIN_WIDTH && ((need_not_split && count_splits(work, blocks) > 1) ||
+                                 !can_fill_device(work->device, blocks * max_splits(work))))
+        blocks = fit_tile(&t, width /= 2);
 
     splitting splits;
-    int64_t wanted = (int64_t)work->device->info.compute_units * GROUPS_PER_UNIT;
-    cut_terms(&splits, work, count_tiles(&t.tiles, true),
-              clamp(wanted / count_tiles(&t.tiles, false), 1, max_splits(work)), 1);
+    cut_terms(&splits, work, count_tiles(&t.tiles, true), count_splits(work, blocks), 1);
     *status = redirect_to_partials(work, 1, &splits);
     if (*status == ASSAY_OK)
         *status = run(&t, &splits, how);
