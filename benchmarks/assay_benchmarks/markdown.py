@@ -23,6 +23,15 @@ def _cell(figure: Figure, unit: Unit) -> str:
     return NO_FIGURE if isinstance(figure, Gap) else unit(figure)
 
 
+def _refusals(table: Table) -> list[str]:
+    """A peer that was left out might have been the fastest, so the reader must see why."""
+    figures = [figure for each, _ in table.columns.values() for figure in each.values()]
+    reasons = dict.fromkeys(
+        gap.reason for gap in figures if isinstance(gap, Gap) and gap.is_refusal
+    )
+    return [_table(["Left out"], [[reason] for reason in reasons], range(0))] if reasons else []
+
+
 def _figures(table: Table) -> list[str]:
     """The table as Markdown blocks, or an empty list if it has no figures."""
     columns = table.columns.values()
@@ -31,7 +40,8 @@ def _figures(table: Table) -> list[str]:
     if all(cell == NO_FIGURE for row in cells.values() for cell in row):
         return []
     rows = [[label, *row] for label, row in cells.items()]
-    return [f"{table.title}:", _table(["Case", *table.columns], rows, range(1, len(columns) + 1))]
+    shown = _table(["Case", *table.columns], rows, range(1, len(columns) + 1))
+    return [f"{table.title}:", shown, *_refusals(table)]
 
 
 def _targets(outcomes: dict[str, Outcome]) -> str:

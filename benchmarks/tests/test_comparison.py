@@ -66,6 +66,13 @@ def judged(folder, part):
     return PARTS[part].outcome(Saved(ASSAY, folder)).verdicts
 
 
+def test_a_peer_that_was_left_out_is_named_with_its_reason(saved):
+    edit(saved, "rows-torch", "torch", ADD, status="fail", message="3 of 9 elements are wrong")
+    compare("-o", saved, "--saved", "--part", "rows", status=0)
+    text = (saved / "comparison.md").read_text()
+    assert text.count(f"| fail on torch, '{ADD}': 3 of 9 elements are wrong |") == 1
+
+
 def test_saved_results_give_tables_and_plots(saved):
     shown = compare("-o", saved, "--saved", status=0)
     assert "50 met, 0 missed, 0 skipped" in shown

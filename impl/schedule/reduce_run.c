@@ -77,8 +77,11 @@ static assay_status run_team(job *work, const combiner *how) {
         bool whole_rows = outputs <= group && terms >= wanted_groups * item_terms;
         width = whole_rows ? outputs
                            : divide_up(outputs, divide_up(outputs, clamp(group, 1, ACROSS_WIDTH)));
+        /* A group gets fewer outputs if that saves the second launch, or fills the device. */
+        bool need_not_split = most > 1 && 2 * outputs > wanted_groups * MIN_ACROSS_WIDTH;
         while (large && width >= 2 * MIN_ACROSS_WIDTH &&
-               !can_fill_device(work->device, divide_up(outputs, width) * most))
+               ((need_not_split && 2 * divide_up(outputs, width) <= wanted_groups) ||
+                !can_fill_device(work->device, divide_up(outputs, width) * most)))
             width = divide_up(width, 2);
         /* A small job is bound by latency, so it is spread over narrow groups with large teams. */
         while (!large && width > 1 && group / width * item_terms / MIN_ROUNDS < terms &&
