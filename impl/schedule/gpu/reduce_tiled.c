@@ -138,8 +138,10 @@ bool reduce_tiled(job *work, const combiner *how, assay_status *status) {
     if (!tiling_begin(&t.tiles, work, work->leader, false, TILE_BYTES))
         return false;
     int64_t width = launch_group_size(work->device);
-    /* A tile gets fewer outputs if that saves the second launch, or fills the device. */
-    bool need_not_split = count_splits(work, fit_tile(&t, clamp(width, 1, MIN_WIDTH))) == 1;
+    /* A tile gets fewer outputs if that fills the device, or saves the second launch. Cutting a
+     * short row would cost more than that launch. */
+    bool need_not_split = !t.tiles.axes[0].reduced && t.tiles.axes[0].axis->extent > width &&
+                          count_splits(work, fit_tile(&t, clamp(width, 1, MIN_WIDTH))) == 1;
     int64_t blocks = fit_tile(&t, width);
     while (width > MIN_WIDTH && ((need_not_split && count_splits(work, blocks) > 1) ||
                                  !can_fill_device(work->device, blocks * max_splits(work))))
