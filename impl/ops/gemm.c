@@ -235,7 +235,7 @@ static assay_status multiply(const product *p) {
     recipe r = recipe_begin(p->target->device);
     const array_shape *shape = &p->target->shape;
     bool by_vendor = vendors_dtype(p);
-    /* A batch is widened one matrix at a time, since a broadcast one may be far larger as a copy. */
+    /* Matrices are widened one at a time, since a copy of a broadcast batch may be huge. */
     bool in_one_call = shape->rank == 2 || (shape->rank == 3 && shape->extent[0] > 1 &&
                                             r.device->backend->blas->has.batches && !is_widened(p));
     int64_t most = blas_most_terms(vendors_dtype(p));
