@@ -14,12 +14,18 @@ def test_the_nightly_job_fails_for_a_slow_kernel_and_for_a_wrong_one(assay):
     project = shutil.copytree(EXAMPLE, assay.directory / "project")
     kernel = project / "saxpy.cl"
     source = kernel.read_text()
+    environment = {
+        **assay.environment,
+        "PATH": f"{assay.build}/bin:{assay.environment['PATH']}",
+        # On a busy machine only some processes get a second core, which leaves a case undecided.
+        "POCL_MAX_PTHREAD_COUNT": "1",
+    }
 
     def night(status):
         ran = subprocess.run(
             [project / "nightly.sh", "history.db", "out", "-d", "opencl", *SHORT],
             cwd=assay.directory,
-            env={**assay.environment, "PATH": f"{assay.build}/bin:{assay.environment['PATH']}"},
+            env=environment,
             capture_output=True,
             text=True,
             check=False,
@@ -32,7 +38,7 @@ def test_the_nightly_job_fails_for_a_slow_kernel_and_for_a_wrong_one(assay):
     assert "fastest right variant" in first
     assert "saxpy-1048576-by-4" in (assay.directory / "out/index.html").read_text()
     # Many times the work, so that no noise can hide it.
-    delay = "for (volatile int wait = 0; wait < 1000; wait++) {}\n    size_t i"
+    delay = "for (volatile int wait = 0; wait < 1000 * EACH; wait++) {}\n    size_t i"
     kernel.write_text(source.replace("size_t i", delay))
     assert "Slower: 2 cases" in night(1)
     kernel.write_text(source.replace("i < n", "i <= n"))
