@@ -79,7 +79,7 @@ static assay_status run_team(job *work, const combiner *how) {
                            : divide_up(outputs, divide_up(outputs, clamp(group, 1, ACROSS_WIDTH)));
         /* A group gets fewer outputs if that saves the second launch, or fills the device. */
         bool need_not_split = most > 1 && 2 * outputs > wanted_groups * MIN_ACROSS_WIDTH;
-        while (large && width >= 2 * MIN_ACROSS_WIDTH &&
+        while (large && width / 2 >= MIN_ACROSS_WIDTH &&
                ((need_not_split && 2 * divide_up(outputs, width) <= wanted_groups) ||
                 !can_fill_device(work->device, divide_up(outputs, width) * most)))
             width = divide_up(width, 2);

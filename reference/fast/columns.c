@@ -266,9 +266,10 @@ bool column_evaluate(const ref_node *node, const int64_t *indices, int count, co
 bool column_of_terms(const ref_node *node, const int64_t *bases, int count, int64_t begin,
                      int terms, column *values) {
     int64_t places[COLUMN], indices[COLUMN];
+    int taken = 0;
     walk_run(&node->reduction.own[0], begin, terms, places);
     for (int o = 0; o < count; o++)
         for (int t = 0; t < terms; t++)
-            indices[o * terms + t] = bases[o] + places[t];
-    return column_evaluate(node->arguments[0], indices, count * terms, values);
+            indices[taken++] = bases[o] + places[t];
+    return column_evaluate(node->arguments[0], indices, taken, values);
 }

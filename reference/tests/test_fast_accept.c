@@ -148,7 +148,7 @@ static void joins_rolls_and_gathers(void **state) {
                                  ref_take_along_axis(x[0], order, axis),
                                  ref_assign(x[0], ref_slice(ref_places(x[0]), (int)axis, 1, 30, 2),
                                             ref_slice(x[1], (int)axis, 0, 15, 1))};
-            for (size_t n = 0; n < sizeof nodes / sizeof *nodes; n++)
+            for (size_t n = 0; n < sizeof nodes / sizeof(ref_node *); n++)
                 assert_true(try_node("a pick", nodes[n], 16));
         }
     }
