@@ -168,10 +168,6 @@ static bool fetch_terms(audit *a, const int64_t *bases, int count, int64_t begin
     return a->holds;
 }
 
-static int64_t smaller(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 /* Sets the subtotals of `count` outputs, over terms `begin` to `end`. */
 static void gather(audit *a, int64_t first, int count, int64_t begin, int64_t end,
                    subtotal *totals) {

@@ -39,6 +39,10 @@ static inline ref_int widened(ref_dtype dtype, int64_t bits) {
     return dtype == REF_U64 ? (ref_int)(uint64_t)bits : bits;
 }
 
+static inline int64_t smaller(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
 static inline void count_from(int64_t first, int count, int64_t *indices) {
     for (int i = 0; i < count; i++)
         indices[i] = first + i;

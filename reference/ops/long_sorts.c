@@ -38,10 +38,6 @@ static bool make_keys(const ref_node *rows, int64_t length, bool descending, key
     return finite;
 }
 
-static int64_t smaller(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 /* How many of the first `count` merged keys come from the left run, which ends at `middle`. */
 static int64_t taken_from_left(const keyed *from, int64_t middle, int64_t end, int64_t count) {
     int64_t low = count - smaller(count, end - middle), high = smaller(count, middle);
