@@ -141,15 +141,15 @@ static void sort_in_tiles(recipe *r, radix_sort *sort, assay_array *values,
     }
     assay_array *counts = allocated(r, ASSAY_U32, &by_tile);
     assay_array *ends = sort->is_chained ? counts : allocated(r, ASSAY_U32, &by_tile);
+    if (sort->is_chained)
+        clear(r, ends);
     for (int pass = 0; pass < sort->passes && r->status == ASSAY_OK; pass++) {
         const sorted_runs *to =
             pass == sort->passes - 1 ? last : &turns[(sort->passes - 1 - pass) % 2];
         sort->table = counts;
         if (pass == 0 || !sort->is_chained)
             recipe_check(r, run_pass(sort, COUNT_TILE, pass, &from, to));
-        if (sort->is_chained)
-            clear(r, ends);
-        else
+        if (!sort->is_chained)
             assign(r, ends, MAKE(r, assay_cumulative, "sum", counts, &(int){1}, ASSAY_U32, false));
         sort->table = ends;
         if (r->status == ASSAY_OK)

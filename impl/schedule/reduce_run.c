@@ -12,7 +12,6 @@ enum {
     /* The same for a few long rows that are split, where an extra group costs only a partial
      * result. */
     SPLITS_PER_UNIT = 240,
-    RESIDENT_GROUPS = 4,
     MIN_ROUNDS = 4, /* rounds of unrolled loads that make a work item worth its place in the tree */
     ACROSS_WIDTH = 64,
     MIN_ACROSS_WIDTH = 16,
@@ -98,12 +97,10 @@ static assay_status run_team(job *work, const combiner *how) {
     int64_t blocks = divide_up(outputs, width);
     if (!across && blocks * 2 <= wanted_groups)
         wanted_groups = (int64_t)work->device->info.compute_units * SPLITS_PER_UNIT;
-    /* One wave of groups is quicker than one and a bit. */
-    int64_t wave = (int64_t)work->device->info.compute_units * RESIDENT_GROUPS;
-    if (across && large && blocks * most < 2 * wave)
-        wanted_groups = wave;
     int64_t min_span = team * item_terms;
     int64_t wanted = clamp(clamp(wanted_groups / blocks, 1, terms / min_span), 1, most);
+    if (across && large)
+        wanted = trim_to_wave(work->device, blocks, wanted);
     splitting splits;
     cut_terms(&splits, work, terms, wanted, team);
     int lanes = across ? packs.lanes : 1;

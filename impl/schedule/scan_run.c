@@ -8,6 +8,7 @@ enum {
     MAX_SHARE = 15, /* a tile's terms for each work item */
     MAX_TILE_BYTES = 24 << 10,
     GROUPS_PER_UNIT = 16,
+    MAX_UNCUT_TILES = 3, /* take less time than the two launches that chunks would add */
     RESIDENT_GROUPS = 4,
     BANKS = 32,
     MIN_CHUNK = 2 * MIN_SPAN, /* doubled, since there are both totals and carries */
@@ -28,10 +29,11 @@ static scan_strategy team_strategy(const job *work, int64_t inner) {
     if (info->is_gpu && job_is_large(work, work->output))
         unroll = (int)share;
     int64_t width = group / inner / team * inner, depth = team * share;
+    int64_t chunks = (int64_t)info->compute_units * GROUPS_PER_UNIT / divide_up(lines, width);
     return (scan_strategy){KERNEL_SCAN_TEAM,
                            unroll,
                            width,
-                           (int64_t)info->compute_units * GROUPS_PER_UNIT / divide_up(lines, width),
+                           terms > MAX_UNCUT_TILES * depth ? chunks : 1,
                            divide_up(MIN_CHUNK, depth) * depth,
                            inner,
                            team,

@@ -65,6 +65,13 @@ bool can_fill_device(const assay_device *device, int64_t groups) {
     return groups >= (int64_t)device->info.compute_units * MIN_GROUPS_PER_UNIT;
 }
 
+int64_t trim_to_wave(const assay_device *device, int64_t blocks, int64_t splits) {
+    enum { RESIDENT_GROUPS = 4 };
+    int64_t wave = (int64_t)device->info.compute_units * RESIDENT_GROUPS;
+    int64_t fewer = clamp(wave / blocks, 1, splits);
+    return blocks * splits < 2 * wave && can_fill_device(device, blocks * fewer) ? fewer : splits;
+}
+
 bool runs_across(job *work) {
     int64_t kept = axes_last(&work->kept)->stride[work->leader];
     int64_t reduced = axes_last(&work->reduced)->stride[work->leader];

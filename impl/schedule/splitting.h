@@ -26,6 +26,8 @@ assay_status redirect_to_partials(job *work, int lanes, splitting *splits);
 int64_t max_splits(const job *work);
 /* The limit on partial results can leave too few groups, and narrower ones then do better. */
 bool can_fill_device(const assay_device *device, int64_t groups);
+/* One wave of groups is quicker than one and a bit. Each of the `splits` has `blocks` groups. */
+int64_t trim_to_wave(const assay_device *device, int64_t blocks, int64_t splits);
 /* Whether the leading operand's nearest neighbours belong to different outputs. */
 bool runs_across(job *work);
 /* Sets the launch's operator, and adds its identity. */

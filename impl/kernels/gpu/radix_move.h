@@ -4,28 +4,56 @@
  *
  * Without CHAINED, `table` has running totals along each row. With it, as in Onesweep (Adinets and
  * Merrill, 2022), `table` is a board on which each tile posts its counts for later tiles. Its first
- * row holds the ticket counter. `row_counts` has each pass's counts for whole rows, and this pass
+ * row holds the ticket counters. `row_counts` has each pass's counts for whole rows, and this pass
  * adds up those of the next. */
 #define POSTED (1u << 30)
 #define POSTED_TOTAL (1u << 31) /* the count includes all that goes before the tile */
-#define POSTS_AT_ONCE 8
+#define POSTS_AT_ONCE 2
 
-INLINE u32 look_back(volatile GLOBAL u32 *own_post, int earlier_tiles) {
+/* Odd passes flip POSTED_TOTAL. The totals of the pass before then read as not posted, so the board
+ * is cleared only once. */
+INLINE u32 flipped(u32 post, const launch_t *launch) {
+    return post ^ (u32)launch->pass * POSTED_TOTAL;
+}
+
+INLINE u32 look_back(volatile GLOBAL u32 *own_post, int earlier_tiles, const launch_t *launch) {
     u32 total = 0;
     for (int back = 1; back <= earlier_tiles;) {
         u32 posts[POSTS_AT_ONCE];
 #pragma unroll
         for (int i = 0; i < POSTS_AT_ONCE; i++)
-            posts[i] = own_post[-min(back + i, earlier_tiles) * GROUP];
+            posts[i] = flipped(own_post[-min(back + i, earlier_tiles) * GROUP], launch);
         int goes_on = 1;
 #pragma unroll
         for (int i = 0; i < POSTS_AT_ONCE; i++) {
-            goes_on &= back <= earlier_tiles && posts[i] != 0;
+            goes_on &= back <= earlier_tiles && posts[i] >= POSTED;
             total += goes_on ? posts[i] % POSTED : 0;
             back += !goes_on ? 0 : posts[i] >= POSTED_TOTAL ? earlier_tiles : 1;
         }
     }
     return total;
+}
+
+/* A bit for each item of the warp that has this digit. `holders` is the warp's row of zeros. On
+ * NVIDIA's cards, a vote on each bit is quicker than the bank conflicts of random digits. */
+INLINE u32 find_alike(u32 digit, IN_LOCAL u32 *holders) {
+#if HAS_VOTES
+    u32 alike = ~0u;
+#pragma unroll
+    for (u32 bit = 1; bit < GROUP; bit *= 2) {
+        u32 same;
+        asm volatile("{.reg .pred set; setp.ne.u32 set, %1, 0;"
+                     "vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0;}"
+                     : "=r"(same)
+                     : "r"(digit & bit));
+        alike &= same;
+    }
+    return alike;
+#else
+    SET_BITS(&holders[digit], 1u << ITEM_INDEX % WARP);
+    WARP_BARRIER();
+    return holders[digit];
+#endif
 }
 
 DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
@@ -42,7 +70,7 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
     const int item = ITEM_INDEX, warp = item / WARP;
     const u32 own_bit = 1u << item % WARP;
     if (item == 0)
-        ticket = CHAINED ? INCREMENT((GLOBAL u32 *)table) : (u32)GROUP_INDEX;
+        ticket = CHAINED ? INCREMENT((GLOBAL u32 *)table + launch.pass) : (u32)GROUP_INDEX;
     next_counts[item] = 0;
 #pragma unroll
     for (int w = 0; w < WARPS; w++)
@@ -79,7 +107,7 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
     volatile GLOBAL u32 *own_post = table + ((index_t)ticket + 1) * GROUP + item;
     row_counts += ((index_t)launch.pass * (index_t)launch.rows + tile.row) * GROUP + item;
     if (tile.number > 0)
-        *own_post = POSTED | without_padding(count, tile);
+        *own_post = flipped(POSTED | without_padding(count, tile), &launch);
     for (int digit = 1; tile.number == 0 && digit <= item; digit++)
         in_row += row_counts[-digit];
 #endif
@@ -98,19 +126,18 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
         next_places[w][item] += (u16)(end - count);
     BARRIER();
 
-#if defined(__CUDACC__) || defined(__NV_CL_C_VERSION)
+#if HAS_VOTES
 #pragma unroll
 #endif
     for (int u = 0; u < UNROLL; u++) {
         const u32 digit = own_digit(values, u, &launch, tile, 0);
-        SET_BITS(&holders[warp][digit], own_bit);
-        WARP_BARRIER();
-        const u32 alike = holders[warp][digit];
+        const u32 alike = find_alike(digit, holders[warp]);
         const u32 place = next_places[warp][digit] + COUNT_BITS(alike & (own_bit - 1));
         WARP_BARRIER();
         if (alike >> item % WARP == 1) {
             next_places[warp][digit] = (u16)(place + 1);
-            holders[warp][digit] = 0;
+            if (!HAS_VOTES)
+                holders[warp][digit] = 0;
         }
         sorted[place] = values[u];
 #if COLUMNS
@@ -119,8 +146,8 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
         WARP_BARRIER();
     }
 #if CHAINED
-    in_row += look_back(own_post, tile.number);
-    *own_post = POSTED_TOTAL | (in_row + without_padding(count, tile));
+    in_row += look_back(own_post, tile.number, &launch);
+    *own_post = flipped(POSTED_TOTAL | (in_row + without_padding(count, tile)), &launch);
 #else
     in_row = item > 0 || tile.number > 0 ? table[tile.entry - 1] : 0;
 #endif
@@ -129,7 +156,7 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL element0_t *RESTRICT out,
 
     if (CHAINED && !launch.is_last)
         ADD_TO(row_counts + (index_t)launch.rows * GROUP, without_padding(next_counts[item], tile));
-#pragma unroll
+#pragma unroll 4
     for (int u = 0; u < UNROLL; u++) {
         const int place = min(item + u * GROUP, tile.size - 1);
         const element0_t value = sorted[place];

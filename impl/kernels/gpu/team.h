@@ -25,3 +25,9 @@
 #else
 #define WARP_BARRIER() BARRIER()
 #endif
+
+#if defined(__CUDACC__) || defined(__NV_CL_C_VERSION)
+#define HAS_VOTES 1 /* PTX's, among the items of a warp */
+#else
+#define HAS_VOTES 0
+#endif

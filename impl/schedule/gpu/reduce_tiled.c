@@ -148,7 +148,8 @@ bool reduce_tiled(job *work, const combiner *how, assay_status *status) {
         blocks = fit_tile(&t, width /= 2);
 
     splitting splits;
-    cut_terms(&splits, work, count_tiles(&t.tiles, true), count_splits(work, blocks), 1);
+    cut_terms(&splits, work, count_tiles(&t.tiles, true),
+              trim_to_wave(work->device, blocks, count_splits(work, blocks)), 1);
     *status = redirect_to_partials(work, 1, &splits);
     if (*status == ASSAY_OK)
         *status = run(&t, &splits, how);
