@@ -72,6 +72,7 @@ typedef struct {
     const char *name;
     const char *dialect; /* the file in kernels/ that starts every source */
     bool fits_any_group; /* the compiler makes a kernel fit the size of its groups */
+    bool async_copies;   /* loads go straight to local memory, on all but old cards */
     bool serial_groups;  /* a group is one thread's loop, not a team of work items */
     /* Whether groups can wait for each other: a group that has started makes progress, and other
      * groups see its volatile 64-bit stores. May be NULL. */

@@ -408,6 +408,7 @@ const backend cuda_backend = {
     .name = "cuda",
     .dialect = "dialect_cuda.h",
     .fits_any_group = true,
+    .async_copies = true,
     .groups_cooperate = groups_cooperate,
     .survey = cuda_survey,
     .open = open_cuda,

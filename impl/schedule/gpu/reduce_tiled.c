@@ -3,7 +3,8 @@
 #include "schedule/splitting.h"
 
 enum {
-    TILE_BYTES = 24 << 10,
+    TILE_BYTES = 16 << 10, /* as much as a group has in flight to its registers */
+    ASYNC_TILE_BYTES = 24 << 10,
     GROUPS_PER_UNIT = 24,
     MIN_WIDTH = 32,
     WHOLE_TILE_OUTPUTS = 2, /* the fewest outputs for each work item */
@@ -135,7 +136,8 @@ static int64_t count_splits(const job *work, int64_t blocks) {
 
 bool reduce_tiled(job *work, const combiner *how, assay_status *status) {
     reduction_tiles t;
-    if (!tiling_begin(&t.tiles, work, work->leader, false, TILE_BYTES))
+    if (!tiling_begin(&t.tiles, work, work->leader, false,
+                      work->device->backend->async_copies ? ASYNC_TILE_BYTES : TILE_BYTES))
         return false;
     int64_t width = launch_group_size(work->device);
     /* A tile gets fewer outputs if that fills the device, or saves the second launch. Cutting a
