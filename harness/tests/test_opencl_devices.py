@@ -22,6 +22,12 @@ def statuses(rows):
     return [row["status"] for row in rows]
 
 
+def test_a_scan_of_narrow_floats_needs_no_array_of_totals(assay):
+    cases = ["cumulative_sum(a, axis=1); a=f16[512,512]"]
+    (row,) = assay.rows("bench", DEVICE, cases, "--level=smoke")
+    assert row["scratch_bytes"] < 512 * 512
+
+
 def test_each_kernel_gets_the_group_that_its_driver_allows(faulty):
     cases = [SMALL, *STRATEGIES, *GROUP_PROBES, "exp(a); a=f32[99]; math=builtin", "probe:threads"]
     rows = faulty.rows("check", DEVICE, cases, FAULT="flat_groups", FAULT_KERNEL_ITEMS="12")

@@ -299,12 +299,16 @@ static int lower_finishing(program *code, const assay_array *node, const assay_a
     return code->instruction_count++;
 }
 
+void program_drop_finishing(program *code) {
+    code->instruction_count -= code->finishing;
+    code->finishing = 0;
+}
+
 bool program_finish(program *code, const assay_array *root, const assay_array *total, int rank) {
     int scalar_count = code->scalar_count;
     if (lower_finishing(code, root, total) != NO_VALUE && parameters_fit(root->device, code, rank))
         return true;
-    code->instruction_count -= code->finishing;
-    code->finishing = 0;
+    program_drop_finishing(code);
     code->scalar_count = scalar_count;
     return false;
 }

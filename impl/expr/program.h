@@ -30,9 +30,9 @@ typedef struct {
     bool whole; /* the kernel gets a pointer to its first element */
 } program_input;
 
-/* The last instruction is the result. In a reduction, the last `finishing` instructions are
- * finishing steps, such as a cast: the instruction before them gives the terms, and they apply to
- * the total. */
+/* The last instruction is the result. In a reduction or a scan, the last `finishing` instructions
+ * are finishing steps, such as a cast: the instruction before them gives the terms, and they apply
+ * to each total. */
 typedef struct {
     int instruction_count, finishing, input_count, scalar_count;
     instruction instructions[MAX_INSTRUCTIONS];
@@ -52,6 +52,7 @@ void program_of_input(storage *memory, assay_dtype dtype, program *result);
 /* Appends the steps from the reduction `total` to `root` as finishing steps. `root` may read only
  * `total` and scalars. Returns false, and changes nothing, if the steps do not fit. */
 bool program_finish(program *code, const assay_array *root, const assay_array *total, int rank);
+void program_drop_finishing(program *code);
 /* Appends the finishing steps of another program. */
 void program_copy_finishing(program *code, const program *from);
 /* The result's dtype before any finishing steps. */

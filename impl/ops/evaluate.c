@@ -64,7 +64,7 @@ static assay_status run_barrier(assay_array *target, assay_array *node) {
     return status;
 }
 
-/* Whether `array` is an elementwise function of scalars and one reduction, which goes in
+/* Whether `array` is an elementwise function of scalars and one reduction or scan, which goes in
  * `total`. */
 static bool finishes(assay_array *array, int64_t size, assay_array **total, int *budget) {
     array = without_squeezes(array);
@@ -72,7 +72,7 @@ static bool finishes(assay_array *array, int64_t size, assay_array **total, int 
         return true;
     if (--*budget < 0 || shape_size(&array->shape) != size)
         return false;
-    if (array->kind == ARRAY_REDUCE && !*total) {
+    if ((array->kind == ARRAY_REDUCE || array->kind == ARRAY_SCAN) && !*total) {
         *total = array;
         return true;
     }
@@ -84,15 +84,15 @@ static bool finishes(assay_array *array, int64_t size, assay_array **total, int 
     return array->kind == ARRAY_MAP || array->kind == ARRAY_CAST;
 }
 
-/* Fuses a cast or other function into the reduction before it. On a GPU this saves a launch and an
- * array of totals. */
+/* Fuses a cast or other function into the reduction or scan before it. On a GPU this saves a launch
+ * and an array of totals. */
 static assay_status try_finishing(assay_array *target, assay_array *source, bool *done) {
     assay_array *total = NULL, *reshaped = NULL;
     *done = false;
     if (target->device->backend->serial_groups ||
         !finishes(source, shape_size(&target->shape), &total, &(int){MAX_FINISHING}) || !total ||
-        total->reduction.ordered ||
-        shape_size(&total->arguments[0]->shape) <= shape_size(&total->shape))
+        (total->kind == ARRAY_REDUCE &&
+         shape_size(&total->arguments[0]->shape) <= shape_size(&total->shape)))
         return ASSAY_OK;
     assay_status status = array_check_fresh(total);
     if (status == ASSAY_OK)

@@ -38,8 +38,8 @@ static inline bool is_barrier(const assay_array *array) {
 /* Each takes a node of its own kind, and a target of the node's shape that the node does not
  * read. */
 assay_status reduce_into(assay_array *target, assay_array *node); /* scans too */
-/* Writes `root`, a function of the reduction `node` and of scalars, unless it is too long to fuse.
- */
+/* Writes `root`, a function of the reduction or scan `node` and of scalars, unless it is too long
+ * to fuse. */
 assay_status reduce_and_finish(assay_array *target, assay_array *node, const assay_array *root,
                                bool *done);
 assay_status matmul_into(assay_array *target, assay_array *node);

@@ -220,6 +220,14 @@ assay_status assay_accumulate(assay_array *array, const char *operation,
     return recipe_end(&r, combined(&r, ARRAY_SCAN, array, 1U << axis, array->dtype, how), result);
 }
 
+static assay_status combine_into(assay_array *target, const assay_array *node,
+                                 const program *code) {
+    const combiner *how = &node->reduction;
+    job work;
+    job_make(code, &node->arguments[0]->shape, node->reduced_axes, how->ordered, target, &work);
+    return how->ordered ? scan_run(&work, how, node->kind == ARRAY_SCAN) : reduce_run(&work, how);
+}
+
 assay_status reduce_into(assay_array *target, assay_array *node) {
     assay_array *terms = node->arguments[0];
     const combiner *how = &node->reduction;
@@ -235,11 +243,7 @@ assay_status reduce_into(assay_array *target, assay_array *node) {
     }
     program code;
     assay_status status = program_lower(terms, &terms->shape, &code);
-    if (status != ASSAY_OK)
-        return status;
-    job work;
-    job_make(&code, &terms->shape, node->reduced_axes, how->ordered, target, &work);
-    return how->ordered ? scan_run(&work, how, node->kind == ARRAY_SCAN) : reduce_run(&work, how);
+    return status != ASSAY_OK ? status : combine_into(target, node, &code);
 }
 
 assay_status reduce_and_finish(assay_array *target, assay_array *node, const assay_array *root,
@@ -248,9 +252,5 @@ assay_status reduce_and_finish(assay_array *target, assay_array *node, const ass
     program code;
     assay_status status = program_lower(terms, &terms->shape, &code);
     *done = status == ASSAY_OK && program_finish(&code, root, node, terms->shape.rank);
-    if (!*done)
-        return status;
-    job work;
-    job_make(&code, &terms->shape, node->reduced_axes, false, target, &work);
-    return reduce_run(&work, &node->reduction);
+    return *done ? combine_into(target, node, &code) : status;
 }

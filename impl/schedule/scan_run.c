@@ -19,7 +19,7 @@ static scan_strategy team_strategy(const job *work, int64_t inner) {
     int64_t group = launch_group_size(work->device);
     int64_t terms = axes_size(&work->reduced), lines = axes_size(&work->kept);
     int unroll = info->is_gpu ? MAX_SHARE : MAX_SHARE / 2;
-    while (unroll > 1 && (unroll + 3) * group * work->sizes[work->output] >
+    while (unroll > 1 && (unroll + 3) * group * job_total_size(work) >
                              clamp(launch_local_bytes(work->device), 0, MAX_TILE_BYTES))
         unroll /= 2;
     /* With few lines, teams are larger so that they fill the group. */
@@ -118,7 +118,7 @@ static assay_status run_chunks(job work, const scan_strategy *way, const splitti
                                  : divide_up(lines * splits->count, way->width));
 }
 
-/* Makes the second job write running totals, laid out like its input, instead of final totals. */
+/* Makes the second job write bare running totals, laid out like its input, instead of results. */
 static assay_status redirect_to_carries(splitting *splits, storage **carries) {
     job *second = &splits->second;
     assay_status status = pool_allocate(second->device, splits->partials->bytes, carries);
@@ -126,6 +126,8 @@ static assay_status redirect_to_carries(splitting *splits, storage **carries) {
         return status;
     second->buffers[1] = (*carries)->memory;
     second->start[1] = 0;
+    second->sizes[1] = second->sizes[0];
+    program_drop_finishing(&splits->second_code);
     second->reduced.at[0].stride[1] = second->reduced.at[0].stride[0];
     for (int d = 0; d < second->kept.count; d++)
         second->kept.at[d].stride[1] = second->kept.at[d].stride[0];

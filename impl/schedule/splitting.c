@@ -48,8 +48,7 @@ assay_status redirect_to_partials(job *work, int lanes, splitting *splits) {
     work->sizes[out] = size;
     if (work->code->finishing) {
         splits->first_code = *work->code;
-        splits->first_code.instruction_count -= work->code->finishing;
-        splits->first_code.finishing = 0;
+        program_drop_finishing(&splits->first_code);
         work->code = &splits->first_code;
     }
     return ASSAY_OK;

@@ -4,7 +4,7 @@
  *   OPERANDS        the inputs, then the output in slot OUTPUT
  *   inputs_t        one element of each input, as fields x0, x1, ...
  *   evaluate()      the expression, which gives a result_t
- *   finish()        turns a reduction's total into an output_t
+ *   finish()        turns a total of a reduction or a scan into an output_t
  *   EACH_STAGE(X)   a table of X(k, type), if the expression has reductions inside it. Stage k has
  *                   OF_STAGE(term, k), and `identity` and `combine`. Its total is x.totals.of<k>,
  *                   and `derive` then fills in the other fields that follow from it

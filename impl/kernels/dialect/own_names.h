@@ -58,6 +58,7 @@
 #define own_digit NUMBERED(own_digit)
 #define finish NUMBERED(finish)
 #define output_t NUMBERED(output_t)
+#define store_finished NUMBERED(store_finished)
 #define pack_output_t NUMBERED(pack_output_t)
 #define digit_of NUMBERED(digit_of)
 #define carry_into NUMBERED(carry_into)

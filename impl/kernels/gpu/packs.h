@@ -86,3 +86,11 @@ INLINE result_t evaluate_lane(const loaded_t *loaded, int i, const operands_t *o
 INLINE void store_pack(GLOBAL result_t *out, pack_result_t pack) {
     *(GLOBAL pack_result_t *)out = pack;
 }
+
+INLINE void store_finished(GLOBAL output_t *out, pack_result_t totals, const operands_t *operands) {
+    pack_output_t finished;
+#pragma unroll
+    for (int i = 0; i < LANES; i++)
+        finished.lane[i] = finish(totals.lane[i], operands->scalars);
+    *(GLOBAL pack_output_t *)out = finished;
+}

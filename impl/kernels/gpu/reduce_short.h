@@ -38,12 +38,7 @@ KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, const launch_t
         }
     }
 #pragma unroll
-    for (int u = 0; u < UNROLL; u++) {
-        pack_output_t finished;
-#pragma unroll
-        for (int i = 0; i < LANES; i++)
-            finished.lane[i] = finish(total[u].lane[i], operands->scalars);
+    for (int u = 0; u < UNROLL; u++)
         if (first + u * GROUP < outputs)
-            *(GLOBAL pack_output_t *)&out[base[u].at[OUTPUT]] = finished;
-    }
+            store_finished(&out[base[u].at[OUTPUT]], total[u], operands);
 }

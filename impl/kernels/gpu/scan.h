@@ -14,7 +14,7 @@ typedef struct {
 } launch_t;
 
 #define SCAN_PARAMETERS                                                                            \
-    INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, GLOBAL const result_t *RESTRICT carries,       \
+    INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, GLOBAL const result_t *RESTRICT carries,       \
         const launch_t launch
 
 /* Sets *carry to the total before a chunk. Returns 0 if there is none to start from. */

@@ -13,7 +13,7 @@ typedef struct {
 /* One padding slot per item avoids bank conflicts. */
 #define PADDED(pack) ((pack) + (pack) / UNROLL)
 
-DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, volatile GLOBAL u64 *board,
+DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, volatile GLOBAL u64 *board,
                         const launch_t launch) {
     LOCAL result_t totals[GROUP * (UNROLL + 1)]; /* of packs */
     LOCAL result_t sums[2][GROUP];
@@ -87,14 +87,15 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, volatile
                 running[u].lane[i] = combine(prefix, running[u].lane[i]);
         }
         if (first + u * GROUP < packs)
-            store_pack(&out[advance(base, &launch.pack, first + u * GROUP).at[OUTPUT]], running[u]);
+            store_finished(&out[advance(base, &launch.pack, first + u * GROUP).at[OUTPUT]],
+                           running[u], operands);
         total = first + u * GROUP == packs - 1 ? running[u].lane[LANES - 1] : total;
     }
     if (tile == (index_t)launch.tiles.extent - 1 && (packs - 1) % GROUP == item) {
         for (index_t i = packs * LANES; i < (index_t)launch.terms; i++) {
             total = combine(
                 total, evaluate(load_one(INPUT_ARGUMENTS operands, base, i), operands->scalars));
-            out[base.at[OUTPUT] + i] = total;
+            out[base.at[OUTPUT] + i] = finish(total, operands->scalars);
         }
     }
 }

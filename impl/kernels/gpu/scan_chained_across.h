@@ -12,7 +12,7 @@ typedef struct {
 
 #define TEAM (GROUP / TILE)
 
-DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, volatile GLOBAL u64 *board,
+DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL output_t *RESTRICT out, volatile GLOBAL u64 *board,
                         const launch_t launch) {
     LOCAL result_t totals[2][TEAM][TILE];
     LOCAL u32 ticket;
@@ -75,5 +75,5 @@ DENSE_KERNEL void entry(INPUT_PARAMETERS GLOBAL result_t *RESTRICT out, volatile
     for (int u = 0; u < UNROLL; u++)
         if (is_real && first + u < terms)
             out[advance(base, &launch.along, first + u).at[OUTPUT]] =
-                carried ? combine(carry, running[u]) : running[u];
+                finish(carried ? combine(carry, running[u]) : running[u], operands->scalars);
 }

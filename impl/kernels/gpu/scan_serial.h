@@ -28,9 +28,9 @@ KERNEL void entry(SCAN_PARAMETERS) {
             const result_t joined = started ? combine(total, next[u]) : next[u];
             total = first + u < end ? joined : total;
             if (launch.every)
-                out[out_at[u]] = total;
+                out[out_at[u]] = finish(total, operands->scalars);
         }
     }
     if (!launch.every)
-        out[base.at[OUTPUT] + chunk * (index_t)launch.lines] = total;
+        out[base.at[OUTPUT] + chunk * (index_t)launch.lines] = finish(total, operands->scalars);
 }

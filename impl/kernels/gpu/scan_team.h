@@ -102,10 +102,10 @@ void entry(SCAN_PARAMETERS) {
             const place_t place =
                 locate_point(&launch, item + u * GROUP, first_line, first, count, &is_real);
             if (is_real)
-                out[place.at[OUTPUT]] = tile[LOADED_SLOT(u)];
+                out[place.at[OUTPUT]] = finish(tile[LOADED_SLOT(u)], operands->scalars);
         }
     }
     if (!launch.every && active && member == 0)
         out[locate(first_place(operands), launch.kept, RANK, line).at[OUTPUT] +
-            chunk * (index_t)launch.lines] = carry;
+            chunk * (index_t)launch.lines] = finish(carry, operands->scalars);
 }

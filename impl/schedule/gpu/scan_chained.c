@@ -19,7 +19,7 @@ enum {
 /* Returns 0 if fewer than two packs fit for each work item. */
 static int choose_unroll(const job *work, int lanes) {
     const assay_device_info *info = &work->device->info;
-    int64_t size = work->sizes[work->output], group = launch_group_size(work->device);
+    int64_t size = job_total_size(work), group = launch_group_size(work->device);
     int unroll = info->is_gpu ? MAX_PACKS_AN_ITEM : 2;
     while (unroll > 1 && ((int64_t)unroll * lanes * (size < 4 ? 4 : size) > BYTES_AN_ITEM ||
                           (unroll + 4) * group * size >
