@@ -67,7 +67,7 @@ class Timings:
         if not row:
             return Gap(f"{self.kind} did not run '{case}'")
         if row.status != "pass":
-            reason = f"{row.status} on {self.kind}, '{case}': {row.message}"
+            reason = f"{row.state} on {self.kind}, '{case}': {row.advisory or row.message}"
             return Gap(reason, row.status in ("fail", "unsupported"))
         figure = take(row)
         return Gap(f"{self.kind} has no {name} for '{case}'") if figure is None else figure

@@ -66,11 +66,19 @@ def judged(folder, part):
     return PARTS[part].outcome(Saved(ASSAY, folder)).verdicts
 
 
-def test_a_peer_that_was_left_out_is_named_with_its_reason(saved):
-    edit(saved, "rows-torch", "torch", ADD, status="fail", message="3 of 9 elements are wrong")
+@pytest.mark.parametrize(
+    ("more", "state", "reason"),
+    [
+        ({}, "fail", "3 of 9 elements are wrong"),
+        ({"advisory": True, "reason": "it uses TF32"}, "advisory", "it uses TF32"),
+    ],
+)
+def test_a_peer_that_was_left_out_is_named_with_its_reason(saved, more, state, reason):
+    wrong = {"status": "fail", "message": "3 of 9 elements are wrong", **more}
+    edit(saved, "rows-torch", "torch", ADD, **wrong)
     compare("-o", saved, "--saved", "--part", "rows", status=0)
     text = (saved / "comparison.md").read_text()
-    assert text.count(f"| fail on torch, '{ADD}': 3 of 9 elements are wrong |") == 1
+    assert text.count(f"| {state} on torch, '{ADD}': {reason} |") == 1
 
 
 def test_saved_results_give_tables_and_plots(saved):
